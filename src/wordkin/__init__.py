@@ -1,0 +1,1 @@
+"""Fast word2vec with gensim's interface."""

@@ -1,0 +1,1 @@
+"""Text, tables and iterables in; one encoded corpus out."""

@@ -1,0 +1,1 @@
+"""The compiled maths. Everything here takes and returns arrays and scalars only."""
