@@ -2,72 +2,124 @@
 
 import errno
 import glob
+import gzip
 import lzma
 import os
-import secrets
 import shutil
+import sys
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from typing import IO, Any
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, cast
 
-from wordkin.errors import FormatError
+from wordkin.errors import FormatError, MissingExtraError
 
 PathLike = str | os.PathLike[str]
 
-
-def _locate(path: PathLike) -> tuple[Any, str]:
-    """The file system that holds `path`, and the name there. A local name is never a pattern."""
-    import fsspec  # 50 ms that a query on a native model does not need
-
-    name = os.fspath(path)
-    if is_local(name):
-        return fsspec.filesystem("file"), str(Path(name).expanduser().absolute())
-    filesystem, inner = fsspec.core.url_to_fs(name)
-    return filesystem, inner
+_CODECS = {
+    ".gz": "gzip",
+    ".bz2": "bz2",
+    ".xz": "xz",
+    ".lzma": "lzma",
+    ".zip": "zip",
+    ".zst": "zstd",
+    ".lz4": "lz4",
+}
 
 
 def is_local(path: PathLike) -> bool:
     return "://" not in os.fspath(path)
 
 
+def _locate(path: PathLike) -> tuple[Any, str]:
+    """The file system that holds `path`, and the name there. A local name is never a pattern."""
+    import fsspec  # 50 ms that reading a plain local file does not need
+
+    name = os.fspath(path)
+    if is_local(name):
+        return fsspec.filesystem("file"), Path(name).expanduser().absolute().as_posix()
+    try:
+        filesystem, inner = fsspec.core.url_to_fs(name)
+    except ImportError as error:
+        raise MissingExtraError(f"{name}: {error}") from error
+    except ValueError as error:
+        raise FormatError(f"{name}: cannot open this address ({error})") from error
+    return filesystem, inner
+
+
+def _base_name(path: PathLike) -> PurePosixPath:
+    """The last part of the name, without an outer archive or a web address's query."""
+    name = os.fspath(path)
+    if not is_local(name):
+        name = name.split("::")[0]
+    if name.startswith(("http://", "https://")):
+        name = name.split("?")[0]
+    return PurePosixPath(Path(name).name)
+
+
 def compression_of(path: PathLike) -> str | None:
     """The codec that the name's suffix stands for."""
-    from fsspec.utils import infer_compression
-
-    codec: str | None = infer_compression(os.fspath(path).split("::")[0])
-    return codec
+    return _CODECS.get(_base_name(path).suffix.lower())
 
 
-def _zip_members(path: PathLike) -> list[str]:
+def content_suffix(path: PathLike) -> str:
+    """The lower-cased suffix under any compression suffix: `.vec` for `wiki.VEC.gz`."""
+    name = _base_name(path)
+    return PurePosixPath(name.stem if compression_of(path) else name).suffix.lower()
+
+
+def plain_size(path: PathLike) -> int | None:
+    """The size of an uncompressed local file. Of any other it is not known before reading."""
+    if not is_local(path) or compression_of(path):
+        return None
+    file = Path(path).expanduser()
+    return file.stat().st_size if file.is_file() else None
+
+
+def is_stream(path: PathLike) -> bool:
+    """Whether this is a pipe or a device, which can be neither read twice nor replaced."""
+    if not is_local(path):
+        return False
+    file = Path(path).expanduser()
+    is_descriptor = file.as_posix().startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
+    return is_descriptor or (file.exists() and not file.is_file() and not file.is_dir())
+
+
+def _open_raw(path: PathLike, mode: str) -> IO[bytes]:
+    if is_local(path):
+        return Path(path).expanduser().open(mode)
     filesystem, name = _locate(path)
-    with filesystem.open(name, "rb") as raw, _naming_damage(path), zipfile.ZipFile(raw) as archive:
-        return sorted(
-            member
-            for member in archive.namelist()
-            if not member.endswith("/") and not _is_hidden(member)
-        )
+    return cast("IO[bytes]", filesystem.open(name, mode))
 
 
 def _is_hidden(relative_name: str) -> bool:
-    return any(part.startswith((".", "__MACOSX")) for part in relative_name.split("/"))
+    parts = PurePosixPath(relative_name).parts
+    return any(part.startswith((".", "__MACOSX")) for part in parts)
+
+
+def _zip_members(archive: zipfile.ZipFile) -> list[str]:
+    names = archive.namelist()
+    return sorted(name for name in names if not name.endswith("/") and not _is_hidden(name))
 
 
 def list_files(path: PathLike) -> list[str]:
     """The file itself, or the files in a folder or zip archive, by name and without hidden ones."""
     filesystem, name = _locate(path)
-    if filesystem.isdir(name):
-        inside = sorted(found[len(name) :].lstrip("/") for found in filesystem.find(name))
-        folder = os.fspath(path).rstrip("/")
-        visible = [f"{folder}/{found}" for found in inside if not _is_hidden(found)]
-        return [member for file in visible for member in list_files(file)]
-    if not filesystem.exists(name):
-        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), os.fspath(path))
+    given = os.fspath(path)
+    # To fsspec every web page is a folder of links.
+    if not given.startswith(("http://", "https://")) and filesystem.isdir(name):
+        entries = filesystem.ls(name, detail=False)
+        inside = sorted(PurePosixPath(entry).name for entry in entries)
+        visible = [f"{given.rstrip('/')}/{entry}" for entry in inside if not _is_hidden(entry)]
+        return [file for entry in visible for file in list_files(entry)]
+    if not given or not filesystem.exists(name):
+        raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), given)
     if compression_of(path) == "zip":
-        return [f"zip://{member}::{os.fspath(path)}" for member in _zip_members(path)]
-    return [os.fspath(path)]
+        with _open_raw(path, "rb") as raw, _naming_damage(path), zipfile.ZipFile(raw) as archive:
+            return [f"zip://{member}::{given}" for member in _zip_members(archive)]
+    return [given]
 
 
 @contextmanager
@@ -75,101 +127,163 @@ def _naming_damage(path: PathLike) -> Iterator[None]:
     try:
         yield
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+        codec = "zip" if isinstance(error, zipfile.BadZipFile) else compression_of(path)
         # The gzip and bz2 modules report bad data as an OSError that has no number.
-        if compression_of(path) is None or getattr(error, "errno", None) is not None:
+        if codec is None or getattr(error, "errno", None) is not None:
             raise
         raise FormatError(
-            f"{path}: not whole {compression_of(path)} data ({error}). "
+            f"{path}: not whole {codec} data ({error}). "
             "Fetch the file again, or give it the suffix of what it really holds."
         ) from error
+
+
+def _open_only_member(path: PathLike, archive: zipfile.ZipFile) -> IO[bytes]:
+    members = _zip_members(archive)
+    if len(members) != 1:
+        choices = ", ".join(f"zip://{member}::{path}" for member in members[:10])
+        remedy = f" Name the one to read: {choices}" if members else ""
+        raise FormatError(f"{path}: the archive holds {len(members)} files, not one.{remedy}")
+    try:
+        return archive.open(members[0])
+    except RuntimeError as error:  # a password, or a packing method that zipfile lacks
+        raise FormatError(f"{path}: {error}. Unpack the archive first.") from error
+
+
+def _codec_opener(path: PathLike) -> Any:
+    from fsspec.compression import compr
+
+    codec = compression_of(path)
+    if codec not in compr:
+        package = "backports.zstd" if codec == "zstd" else codec
+        raise MissingExtraError(f"{path}: {codec} files need a package: pip install {package}")
+    return compr[codec]
 
 
 @contextmanager
 def open_read(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file for reading bytes, unpacked according to its suffix."""
-    if compression_of(path) == "zip":
-        members = list_files(path)
-        if len(members) != 1:
-            raise FormatError(
-                f"{path}: the archive holds {len(members)} files, not one. "
-                f"Name the one to read: {', '.join(members[:10])}"
-            )
-        path = members[0]
-    filesystem, name = _locate(path)
-    with _naming_damage(path), filesystem.open(name, "rb", compression="infer") as stream:
+    codec = compression_of(path)
+    with ExitStack() as stack:
+        stream = stack.enter_context(_open_raw(path, "rb"))
+        stack.enter_context(_naming_damage(path))
+        if codec == "zip":
+            archive = stack.enter_context(zipfile.ZipFile(stream))
+            stream = stack.enter_context(_open_only_member(path, archive))
+        elif codec:
+            stream = stack.enter_context(_codec_opener(path)(stream, mode="r"))
         yield stream
 
 
-def _partial_name(target: Path, tag: str) -> str:
-    return f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):08x}.{tag}.partial"
+def _partial_prefix(target: Path) -> str:
+    return f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):08x}."
+
+
+def _new_partial(target: Path) -> Path:
+    return target.with_name(f"{_partial_prefix(target)}{os.urandom(4).hex()}.partial")
+
+
+def _lock(file: IO[bytes]) -> None:
+    """Mark a file as in use, or raise BlockingIOError. Windows itself protects open files."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise
+        except OSError:  # some network file systems have no locks
+            return
+
+
+def _remove_abandoned_partials(target: Path) -> None:
+    """A killed writer cannot clean up after itself, so the next one does."""
+    for partial in target.parent.glob(f"{glob.escape(_partial_prefix(target))}*.partial"):
+        with suppress(OSError):
+            with partial.open("rb") as file:
+                _lock(file)
+            partial.unlink()
+
+
+def _writable_target(path: PathLike) -> Path:
+    target = Path(path).expanduser().resolve()
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file", os.fspath(path))
+    return target
 
 
 @contextmanager
 def atomic_path(path: PathLike) -> Iterator[Path]:
     """Yield a new local file that takes `path`'s place only if the block ends without an error."""
-    target = Path(path).expanduser().resolve()
-    # A killed writer cannot clean up after itself, so the next one does.
-    for leftover in target.parent.glob(glob.escape(_partial_name(target, "\0")).replace("\0", "*")):
-        leftover.unlink(missing_ok=True)
-    partial = target.with_name(_partial_name(target, secrets.token_hex(4)))
+    target = _writable_target(path)
+    _remove_abandoned_partials(target)
+    partial = _new_partial(target)
     try:
-        partial.touch(exist_ok=False)
-        yield partial
-        with partial.open("rb+") as written:
-            os.fsync(written.fileno())
-        if target.exists():
-            shutil.copymode(target, partial)
-        partial.replace(target)
+        with partial.open("xb") as held:
+            with suppress(BlockingIOError):
+                _lock(held)
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            if target.exists():
+                shutil.copymode(target, partial)
+            if sys.platform == "win32":
+                held.close()
+            partial.replace(target)
     except OSError as error:
-        if error.errno is None:
+        if error.errno is None or error.filename not in (None, str(partial)):
             raise
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
-def _is_stream(path: PathLike) -> bool:
-    """A pipe or a device is written to, never replaced."""
-    target = Path(path)
-    return target.exists() and not target.is_file()
+@contextmanager
+def _open_raw_replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    if not is_local(path):
+        filesystem, name = _locate(path)
+        with filesystem.transaction, filesystem.open(name, "wb") as stream:
+            yield stream
+    elif is_stream(path):
+        with _open_raw(path, "ab") as stream:
+            yield stream
+    else:
+        with atomic_path(path) as partial, partial.open("wb") as stream:
+            yield stream
 
 
 @contextmanager
 def open_write(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file for writing bytes, packed according to its suffix: all of it lands, or none."""
-    filesystem, name = _locate(path)
     codec = compression_of(path)
-    if not is_local(path):
-        with filesystem.transaction, filesystem.open(name, "wb", compression=codec) as stream:
-            yield stream
-    elif _is_stream(name):
-        with filesystem.open(name, "wb", compression=codec) as stream:
-            yield stream
-    else:
-        with (
-            atomic_path(path) as partial,
-            filesystem.open(str(partial), "wb", compression=codec) as stream,
-        ):
-            yield stream
+    with ExitStack() as stack:
+        stream: Any = stack.enter_context(_open_raw_replacing(path))
+        if codec == "zip":
+            archive = stack.enter_context(zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED))
+            stream = stack.enter_context(archive.open(_base_name(path).stem, "w", force_zip64=True))
+        elif codec == "gzip":
+            # With no name and no time in the header, equal data gives equal files.
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))
+        elif codec:
+            stream = stack.enter_context(_codec_opener(path)(stream, mode="w"))
+        yield stream
 
 
 def check_writable(path: PathLike) -> None:
     """Raise now the error that writing `path` would raise after hours of work."""
+    if compression_of(path):
+        _codec_opener(path)
     if not is_local(path):
         filesystem, name = _locate(path)
-        probe = f"{name}.{secrets.token_hex(4)}.partial"
+        probe = f"{name}.{os.urandom(4).hex()}.partial"
         filesystem.touch(probe)
         filesystem.rm(probe)
-        return
-    target = Path(path).expanduser().resolve()
-    if target.is_dir():
-        raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file", os.fspath(path))
-    if _is_stream(target):
-        return
-    probe_file = target.with_name(_partial_name(target, secrets.token_hex(4)))
-    try:
-        probe_file.touch()
-    except OSError as error:
-        cause = f"Cannot write in the folder {target.parent}: {error.strerror}"
-        raise OSError(error.errno, cause, os.fspath(path)) from error
-    probe_file.unlink()
+    elif not is_stream(path):
+        target = _writable_target(path)
+        probe_file = _new_partial(target)
+        try:
+            probe_file.touch()
+        except OSError as error:
+            cause = f"Cannot write in the folder {target.parent}: {error.strerror}"
+            raise OSError(error.errno, cause, os.fspath(path)) from error
+        probe_file.unlink(missing_ok=True)

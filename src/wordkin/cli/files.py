@@ -1,0 +1,5 @@
+"""Commands."""
+
+from collections.abc import Callable
+
+COMMANDS: list[Callable[..., None]] = []

@@ -1,0 +1,288 @@
+"""Asking vectors what is similar to what."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wordkin import search
+from wordkin.errors import SettingsError, import_extra, warn
+from wordkin.formats.native import Key
+from wordkin.search import Floats, Rows
+from wordkin.vectors.store import KEY_TYPES, VectorStore
+
+Term = Key | NDArray[Any]
+Terms = Term | Iterable[Term | tuple[Term, float]] | None
+Neighbours = list[tuple[Key, float]]
+
+
+class Indexer(Protocol):
+    """An approximate search that `most_similar` can ask, such as `ApproximateIndex`."""
+
+    def most_similar(self, vector: Floats, num_neighbors: int) -> Neighbours: ...
+
+
+def _listed(terms: Any) -> list[Any]:
+    if terms is None:
+        return []
+    is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "UO"
+    return [terms] if is_vector or isinstance(terms, KEY_TYPES) else list(terms)
+
+
+def _weighted(term: Any, default: float) -> tuple[Term, float]:
+    if isinstance(term, (*KEY_TYPES, np.ndarray)):
+        return term, default
+    if isinstance(term, tuple | list) and len(term) == 2:
+        return term[0], term[1]
+    raise SettingsError(f"expected a key, a NumPy vector or a (key, weight) pair, not {term!r}")
+
+
+class VectorQueries(VectorStore):
+    """The part of KeyedVectors that compares vectors."""
+
+    def _vector_of(self, term: Term, norm: bool) -> NDArray[Any]:
+        """A key's vector, at length 1 with `norm`, or a given vector as it is."""
+        if isinstance(term, KEY_TYPES):
+            return self.get_vector(term, norm)
+        vector = np.asarray(term)
+        if vector.shape != (self.vector_size,):
+            raise SettingsError(
+                f"expected a key or a vector of {self.vector_size} numbers, "
+                f"not something of shape {vector.shape}"
+            )
+        if not np.isfinite(vector).all():
+            raise SettingsError("the given vector holds NaN or infinity")
+        return vector
+
+    def _rows_of(self, terms: Iterable[Term]) -> set[int]:
+        return {self.get_index(term) for term in terms if isinstance(term, KEY_TYPES)}
+
+    def _query(self, positive: Terms, negative: Terms) -> tuple[Floats, set[int]]:
+        """The unit vector to search for, and the rows of the keys that went into it."""
+        pairs = [_weighted(term, 1.0) for term in _listed(positive)]
+        pairs += [_weighted(term, -1.0) for term in _listed(negative)]
+        if not pairs:
+            raise SettingsError("cannot compute similarity with no input")
+        terms, weights = zip(*pairs, strict=True)
+        mean = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
+        return mean, self._rows_of(terms)
+
+    def _candidates(self, start: int, stop: int | None, restrict_vocab: int | None) -> slice:
+        span = slice(0, restrict_vocab) if restrict_vocab else slice(start, stop or None)
+        return slice(*span.indices(self._filled()))
+
+    def _named(self, rows: Rows, scores: Floats) -> Neighbours:
+        keys = [self.index_to_key[row] for row in rows.tolist()]
+        return list(zip(keys, scores.tolist(), strict=True))
+
+    def _nearest(
+        self, queries: Sequence[tuple[Floats, set[int]]], topn: int, span: slice
+    ) -> list[Neighbours]:
+        norms = self.norms[span]
+        vectors = np.array([vector for vector, _ in queries])
+        excluded = [{row - span.start for row in rows} for _, rows in queries]
+        found = search.nearest(self._vectors[span], norms, vectors, topn, excluded)
+        return [self._named(rows + span.start, scores) for rows, scores in found]
+
+    def _cosines(self, vector: ArrayLike, span: slice = slice(None)) -> Floats:
+        norms = self.norms[span]  # first: a slice of the matrix would count as another holder
+        return search.cosines(vector, self._vectors[span], norms)
+
+    def most_similar(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Indexer | None = None,
+    ) -> Any:
+        """The `topn` keys nearest to the positive terms less the negative ones, with cosines.
+
+        A term is a key, a vector, or a pair of either and its weight. The given keys are left out
+        of the answer. `restrict_vocab` searches only the first rows, and `clip_start` and
+        `clip_end` a range of them. `topn=None` returns the array of all their cosines.
+
+        >>> wv.most_similar(positive=["king", "woman"], negative=["man"], topn=1)
+        [('queen', 0.71)]
+        """
+        if topn is not None and topn < 1:
+            return []
+        query, own_rows = self._query(positive, negative)
+        span = self._candidates(clip_start, clip_end, restrict_vocab)
+        if topn is None:
+            return self._cosines(query, span)
+        if indexer is None:
+            return self._nearest([(query, own_rows)], topn, span)[0]
+        if span != self._candidates(0, None, None):
+            raise SettingsError("an indexer searches all keys: drop restrict_vocab and clip_*")
+        found = indexer.most_similar(query, topn + len(own_rows))
+        rows = [row for key, _ in found if (row := self.get_index(key)) not in own_rows]
+        return self._named(*search.rescored(self._vectors, query, np.array(rows, np.intp)))[:topn]
+
+    def most_similar_batch(
+        self, queries: Iterable[Terms], topn: int = 10, restrict_vocab: int | None = None
+    ) -> list[Neighbours]:
+        """`most_similar` for many queries: the same answers, much faster, in bounded memory.
+
+        Each query is what `most_similar` takes as `positive`. A matrix is one query a row.
+
+        >>> wv.most_similar_batch(["oak", ["king", "woman", ("man", -1)]], topn=1)
+        [[('elm', 0.83)], [('queen', 0.71)]]
+        """
+        if isinstance(queries, str):
+            raise SettingsError(f"expected a list of queries, as in [{queries!r}]")
+        prepared = [self._query(query, None) for query in queries]
+        if topn < 1:
+            return [[] for _ in prepared]
+        return self._nearest(prepared, topn, self._candidates(0, None, restrict_vocab))
+
+    def similar_by_key(
+        self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """`most_similar` for one key."""
+        return self.most_similar([key], topn=topn, restrict_vocab=restrict_vocab)
+
+    def similar_by_word(
+        self, word: Key, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """`most_similar` for one word."""
+        return self.similar_by_key(word, topn, restrict_vocab)
+
+    def similar_by_vector(
+        self, vector: ArrayLike, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """`most_similar` for one vector. No key is left out of the answer."""
+        term = vector if isinstance(vector, KEY_TYPES) else np.asarray(vector)
+        return self.most_similar([term], topn=topn, restrict_vocab=restrict_vocab)
+
+    def most_similar_cosmul(
+        self,
+        positive: Terms = None,
+        negative: Terms = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        """`most_similar` by 3CosMul, which multiplies the terms' similarities, not adds them."""
+        if topn is not None and topn < 1:
+            return []
+        sides = _listed(positive), _listed(negative)
+        if not sides[0]:
+            raise SettingsError("cannot compute similarity with no input")
+        span = self._candidates(0, None, restrict_vocab)
+        attracting, repelling = (
+            [self._cosines(self._vector_of(term, True), span) for term in side] for side in sides
+        )
+        scores = search.cosmul(attracting, repelling)
+        if topn is None:
+            return scores
+        rows = search.best_rows(scores, topn, self._rows_of(sides[0] + sides[1]))
+        return self._named(rows, scores[rows])
+
+    def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
+        """The key of `keys_list` that is nearest to `key1`."""
+        keys = list(keys_list)
+        return keys[int(search.cosines(self[key1], self[keys]).argmax())]
+
+    def get_mean_vector(
+        self,
+        keys: Sequence[Term],
+        weights: ArrayLike | None = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> Floats:
+        """The weighted mean of the keys' vectors; zero if no key is known.
+
+        `pre_normalize` takes each key's vector at length 1, and `post_normalize` the result.
+        """
+        if len(keys) == 0:
+            raise SettingsError("cannot compute a mean with no input")
+        factors = np.ones(len(keys)) if weights is None else np.asarray(weights, np.float64)
+        if factors.shape != (len(keys),):
+            raise SettingsError(f"{len(keys)} keys need as many weights, not {factors.size}")
+        mean, total = np.zeros(self.vector_size), 0.0
+        for key, factor in zip(keys, factors, strict=True):
+            if not (ignore_missing and isinstance(key, KEY_TYPES) and key not in self):
+                mean += factor * self._vector_of(key, pre_normalize)
+                total += abs(factor)
+        result = search.unit(mean) if post_normalize else mean / (total or 1.0)
+        return result.astype(np.promote_types(self._vectors.dtype, np.float32))
+
+    def similarity(self, w1: Key, w2: Key) -> Any:
+        """The cosine of two keys' vectors, from -1 to 1."""
+        return self.get_vector(w1, norm=True) @ self.get_vector(w2, norm=True)
+
+    def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> Any:
+        """The cosine of the mean vectors of two lists of keys. Unknown keys are left out."""
+        if len(ws1) == 0 or len(ws2) == 0:
+            raise ZeroDivisionError("both lists need at least one key")
+        first, second = (
+            self.get_mean_vector(keys, pre_normalize=False, post_normalize=True)
+            for keys in (ws1, ws2)
+        )
+        return first @ second
+
+    @staticmethod
+    def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> Floats:
+        """The cosine of one vector with each row of a matrix."""
+        return search.cosines(vector_1, search.as_floats(vectors_all))
+
+    def distance(self, w1: Key, w2: Key) -> Any:
+        """One less the cosine of two keys' vectors."""
+        return 1 - self.similarity(w1, w2)
+
+    def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Floats:
+        """The distance to each of `other_words`, or to every key if none is given."""
+        vector, others = self._vector_of(word_or_vector, False), list(other_words)
+        return 1 - (search.cosines(vector, self[others]) if others else self._cosines(vector))
+
+    def closer_than(self, key1: Key, key2: Key) -> list[Key]:
+        """The keys that are nearer to `key1` than `key2` is, in the order of their rows."""
+        distances = self.distances(key1)
+        closer = distances < distances[self.get_index(key2)]
+        closer[self.get_index(key1)] = False
+        return [self.index_to_key[row] for row in np.flatnonzero(closer[: self._filled()]).tolist()]
+
+    def rank(self, key1: Key, key2: Key) -> int:
+        """The place of `key2` among the neighbours of `key1`; the nearest has 1."""
+        return len(self.closer_than(key1, key2)) + 1
+
+    def doesnt_match(self, words: Iterable[Key]) -> Key:
+        """The word that is farthest from the mean of them all.
+
+        >>> wv.doesnt_match(["oak", "elm", "fir", "tuesday"])
+        'tuesday'
+        """
+        given = list(words)
+        known = [word for word in given if word in self]
+        if not known:
+            raise SettingsError(f"cannot pick from {given}: none of them is in the vocabulary")
+        if unknown := [word for word in given if word not in self]:
+            warn(f"left out {unknown}: not in the vocabulary")
+        return known[int(search.cosines(self.get_mean_vector(known), self[known]).argmin())]
+
+    def wmdistance(
+        self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True
+    ) -> float:
+        """The Word Mover's Distance between two lists of words. It needs the `wmd` extra.
+
+        Unknown words are left out; if that empties a document, the distance is infinite.
+        """
+        transport = import_extra("ot", "wmd")
+        bags = [
+            Counter(row for word in document if (row := self._find_row(word)) is not None)
+            for document in (document1, document2)
+        ]
+        if not all(bags):
+            return math.inf
+        first, second = (self._vectors[list(bag)].astype(np.float64) for bag in bags)
+        if norm:
+            first, second = search.unit(first), search.unit(second)
+        costs = np.array([search.lengths(second - vector) for vector in first])
+        supply, demand = (np.array(list(bag.values())) / bag.total() for bag in bags)
+        return float(transport.emd2(supply, demand, costs, numItermax=10_000_000))

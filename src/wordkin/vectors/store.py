@@ -1,0 +1,305 @@
+"""Keys, their vectors and their attributes: looking them up and changing them."""
+
+import operator
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NoReturn, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from wordkin import search
+from wordkin.errors import SettingsError, WordkinError
+from wordkin.formats.native import Key
+from wordkin.search import Floats
+
+KEY_TYPES = (str, int, np.integer)
+
+
+class UnknownKeyError(WordkinError, KeyError):
+    """A word, or another key, has no vector. The key is in `key`."""
+
+    def __init__(self, key: object) -> None:
+        super().__init__(key)
+        self.key = key
+
+    def __str__(self) -> str:
+        return f"Key {plain_key(self.key)!r} not present in the vocabulary"
+
+
+def plain_key(key: Any) -> Any:
+    """A NumPy string or integer as Python's own."""
+    return key.item() if isinstance(key, np.generic) else key
+
+
+def _renamed(old: str, advice: str) -> Any:
+    def refuse(*_: object) -> NoReturn:
+        raise AttributeError(f"{old} is gensim 3's spelling: use {advice}")
+
+    return property(refuse, refuse)
+
+
+def _resized(array: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
+    if len(array) >= length:
+        return array
+    grown = np.full((length, *array.shape[1:]), fill, array.dtype)
+    grown[: len(array)] = array
+    return grown
+
+
+class VectorStore:
+    """The part of KeyedVectors that holds the data."""
+
+    vocab = _renamed("vocab", "key_to_index, and get_vecattr(key, 'count') for a count")
+    index2word = _renamed("index2word", "index_to_key")
+    index2entity = _renamed("index2entity", "index_to_key")
+    syn0 = _renamed("syn0", "vectors")
+    syn0norm = _renamed("syn0norm", "get_normed_vectors()")
+    vectors_norm = _renamed("vectors_norm", "get_normed_vectors()")
+
+    def __init__(
+        self,
+        vector_size: int,
+        count: int = 0,
+        dtype: DTypeLike = np.float32,
+        mapfile_path: str | None = None,
+    ) -> None:
+        """Make an empty set of vectors, with `count` rows set aside for `add_vector` to fill.
+
+        `mapfile_path` has no effect.
+        """
+        self.vector_size = operator.index(vector_size)
+        self.index_to_key: list[Any] = [None] * count
+        self.key_to_index: dict[Any, int] = {}
+        self.expandos: dict[str, NDArray[Any]] = {}
+        self.vectors_lockf: NDArray[np.float32] = np.ones(1, np.float32)
+        self._vectors: NDArray[Any] = np.zeros((count, vector_size), dtype)
+        self._norms: Floats | None = None
+        self._held_once = object()
+        self._key_census: tuple[dict[Any, int], int, bool] | None = None
+
+    def _set_rows(self, keys: list[Any], vectors: NDArray[Any]) -> None:
+        self.index_to_key = keys
+        self.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
+        self.vectors = vectors
+
+    @property
+    def vectors(self) -> NDArray[Any]:
+        """One row for each key. Assign to it, or edit it in place: queries follow."""
+        self._norms = None
+        return self._vectors
+
+    @vectors.setter
+    def vectors(self, vectors: ArrayLike) -> None:
+        self._norms = None
+        self._vectors = np.asanyarray(vectors)
+        if self._vectors.ndim == 2:
+            self.vector_size = self._vectors.shape[1]
+
+    @property
+    def norms(self) -> Floats:
+        """The length of each vector, read-only. Assigning to it only drops the cached lengths."""
+        norms = self._norms
+        if norms is None:
+            # Whoever else holds the array, or a row of it, can edit it unseen.
+            unshared = sys.getrefcount(self._vectors) <= sys.getrefcount(self._held_once)
+            norms = search.lengths(self._vectors)
+            norms.flags.writeable = False
+            self._norms = norms if unshared else None
+        return norms
+
+    @norms.setter
+    def norms(self, _: Any) -> None:
+        self._norms = None
+
+    def __getstate__(self) -> dict[str, Any]:
+        self._norms = None  # a shallow copy shares the array
+        return {**self.__dict__, "_held_once": object(), "_key_census": None}
+
+    def __len__(self) -> int:
+        return len(self.index_to_key)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
+
+    def _filled(self) -> int:
+        """The number of rows, less those set aside that have no key yet."""
+        has_spare_rows = bool(self.index_to_key) and self.index_to_key[-1] is None
+        return len(self.key_to_index) if has_spare_rows else len(self.index_to_key)
+
+    def _has_integer_keys(self) -> bool:
+        keys, census = self.key_to_index, self._key_census
+        if census is None or census[0] is not keys or census[1] != len(keys):
+            found = any(issubclass(kind, int | np.integer) for kind in set(map(type, keys)))
+            census = self._key_census = (keys, len(keys), found)
+        return census[2]
+
+    def _find_row(self, key: Any) -> int | None:
+        """The row that a user's key stands for. Every look-up comes through here."""
+        row = self.key_to_index.get(key)
+        if row is None and isinstance(key, int | np.integer) and not self._has_integer_keys():
+            return int(key) if 0 <= key < len(self) else None
+        return row
+
+    def get_index(self, key: Key, default: int | None = None) -> int:
+        """The key's row, or `default`. Where no key is an integer, an integer is a row number."""
+        row = self._find_row(key)
+        if row is not None:
+            return row
+        if default is None:
+            raise UnknownKeyError(key)
+        return default
+
+    def has_index_for(self, key: Key) -> bool:
+        """Whether the key has a vector; the same as `key in vectors`."""
+        return self._find_row(key) is not None
+
+    def __contains__(self, key: Key) -> bool:
+        return self.has_index_for(key)
+
+    def get_vector(self, key: Key, norm: bool = False) -> NDArray[Any]:
+        """A read-only copy of the key's vector, at length 1 with `norm`."""
+        row = self._vectors[self.get_index(key)]
+        vector = search.unit(row) if norm else np.array(row)
+        vector.flags.writeable = False
+        return vector
+
+    def word_vec(self, key: Key, norm: bool = False, use_norm: bool = False) -> NDArray[Any]:
+        """The older name of `get_vector`."""
+        return self.get_vector(key, norm or use_norm)
+
+    def __getitem__(self, key_or_keys: Key | Iterable[Key]) -> NDArray[Any]:
+        """The vector of one key, as in `wv["oak"]`, or the matrix of many."""
+        if isinstance(key_or_keys, KEY_TYPES):
+            return self.get_vector(key_or_keys)
+        return self._vectors[[self.get_index(key) for key in key_or_keys]]
+
+    def __setitem__(self, keys: Key | Sequence[Key], weights: ArrayLike) -> None:
+        self.add_vectors(keys, weights, replace=True)
+
+    def add_vector(self, key: Key, vector: ArrayLike) -> int:
+        """Add one key, unless it is there, and return its row. `add_vectors` is faster for many."""
+        self.add_vectors(key, vector)
+        return self.key_to_index[key]
+
+    def add_vectors(
+        self,
+        keys: Key | Iterable[Key],
+        weights: ArrayLike,
+        extras: Mapping[str, Any] | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Add keys with their vectors. A key that is there keeps its own, unless `replace`.
+
+        `extras` maps an attribute's name to one value for each key.
+
+        >>> wv = KeyedVectors(2)
+        >>> wv.add_vectors(["oak", "elm"], [[1, 0], [1, 1]], extras={"count": [7, 3]})
+        """
+        if isinstance(keys, KEY_TYPES):
+            keys, weights = [keys], np.reshape(weights, (1, -1))
+        given = [plain_key(key) for key in keys]
+        matrix = np.asarray(weights, self._vectors.dtype)
+        if matrix.shape != (len(given), self.vector_size) and (given or matrix.size):
+            raise SettingsError(
+                f"{len(given)} keys need vectors of shape {(len(given), self.vector_size)}, "
+                f"not {matrix.shape}"
+            )
+        columns = {name: np.atleast_1d(values) for name, values in (extras or {}).items()}
+        if any(len(column) != len(given) for column in columns.values()):
+            raise SettingsError(f"each of the extras needs {len(given)} values, one for each key")
+        sources: dict[Key, int] = {}
+        for position, key in enumerate(given):
+            if replace or (key not in self.key_to_index and key not in sources):
+                sources[key] = position
+        if not sources:
+            return
+        self._append_keys([key for key in sources if key not in self.key_to_index])
+        rows = [self.key_to_index[key] for key in sources]
+        taken = slice(None) if len(sources) == len(given) else list(sources.values())
+        self.vectors[rows] = matrix[taken]
+        for name, column in columns.items():
+            self._attribute_for(name, column)[rows] = column[taken]
+
+    def _append_keys(self, keys: list[Key]) -> None:
+        start = self._filled()
+        stop = start + len(keys)
+        self.vectors = _resized(self._vectors, stop)
+        if not self._vectors.flags.writeable:
+            self.vectors = np.array(self._vectors)
+        if len(self.vectors_lockf) > 1 or (start == 1 and self.vectors_lockf[0] != 1):
+            self.vectors_lockf = _resized(self.vectors_lockf, stop, fill=1)
+        for name, column in self.expandos.items():
+            self.expandos[name] = _resized(column, stop)
+        self.index_to_key[start:stop] = keys
+        self.key_to_index.update(zip(keys, range(start, stop), strict=True))
+
+    def _attribute_for(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
+        """The attribute's array, made or widened so that it can hold these values."""
+        dtype = values.dtype if values.dtype.kind in "biuf" and values.ndim == 1 else np.dtype("O")
+        column = self.expandos.get(name, np.zeros(0, np.int64 if name == "count" else dtype))
+        widened = column.astype(np.promote_types(column.dtype, dtype), copy=False)
+        self.expandos[name] = _resized(widened, len(self))
+        return self.expandos[name]
+
+    def get_vecattr(self, key: Key, attr: str) -> Any:
+        """An attribute of a key, as in `wv.get_vecattr("oak", "count")`."""
+        return self.expandos[attr][self.get_index(key)]
+
+    def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
+        """Set an attribute of a key. Keys that were never given one have 0."""
+        row = self.get_index(key)
+        sample = np.array([val]) if np.isscalar(val) else np.empty(1, object)
+        self._attribute_for(attr, sample)[row] = val
+
+    def fill_norms(self, force: bool = False) -> None:
+        """Compute the vectors' lengths now, not at the first query. This is never required."""
+        if force:
+            self._norms = None
+        _ = self.norms
+
+    def get_normed_vectors(self) -> Floats:
+        """A new matrix of all the vectors at length 1. A zero vector stays zero."""
+        return search.unit(self._vectors)
+
+    def unit_normalize_all(self) -> None:
+        """Scale every vector to length 1, in place. Further training makes no sense after it."""
+        self.vectors /= search.divisors(search.lengths(self._vectors))[:, None]
+
+    def init_sims(self, replace: bool = False) -> None:
+        """The older name of `fill_norms`, or with `replace` of `unit_normalize_all`."""
+        if replace:
+            self.unit_normalize_all()
+        self.fill_norms()
+
+    def _rows_by_falling(self, attribute: str) -> search.Rows:
+        values = self.expandos[attribute][: self._filled()]
+        # Sorting the reversed values keeps equals in their order, and needs no negation.
+        return len(values) - 1 - np.argsort(values[::-1], kind="stable")[::-1]
+
+    def sort_by_descending_frequency(self) -> None:
+        """Put the most frequent keys first. Keys of equal count keep their order."""
+        if not self._filled():
+            return
+        if "count" not in self.expandos:
+            raise SettingsError("these vectors have no counts to sort by: see set_vecattr")
+        order = self._rows_by_falling("count")
+        self._set_rows([self.index_to_key[row] for row in order.tolist()], self._vectors[order])
+        self.expandos = {name: column[order] for name, column in self.expandos.items()}
+        if len(self.vectors_lockf) > 1:
+            self.vectors_lockf = self.vectors_lockf[order]
+
+    def vectors_for_all(
+        self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> Self:
+        """New vectors of just these keys, in this order, leaving out unknown ones.
+
+        `allow_inference` has no effect: word2vec cannot infer a vector for an unknown word.
+        """
+        known = [plain_key(key) for key in dict.fromkeys(keys) if key in self]
+        rows = [self.get_index(key) for key in known]
+        subset = type(self)(self.vector_size)
+        subset._set_rows(known, self._vectors[rows])
+        if copy_vecattrs:
+            subset.expandos = {name: column[rows] for name, column in self.expandos.items()}
+        return subset
