@@ -1,0 +1,7 @@
+"""Tables and event logs as corpora, read through DuckDB."""
+
+from wordkin.corpus.tables.column import TableColumn
+from wordkin.corpus.tables.events import EventLog
+from wordkin.corpus.tables.sources import is_table_object, looks_like_table
+
+__all__ = ["EventLog", "TableColumn", "is_table_object", "looks_like_table"]

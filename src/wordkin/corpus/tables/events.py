@@ -1,0 +1,95 @@
+"""An event log as a corpus: one sequence of items for each group, or for each session of one."""
+
+import math
+import numbers
+import re
+from collections.abc import Iterable, Iterator
+from datetime import timedelta
+from typing import Any
+
+from wordkin.corpus.tables.database import scratch_database
+from wordkin.corpus.tables.loading import checked_name, load_cells
+from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.times import TimeColumn, check_time_format
+from wordkin.errors import SettingsError
+
+_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) *(s|m|min|h|d|)")
+
+
+class EventLog:
+    """The `item` of every row, as one list for each value of `group_by`, sorted by `order_by`.
+
+    `source` is a file, a folder, a list of those, a pandas DataFrame or an Arrow table. A pause
+    longer than `session_gap` ("30m", a timedelta, or seconds) starts a new list. Rows that tie
+    keep their file order. `time_format` is needed only where the times are ambiguous or unusual.
+    Each iteration reads and sorts the source again, on disk where it is large.
+    """
+
+    def __init__(
+        self,
+        source: Any,
+        *,
+        item: str,
+        group_by: str,
+        order_by: str | None = None,
+        session_gap: str | float | timedelta | None = None,
+        time_format: str | None = None,
+        encoding: str = "utf-8",
+    ) -> None:
+        self._source = Source(source, encoding)
+        self._columns = [checked_name("item", item), checked_name("group_by", group_by)]
+        if order_by is not None:
+            self._columns.append(checked_name("order_by", order_by))
+        elif session_gap is not None or time_format is not None:
+            option = "--session-gap" if session_gap is not None else "--time-format"
+            raise SettingsError(
+                f"{option} needs a column of times: name it with --order-by (order_by= in Python)"
+            )
+        self._order_by = order_by
+        self._gap = math.inf if session_gap is None else _microseconds_of(session_gap)
+        self._time_format = time_format
+
+    def __iter__(self) -> Iterator[list[str]]:
+        with scratch_database() as database:
+            check_time_format(database, self._time_format)
+            index = load_cells(database, self._source, self._columns, allow_lists=False)
+            filled = " AND ".join(f"text{n} IS NOT NULL" for n in range(len(self._columns)))
+            database.run(f"""CREATE VIEW events AS SELECT rowid AS place, text0 AS item,
+                text1 AS owner, text{len(self._columns) - 1} AS stamp FROM cells WHERE {filled}""")
+            timed = "SELECT *, 0 AS moment, 0 AS exact FROM events"
+            if self._order_by is not None:
+                times = TimeColumn(database, index, self._order_by, self._time_format)
+                timed = times.query(needs_unit=self._gap < math.inf)
+            # The digest shuffles the groups, which suits SGD, and is the same on every machine.
+            # A sort can spill to disk, which gathering lists in SQL cannot.
+            query = f"""SELECT owner, moment, item FROM ({timed})
+                ORDER BY md5_number(owner), moment, exact, place"""
+            yield from _sequences(database.stream(query), self._gap)
+
+
+def _sequences(events: Iterable[tuple[str, float, str]], gap: float) -> Iterator[list[str]]:
+    sequence: list[str] = []
+    last_owner, last_moment = "", 0.0
+    for owner, moment, item in events:
+        if (owner != last_owner or moment - last_moment > gap) and sequence:
+            yield sequence
+            sequence = []
+        sequence.append(item)
+        last_owner, last_moment = owner, moment
+    yield sequence
+
+
+def _microseconds_of(gap: object) -> float:
+    seconds = math.nan
+    if isinstance(gap, timedelta):
+        seconds = gap.total_seconds()
+    elif isinstance(gap, numbers.Real) and not isinstance(gap, bool):
+        seconds = float(gap)
+    elif isinstance(gap, str) and (found := _DURATION.fullmatch(gap.strip())):
+        seconds = float(found[1]) * _SECONDS[found[2]]
+    if not 0 < seconds < math.inf:
+        raise SettingsError(
+            f"session_gap is {gap!r}: give a positive duration such as 90s, 30m, 2h or 1d"
+        )
+    return round(seconds * 1e6, 3)

@@ -1,0 +1,84 @@
+"""Finding the wanted columns by name, and the header and separator of a CSV or TSV file."""
+
+import csv
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from wordkin.errors import CorpusError
+
+_SEPARATORS = ",;\t|"
+_MAX_TITLE_LINES = 100
+# The csv module refuses a longer field, and no column name is that long.
+_MAX_HEADER_CHARACTERS = 1 << 17
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def spellings_of(wanted: str, names: Sequence[str], origin: str) -> list[int]:
+    """The positions of the name itself or, failing that, of the name in any letter case."""
+    matches = [index for index, name in enumerate(names) if _key(name) == _key(wanted)]
+    if not matches:
+        listed = ", ".join(repr(name[:60]) for name in names[:200])
+        raise CorpusError(f"{origin} has no column {wanted!r}. Its columns are: {listed or 'none'}")
+    return sorted(matches, key=lambda index: names[index] != wanted)
+
+
+def position_of(wanted: str, names: Sequence[str], origin: str) -> int:
+    best, *others = spellings_of(wanted, names, origin)
+    if others and (names[best] != wanted or names[others[0]] == wanted):
+        raise CorpusError(
+            f"{origin}: columns {best + 1} and {others[0] + 1} are both called {wanted!r}. "
+            "Rename one of them."
+        )
+    return best
+
+
+@dataclass(frozen=True)
+class Header:
+    names: list[str]
+    separator: str
+    lines_above: int
+
+
+def find_header(file: Path, wanted: Sequence[str], usual_separator: str) -> Header:
+    """The first line that names the wanted columns; without one, the line most like a header."""
+    with file.open(encoding="utf-8") as text:
+        lines = [text.readline(_MAX_HEADER_CHARACTERS) for _ in range(_MAX_TITLE_LINES)]
+    separators = sorted(_SEPARATORS, key=lambda separator: separator != usual_separator)
+    candidates = [
+        Header(_cells(line, separator), separator, number)
+        for number, line in enumerate(lines)
+        for separator in separators
+        if line.strip()
+    ]
+    keys = set(map(_key, wanted))
+
+    def merit(header: Header) -> tuple[int, int]:
+        return len(keys & set(map(_key, header.names))), sum(map(bool, header.names))
+
+    best = max(candidates, key=merit)
+    if merit(best)[0]:
+        # A title may name a column too, as in "Text" above "id,text", so the width must agree.
+        first = next(header for header in candidates if merit(header)[0] == merit(best)[0])
+        is_title = sum(map(bool, first.names)) == 1 and first.lines_above != best.lines_above
+        return best if is_title or first.lines_above == best.lines_above else first
+    # Prose has commas of its own, so the widest line is no guide: take the commonest shape.
+    shapes = [(header.separator, len(header.names)) for header in candidates]
+    return max(
+        candidates,
+        key=lambda header: (
+            merit(header)[1] > 1,
+            shapes.count((header.separator, len(header.names))),
+        ),
+    )
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [
+        cell.strip()
+        for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    ]

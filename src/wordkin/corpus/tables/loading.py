@@ -1,0 +1,100 @@
+"""Loading the wanted columns of a source, in file order, into the scratch table `cells`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from wordkin.corpus.tables.database import Database
+from wordkin.corpus.tables.formats import Scan, naming_failure, scan_file, scan_frame
+from wordkin.corpus.tables.sources import Source
+from wordkin.errors import CorpusError, SettingsError, warn
+
+
+@dataclass
+class RowIndex:
+    """Where the rows of `cells` came from: each file's name and number of rows."""
+
+    files: list[tuple[str, int]] = field(default_factory=list)
+
+    def locate(self, rowid: int) -> str:
+        for origin, rows in self.files:
+            if rowid < rows:
+                return f"{origin}, data row {rowid + 1}"
+            rowid -= rows
+        raise IndexError(rowid)
+
+    def __str__(self) -> str:
+        first, others = self.files[0][0], len(self.files) - 1
+        return f"{first} and {others:,} more file(s)" if others else first
+
+
+def checked_name(option: str, name: object) -> str:
+    if not isinstance(name, str):
+        raise SettingsError(f"{option} must be the name of one column, not {name!r}")
+    return name
+
+
+def load_cells(
+    database: Database, source: Source, wanted: Sequence[str], *, allow_lists: bool
+) -> RowIndex:
+    """Fill `cells` with text0, text1... for the wanted columns, and `items` if the first is a list.
+
+    A cell with nothing in it is NULL. Such cells are reported here, and left for the caller to skip.
+    """
+    texts = ", ".join(f"text{index} VARCHAR" for index in range(len(wanted)))
+    database.run(f"CREATE TABLE cells ({texts}, items VARCHAR[], misfit INT, is_blank BOOL)")
+    index = RowIndex()
+    if source.frame is not None:
+        scan = scan_frame(database, source.frame, wanted)
+        index.files.append((scan.origin, _insert(database, scan, allow_lists)))
+    for path in source.files():
+        with scan_file(database, path, wanted, source.encoding) as scan:
+            index.files.append((scan.origin, _insert(database, scan, allow_lists)))
+    if found := database.first("SELECT rowid, misfit FROM cells WHERE misfit IS NOT NULL LIMIT 1"):
+        remedy = (
+            "It must hold text, or a flat list of tokens."
+            if allow_lists
+            else "An event has one value in each column; to train on lists, use --column."
+        )
+        where, name = index.locate(found[0]), wanted[found[1]]
+        raise CorpusError(f"{where}: column {name!r} holds a nested value. {remedy}")
+    _report_empty_cells(database, wanted, index)
+    return index
+
+
+def _insert(database: Database, scan: Scan, allow_lists: bool) -> int:
+    texts = ", ".join(f"trimmed(({cell.text})::VARCHAR)" for cell in scan.cells)
+    items = f"[trimmed(item) FOR item IN ({scan.cells[0].items})::VARCHAR[]]"
+    misfits = " ".join(
+        f"WHEN ({cell.is_nested}) OR ({'NULL' if allow_lists else cell.items}) IS NOT NULL "
+        f"THEN {position}"
+        for position, cell in enumerate(scan.cells)
+    )
+    query = f"""INSERT INTO cells SELECT {texts}, {items if allow_lists else "NULL"},
+        CASE {misfits} END, {scan.is_blank} FROM {scan.relation}"""
+    try:
+        with naming_failure(database, scan.origin, scan.remedy):
+            return int(database.first(query, *scan.parameters)[0])
+    except CorpusError:
+        if scan.alternative is None:
+            raise
+    return _insert(database, scan.alternative, allow_lists)
+
+
+def _report_empty_cells(database: Database, wanted: Sequence[str], index: RowIndex) -> None:
+    empty = [f"text{n} IS NULL AND coalesce(list_count(items), 0) = 0" for n in range(len(wanted))]
+    rows, skipped, gaps, *counts = database.first(f"""
+        SELECT count(*), count_if({" OR ".join(empty)}),
+            sum(len(items) - list_count(items)) FILTER (list_count(items) > 0),
+            {", ".join(f"count_if({condition})" for condition in empty)}
+        FROM cells WHERE NOT is_blank""")
+    if not rows:
+        raise CorpusError(f"{index}: there are no rows of data")
+    by_column = dict(zip(wanted, counts, strict=True))
+    columns = ", ".join(f"{count:,} in {name!r}" for name, count in by_column.items() if count)
+    if skipped == rows:
+        raise CorpusError(f"{index}: every row has an empty cell ({columns}), so nothing is left")
+    reports = [f"{skipped:,} of {rows:,} rows for an empty cell ({columns})"] if skipped else []
+    if gaps:
+        reports.append(f"{gaps:,} empty value(s) inside the lists of {wanted[0]!r}")
+    if reports:
+        warn(f"{index}: skipped {' and '.join(reports)}")

@@ -1,0 +1,152 @@
+"""What counts as a table, and getting each file to where DuckDB can read it."""
+
+import codecs
+import glob
+import io
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from pathlib import Path
+from typing import IO, Any
+
+from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.files import PathLike, compression_of, is_local, list_files, open_read
+
+_TABLE_NAME = re.compile(
+    r"\.(csv|tsv|jsonl|ndjson|json|parquet)(\.(gz|bz2|xz|lzma|zst|lz4|zip))?$", re.IGNORECASE
+)
+_TABLE_CLASSES = (("pandas", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch"))
+_SPACES_ONLY_LINE = re.compile(r"\n[ \t]+(?=\n|\Z)")
+_BLOCK_CHARACTERS = 1 << 20
+
+
+def suffix_of(path: PathLike) -> str | None:
+    """The table format that the name stands for, such as "csv"."""
+    name = os.fspath(path).split("::")[0]
+    found = _TABLE_NAME.search(name if is_local(name) else name.partition("?")[0])
+    return found[1].lower() if found else None
+
+
+def looks_like_table(path: PathLike) -> bool:
+    """Whether the name is that of a CSV, TSV, JSON or Parquet file, compressed or not."""
+    return suffix_of(path) is not None
+
+
+def is_table_object(candidate: object) -> bool:
+    """Whether this is a pandas or Arrow table. If it is, its package is already imported."""
+    return any(
+        isinstance(candidate, getattr(sys.modules.get(package), name, ()))
+        for package, name in _TABLE_CLASSES
+    )
+
+
+class Source:
+    """A table in memory, or the paths of files and folders, with the encoding of their text."""
+
+    def __init__(self, source: Any, encoding: str) -> None:
+        try:
+            codecs.lookup(encoding)
+        except LookupError as error:
+            raise SettingsError(f"unknown encoding {encoding!r}") from error
+        self.encoding = encoding
+        self.frame = source if is_table_object(source) else None
+        self._paths = [] if is_table_object(source) else _paths_of(source)
+        self._stdin_is_spent = False
+
+    def files(self) -> Iterator[str]:
+        for path in self._paths:
+            if path != "-":
+                yield from _table_files(path)
+            elif self._stdin_is_spent:
+                raise CorpusError("standard input can be read only once: save it to a file")
+            else:
+                self._stdin_is_spent = True
+                yield path
+
+
+def _paths_of(source: Any) -> list[str]:
+    is_many = isinstance(source, Iterable) and not isinstance(source, str)
+    paths = list(source) if is_many else [source]
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        raise SettingsError(
+            f"cannot read a table from this {type(source).__name__}: "
+            "give a path, a list of paths, a pandas DataFrame or an Arrow table"
+        )
+    return [os.fspath(path) for path in paths]
+
+
+def _table_files(path: str) -> list[str]:
+    files = list_files(path)
+    if files == [path]:
+        return files
+    # Spark and Hive leave markers such as _SUCCESS beside their output.
+    files = [file for file in files if looks_like_table(file) or Path(file).name[0] != "_"]
+    if not files:
+        raise CorpusError(f"{path} holds no files")
+    tables = list(filter(looks_like_table, files))
+    if tables and (others := [file for file in files if not looks_like_table(file)]):
+        warn(f"left out {len(others):,} file(s) not named like tables, such as {others[0]}")
+    return tables or files
+
+
+def name_of(path: str) -> str:
+    return "standard input" if path == "-" else path
+
+
+def literal(path: Path) -> str:
+    """The path as DuckDB must be given it, which takes every name for a pattern."""
+    return glob.escape(str(path))
+
+
+def _open(path: str) -> AbstractContextManager[IO[bytes]]:
+    return nullcontext(sys.stdin.buffer) if path == "-" else open_read(path)
+
+
+@contextmanager
+def _removed_after(copy: Path) -> Iterator[Path]:
+    try:
+        yield copy
+    finally:
+        copy.unlink(missing_ok=True)
+
+
+@contextmanager
+def local_bytes(path: str, folder: Path) -> Iterator[Path]:
+    """The file itself if it is local and not compressed, or else a copy in `folder` that is."""
+    if is_local(path) and compression_of(path) is None:
+        yield Path(path).expanduser().absolute()
+        return
+    with _removed_after(folder / "bytes") as copy:
+        with _open(path) as stream, copy.open("wb") as target:
+            shutil.copyfileobj(stream, target)
+        yield copy
+
+
+@contextmanager
+def local_text(path: str, encoding: str, folder: Path) -> Iterator[Path]:
+    """A copy in `folder`, in the one form of text that DuckDB always reads: UTF-8 with LF."""
+    with _removed_after(folder / "text") as copy:
+        with _open(path) as stream, copy.open("w", encoding="utf-8", newline="") as target:
+            text = io.TextIOWrapper(stream, encoding)
+            try:
+                target.write(text.readline().removeprefix("\ufeff"))
+                while block := text.read(_BLOCK_CHARACTERS) + text.readline():
+                    target.write(_SPACES_ONLY_LINE.sub("\n", "\n" + block)[1:])
+            except UnicodeError as error:
+                raise CorpusError(
+                    f"{name_of(path)}: not {encoding} text{_context_of(error)}. "
+                    "Name the file's encoding with --encoding (encoding= in Python)."
+                ) from error
+            finally:
+                text.detach()
+        yield copy
+
+
+def _context_of(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return ""
+    nearby = error.object[max(error.start - 30, 0) : error.end + 10]
+    return f", near {nearby.decode(error.encoding, 'replace')!r}"
