@@ -1,0 +1,19 @@
+"""The `wordkin` program: its commands, and how mistakes reach the user."""
+
+import typer
+
+from wordkin.cli import files, queries
+from wordkin.cli.reporting import run
+
+app = typer.Typer(
+    help="Train word2vec models and query their vectors.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (*queries.COMMANDS, *files.COMMANDS):
+    app.command()(command)
+
+
+def main() -> None:
+    run(app)

@@ -1,0 +1,30 @@
+"""Errors and warnings as single lines on standard error, with no traceback."""
+
+import sys
+import warnings
+from collections.abc import Callable
+
+from wordkin.cli.terminal import printable
+from wordkin.errors import WordkinError
+
+
+def say(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    say(f"warning: {message}")
+
+
+def run(program: Callable[[], object]) -> None:
+    warnings.showwarning = _show_warning
+    try:
+        program()
+    except OSError as error:
+        say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
+        sys.exit(1)
+    except (WordkinError, MemoryError) as error:
+        say(f"error: {str(error) or 'out of memory'}")
+        sys.exit(1)
+    except KeyboardInterrupt:
+        sys.exit(130)

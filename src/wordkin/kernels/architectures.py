@@ -1,0 +1,146 @@
+"""CBOW and skip-gram. Each only chooses the input vectors, and where their error goes."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.jit import entry_point, inline
+from wordkin.kernels.logistic import Batch, Matrix, Rows, lock_factor, logistic_step
+from wordkin.kernels.objectives import PADDING
+from wordkin.kernels.simd import (
+    FLOATS_PER_LINE,
+    LANES,
+    as_matrix,
+    bits_equal,
+    first_lanes,
+    prefetch,
+    take,
+    total,
+    zeros,
+)
+from wordkin.kernels.windows import CENTRE, SIZE, Ids, context_word
+
+Floats = NDArray[np.float32]
+
+TILE = 6  # output rows a step: they and their changes fill the 16 registers of AVX2
+MAX_BATCH = 16  # input rows a step
+SCRATCH_ROWS = 2 * MAX_BATCH
+DECISIONS_AHEAD, WORDS_AHEAD = 12, 9  # how far ahead rows are prefetched
+
+
+@inline
+def _clear(row: Rows) -> None:
+    for column in range(0, row.width, LANES):
+        row[column] = zeros(row)
+
+
+@inline
+def _assign(row: Rows, factor: float, source: Rows) -> None:
+    for column in range(0, row.width, LANES):
+        row[column] = factor * source[column]
+
+
+@inline
+def _add(row: Rows, factor: float, source: Rows) -> None:
+    for column in range(0, row.width, LANES):
+        row[column] += factor * source[column]
+
+
+@inline
+def _fetch_input(inputs: Matrix, words: Ids, example: Ids) -> None:
+    word = words[np.uint64(min(example[CENTRE] + WORDS_AHEAD, len(words) - 1))]
+    for column in range(0, inputs.width, FLOATS_PER_LINE):
+        prefetch(inputs[max(word, 0)], column)
+
+
+@inline
+def _step_on_tile(
+    batch: Batch, outputs: Matrix, private: Matrix, decisions: Ids, at: int, rate: float, tile: int
+) -> float:
+    u = take(outputs, private, decisions, at, tile)
+    upcoming = take(outputs, private, decisions, at + DECISIONS_AHEAD, tile)
+    y = bits_equal(decisions, at, 1, 0)
+    live = first_lanes(tile) * (1.0 - bits_equal(decisions, at, -1, PADDING))
+    return -total(logistic_step(batch, u, y, live, rate, upcoming))  # type: ignore[no-any-return]
+
+
+@inline
+def _predict(
+    batch: Batch,
+    outputs: Matrix,
+    private: Matrix,
+    decisions: Ids,
+    span: Ids,
+    rate: float,
+    tile: int,
+    half_tile: int,
+) -> float:
+    """Take an example's decisions a tile at a time, and return its loss."""
+    loss, at = 0.0, span[0]
+    while at + tile <= span[1]:
+        loss += _step_on_tile(batch, outputs, private, decisions, at, rate, tile)
+        at += tile
+    if at < span[1]:
+        loss += _step_on_tile(batch, outputs, private, decisions, at, rate, half_tile)
+    return loss
+
+
+def half_of(tile: int) -> int:
+    """The smaller tile that finishes a list of decisions. Lists are padded to a multiple of it."""
+    return (tile + 1) // 2
+
+
+@cache
+def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callable[..., float]:
+    """The loop over a chunk's examples, compiled for one row width and one architecture."""
+    half_tile = half_of(tile)
+
+    @entry_point
+    def train(
+        words: Ids,
+        examples: Ids,
+        decisions: Ids,
+        starts: Ids,
+        first_rate: float,
+        last_rate: float,
+        input_rows: Floats,
+        locks: Floats,
+        output_rows: Floats,
+        private_rows: Floats,
+        scratch: Floats,
+    ) -> float:
+        inputs, outputs = as_matrix(input_rows, width), as_matrix(output_rows, width)
+        private = as_matrix(private_rows, width)
+        h, g = as_matrix(scratch, width), as_matrix(scratch[MAX_BATCH:], LANES)
+        rows, unlocked = np.ones(MAX_BATCH, np.int32), np.ones(1, np.float32)
+        loss, slope = 0.0, (last_rate - first_rate) / max(len(examples), 1)
+
+        for e in range(len(examples)):
+            example, rate = examples[e], first_rate + slope * e
+            size = np.int64(example[SIZE])
+            if skipgram:  # each context word is an input, and takes its own error
+                for i in range(size):
+                    rows[i] = context_word(words, example, i)
+                    _assign(h[i], 1.0, inputs[rows[i]])
+                batch = Batch(size, h, inputs, rows, locks, g)
+            else:  # the one input is their mean, h[0], and its error collects in h[1]
+                weight = 1 / size if mean else 1.0
+                _assign(h[0], weight, inputs[context_word(words, example, 0)])
+                for i in range(1, size):
+                    _add(h[0], weight, inputs[context_word(words, example, i)])
+                _clear(h[1])
+                batch = Batch(1, h, h, rows, unlocked, g)
+
+            _fetch_input(inputs, words, example)
+            loss += _predict(batch, outputs, private, decisions, starts[e:], rate, tile, half_tile)
+
+            if not skipgram:  # every context word takes the whole error, as in word2vec.c
+                share = 1.0 if mean else 1 / size
+                for i in range(size):
+                    word = context_word(words, example, i)
+                    _add(inputs[word], share * lock_factor(locks, word), h[1])
+        return loss
+
+    return train

@@ -1,0 +1,105 @@
+"""The two objectives. Each only chooses output rows, with their labels, for a target word.
+
+A choice is written as one integer, a *decision*: `2 * row + bit`, where the label is y = 1 - bit.
+A negative row is the thread's own: `~0` is a spare that pads a tile, and `~1` onward are its copies
+of the hottest rows.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.jit import entry_point, inline
+from wordkin.kernels.rng import below, happens, random_bits
+from wordkin.kernels.simd import INTS_PER_LINE, choose, copy_ints, prefetch_item
+from wordkin.kernels.windows import CENTRE, Ids
+
+PADDING = 2 * ~0
+OVERSHOOT = 64  # vector loads and prefetches read this far past the last decision
+
+
+class Objective(NamedTuple):
+    # Hierarchical softmax: word w's path is path_decisions[path_starts[w] : path_starts[w + 1]].
+    path_starts: NDArray[np.int64]
+    path_decisions: Ids
+    longest_path: int  # 0 turns it off
+    # Negative sampling: word w's row is w, or the private ~(1 + w) for w below hot_words.
+    noise: NDArray[np.uint32]
+    hot_words: int
+    negative: int  # 0 turns it off
+
+
+@inline
+def draw_noise(noise: NDArray[np.uint32], bits: np.uint64) -> int:
+    """Pick a slot of the table, then it or its alias by a biased coin, then one of its words."""
+    slot = np.uint64(below(bits, len(noise)))
+    slot = np.uint64(choose(happens(bits, noise[slot, 0]), slot, noise[slot, 1]))
+    remixed = bits * np.uint64(0xD6E8FEB86659FD93)
+    return noise[slot, 2] + below(remixed, noise[slot, 3])  # type: ignore[no-any-return]
+
+
+@inline
+def _add_path(decisions: Ids, n: int, objective: Objective, target: int) -> int:
+    """The inner nodes on the target's Huffman path. Whole lines are copied, to spare a branch."""
+    start = objective.path_starts[np.uint64(target)]
+    for k in range(0, objective.longest_path, INTS_PER_LINE):
+        copy_ints(decisions, n + k, objective.path_decisions, start + k)
+    return n + objective.path_starts[np.uint64(target + 1)] - start  # type: ignore[no-any-return]
+
+
+@inline
+def _fetch_path(objective: Objective, soon: int, later: int) -> None:
+    prefetch_item(objective.path_starts, later)
+    start = objective.path_starts[np.uint64(soon)]
+    prefetch_item(objective.path_decisions, start)
+    prefetch_item(objective.path_decisions, start + INTS_PER_LINE)
+
+
+@inline
+def _row_of(word: int, objective: Objective) -> int:
+    return choose(word < objective.hot_words, ~(1 + word), word)  # type: ignore[no-any-return]
+
+
+@inline
+def _add_samples(
+    decisions: Ids, n: int, objective: Objective, target: int, stream: np.uint64
+) -> int:
+    """The target with y = 1, and noise words with y = 0. A draw of the target itself is skipped."""
+    decisions[np.uint64(n)] = 2 * _row_of(target, objective)
+    for at in range(n + 1, n + 1 + objective.negative):
+        word = draw_noise(objective.noise, random_bits(stream, at))
+        decisions[np.uint64(at)] = choose(word == target, PADDING, 2 * _row_of(word, objective) + 1)
+    return n + 1 + objective.negative
+
+
+@entry_point
+def choose_outputs(
+    words: Ids, examples: Ids, objective: Objective, multiple: int, stream: np.uint64
+) -> tuple[Ids, Ids]:
+    """Returns `decisions, starts`: example e takes `decisions[starts[e] : starts[e + 1]]`.
+
+    Each list is padded to a `multiple`. Choosing for a whole chunk at once lets rows be fetched
+    before they are needed.
+    """
+    most = objective.longest_path + objective.negative + multiple
+    decisions = np.empty(len(examples) * most + OVERSHOOT, np.int32)
+    starts = np.zeros(len(examples) + 1, np.int32)
+    padding = np.full(INTS_PER_LINE, PADDING, np.int32)
+    n = 0
+
+    def target(e: int) -> int:
+        centre = examples[np.uint64(min(e, len(examples) - 1)), CENTRE]
+        return words[np.uint64(centre)]  # type: ignore[no-any-return]
+
+    for e in range(len(examples)):
+        if objective.longest_path:
+            _fetch_path(objective, target(e + 8), target(e + 16))
+            n = _add_path(decisions, n, objective, target(e))
+        if objective.negative:
+            n = _add_samples(decisions, n, objective, target(e), stream)
+        copy_ints(decisions, n, padding, 0)
+        n += np.uint32(multiple - 1) - np.uint32(n - 1) % np.uint32(multiple)
+        starts[e + 1] = n
+    decisions[n : n + OVERSHOOT] = PADDING
+    return decisions[: n + OVERSHOOT], starts

@@ -1,0 +1,374 @@
+"""Vector types with operators, for Numba. This is the only LLVM code in wordkin.
+
+    Matrix(width)    float32 rows, padded and aligned     matrix[i] -> Rows(1)
+    Rows(k, width)   k rows anywhere in memory            rows[column] -> Pack(k)
+    Pack(k)          k registers of LANES floats          + - * / broadcast as in NumPy
+
+The sizes are part of the types, so every loop over them has a constant length and a Pack lives in
+registers. LLVM turns the vectors into AVX-512, AVX2, NEON or SSE instructions.
+"""
+
+import operator
+from collections.abc import Callable, Sequence
+from functools import reduce
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils, config
+from numba.core.codegen import get_host_cpu_features
+from numba.extending import intrinsic, models, overload, overload_attribute, register_model
+
+_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+# NEON has 32 registers of 4 lanes, so pairs of them act like the 16 registers of AVX2.
+LANES = 16 if "+avx512f" in _FEATURES.split(",") else 8
+INTS_PER_LINE = FLOATS_PER_LINE = 16  # of a 64-byte cache line
+
+_F32, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+_FLOATS, _INTS = ir.VectorType(_F32, LANES), ir.VectorType(_I32, LANES)
+_FUSE = ("contract", "nsz")  # multiply-adds fuse, but sums keep their order
+
+Value = Any  # an LLVM value
+Builder = Any
+
+
+class Pack(types.Type):  # type: ignore[misc]
+    def __init__(self, count: int) -> None:
+        self.count = count
+        super().__init__(f"Pack({count})")
+
+
+class Rows(types.Type):  # type: ignore[misc]
+    def __init__(self, count: int, width: int) -> None:
+        self.count, self.width = count, width
+        super().__init__(f"Rows({count}, {width})")
+
+
+class Matrix(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"Matrix({width})")
+
+
+def _represent(kind: type, llvm_type: Callable[[Any], Any]) -> None:
+    register_model(kind)(lambda manager, t: models.PrimitiveModel(manager, t, llvm_type(t)))
+
+
+_represent(Pack, lambda pack: ir.ArrayType(_FLOATS, pack.count))
+_represent(Rows, lambda rows: ir.ArrayType(_F32.as_pointer(), rows.count))
+_represent(Matrix, lambda _: _F32.as_pointer())
+
+
+def _primitive(definition: Callable[..., Any]) -> Any:
+    return intrinsic(prefer_literal=True)(definition)
+
+
+def _emit(result: Any, arguments: Sequence[Any], generate: Callable[..., Any]) -> Any:
+    """Declare a primitive. `generate` gets and gives a Pack or Rows as a list of LLVM values."""
+
+    def lower(context: Any, builder: Builder, signature: Any, values: Sequence[Value]) -> Value:
+        def unpack(kind: Any, value: Value) -> Any:
+            if isinstance(kind, Pack | Rows):
+                return cgutils.unpack_tuple(builder, value, kind.count)
+            if isinstance(kind, types.Array):
+                return context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Integer):
+                return context.cast(builder, value, kind, types.int64)
+            if isinstance(kind, types.Float):
+                return [_splat(builder, context.cast(builder, value, kind, types.float32))]
+            return value
+
+        value = generate(builder, *map(unpack, signature.args, values))
+        if isinstance(result, Pack | Rows):
+            return cgutils.pack_array(builder, value)
+        return context.get_dummy_value() if result is types.void else value
+
+    return result(*arguments), lower
+
+
+def _shuffle(b: Builder, x: Value, y: Value, lanes: Sequence[int]) -> Value:
+    return b.shuffle_vector(x, y, ir.Constant(ir.VectorType(_I32, len(lanes)), list(lanes)))
+
+
+def _splat(b: Builder, scalar: Value) -> Value:
+    one = b.insert_element(ir.Constant(ir.VectorType(scalar.type, LANES), None), scalar, _I32(0))
+    return _shuffle(b, one, one, [0] * LANES)
+
+
+def _at(b: Builder, pointer: Value, offset: Value, vector: Any = _FLOATS) -> Value:
+    return b.bitcast(b.gep(pointer, [offset], inbounds=True), vector.as_pointer())
+
+
+def _call(b: Builder, name: str, result: Any, *arguments: Value) -> Value:
+    signature = ir.FunctionType(result, [argument.type for argument in arguments])
+    return b.call(cgutils.get_or_insert_function(b.module, signature, name), arguments)
+
+
+def _unpredictable_select(b: Builder, condition: Value, if_true: Value, if_false: Value) -> Value:
+    chosen = b.select(condition, if_true, if_false)
+    chosen.set_metadata("unpredictable", b.module.add_metadata([]))
+    return chosen
+
+
+# Memory
+
+
+@_primitive
+def as_matrix(_: Any, array: Any, width: Any) -> Any:
+    """View a contiguous float32 array as rows of a constant width."""
+    return _emit(Matrix(width.literal_value), (array, width), lambda b, data, _: data)
+
+
+@_primitive
+def _row(_: Any, matrix: Any, index: Any) -> Any:
+    def generate(b: Builder, base: Value, i: Value) -> list[Value]:
+        return [b.gep(base, [b.mul(i, _I64(matrix.width))], inbounds=True)]
+
+    return _emit(Rows(1, matrix.width), (matrix, index), generate)
+
+
+@_primitive
+def take(_: Any, matrix: Any, other: Any, codes: Any, start: Any, count: Any) -> Any:
+    """`count` rows: for each i in `codes[start:] >> 1`, `matrix[i]`, or `other[~i]` if i < 0."""
+
+    def generate(b: Builder, base: Value, other: Value, data: Value, first: Value, _: Value) -> Any:
+        rows = []
+        for k in range(count.literal_value):
+            code = b.sext(b.load(b.gep(data, [b.add(first, _I64(k))])), _I64)
+            index = b.xor(b.ashr(code, _I64(1)), b.ashr(code, _I64(63)))
+            home = _unpredictable_select(b, b.icmp_signed("<", code, _I64(0)), other, base)
+            rows.append(b.gep(home, [b.mul(index, _I64(matrix.width))]))
+        return rows
+
+    result = Rows(count.literal_value, matrix.width)
+    return _emit(result, (matrix, other, codes, start, count), generate)
+
+
+@_primitive
+def _load(_: Any, rows: Any, column: Any) -> Any:
+    def generate(b: Builder, pointers: list[Value], offset: Value) -> list[Value]:
+        return [b.load(_at(b, pointer, offset), align=4) for pointer in pointers]
+
+    return _emit(Pack(rows.count), (rows, column), generate)
+
+
+@_primitive
+def _store(_: Any, row: Any, column: Any, value: Any) -> Any:
+    def generate(b: Builder, pointers: list[Value], offset: Value, vectors: list[Value]) -> None:
+        (pointer,), (vector,) = pointers, vectors
+        b.store(vector, _at(b, pointer, offset), align=4)
+
+    return _emit(types.void, (row, column, value), generate)
+
+
+@_primitive
+def add_at(_: Any, rows: Any, column: Any, change: Any) -> Any:
+    """`rows[column] += change` one row after another, so that a repeated row gets every change."""
+
+    def generate(b: Builder, pointers: list[Value], offset: Value, vectors: list[Value]) -> None:
+        for pointer, vector in zip(pointers, vectors, strict=True):
+            place = _at(b, pointer, offset)
+            b.store(b.fadd(b.load(place, align=4), vector, flags=_FUSE), place, align=4)
+
+    return _emit(types.void, (rows, column, change), generate)
+
+
+@_primitive
+def bits_equal(_: Any, array: Any, start: Any, mask: Any, value: Any) -> Any:
+    """1 in the lanes where `array[start : start + LANES] & mask == value`, and 0 in the others."""
+
+    def generate(b: Builder, data: Value, i: Value, *scalars: Value) -> list[Value]:
+        masks, values = (_splat(b, b.trunc(scalar, _I32)) for scalar in scalars)
+        bits = b.and_(b.load(_at(b, data, i, _INTS), align=4), masks)
+        return [b.select(b.icmp_signed("==", bits, values), _FLOATS([1.0] * LANES), _FLOATS(None))]
+
+    return _emit(Pack(1), (array, start, mask, value), generate)
+
+
+@_primitive
+def copy_ints(_: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
+    """Copy INTS_PER_LINE int32 values from `source[start:]` to `target[to:]`."""
+
+    def generate(b: Builder, target: Value, to: Value, source: Value, start: Value) -> None:
+        line = ir.VectorType(_I32, INTS_PER_LINE)
+        b.store(b.load(_at(b, source, start, line), align=4), _at(b, target, to, line), align=4)
+
+    return _emit(types.void, (target, to, source, start), generate)
+
+
+@_primitive
+def prefetch_item(_: Any, array: Any, index: Any) -> Any:
+    """Start fetching the cache line that holds `array[index]`."""
+
+    def generate(b: Builder, data: Value, i: Value) -> None:
+        line = _at(b, data, i, ir.IntType(8))
+        _call(b, "llvm.prefetch.p0", ir.VoidType(), line, _I32(0), _I32(3), _I32(1))
+
+    return _emit(types.void, (array, index), generate)
+
+
+@_primitive
+def prefetch(_: Any, rows: Any, column: Any) -> Any:
+    """Start fetching the cache line that holds this column of each row."""
+
+    def generate(b: Builder, pointers: list[Value], offset: Value) -> None:
+        for_writing, keep_close, is_data = _I32(1), _I32(3), _I32(1)
+        for pointer in pointers:
+            line = _at(b, pointer, offset, ir.IntType(8))
+            _call(b, "llvm.prefetch.p0", ir.VoidType(), line, for_writing, keep_close, is_data)
+
+    return _emit(types.void, (rows, column), generate)
+
+
+def _overload_getitem(container: Any, index: Any) -> Any:
+    if isinstance(container, Matrix):
+        return lambda container, index: _row(container, index)
+    if isinstance(container, Rows):
+        return lambda container, index: _load(container, index)
+    return None
+
+
+def _overload_setitem(row: Any, column: Any, value: Any) -> Any:
+    if isinstance(row, Rows):
+        return lambda row, column, value: _store(row, column, value)
+    return None
+
+
+def _overload_width(container: Any) -> Any:
+    width = container.width
+    return lambda container: width
+
+
+overload(operator.getitem, strict=False)(_overload_getitem)
+overload(operator.setitem, strict=False)(_overload_setitem)
+overload_attribute(Matrix, "width", strict=False)(_overload_width)
+overload_attribute(Rows, "width", strict=False)(_overload_width)
+
+
+# Arithmetic
+
+
+def _elementwise(instruction: Callable[[Builder, Value, Value], Value]) -> Any:
+    def definition(_: Any, x: Any, y: Any) -> Any:
+        count = max(getattr(x, "count", 1), getattr(y, "count", 1))
+
+        def generate(b: Builder, xs: list[Value], ys: list[Value]) -> list[Value]:
+            return [instruction(b, xs[k % len(xs)], ys[k % len(ys)]) for k in range(count)]
+
+        return _emit(Pack(count), (x, y), generate)
+
+    return _primitive(definition)
+
+
+def _define_operators(symbols: Sequence[Any], instruction: str) -> None:
+    apply = _elementwise(lambda b, x, y: getattr(b, instruction)(x, y, flags=_FUSE))
+
+    def implementation(x: Any, y: Any) -> Any:
+        if isinstance(x, Pack) or isinstance(y, Pack):
+            return lambda x, y: apply(x, y)
+        return None
+
+    for symbol in symbols:
+        overload(symbol, strict=False)(implementation)
+
+
+_define_operators([operator.add, operator.iadd], "fadd")
+_define_operators([operator.sub], "fsub")
+_define_operators([operator.mul, operator.imul], "fmul")
+_define_operators([operator.truediv], "fdiv")
+maximum = _elementwise(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
+minimum = _elementwise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y))
+
+
+@_primitive
+def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """One of two integers, with no branch for the processor to guess wrong."""
+    return _emit(types.int64, (condition, if_true, if_false), _unpredictable_select)
+
+
+@_primitive
+def zeros(_: Any, rows: Any) -> Any:
+    """One register of zeros for each row."""
+    return _emit(Pack(rows.count), (rows,), lambda b, _: [_FLOATS(None)] * rows.count)
+
+
+@_primitive
+def first_lanes(_: Any, count: Any) -> Any:
+    """1 in a constant count of lanes, and 0 in the others."""
+    lanes = _FLOATS([float(k < count.literal_value) for k in range(LANES)])
+    return _emit(Pack(1), (count,), lambda b, _: [lanes])
+
+
+@_primitive
+def spread(_: Any, row: Any, like: Any) -> Any:
+    """One register for each row of `like`: register k holds `row`'s element k in every lane."""
+
+    def generate(b: Builder, pointers: list[Value], _: Any) -> list[Value]:
+        return [_splat(b, b.load(b.gep(pointers[0], [_I64(k)]))) for k in range(like.count)]
+
+    return _emit(Pack(like.count), (row, like), generate)
+
+
+@_primitive
+def sum_registers(_: Any, pack: Any) -> Any:
+    """Add a pack's registers, lane by lane."""
+
+    def generate(b: Builder, vectors: list[Value]) -> list[Value]:
+        return [reduce(lambda x, y: b.fadd(x, y, flags=_FUSE), vectors)]
+
+    return _emit(Pack(1), (pack,), generate)
+
+
+@_primitive
+def sum_lanes(_: Any, pack: Any) -> Any:
+    """Lane k of the result is the sum of register k's lanes: one shuffle tree for all of them."""
+
+    def generate(b: Builder, level: list[Value]) -> list[Value]:
+        # The first two levels stay inside groups of four lanes, where shuffles are cheapest.
+        group = [g + side + i for g in range(0, LANES, 4) for side in (0, LANES) for i in (0, 2)]
+        whole = [g + i for g in range(0, 2 * LANES, 8) for i in range(4)]
+        for depth in range(LANES.bit_length() - 1):
+            lanes, gap = (group, 1) if depth < 2 else (whole, 4)
+            level = level + [_FLOATS(None)] * (len(level) % 2)
+            level = [
+                b.fadd(_shuffle(b, x, y, lanes), _shuffle(b, x, y, [i + gap for i in lanes]))
+                for x, y in zip(level[::2], level[1::2], strict=True)
+            ]
+        return level
+
+    return _emit(Pack(1), (pack,), generate)
+
+
+@_primitive
+def total(_: Any, pack: Any) -> Any:
+    """The sum of one register's lanes, as a float64."""
+
+    def generate(b: Builder, vectors: list[Value]) -> Value:
+        (x,) = vectors
+        while (half := x.type.count // 2) > 0:
+            x = b.fadd(_shuffle(b, x, x, range(half)), _shuffle(b, x, x, range(half, 2 * half)))
+        return b.fpext(b.extract_element(x, _I32(0)), ir.DoubleType())
+
+    return _emit(types.float64, (pack,), generate)
+
+
+@_primitive
+def exponent(_: Any, pack: Any) -> Any:
+    """e such that x = m * 2^e with m in [1, 2), for positive x."""
+
+    def generate(b: Builder, vectors: list[Value]) -> list[Value]:
+        biased = b.lshr(b.bitcast(vectors[0], _INTS), _INTS([23] * LANES))
+        return [b.sitofp(b.sub(biased, _INTS([127] * LANES)), _FLOATS)]
+
+    return _emit(Pack(1), (pack,), generate)
+
+
+@_primitive
+def mantissa(_: Any, pack: Any) -> Any:
+    """m such that x = m * 2^e with m in [1, 2), for positive x."""
+
+    def generate(b: Builder, vectors: list[Value]) -> list[Value]:
+        fraction = b.and_(b.bitcast(vectors[0], _INTS), _INTS([(1 << 23) - 1] * LANES))
+        return [b.bitcast(b.or_(fraction, _INTS([127 << 23] * LANES)), _FLOATS)]
+
+    return _emit(Pack(1), (pack,), generate)

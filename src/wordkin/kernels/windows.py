@@ -1,0 +1,92 @@
+"""From a chunk of the corpus to training examples: subsampling, then a window round each word."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.jit import entry_point, inline
+from wordkin.kernels.rng import below, happens, random_bits
+
+Ids = NDArray[np.int32]
+
+BREAK = -1  # the id that ends a sentence
+
+# An example is a row of three numbers: the centre's position in `words`, and SIZE context words
+# from position FIRST on, not counting the centre.
+CENTRE, FIRST, SIZE = range(3)
+
+
+@inline
+def context_word(words: Ids, example: Ids, i: int) -> int:
+    position = example[FIRST] + i
+    return words[np.uint64(position + (position >= example[CENTRE]))]  # type: ignore[no-any-return]
+
+
+@inline
+def _is_kept(ids: Ids, position: int, keep: NDArray[np.uint32], stream: np.uint64) -> bool:
+    """The draw depends on the position alone, so neighbouring chunks agree on it."""
+    word = min(np.uint64(ids[np.uint64(position)]), np.uint64(len(keep) - 1))
+    return happens(random_bits(stream, position), keep[word])
+
+
+@inline
+def _margin(
+    ids: Ids, edge: int, step: int, reach: int, keep: NDArray[np.uint32], stream: np.uint64
+) -> int:
+    """How many ids, from `edge` outward, a window at the chunk's end can reach."""
+    position, found = edge, 0
+    while found < reach and 0 <= position < len(ids) and ids[position] != BREAK:
+        found += _is_kept(ids, position, keep, stream)
+        position += step
+    return abs(position - edge)
+
+
+@entry_point
+def subsample(
+    ids: Ids, start: int, stop: int, reach: int, keep: NDArray[np.uint32], stream: np.uint64
+) -> tuple[Ids, int, int]:
+    """Drop frequent words from `ids[start:stop]` and from its margins.
+
+    `keep` has the thresholds of the first words; its last, a certainty, serves all other ids.
+    Returns `words, first, last`, where `words[first:last]` is what remains of the chunk itself.
+    The margins serve as context only, so a sentence loses no pair where a chunk cuts it.
+    """
+    left = start - _margin(ids, start - 1, -1, reach, keep, stream)
+    right = stop + _margin(ids, stop, 1, reach, keep, stream)
+    words = np.empty(right - left + 1, np.int32)
+    kept = first = last = 0
+    for position in range(left, right):
+        words[np.uint64(kept)] = ids[np.uint64(position)]
+        kept += _is_kept(ids, position, keep, stream)
+        first = kept if position < start else first
+        last = kept if position < stop else last
+    words[kept] = BREAK
+    return words[: kept + 1], first, last
+
+
+@entry_point
+def cut_windows(
+    words: Ids, first: int, last: int, reach: int, window: int, batch: int, stream: np.uint64
+) -> Ids:
+    """The examples of the centres `words[first:last]`, with at most `batch` context words each.
+
+    Each centre draws its radius from 1 to `window`, or takes the whole `reach` if that is 0.
+    """
+    examples = np.empty(((last - first) * -(-2 * reach // batch), 3), np.int32)
+    count = sentence_start = 0
+    while sentence_start < last:
+        sentence_stop = sentence_start
+        while words[np.uint64(sentence_stop)] != BREAK:
+            sentence_stop += 1
+        for centre in range(max(sentence_start, first), min(sentence_stop, last)):
+            radius = min(1 + below(random_bits(stream, centre), window), reach) if window else reach
+            left = max(centre - radius, sentence_start)
+            right = min(centre + radius, sentence_stop - 1)
+            while left < right:
+                example = examples[np.uint64(count)]
+                example[CENTRE] = centre
+                example[FIRST] = left
+                example[SIZE] = min(batch, right - left)
+                left += batch
+                count += 1
+        sentence_start = sentence_stop + 1
+    return examples[:count]
