@@ -2,12 +2,15 @@
 
 import io
 import re
+import sys
 import threading
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
+
+import numpy as np
 
 from wordkin.errors import CorpusError, SettingsError, import_extra
 from wordkin.files import PathLike, open_read
@@ -18,6 +21,7 @@ UserDict = tuple[tuple[str, int | None], ...]
 
 # jieba adds the frequencies up in 64 bits.
 _MAX_FREQUENCY = 10**12
+_LONG_TEXT = 1000
 _HAN = "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0002fa1f"
 # Part of a word only in its middle: apostrophe, underscore, Catalan dot, Hebrew gershayim, and the
 # zero-width joiners of Persian and the Indic scripts.
@@ -34,6 +38,7 @@ _LOOSE_JOINER = re.compile(
 )
 _MARK_WITHOUT_LETTER = re.compile(r"[^\w\s](?<!\S.)(?:[^\w\s]|_)*")
 _FOREIGN_TO_JIEBA = re.compile(rf"([^{_HAN}a-z0-9 \n][^{_HAN} \n]*)")
+_PIECE = re.compile(r".{1,4000}[^ \n]*", re.DOTALL)
 _JIEBA_WORD = re.compile(rf"[{_HAN}a-z0-9]+")
 _HAN_RUN = re.compile(rf"[{_HAN}]+")
 _DICTIONARY_LINE = re.compile(r"(.+?)(?: ([-+]?[0-9][0-9.,]*))?(?: [a-z]+|(?<=[0-9]) [A-Za-z]+)?$")
@@ -44,10 +49,29 @@ class _Translation(dict[int, str]):
 
     def __init__(self, rule: Callable[[str], str]) -> None:
         self._rule = rule
+        # The same table as an array of code points, with 0 where it is not filled in.
+        self._codes = np.zeros(sys.maxunicode + 1, "<u4")
 
     def __missing__(self, code: int) -> str:
         self[code] = self._rule(chr(code))
         return self[code]
+
+    def apply(self, text: str) -> str:
+        if text.isascii() or len(text) < _LONG_TEXT:
+            return text.translate(self)
+        # Beyond ASCII `translate` is slow and holds the GIL. NumPy is neither.
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+        resizing = []
+        for code in np.unique(codes[self._codes.take(codes) == 0]).tolist():
+            if len(self[code]) == 1:
+                self._codes[code] = ord(self[code])
+            else:
+                resizing.append(code)
+        mapped = self._codes.take(codes)
+        text = np.where(mapped, mapped, codes).tobytes().decode("utf-32-le", "surrogatepass")
+        for code in resizing:
+            text = text.replace(chr(code), self[code])
+        return text
 
 
 def _fold(character: str) -> str:
@@ -71,11 +95,11 @@ _FOLD_AND_BLANK = _Translation(_fold_and_blank_punctuation)
 
 
 def _normalize(text: str) -> str:
-    return unicodedata.normalize("NFC", text.translate(_FOLD).lower())
+    return unicodedata.normalize("NFC", _FOLD.apply(text).lower())
 
 
 def _separate_words(text: str) -> str:
-    text = _LOOSE_JOINER.sub(" ", text.translate(_FOLD_AND_BLANK))
+    text = _LOOSE_JOINER.sub(" ", _FOLD_AND_BLANK.apply(text))
     if not text.isascii():
         text = _MARK_WITHOUT_LETTER.sub("", text)
     # Lower case comes late because a Greek sigma depends on where its word ends.
@@ -99,7 +123,7 @@ class _Segmenter:
         for spelling, frequency in user_dict:
             word = _normalize(spelling)
             if _JIEBA_WORD.fullmatch(word):
-                self._jieba.add_word(word, frequency, None)
+                self._jieba.add_word(word.upper(), frequency, None)
             elif frequency != 0:
                 literals.append(word)
         longest_first = map(_whole_word_pattern, sorted(literals, key=len, reverse=True))
@@ -121,8 +145,15 @@ class _Segmenter:
             before = parts[index - 1].rstrip("abcdefghijklmnopqrstuvwxyz0123456789")
             foreign = parts[index - 1][len(before) :] + parts[index]
             parts[index - 1 : index + 1] = before, foreign.strip(_JOINERS)
-        parts[::2] = (" ".join(self._jieba.cut(part)) for part in parts[::2])
+        parts[::2] = map(self._cut, parts[::2])
         return " ".join(parts)
+
+    def _cut(self, text: str) -> str:
+        # The dictionary spells words like "T恤" in capitals. Bytes change case fastest.
+        capitals = text.encode().upper().decode()
+        # jieba holds the GIL only to build its list, and short lists let threads take turns.
+        pieces = (" ".join(self._jieba.cut(piece)) for piece in _PIECE.findall(capitals))
+        return " ".join(pieces).encode().lower().decode()
 
 
 # Threads that start together wait for one dictionary instead of loading one each.

@@ -59,13 +59,11 @@ def scratch_database() -> Iterator[Database]:
     }
     with (
         tempfile.TemporaryDirectory(prefix="wordkin-") as folder,
-        closing(duckdb.connect(str(Path(folder, "scratch.duckdb")), config=config)) as connection,
+        closing(duckdb.connect(config={**config, "temp_directory": folder})) as connection,
     ):
         connection.execute(
             "SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET Calendar = 'gregorian';"
-            # Nothing here outlives the pass, so compressing it on the way out is wasted work.
-            "PRAGMA disable_checkpoint_on_shutdown;"
-            # A type guessed from a sample would turn a late '007' among numbers into 7.
+            # A type guessed from a sample would fail on, or drop, the rows that differ.
             f"SET pandas_analyze_sample = {2**62}; {_TRIMMED}"
         )
         try:

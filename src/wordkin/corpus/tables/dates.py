@@ -16,7 +16,7 @@ _EPOCH = date(1970, 1, 1)
 
 
 def days_since_epoch(text: str, order: str) -> int | None:
-    """The day that lower-case `text` means, with `order` deciding only what the text leaves open."""
+    """The day that lower-case `text` means, with `order` deciding what the text leaves open."""
     if re.fullmatch(r"[0-9]{8}", text):
         text = f"{text[:4]} {text[4:6]} {text[6:]}"
     parts = re.findall(r"[0-9]+|[^\s0-9]+", _FILLER.sub(" ", text))

@@ -1,6 +1,8 @@
 """Each format as a query that gives the wanted cells as text, so that ids stay as written."""
 
+import json
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -78,7 +80,8 @@ def _scan_csv(file: Path, wanted: Sequence[str], origin: str, usual_separator: s
     # The dialect is spelled out because DuckDB's sniffer takes a ragged row for a late header.
     relation = f"""read_csv($1, delim = $2, skip = $3, quote = $4, escape = $4, header = true,
         columns = {dict.fromkeys(columns, "VARCHAR")}, auto_detect = false, strict_mode = true,
-        hive_partitioning = false, max_line_size = {MAX_ROW_BYTES}, buffer_size = {MAX_ROW_BYTES})"""
+        hive_partitioning = false, max_line_size = {MAX_ROW_BYTES},
+        buffer_size = {MAX_ROW_BYTES})"""
     dialect = [literal(file), header.separator, header.lines_above]
     scan = Scan(
         origin,
@@ -103,14 +106,19 @@ def _scan_json(
         hive_partitioning = false, maximum_object_size = {MAX_ROW_BYTES})"""
     parameters = [literal(file)]
     keys = "CASE json_type(json) WHEN 'OBJECT' THEN json_keys(json) ELSE [NULL] END"
+    query = f"SELECT DISTINCT unnest({keys}) FROM {relation} ORDER BY 1"
     with naming_failure(database, origin, remedy):
-        query = f"SELECT DISTINCT unnest({keys}) FROM {relation} ORDER BY 1"
-        names = [name for (name,) in database.run(query, *parameters).fetchall()]
+        try:
+            names = [name for (name,) in database.run(query, *parameters).fetchall()]
+        except database.error:
+            if not is_array:
+                _name_bad_line(file, origin, remedy)
+            raise
     if None in names:
         query = f"SELECT json FROM {relation} WHERE json_type(json) <> 'OBJECT' LIMIT 1"
         (value,) = database.first(query, *parameters)
         raise CorpusError(f"{origin}: the row {value[:60]} is not an object. {remedy}")
-    values = []
+    values: list[str] = []
     for name in wanted:
         lookups = []
         for index in spellings_of(name, names, origin):
@@ -119,6 +127,18 @@ def _scan_json(
         values.append(f"coalesce({', '.join(lookups)}) AS c{len(values)}")
     cells = [_json_cell(f"c{index}") for index in range(len(wanted))]
     return Scan(origin, f"(SELECT {', '.join(values)} FROM {relation})", parameters, cells)
+
+
+def _name_bad_line(file: Path, origin: str, remedy: str) -> None:
+    """DuckDB's own line numbers are not exact."""
+    with file.open(encoding="utf-8") as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                json.loads(line.strip() or "{}")
+            except json.JSONDecodeError as error:
+                raise CorpusError(
+                    f"{origin}, line {number}: not JSON ({error.msg}). {remedy}"
+                ) from error
 
 
 def _json_cell(value: str) -> Cell:
@@ -151,16 +171,39 @@ def scan_frame(database: Database, frame: Any, wanted: Sequence[str]) -> Scan:
     names = list(map(str, frame.columns if is_pandas else frame.schema.names))
     positions = [position_of(name, names, origin) for name in wanted]
     columns = [f"c{index}" for index in range(len(wanted))]
-    # Only these go to DuckDB, which may not know the types of the others.
+    # Only these go to DuckDB, which may not know the types of the others. The copy is for older
+    # versions, which cannot read a reversed view.
     if is_pandas:
-        chosen = frame.iloc[:, positions].set_axis(columns, axis=1)
+        chosen = frame.iloc[:, positions].set_axis(columns, axis=1).copy()
+        # DuckDB would turn a column of mixed Python objects into their printed form. JSON
+        # keeps lists apart from text.
+        infer_type = sys.modules["pandas"].api.types.infer_dtype
+        mixed = [column for column in columns if infer_type(chosen[column]).startswith("mixed")]
+        encoder = json.JSONEncoder(default=_as_json_value)
+        for column in mixed:
+            chosen[column] = [encoder.encode(value) for value in chosen[column]]
     else:
         chosen = frame.select(positions).rename_columns(columns)
+        mixed = []
     remedy = "Convert the column to strings."
     with naming_failure(database, origin, remedy):
         database.connection.register("frame", chosen)
         schema = database.run("DESCRIBE frame").fetchall()
-    return Scan(origin, "frame", [], [_typed_cell(*column[:2]) for column in schema], remedy=remedy)
+    cells = [
+        _json_cell(column) if column in mixed else _typed_cell(column, sql_type)
+        for column, sql_type, *_ in schema
+    ]
+    return Scan(origin, "frame", [], cells, remedy=remedy)
+
+
+def _as_json_value(value: Any) -> object:
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=str)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    if sys.modules["pandas"].isna(value):
+        return None
+    return value.decode() if isinstance(value, bytes) else str(value)
 
 
 def _typed_cell(value: str, sql_type: str) -> Cell:

@@ -2,6 +2,7 @@
 
 import csv
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -49,32 +50,29 @@ def find_header(file: Path, wanted: Sequence[str], usual_separator: str) -> Head
     with file.open(encoding="utf-8") as text:
         lines = [text.readline(_MAX_HEADER_CHARACTERS) for _ in range(_MAX_TITLE_LINES)]
     separators = sorted(_SEPARATORS, key=lambda separator: separator != usual_separator)
-    candidates = [
-        Header(_cells(line, separator), separator, number)
-        for number, line in enumerate(lines)
-        for separator in separators
-        if line.strip()
-    ]
     keys = set(map(_key, wanted))
 
-    def merit(header: Header) -> tuple[int, int]:
-        return len(keys & set(map(_key, header.names))), sum(map(bool, header.names))
+    def matches(header: Header) -> int:
+        return len(keys & set(map(_key, header.names)))
 
-    best = max(candidates, key=merit)
-    if merit(best)[0]:
-        # A title may name a column too, as in "Text" above "id,text", so the width must agree.
-        first = next(header for header in candidates if merit(header)[0] == merit(best)[0])
-        is_title = sum(map(bool, first.names)) == 1 and first.lines_above != best.lines_above
-        return best if is_title or first.lines_above == best.lines_above else first
-    # Prose has commas of its own, so the widest line is no guide: take the commonest shape.
-    shapes = [(header.separator, len(header.names)) for header in candidates]
-    return max(
-        candidates,
-        key=lambda header: (
-            merit(header)[1] > 1,
-            shapes.count((header.separator, len(header.names))),
-        ),
-    )
+    def split_best(number: int) -> Header:
+        splits = [Header(_cells(lines[number], mark), mark, number) for mark in separators]
+        return max(splits, key=lambda header: (matches(header), len(header.names)))
+
+    rows = [split_best(number) for number, line in enumerate(lines) if line.strip()]
+    if not rows:
+        return Header([], usual_separator, 0)
+    best = max(rows, key=matches)
+    if not matches(best):
+        widths = Counter(len(row.names) for row in rows if len(row.names) > 1)
+        width = max(widths, key=widths.__getitem__, default=1)
+        return next(
+            (row for row in rows if len(row.names) == width and any(row.names[1:])), rows[0]
+        )
+    # A title may be a column's name too, as in "Text" above "id,text".
+    below = next((row for row in rows if row.lines_above > best.lines_above), best)
+    is_title = not any(best.names[1:]) and any(below.names[1:]) and matches(below) == matches(best)
+    return below if is_title else best
 
 
 def _cells(line: str, separator: str) -> list[str]:

@@ -38,7 +38,7 @@ def load_cells(
 ) -> RowIndex:
     """Fill `cells` with text0, text1... for the wanted columns, and `items` if the first is a list.
 
-    A cell with nothing in it is NULL. Such cells are reported here, and left for the caller to skip.
+    A cell with nothing in it is NULL. Such cells are reported here, and the caller skips them.
     """
     texts = ", ".join(f"text{index} VARCHAR" for index in range(len(wanted)))
     database.run(f"CREATE TABLE cells ({texts}, items VARCHAR[], misfit INT, is_blank BOOL)")

@@ -114,7 +114,8 @@ class TimeColumn:
         self.database.run(rf"""
             CREATE TABLE timed AS
             WITH quick AS (
-                SELECT *, CASE WHEN {is_number} THEN {number_moment} ELSE {_iso_moment()} END AS utc,
+                SELECT *,
+                    CASE WHEN {is_number} THEN {number_moment} ELSE {_iso_moment()} END AS utc,
                     CASE WHEN utc IS NULL THEN regexp_replace(lower(stamp), '\pZ', ' ', 'g')
                     END AS spelled
                 FROM events
