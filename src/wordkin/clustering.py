@@ -19,11 +19,12 @@ def cluster_labels(vectors: NDArray[Any], classes: int, seed: int = 1) -> NDArra
     if not 0 <= seed < 2**32:
         raise SettingsError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
     k_means = import_extra("sklearn.cluster", "sklearn").KMeans
+    # One unlucky start can spoil a small problem, and there more starts cost nothing.
+    starts = 10 if len(vectors) * classes <= 100_000 else 1
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Number of distinct clusters")
-        labels = k_means(classes, n_init=1, random_state=seed, copy_x=False).fit_predict(
-            unit(vectors)
-        )
+        fitter = k_means(classes, n_init=starts, random_state=seed, copy_x=False)
+        labels = fitter.fit_predict(unit(vectors))
     if (found := len(np.unique(labels))) < classes:
         warn(f"the vectors are too alike for {classes} classes: only {found} have words")
     return np.asarray(labels, np.int64)

@@ -12,7 +12,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from wordkin.errors import FormatError, MissingExtraError
 
@@ -87,11 +87,37 @@ def is_stream(path: PathLike) -> bool:
     return is_descriptor or (file.exists() and not file.is_file() and not file.is_dir())
 
 
-def _open_raw(path: PathLike, mode: str) -> IO[bytes]:
+@contextmanager
+def _open_raw(path: PathLike) -> Iterator[IO[bytes]]:
+    inner, _, outer = os.fspath(path).partition("::")
     if is_local(path):
-        return Path(path).expanduser().open(mode)
-    filesystem, name = _locate(path)
-    return cast("IO[bytes]", filesystem.open(name, mode))
+        with Path(path).expanduser().open("rb") as stream:
+            yield stream
+    elif inner.startswith("zip://") and outer:
+        with (
+            _open_zip(outer) as archive,
+            _open_member(outer, archive, inner.removeprefix("zip://")) as member,
+        ):
+            yield member
+    else:
+        filesystem, name = _locate(path)
+        with filesystem.open(name, "rb") as stream:
+            yield stream
+
+
+@contextmanager
+def _open_zip(path: PathLike) -> Iterator[zipfile.ZipFile]:
+    with _open_raw(path) as raw, _naming_damage(path), zipfile.ZipFile(raw) as archive:
+        yield archive
+
+
+def _open_member(path: PathLike, archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    try:
+        return archive.open(name)
+    except KeyError:
+        raise FileNotFoundError(errno.ENOENT, f"The archive has no {name}", str(path)) from None
+    except RuntimeError as error:  # a password, or a packing method that zipfile lacks
+        raise FormatError(f"{path}: {error}. Unpack the archive first.") from error
 
 
 def _is_hidden(relative_name: str) -> bool:
@@ -117,7 +143,7 @@ def list_files(path: PathLike) -> list[str]:
     if not given or not filesystem.exists(name):
         raise FileNotFoundError(errno.ENOENT, os.strerror(errno.ENOENT), given)
     if compression_of(path) == "zip":
-        with _open_raw(path, "rb") as raw, _naming_damage(path), zipfile.ZipFile(raw) as archive:
+        with _open_zip(path) as archive:
             return [f"zip://{member}::{given}" for member in _zip_members(archive)]
     return [given]
 
@@ -143,10 +169,7 @@ def _open_only_member(path: PathLike, archive: zipfile.ZipFile) -> IO[bytes]:
         choices = ", ".join(f"zip://{member}::{path}" for member in members[:10])
         remedy = f" Name the one to read: {choices}" if members else ""
         raise FormatError(f"{path}: the archive holds {len(members)} files, not one.{remedy}")
-    try:
-        return archive.open(members[0])
-    except RuntimeError as error:  # a password, or a packing method that zipfile lacks
-        raise FormatError(f"{path}: {error}. Unpack the archive first.") from error
+    return _open_member(path, archive, members[0])
 
 
 def _codec_opener(path: PathLike) -> Any:
@@ -164,7 +187,7 @@ def open_read(path: PathLike) -> Iterator[IO[bytes]]:
     """Open a file for reading bytes, unpacked according to its suffix."""
     codec = compression_of(path)
     with ExitStack() as stack:
-        stream = stack.enter_context(_open_raw(path, "rb"))
+        stream = stack.enter_context(_open_raw(path))
         stack.enter_context(_naming_damage(path))
         if codec == "zip":
             archive = stack.enter_context(zipfile.ZipFile(stream))
@@ -245,7 +268,7 @@ def _open_raw_replacing(path: PathLike) -> Iterator[IO[bytes]]:
         with filesystem.transaction, filesystem.open(name, "wb") as stream:
             yield stream
     elif is_stream(path):
-        with _open_raw(path, "ab") as stream:
+        with Path(path).expanduser().open("ab") as stream:
             yield stream
     else:
         with atomic_path(path) as partial, partial.open("wb") as stream:

@@ -1,5 +1,257 @@
-"""Commands."""
+"""The commands that ask vectors questions: similar, analogy, evaluate and cluster."""
 
-from collections.abc import Callable
+import difflib
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from enum import StrEnum
+from typing import Annotated, Any
 
-COMMANDS: list[Callable[..., None]] = []
+import typer
+
+from wordkin import evaluation
+from wordkin.cli.reporting import say
+from wordkin.cli.terminal import print_json, print_table, printable
+from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
+from wordkin.clustering import cluster_labels
+from wordkin.errors import SettingsError, WordkinError
+from wordkin.files import check_writable
+from wordkin.formats.native import Key
+from wordkin.formats.testsets import read_test_set
+from wordkin.formats.writing import encode_keys, write_word_numbers
+from wordkin.vectors import KeyedVectors, load_vectors
+from wordkin.vectors.queries import Neighbours
+
+# Spellings are compared one by one, so only with the words at the top, which are the frequent ones.
+_SPELLING_CANDIDATES = 200_000
+
+TopN = Annotated[int, typer.Option("--topn", "-n", min=1, help="How many answers to print.")]
+
+
+class Method(StrEnum):
+    ADD = "3cosadd"
+    MULTIPLY = "3cosmul"
+
+
+MethodOption = Annotated[
+    Method, typer.Option(case_sensitive=False, help="Add the cosines, or multiply them.")
+]
+
+
+def _close_spellings(vectors: KeyedVectors, word: str) -> list[str]:
+    cased = [form for form in (word.lower(), word.title(), word.upper()) if form in vectors]
+    candidates = map(str, vectors.index_to_key[:_SPELLING_CANDIDATES])
+    close = difflib.get_close_matches(word, candidates, n=3, cutoff=0.7)
+    return list(dict.fromkeys(cased + close))
+
+
+def _key_of(vectors: KeyedVectors, word: str) -> Key:
+    """The key that was typed. Digits may name an integer key, but never a row."""
+    if word in vectors:
+        return word
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", word) and int(word) in vectors.key_to_index:
+        return int(word)
+    close = ", ".join(map(repr, _close_spellings(vectors, word)))
+    advice = f" Did you mean {close}?" if close else ""
+    raise SettingsError(f"{word!r} is not in the vocabulary.{advice}")
+
+
+def _input_lines(prompt: str) -> Iterator[str]:
+    if sys.stdin.isatty():
+        say(f"Type {prompt}, then Enter. Ctrl-D ends.")
+    try:
+        for line in sys.stdin:
+            if stripped := line.removeprefix("\ufeff").strip():
+                yield stripped
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"standard input is not valid {error.encoding}") from error
+
+
+def _answer_each(questions: Iterable[Any], answer: Callable[[Any], None]) -> None:
+    """Go on after a bad question, and end with exit code 1 if there was one."""
+    failed = False
+    for question in questions:
+        try:
+            answer(question)
+        except WordkinError as error:
+            say(f"error: {error}")
+            failed = True
+        sys.stdout.flush()
+    if failed:
+        raise typer.Exit(1)
+
+
+def _print_answer(query: object, heading: str, neighbours: Neighbours, as_json: bool) -> None:
+    if as_json:
+        results = [{"word": key, "score": round(score, 6)} for key, score in neighbours]
+        print_json({"query": query, "results": results})
+    else:
+        print(printable(heading))
+        print_table([(key, f"{score:.4f}") for key, score in neighbours], indent="  ")
+
+
+def similar(
+    model: Model,
+    words: Annotated[
+        list[str] | None, typer.Argument(help="With none, words are read from standard input.")
+    ] = None,
+    topn: TopN = 10,
+    limit: Limit = None,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """Print the nearest neighbours of each word, with their cosines."""
+    vectors = load_vectors(model, encoding=encoding, limit=limit)
+
+    def answer(word: str) -> None:
+        key = _key_of(vectors, word)
+        _print_answer(key, word, vectors.most_similar(key, topn=topn), as_json)
+
+    typed = (
+        word
+        for line in _input_lines("words")
+        for word in ([line] if line in vectors.key_to_index else line.split())
+    )
+    _answer_each(words or typed, answer)
+
+
+def analogy(
+    model: Model,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[A B C]", help="With none, lines of three come from standard input."
+        ),
+    ] = None,
+    topn: TopN = 10,
+    method: MethodOption = Method.ADD,
+    limit: Limit = None,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """Complete "A is to B as C is to ?", as in: man king woman."""
+    vectors = load_vectors(model, encoding=encoding, limit=limit)
+    find = vectors.most_similar if method is Method.ADD else vectors.most_similar_cosmul
+
+    def answer(question: list[str]) -> None:
+        if len(question) != 3:
+            raise SettingsError(f"an analogy needs three words, as in man king woman: {question}")
+        a, b, c = (_key_of(vectors, word) for word in question)
+        heading = f"{a} is to {b} as {c} is to"
+        _print_answer([a, b, c], heading, find([b, c], [a], topn), as_json)
+
+    typed = (
+        line.split("\t") if line.count("\t") == 2 else line.split()
+        for line in _input_lines("three words")
+    )
+    _answer_each([words] if words else typed, answer)
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _print_analogies(
+    file: str, method: Method, scores: list[evaluation.SectionScore], as_json: bool
+) -> None:
+    summaries: list[dict[str, Any]] = [
+        {
+            "accuracy": score.accuracy,
+            "correct": len(score.correct),
+            "attempted": score.attempted,
+            "questions": score.questions,
+            "coverage": score.coverage,
+        }
+        for score in scores
+    ]
+    named = list(zip([*(score.name for score in scores[:-1]), "total"], summaries, strict=True))
+    if as_json:
+        sections = [{"section": name, **summary} for name, summary in named[:-1]]
+        result = {"file": file, "kind": "analogies", "method": method.value, **summaries[-1]}
+        print_json({**result, "sections": sections})
+        return
+    rows = [
+        [name, *(value if isinstance(value, int) else _percent(value) for value in each.values())]
+        for name, each in named
+    ]
+    print(printable(f"{file} ({method.value})"))
+    print_table([["section", *summaries[0]], *rows], indent="  ")
+
+
+def _print_pairs(file: str, score: evaluation.PairScore, as_json: bool) -> None:
+    correlations = {"spearman": float(score.spearman[0]), "pearson": float(score.pearson[0])}
+    counts = {"attempted": score.known, "pairs": score.pairs}
+    if as_json:
+        result = {"file": file, "kind": "pairs", **correlations, **counts}
+        print_json({**result, "coverage": score.coverage})
+        return
+    rows = [(name, f"{value:.4f}") for name, value in correlations.items()]
+    print(printable(file))
+    print_table([*rows, *counts.items(), ("coverage", _percent(score.coverage))], indent="  ")
+
+
+def evaluate(
+    model: Model,
+    files: Annotated[
+        list[str],
+        typer.Argument(help="Analogy questions (a b c d) or rated pairs (a b score), one a line."),
+    ],
+    method: MethodOption = Method.ADD,
+    restrict_vocab: Annotated[
+        int, typer.Option(min=1, help="Use only this many words, from the top.")
+    ] = 300_000,
+    case_sensitive: Annotated[
+        bool, typer.Option("--case-sensitive", help="Tell Paris from paris.")
+    ] = False,
+    encoding: Annotated[str, typer.Option(help="The encoding of the test files.")] = "utf-8",
+    model_encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """Score vectors on analogy questions and on word pairs that people have rated."""
+    test_sets = [(file, *read_test_set(file, encoding)) for file in files]
+    vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab)
+    data = vectors.index_to_key, vectors.vectors
+    options: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not case_sensitive}
+
+    def answer(test_set: tuple[str, Any, Any]) -> None:
+        file, sections, pairs = test_set
+        try:
+            if pairs:
+                _print_pairs(file, evaluation.score_word_pairs(*data, pairs, **options), as_json)
+            else:
+                scores = evaluation.score_analogies(*data, sections, method=method.value, **options)
+                _print_analogies(file, method, scores, as_json)
+        except evaluation.EvaluationError as error:
+            raise evaluation.EvaluationError(f"{file}: {error}") from error
+
+    _answer_each(test_sets, answer)
+
+
+def cluster(
+    model: Model,
+    classes: Annotated[int, typer.Option("--classes", "-k", min=1, help="How many classes.")],
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", help="Write `word class` lines to this file.")
+    ] = None,
+    seed: Annotated[int, typer.Option(min=0, help="Chooses the starting centres.")] = 1,
+    limit: Limit = None,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """Group the words into classes by k-means, and print each word with its class."""
+    vectors = load_vectors(model, encoding=encoding, limit=limit)
+    keys = vectors.index_to_key
+    if output is not None:
+        check_writable(output)
+        encode_keys(keys)
+    labels = cluster_labels(vectors.vectors, classes, seed).tolist()
+    if output is not None:
+        write_word_numbers(output, keys, labels)
+    for key, label in zip(keys, labels, strict=True):
+        if as_json:
+            print_json({"word": key, "class": label})
+        elif output is None:
+            print(printable(str(key)), label)
+
+
+COMMANDS: list[Callable[..., None]] = [similar, analogy, evaluate, cluster]

@@ -1,6 +1,9 @@
 """Showing users' words in a terminal as text, whatever characters they hold."""
 
+import json
 import re
+import unicodedata
+from collections.abc import Sequence
 
 # Controls, line separators, marks that reverse the writing direction, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -9,3 +12,28 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 def printable(text: str) -> str:
     """Escape the characters that a terminal would obey. Print the result without Rich markup."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode("ascii"), text)
+
+
+def print_json(result: object) -> None:
+    """One result on one line, in ASCII, so that it is safe in a terminal and in any locale."""
+    print(json.dumps(result), flush=True)
+
+
+def _width(text: str) -> int:
+    return sum(
+        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
+        for char in text
+    )
+
+
+def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
+    """Aligned columns, the first to the left and the others to the right.
+
+    Importing Rich for this would take as long as a whole query does.
+    """
+    cells = [[printable(str(cell)) for cell in row] for row in rows]
+    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
+    for row in cells:
+        gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
+        others = [gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True)]
+        print(indent + "  ".join([row[0] + gaps[0], *others]))

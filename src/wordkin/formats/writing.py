@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from wordkin.errors import FormatError, SettingsError
 from wordkin.files import PathLike, is_stream, open_read, open_write
+from wordkin.formats.layout import CONTROL_BYTE, looks_binary
 from wordkin.formats.native import Key
 
 _BLOCK_VALUES = 1 << 16
@@ -35,12 +36,17 @@ def encode_keys(keys: Iterable[Key], prefix: str = "") -> list[bytes]:
     return [word.encode() for word in words]
 
 
+def check_shape(keys: Sequence[Any], vectors: NDArray[Any]) -> None:
+    if vectors.ndim != 2 or len(vectors) != len(keys) or vectors.shape[1] < 1:
+        raise FormatError(f"cannot write {len(keys)} keys with vectors of shape {vectors.shape}")
+
+
 def finite_blocks(
     words: Sequence[Any], vectors: NDArray[Any], order: NDArray[np.intp] | None, dtype: Any
 ) -> Iterator[tuple[list[Any], NDArray[Any]]]:
     """The words and their vectors, a few rows at a time. Raises FormatError at NaN or infinity."""
     rows = np.arange(len(words)) if order is None else order
-    step = max(1, _BLOCK_VALUES // max(1, vectors.shape[1]))
+    step = max(1, _BLOCK_VALUES // vectors.shape[1])
     for start in range(0, len(rows), step):
         chosen = rows[start : start + step]
         with np.errstate(over="ignore"):
@@ -98,12 +104,13 @@ def write_word2vec(
     `c_layout` is word2vec.c's: 6 decimals and a space after each, or LF after each binary row.
     """
     words = encode_keys(keys, prefix)
-    if vectors.ndim != 2 or len(vectors) != len(words) or vectors.shape[1] < 1:
-        raise FormatError(f"cannot write {len(words)} keys with vectors of shape {vectors.shape}")
+    check_shape(words, vectors)
     if declared_count is not None and declared_count < len(words):
         raise SettingsError(f"total_vec={declared_count} is fewer than the {len(words)} vectors")
     dtype = "<f4" if binary else np.promote_types(vectors.dtype, np.float32)
-    row = b"%b %b" if binary and not c_layout else b"%b %b\n"
+    # A control byte in a key looks like binary rows out of step, unless a line end precedes it.
+    ends_lines = not binary or c_layout or CONTROL_BYTE.search(b"".join(words))
+    row = b"%b %b\n" if ends_lines else b"%b %b"
     with open_write(path) as stream:
         continues = append and _copy_old_rows(path, stream)
         if header and continues:
@@ -114,9 +121,15 @@ def write_word2vec(
             raise SettingsError("a binary or empty file with no header could not be read back")
         elif not continues and words[0 if order is None else order[0]].startswith(b"\xef\xbb\xbf"):
             raise FormatError("the first key starts with a byte-order mark, so it needs a header")
-        for block_words, block in finite_blocks(words, vectors, order, dtype):
+        for number, (block_words, block) in enumerate(finite_blocks(words, vectors, order, dtype)):
             values = _encode_values(block, binary, c_layout)
-            stream.write(b"".join([row % pair for pair in zip(block_words, values, strict=True)]))
+            data = b"".join([row % pair for pair in zip(block_words, values, strict=True)])
+            if binary and header and number == 0 and not looks_binary(data, True, *block.shape):
+                raise FormatError(
+                    "by chance these vectors' bytes spell rows of text, so a binary file would be "
+                    "misread. Save them as text or in the native format."
+                )
+            stream.write(data)
 
 
 def write_word_numbers(

@@ -3,12 +3,23 @@
 import os
 from typing import IO, Any, Self
 
-from wordkin.errors import FormatError, SettingsError
+import numpy as np
+from numpy.typing import DTypeLike
+
+from wordkin import evaluation
+from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.files import PathLike, check_writable
-from wordkin.formats import format_for_name, native, writing
+from wordkin.formats import format_for_name, native, projector, reading, testsets, writing
 from wordkin.formats.native import Archive
 from wordkin.vectors.archive import MODEL_PREFIX, pack_store, unpack_store
 from wordkin.vectors.queries import VectorQueries
+
+_ANALOGY_METHODS: dict[str, evaluation.Method] = {
+    "most_similar": "3cosadd",
+    "most_similar_cosmul": "3cosmul",
+    "3cosadd": "3cosadd",
+    "3cosmul": "3cosmul",
+}
 
 
 class KeyedVectors(VectorQueries):
@@ -57,6 +68,72 @@ class KeyedVectors(VectorQueries):
         except FormatError as error:
             raise FormatError(f"{fname}: {error}") from error
 
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: PathLike,
+        fvocab: PathLike | None = None,
+        binary: bool | None = None,
+        encoding: str = "utf8",
+        unicode_errors: str | None = None,
+        limit: int | None = None,
+        datatype: DTypeLike = np.float32,
+        no_header: bool | None = None,
+    ) -> Self:
+        """Read a word2vec text or binary, GloVe or fastText .vec file, compressed or not.
+
+        `binary` and `no_header` are told from the content unless given. `limit` reads only the
+        first rows. Counts come from the `word count` lines of `fvocab`; without it they only fall
+        with the row. An invalid word is an error unless `unicode_errors` says otherwise, except
+        that by default a character that word2vec.c cut in half is replaced, with a warning.
+        """
+        counts = reading.read_word_counts(fvocab, encoding, unicode_errors) if fvocab else None
+        keys, matrix, _ = reading.read_word2vec(
+            fname,
+            binary=None if binary is None else bool(binary),
+            no_header=None if no_header is None else bool(no_header),
+            encoding=encoding,
+            unicode_errors=unicode_errors,
+            limit=limit,
+            dtype=datatype,
+        )
+        vectors = cls(matrix.shape[1])
+        vectors._set_rows(keys, matrix)
+        if counts is None:
+            vectors.expandos["count"] = np.arange(len(keys), 0, -1, dtype=np.int64)
+        else:
+            if missing := [key for key in keys if key not in counts]:
+                warn(f"{fvocab} lacks {len(missing)} word(s), such as {missing[0]!r}: counted as 0")
+            vectors.expandos["count"] = np.array([counts.get(key, 0) for key in keys], np.int64)
+        return vectors
+
+    def intersect_word2vec_format(
+        self,
+        fname: PathLike,
+        lockf: float = 0.0,
+        binary: bool | None = None,
+        encoding: str = "utf8",
+        unicode_errors: str | None = None,
+    ) -> None:
+        """Take a file's vectors for the words that are here already, and add no word.
+
+        Training multiplies their updates by `lockf`: 0 freezes them, 1 trains them as usual.
+        """
+        keys, matrix, _ = reading.read_word2vec(
+            fname, binary=binary, encoding=encoding, unicode_errors=unicode_errors
+        )
+        if matrix.shape[1] != self.vector_size:
+            raise FormatError(
+                f"{fname}: its vectors have {matrix.shape[1]} dimensions, not {self.vector_size}"
+            )
+        own_rows = {str(key): row for key, row in self.key_to_index.items()}
+        sources = {own_rows[key]: row for row, key in enumerate(keys) if key in own_rows}
+        if not sources:
+            warn(f"{fname} has no word in common with this vocabulary")
+        self.vectors[list(sources)] = matrix[list(sources.values())]
+        self.vectors_lockf = np.broadcast_to(self.vectors_lockf, len(self)).astype(np.float32)
+        self.vectors_lockf[list(sources)] = lockf
+
     def save_word2vec_format(
         self,
         fname: PathLike,
@@ -76,7 +153,7 @@ class KeyedVectors(VectorQueries):
         lines. `total_vec` is the count for the header when more rows will be appended. `prefix`
         goes before each key. `c_layout` gives word2vec.c's exact layout, with its 6 decimals.
         """
-        keys = self.index_to_key[: self._filled()]
+        keys, matrix = self._table()
         order = self._rows_by_falling(sort_attr) if sort_attr in self.expandos else None
         if fvocab is not None:
             if order is None:
@@ -85,7 +162,7 @@ class KeyedVectors(VectorQueries):
         writing.write_word2vec(
             fname,
             keys,
-            self._vectors[: len(keys)] if len(keys) < len(self) else self._vectors,
+            matrix,
             binary=binary,
             c_layout=c_layout,
             header=write_header,
@@ -98,10 +175,90 @@ class KeyedVectors(VectorQueries):
             listed, counts = [keys[row] for row in order.tolist()], self.expandos[sort_attr][order]
             writing.write_word_numbers(fvocab, listed, counts, prefix=prefix, append=append)
 
+    def save_projector(self, folder: PathLike) -> None:
+        """Write a folder to explore with `tensorboard --logdir FOLDER`."""
+        projector.write_projector(folder, *self._table())
 
-def load_vectors(path: PathLike) -> KeyedVectors:
-    """Open a file of vectors in any format that wordkin reads. A native one is mapped."""
-    return KeyedVectors.load(path, mmap="c")
+    def evaluate_word_analogies(
+        self,
+        analogies: PathLike,
+        restrict_vocab: int | None = 300000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+        similarity_function: str = "most_similar",
+        *,
+        encoding: str = "utf8",
+    ) -> tuple[float, list[dict[str, Any]]]:
+        """The accuracy on a file of analogy questions, and each section's questions by outcome.
+
+        A question with a word outside the first `restrict_vocab` rows is skipped, or with
+        `dummy4unknown` wrong. `similarity_function="most_similar_cosmul"` scores by 3CosMul.
+
+        >>> accuracy, sections = wv.evaluate_word_analogies("questions-words.txt")
+        >>> sections[0]["section"], len(sections[0]["correct"]), len(sections[0]["incorrect"])
+        ('capital-common-countries', 301, 205)
+        """
+        if similarity_function not in _ANALOGY_METHODS:
+            raise SettingsError(
+                f"similarity_function must be one of {list(_ANALOGY_METHODS)}, "
+                f"not {similarity_function!r}"
+            )
+        scores = evaluation.score_analogies(
+            *self._table(),
+            testsets.read_analogies(analogies, encoding),
+            method=_ANALOGY_METHODS[similarity_function],
+            restrict_vocab=restrict_vocab,
+            case_insensitive=case_insensitive,
+            unknown_is_wrong=dummy4unknown,
+        )
+        sections = [
+            {"section": score.name, "correct": score.correct, "incorrect": score.incorrect}
+            for score in scores
+        ]
+        return len(scores[-1].correct) / scores[-1].attempted, sections
+
+    def evaluate_word_pairs(
+        self,
+        pairs: PathLike,
+        delimiter: str | None = None,
+        encoding: str = "utf8",
+        restrict_vocab: int | None = 300000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[Any, Any, float]:
+        """Pearson's and Spearman's correlation with a file of rated pairs, and the percent unknown.
+
+        Each correlation is a statistic and its p-value. A pair with an unknown word is skipped,
+        or with `dummy4unknown` given the cosine 0. The delimiter is told from the file.
+        """
+        score = evaluation.score_word_pairs(
+            *self._table(),
+            testsets.read_word_pairs(pairs, delimiter, encoding),
+            restrict_vocab=restrict_vocab,
+            case_insensitive=case_insensitive,
+            unknown_is_zero=dummy4unknown,
+        )
+        return score.pearson, score.spearman, 100 * (score.pairs - score.known) / score.pairs
+
+
+def load_vectors(
+    path: PathLike,
+    *,
+    encoding: str = "utf8",
+    unicode_errors: str | None = None,
+    limit: int | None = None,
+) -> KeyedVectors:
+    """The first `limit` vectors of a file in any format. A native file is mapped, read-only."""
+    if not native.is_native(path):
+        return KeyedVectors.load_word2vec_format(
+            path, encoding=encoding, unicode_errors=unicode_errors, limit=limit
+        )
+    vectors = KeyedVectors.load(path, mmap="r")
+    if limit is not None and limit < 0:
+        raise SettingsError(f"limit must not be negative, but is {limit}")
+    if limit:
+        vectors._keep_rows(np.arange(min(limit, len(vectors))))
+    return vectors
 
 
 def save_vectors(vectors: KeyedVectors, path: PathLike) -> None:

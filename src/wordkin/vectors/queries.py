@@ -12,9 +12,9 @@ from wordkin import search
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.formats.native import Key
 from wordkin.search import Floats, Rows
-from wordkin.vectors.store import KEY_TYPES, VectorStore
+from wordkin.vectors.store import KEY_TYPES, AnyKey, VectorStore
 
-Term = Key | NDArray[Any]
+Term = AnyKey | NDArray[Any]
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
 Neighbours = list[tuple[Key, float]]
 
@@ -280,9 +280,8 @@ class VectorQueries(VectorStore):
         ]
         if not all(bags):
             return math.inf
-        first, second = (self._vectors[list(bag)].astype(np.float64) for bag in bags)
-        if norm:
-            first, second = search.unit(first), search.unit(second)
+        matrices = [self._vectors[list(bag)].astype(np.float64) for bag in bags]
+        first, second = (search.unit(matrix) if norm else matrix for matrix in matrices)
         costs = np.array([search.lengths(second - vector) for vector in first])
         supply, demand = (np.array(list(bag.values())) / bag.total() for bag in bags)
         return float(transport.emd2(supply, demand, costs, numItermax=10_000_000))

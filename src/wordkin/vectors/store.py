@@ -14,6 +14,7 @@ from wordkin.formats.native import Key
 from wordkin.search import Floats
 
 KEY_TYPES = (str, int, np.integer)
+AnyKey = Key | np.integer[Any]
 
 
 class UnknownKeyError(WordkinError, KeyError):
@@ -127,6 +128,12 @@ class VectorStore:
         has_spare_rows = bool(self.index_to_key) and self.index_to_key[-1] is None
         return len(self.key_to_index) if has_spare_rows else len(self.index_to_key)
 
+    def _table(self) -> tuple[list[Any], NDArray[Any]]:
+        """The keys and the matrix, without the rows that have no key yet."""
+        count = self._filled()
+        matrix = self._vectors[:count] if count < len(self) else self._vectors
+        return self.index_to_key[:count], matrix
+
     def _has_integer_keys(self) -> bool:
         keys, census = self.key_to_index, self._key_census
         if census is None or census[0] is not keys or census[1] != len(keys):
@@ -141,7 +148,7 @@ class VectorStore:
             return int(key) if 0 <= key < len(self) else None
         return row
 
-    def get_index(self, key: Key, default: int | None = None) -> int:
+    def get_index(self, key: AnyKey, default: int | None = None) -> int:
         """The key's row, or `default`. Where no key is an integer, an integer is a row number."""
         row = self._find_row(key)
         if row is not None:
@@ -150,14 +157,14 @@ class VectorStore:
             raise UnknownKeyError(key)
         return default
 
-    def has_index_for(self, key: Key) -> bool:
+    def has_index_for(self, key: AnyKey) -> bool:
         """Whether the key has a vector; the same as `key in vectors`."""
         return self._find_row(key) is not None
 
-    def __contains__(self, key: Key) -> bool:
+    def __contains__(self, key: AnyKey) -> bool:
         return self.has_index_for(key)
 
-    def get_vector(self, key: Key, norm: bool = False) -> NDArray[Any]:
+    def get_vector(self, key: AnyKey, norm: bool = False) -> NDArray[Any]:
         """A read-only copy of the key's vector, at length 1 with `norm`."""
         row = self._vectors[self.get_index(key)]
         vector = search.unit(row) if norm else np.array(row)
@@ -283,7 +290,9 @@ class VectorStore:
             return
         if "count" not in self.expandos:
             raise SettingsError("these vectors have no counts to sort by: see set_vecattr")
-        order = self._rows_by_falling("count")
+        self._keep_rows(self._rows_by_falling("count"))
+
+    def _keep_rows(self, order: search.Rows) -> None:
         self._set_rows([self.index_to_key[row] for row in order.tolist()], self._vectors[order])
         self.expandos = {name: column[order] for name, column in self.expandos.items()}
         if len(self.vectors_lockf) > 1:

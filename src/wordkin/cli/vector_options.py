@@ -1,0 +1,15 @@
+"""The arguments that the commands on vectors share."""
+
+from typing import Annotated
+
+import typer
+
+Model = Annotated[
+    str,
+    typer.Argument(
+        metavar="MODEL", help="A native, word2vec, GloVe or .vec file, compressed or not."
+    ),
+]
+Encoding = Annotated[str, typer.Option(help="The encoding of a word2vec, GloVe or .vec file.")]
+Limit = Annotated[int | None, typer.Option(min=1, help="Use only this many rows, from the top.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
