@@ -18,9 +18,12 @@ from wordkin.kernels.windows import SIZE, Ids, cut_windows, subsample
 from wordkin.settings import Settings
 from wordkin.weights import Weights
 import os
-LONGEST_CHUNK = int(os.environ.get("C",8192))  # words
+
+LONGEST_CHUNK = int(os.environ.get("C", 8192))  # words
 CHUNK_WORK = 100_000_000  # products of two numbers: some tens of milliseconds
-HOT_USES = int(os.environ.get("HOT",100))  # a row used this often in a chunk is worth a private copy
+HOT_USES = int(
+    os.environ.get("HOT", 100)
+)  # a row used this often in a chunk is worth a private copy
 HOT_ROUNDS = 100  # copies are averaged, which slows their learning unless it happens this often
 
 

@@ -21,7 +21,11 @@ def padded(matrix: Floats) -> Floats:
     rows, dimension = matrix.shape
     width = padded_width(dimension)
     strides = (width * matrix.itemsize, matrix.itemsize)
-    if matrix.strides == strides and matrix.ctypes.data % (4 * LANES) == 0 and matrix.flags.writeable:
+    if (
+        matrix.strides == strides
+        and matrix.ctypes.data % (4 * LANES) == 0
+        and matrix.flags.writeable
+    ):
         if dimension == width:
             return np.asarray(matrix)
         # Only `aligned_zeros` makes a base of this size, so the padding is ours and is zero.

@@ -1,0 +1,103 @@
+"""A corpus as int32 ids: in memory when small, and in a temporary mapped file when large."""
+
+import itertools
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wordkin.corpus.lexicon import Entries, Ids, Key, Lexicon
+from wordkin.corpus.spill import SpilledLexicons
+from wordkin.kernels.text import UNKNOWN, renumber
+from wordkin.kernels.windows import BREAK
+
+IN_MEMORY_BYTES = 16 << 20
+_RENUMBER_STEP = 1 << 24
+_SMALLEST_SPILL = 100_000  # a lexicon of fewer tokens is not worth a trip to the disk
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """What is trained: vocabulary rows, with BREAK after each sentence."""
+
+    ids: Ids
+    longest_sentence: int
+    words: int  # before unknown words were dropped
+    sentences: int
+
+
+class CountedCorpus:
+    """A corpus read once: every token as its id in a lexicon, before a vocabulary is chosen.
+
+    With `max_tokens`, a lexicon that outgrows it goes to disk, and a new one numbers what follows.
+    """
+
+    def __init__(
+        self, blocks: Iterable[Any], new_lexicon: Callable[[], Lexicon], max_tokens: int | None
+    ) -> None:
+        self.words = self.sentences = 0
+        self._lexicon, self._spilled = new_lexicon(), None
+        self._bounds = [0]  # where each lexicon's ids start
+        self._in_sentence = False
+        with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as file:
+            for block in blocks:
+                if max_tokens and len(self._lexicon) > max(max_tokens, _SMALLEST_SPILL):
+                    self._spill(file.tell() // 4)
+                    self._lexicon = new_lexicon()
+                self._append(file, self._lexicon.encode(block))
+            length = file.tell() // 4
+            file.seek(0)
+            self.ids: Ids = (
+                np.asarray(np.memmap(file, np.int32, "r+", shape=length))
+                if 4 * length > IN_MEMORY_BYTES
+                else np.frombuffer(bytearray(file.read()), np.int32)
+            )
+        if self._spilled:
+            self._spill(length)
+        else:
+            self._bounds.append(length)
+
+    def _append(self, file: Any, ids: Ids) -> None:
+        is_word = np.append(self._in_sentence, ids != 0)
+        self.words += int(np.count_nonzero(ids))
+        self.sentences += int(np.count_nonzero(is_word[1:] > is_word[:-1]))
+        self._in_sentence = bool(is_word[-1])
+        try:
+            file.write(ids.data)
+            file.flush()
+        except OSError as error:
+            cause = f"{error.strerror}. The corpus takes 4 bytes a word here; set TMPDIR to move it"
+            raise OSError(error.errno, cause, tempfile.gettempdir()) from error
+
+    def _spill(self, position: int) -> None:
+        self._spilled = self._spilled or SpilledLexicons()
+        self._spilled.add(self._lexicon)
+        self._bounds.append(position)
+
+    def entries(self, min_count: int) -> Iterator[Entries]:
+        """Each word seen at least so often. A lower id means an earlier first appearance."""
+        return (self._spilled.merged if self._spilled else self._lexicon.entries)(min_count)
+
+    def into_rows(self, row_of: Mapping[Key, int], min_count: int = 1) -> Corpus:
+        """Turn the ids into vocabulary rows, in place, which uses this object up.
+
+        `min_count` is a promise that no rarer word has a row. It spares a look at the long tail.
+        """
+        state = 0, 0, 0
+        for number, (start, stop) in enumerate(itertools.pairwise(self._bounds)):
+            if self._spilled:
+                size, entries = self._spilled.sizes[number], self._spilled.entries_of(number)
+            else:
+                size, entries = len(self._lexicon), self._lexicon.entries(min_count)
+            table = np.full(size, UNKNOWN, np.int32)
+            table[0] = BREAK
+            for ids, words, _ in entries:
+                table[ids] = list(map(row_of.get, words, itertools.repeat(UNKNOWN)))
+            for first in range(start, stop, _RENUMBER_STEP):
+                state = renumber(self.ids, first, min(first + _RENUMBER_STEP, stop), table, *state)
+        kept, _, longest = state
+        corpus = Corpus(self.ids[:kept], longest, self.words, self.sentences)
+        del self.ids, self._lexicon, self._spilled
+        return corpus

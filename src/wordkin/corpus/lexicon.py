@@ -1,0 +1,94 @@
+"""Lexicons: every distinct token of a corpus, numbered as it first appears, with its count.
+
+Id 0 is the end of a sentence.
+"""
+
+import itertools
+import numbers
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.errors import CorpusError
+
+Key = str | int
+Ids = NDArray[np.int32]
+
+END = object()  # the end of a sentence, among Python tokens
+BATCH = 1 << 18
+
+
+class Entries(NamedTuple):
+    ids: NDArray[np.int64]
+    words: list[Key]
+    counts: NDArray[np.int64]
+
+
+class Lexicon(Protocol):
+    def __len__(self) -> int:
+        """The number of ids in use, 0 included."""
+
+    def encode(self, block: Any) -> Ids:
+        """Count a block's tokens and return their ids."""
+
+    def entries(self, min_count: int) -> Iterator[Entries]:
+        """The tokens seen at least so often, a batch at a time."""
+
+
+def frequent_ids(counts: NDArray[np.int64], min_count: int) -> Iterator[NDArray[np.int64]]:
+    for start in range(1, len(counts), BATCH):
+        yield start + np.flatnonzero(counts[start : start + BATCH] >= min_count)
+
+
+def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
+    """The array, or a longer copy. Its untouched zeros take no memory."""
+    if len(array) >= length:
+        return array
+    longer = np.zeros(max(length, 2 * len(array)), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+def plain_token(token: Any) -> Key:
+    if isinstance(token, str):
+        return str(token)
+    if isinstance(token, numbers.Integral):
+        return int(token)
+    hint = "decode it" if isinstance(token, bytes) else "drop it, or convert it with str() or int()"
+    raise CorpusError(
+        f"a token must be a string or an integer, but {token!r:.60} is a "
+        f"{type(token).__name__}: {hint}"
+    )
+
+
+class KeyLexicon:
+    """For tokens that are Python objects already. A block is a flat list of them, with ENDs."""
+
+    def __init__(self) -> None:
+        self._ids: dict[Any, int] = defaultdict(itertools.count(1).__next__, {END: 0})
+        self._words: list[Key] = [""]
+        self._counts = np.zeros(1, np.int64)
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def encode(self, block: list[Any]) -> Ids:
+        try:
+            ids = np.fromiter(map(self._ids.__getitem__, block), np.int32, len(block))
+        except TypeError:  # an unhashable token
+            for token in block:
+                if token is not END:
+                    plain_token(token)
+            raise
+        newest_first = itertools.islice(reversed(self._ids), len(self._ids) - len(self))
+        self._words += map(plain_token, reversed(list(newest_first)))
+        self._counts = with_room(self._counts, len(self))
+        np.add.at(self._counts, ids, 1)
+        return ids
+
+    def entries(self, min_count: int) -> Iterator[Entries]:
+        for ids in frequent_ids(self._counts[: len(self)], min_count):
+            yield Entries(ids, [self._words[i] for i in ids.tolist()], self._counts[ids])
