@@ -132,6 +132,14 @@ def test_cluster(wordkin, tmp_path):
     assert {each["word"]: str(each["class"]) for each in listed} == classes
 
 
+def test_words_that_the_output_cannot_encode_are_escaped(wordkin, monkeypatch):
+    output = io.BytesIO()
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", io.TextIOWrapper(output, "ascii"))
+        assert wordkin("similar model man")[0] == 0
+        assert b"\\u68ee\\u6797" in output.getvalue()
+
+
 def test_a_missing_file_is_one_line(wordkin):
     assert wordkin("similar absent man") == (1, "", "error: absent: No such file or directory\n")
 

@@ -84,6 +84,14 @@ def test_skipped_lines_are_reported(file):
         read_analogies(file(": a\na b c d\na b c\n"))
     with pytest.warns(WordkinWarning, match="skipped 2 line.*line 1"):
         assert read_word_pairs(file("a\tb\t1.2.3\n" + PAIRS_TEXT + "a\tb\tnan\n")) == PAIRS
+    with pytest.warns(WordkinWarning, match="skipped 1 line.*line 2"):
+        assert read_word_pairs(file("a\tb\tscore\na\tb\tn/a\n" + PAIRS_TEXT)) == PAIRS
+
+
+def test_pairs_with_a_fourth_column_are_not_taken_for_analogies(file):
+    with pytest.raises(FormatError, match="three columns"):
+        read_test_set(file(PAIRS_TEXT.replace("\n", "\tnote\n")))
+    assert read_test_set(file(": ids\n1 2 3 4\n")) == ([("ids", [("1", "2", "3", "4")])], [])
 
 
 @pytest.mark.parametrize("read", [read_analogies, read_word_pairs, read_test_set])

@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import tracemalloc
 import warnings
+import zipfile
 
 import numpy as np
 import pytest
@@ -139,6 +140,18 @@ def test_rows_cross_chunk_boundaries(tmp_path, monkeypatch, options, count, dime
 )
 def test_spellings_of_one_text_file(file, data):
     assert_same(load(file(data)), make(["oak", "elm"], VALUES))
+
+
+def test_a_word_in_the_place_of_a_signature_is_a_word(file):
+    assert load(file(b"x" * 253 + b" 1\nmustard 2\n")).index_to_key[1] == "mustard"
+    assert load(file(b"<html> 1 2\n")).index_to_key == ["<html>"]
+
+
+def test_a_misnamed_zip_is_named(tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.vec", "w") as archive:
+        archive.writestr("a.vec", ROWS)
+    with pytest.raises(FormatError, match="zip archive"):
+        load(tmp_path / "a.vec")
 
 
 def test_one_dimensional_rows_with_no_header(file):

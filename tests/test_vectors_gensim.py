@@ -11,6 +11,8 @@ from wordkin.vectors import KeyedVectors
 gensim_models = pytest.importorskip("gensim.models")
 datapath = pytest.importorskip("gensim.test.utils").datapath
 
+pytestmark = pytest.mark.filterwarnings("ignore:Call to deprecated")
+
 VECTOR = np.linspace(-1, 2, 16, dtype=np.float32)
 
 
@@ -130,7 +132,6 @@ def test_analogies_agree(analogies, options):
     assert ours == theirs
 
 
-@pytest.mark.filterwarnings("ignore:Call to deprecated")
 def test_cosmul_analogies_agree_with_gensims_cosmul_query(analogies):
     path, (ours, theirs) = analogies
     _, sections = ours.evaluate_word_analogies(

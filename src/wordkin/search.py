@@ -31,7 +31,7 @@ def lengths(vectors: NDArray[Any]) -> Floats:
 
 def divisors(norms: Floats) -> Floats:
     """Norms that are safe to divide by: a zero vector stays zero."""
-    return np.where(norms == 0, norms.dtype.type(1), norms)
+    return np.asarray(norms + (norms == 0))
 
 
 def unit(vectors: ArrayLike) -> Floats:

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from wordkin.cli.terminal import print_json, printable
+from wordkin.cli.terminal import print_json, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
 from wordkin.errors import FormatError, SettingsError
 from wordkin.files import check_writable, is_local
@@ -113,7 +113,8 @@ def info(model: Model, encoding: Encoding = "utf-8", as_json: AsJson = False) ->
     if as_json:
         print_json(facts)
     else:
-        print("\n".join(map(printable, _outline(facts))))
+        for line in _outline(facts):
+            print_text(line)
 
 
 COMMANDS: list[Callable[..., None]] = [convert, info]

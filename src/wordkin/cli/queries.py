@@ -11,7 +11,7 @@ import typer
 
 from wordkin import evaluation
 from wordkin.cli.reporting import say
-from wordkin.cli.terminal import print_json, print_table, printable
+from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
 from wordkin.clustering import cluster_labels
 from wordkin.errors import SettingsError, WordkinError
@@ -86,7 +86,7 @@ def _print_answer(query: object, heading: str, neighbours: Neighbours, as_json: 
         results = [{"word": key, "score": round(score, 6)} for key, score in neighbours]
         print_json({"query": query, "results": results})
     else:
-        print(printable(heading))
+        print_text(heading)
         print_table([(key, f"{score:.4f}") for key, score in neighbours], indent="  ")
 
 
@@ -174,7 +174,7 @@ def _print_analogies(
         [name, *(value if isinstance(value, int) else _percent(value) for value in each.values())]
         for name, each in named
     ]
-    print(printable(f"{file} ({method.value})"))
+    print_text(f"{file} ({method.value})")
     print_table([["section", *summaries[0]], *rows], indent="  ")
 
 
@@ -186,7 +186,7 @@ def _print_pairs(file: str, score: evaluation.PairScore, as_json: bool) -> None:
         print_json({**result, "coverage": score.coverage})
         return
     rows = [(name, f"{value:.4f}") for name, value in correlations.items()]
-    print(printable(file))
+    print_text(file)
     print_table([*rows, *counts.items(), ("coverage", _percent(score.coverage))], indent="  ")
 
 
@@ -251,7 +251,7 @@ def cluster(
         if as_json:
             print_json({"word": key, "class": label})
         elif output is None:
-            print(printable(str(key)), label)
+            print_text(f"{key} {label}")
 
 
 COMMANDS: list[Callable[..., None]] = [similar, analogy, evaluate, cluster]

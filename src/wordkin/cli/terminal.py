@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import unicodedata
 from collections.abc import Sequence
 
@@ -12,6 +13,12 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 def printable(text: str) -> str:
     """Escape the characters that a terminal would obey. Print the result without Rich markup."""
     return _UNSAFE.sub(lambda found: found[0].encode("unicode_escape").decode("ascii"), text)
+
+
+def print_text(text: str) -> None:
+    """Print one line, escaping also the characters that the output's encoding lacks."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
 def print_json(result: object) -> None:
@@ -36,4 +43,4 @@ def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
     for row in cells:
         gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
         others = [gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True)]
-        print(indent + "  ".join([row[0] + gaps[0], *others]))
+        print_text(indent + "  ".join([row[0] + gaps[0], *others]))

@@ -104,10 +104,13 @@ def detect_layout(
     first, _, body = head[offset:].partition(b"\n")
     fields = None if no_header else _HEADER.fullmatch(first)
     if fields is None or (no_header is None and not _is_header(fields, body, whole)):
-        dimension = 0 if b"\r" in first.rstrip() else _values_in(first)
-        if dimension and no_header is not False and not binary and head[257:262] != b"ustar":
-            return Layout(False, None, dimension, offset, line)
-        raise FormatError(f"{path}: {describe_foreign(head) or _bad_start(first, line, dimension)}")
+        dimension, foreign = _values_in(first), describe_foreign(head)
+        # An archive's first line can end in numbers, and a first word can look like a web page.
+        if foreign and (not dimension or CONTROL_BYTE.search(first) or b"\r" in first.rstrip()):
+            raise FormatError(f"{path}: {foreign}")
+        if not dimension or no_header is False or binary:
+            raise FormatError(f"{path}: {_bad_start(first, line, dimension)}")
+        return Layout(False, None, dimension, offset, line)
     count, dimension = int(fields[1]), int(fields[2])
     if not 1 <= dimension <= MAX_DIMENSION:
         raise FormatError(

@@ -17,8 +17,9 @@ Line = tuple[int, str]
 _DELIMITERS = ("\t", ",", ";", "|", " ")
 # With three digits after it, the comma could as well mark thousands.
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})")
+_NO_SECTION = "unnamed"
 _QUESTION = "an analogy question of four words"
-_PAIR = "two words and a score"
+_PAIR = "just three columns in the order word, word, score"
 
 
 class Section(NamedTuple):
@@ -71,7 +72,7 @@ def _parse_analogies(lines: Sequence[Line]) -> tuple[list[Section], list[Line]]:
             sections.append(Section(line.strip()[1:].strip(), []))
         elif len(words) == 4:
             if not sections:
-                sections.append(Section("unnamed", []))
+                sections.append(Section(_NO_SECTION, []))
             sections[-1].questions.append((words[0], words[1], words[2], words[3]))
         else:
             unread.append((number, line))
@@ -105,14 +106,14 @@ def _score(cell: str) -> float:
 def _parse_pairs(lines: Sequence[Line], delimiter: str) -> tuple[list[RatedPair], list[Line]]:
     pairs: list[RatedPair] = []
     unread = []
+    in_table = False  # from the header or the first pair on
     for number, line in lines:
         cells = _cells(line, delimiter)
         if len(cells) == 3 and cells[1] and math.isfinite(score := _score(cells[2])):
             pairs.append(RatedPair(cells[0], cells[1], score))
-        elif cells:
-            is_heading = not pairs and not any(re.match(r"-?\d", cell) for cell in cells[2:])
-            if not is_heading:
-                unread.append((number, line))
+        elif cells and (in_table or any(re.match(r"-?\d", cell) for cell in cells[2:])):
+            unread.append((number, line))
+        in_table = in_table or len(cells) == 3
     return pairs, unread if pairs else list(lines)
 
 
@@ -130,7 +131,7 @@ def read_word_pairs(
     if delimiter == "":
         raise SettingsError("the delimiter must not be empty")
     pairs, unread = _parse_pairs_any(_read_lines(path, encoding), delimiter)
-    expected = _PAIR if delimiter is None else f"{_PAIR} separated by {delimiter!r}"
+    expected = _PAIR if delimiter is None else f"{_PAIR}, separated by {delimiter!r}"
     _report_unread(path, unread, expected, bool(pairs))
     return pairs
 
@@ -140,9 +141,12 @@ def read_test_set(path: PathLike, encoding: str = "utf-8") -> tuple[list[Section
     lines = _read_lines(path, encoding)
     sections, unread_questions = _parse_analogies(lines)
     pairs, unread_pairs = _parse_pairs_any(lines, None)
-    # Four columns that end in numbers are a table of pairs with a column too many.
-    questions = sum(not is_number(each[3]) for section in sections for each in section.questions)
-    if questions > len(pairs):
+    questions = [question for section in sections for question in section.questions]
+    # With no section, rows that hold numbers are more likely pairs with a column too many.
+    is_table = [section.name for section in sections] == [_NO_SECTION] and (
+        2 * sum(any(map(is_number, question)) for question in questions) >= len(questions)
+    )
+    if len(questions) > len(pairs) and not is_table:
         _report_unread(path, unread_questions, _QUESTION, True)
         return sections, []
     _report_unread(path, unread_pairs, _PAIR if pairs else f"{_QUESTION}, or {_PAIR}", bool(pairs))

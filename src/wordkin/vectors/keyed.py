@@ -256,8 +256,8 @@ def load_vectors(
     vectors = KeyedVectors.load(path, mmap="r")
     if limit is not None and limit < 0:
         raise SettingsError(f"limit must not be negative, but is {limit}")
-    if limit:
-        vectors._keep_rows(np.arange(min(limit, len(vectors))))
+    if limit and limit < len(vectors):
+        vectors._keep_rows(np.arange(limit))
     return vectors
 
 
