@@ -34,14 +34,17 @@ class Job(NamedTuple):
     agree: Callable[[Any, Any], bool]
 
 
-def best_time(work: Callable[[], Any]) -> tuple[float, Any]:
-    times: list[float] = []
-    while sum(times) < SECONDS_PER_SIDE:
-        result = None  # so that two large results are never in memory together
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return min(times), result
+def best_times(*sides: Callable[[], Any]) -> tuple[list[float], list[Any]]:
+    """The sides take turns, so that a machine whose speed drifts favours neither."""
+    times: list[list[float]] = [[] for _ in sides]
+    results: list[Any] = [None] * len(sides)
+    while due := [side for side, spent in enumerate(times) if sum(spent) < SECONDS_PER_SIDE]:
+        for side in due:
+            results[side] = None  # frees a large result before the next is made
+            start = time.perf_counter()
+            results[side] = sides[side]()
+            times[side].append(time.perf_counter() - start)
+    return [min(spent) for spent in times], results
 
 
 def in_both(keys: list[str], matrix: np.ndarray) -> tuple[KeyedVectors, GensimVectors]:
@@ -169,9 +172,8 @@ GROUPS = {
 
 
 def table_row(job: Job) -> str:
-    our_time, our_result = best_time(job.ours)
-    their_time, their_result = best_time(job.theirs)
-    if not job.agree(our_result, their_result):
+    (our_time, their_time), results = best_times(job.ours, job.theirs)
+    if not job.agree(*results):
         sys.exit(f"{job.name}: wordkin and gensim disagree")
     times = f"{their_time:.3g} s | {our_time:.3g} s"
     return f"| {job.name} | {times} | {their_time / our_time:.2f} | {job.target} |"

@@ -40,7 +40,9 @@ def test_tiles_give_what_a_full_sort_gives(monkeypatch, count, queries, rising):
 def test_of_equals_the_earlier_row_wins_and_nan_never_does():
     matrix = np.tile(np.float32([1, 0]), (9000, 1))
     matrix[1] = np.nan
-    assert keyed(matrix).most_similar("w0", topn=3) == [("w2", 1), ("w3", 1), ("w4", 1)]
+    expected = [("w2", 1), ("w3", 1), ("w4", 1)]
+    assert keyed(matrix).most_similar("w0", topn=3) == expected
+    assert keyed(matrix).most_similar_batch(["w0"] * 2, topn=3) == [expected] * 2
 
 
 def test_a_batch_equals_single_queries():

@@ -1,5 +1,6 @@
 """Cosines, and the exact search for the rows nearest to a query."""
 
+import math
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -31,7 +32,7 @@ def lengths(vectors: NDArray[Any]) -> Floats:
 
 def divisors(norms: Floats) -> Floats:
     """Norms that are safe to divide by: a zero vector stays zero."""
-    return np.asarray(norms + (norms == 0))
+    return norms if norms.min(initial=1) > 0 else np.asarray(norms + (norms == 0))
 
 
 def unit(vectors: ArrayLike) -> Floats:
@@ -44,7 +45,8 @@ def cosines(vector: ArrayLike, matrix: NDArray[Any], norms: Floats | None = None
     """The cosine of a vector with each row."""
     norms = lengths(matrix) if norms is None else norms
     products: Floats = matrix @ unit(vector).astype(norms.dtype)
-    return products / divisors(norms)
+    products /= divisors(norms)
+    return products
 
 
 def cosmul(positive: Sequence[Floats], negative: Sequence[Floats]) -> Floats:
@@ -56,10 +58,13 @@ def cosmul(positive: Sequence[Floats], negative: Sequence[Floats]) -> Floats:
 
 def best_rows(scores: Floats, count: int, excluded: Collection[int] = ()) -> Rows:
     """The positions of the highest scores, best first. Of equals the earlier one wins."""
-    leaders = _Leaders(1, min(count + len(excluded), len(scores)), scores.dtype)
-    if leaders.count:
-        leaders.offer(scores[None], 0)
-    return _without(leaders.rows()[0], excluded)[:count]
+    wanted = count + len(excluded)
+    # The best of a sample are no better than the best of all, so few scores need sorting.
+    sample = -scores[:: max(1, math.isqrt(len(scores) // (16 * wanted)))]
+    floor = -np.partition(sample, wanted - 1)[wanted - 1] if wanted <= len(sample) else np.nan
+    rows = np.flatnonzero(scores >= np.fmax(floor, -np.inf))
+    order = np.argsort(-scores[rows], kind="stable")
+    return _without(rows[order[:wanted]], excluded)[:count]
 
 
 def _without(rows: Rows, excluded: Collection[int]) -> Rows:
@@ -151,6 +156,9 @@ def nearest(
     The matrix is passed over once per 1,024 queries, in tiles of a few megabytes.
     """
     queries = queries.astype(norms.dtype, copy=False)
+    if len(queries) == 1 and matrix.dtype == norms.dtype:
+        rows = best_rows(cosines(queries[0], matrix, norms), count, excluded[0])
+        return [rescored(matrix, queries[0], rows)]
     wanted = max(1, min(count + max(map(len, excluded), default=0), len(matrix)))
     step = max(1, min(_QUERIES_AT_ONCE, _TILE_SCORES // wanted))
     leading = [

@@ -8,7 +8,7 @@ _UNPICKLE = (
 )
 _SIGNATURES = {
     rb"(\xef\xbb\xbf)?\s*\Z": "empty. Write or fetch it again",
-    rb'.{8}\{"__metadata__":\{"wordkin\.': "a native wordkin file. Open it with load()",
+    rb'.{8}\{"__metadata__":\{"wordkin\.': "a native wordkin file. Open it by name with load()",
     rb"\x1f\x8b": "gzip data. Add .gz to its name",
     rb"BZh\d1AY": "bzip2 data. Add .bz2 to its name",
     rb"\xfd7zXZ": "xz data. Add .xz to its name",
