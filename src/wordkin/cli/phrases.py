@@ -1,0 +1,108 @@
+"""The command that learns phrases and joins them."""
+
+import heapq
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from wordkin.cli.reporting import say
+from wordkin.cli.terminal import print_json, print_table
+from wordkin.cli.vector_options import AsJson
+from wordkin.corpus.tokenizers import TOKENIZER_NAMES, Tokenizer, read_stopwords
+from wordkin.errors import SettingsError, warn
+from wordkin.files import check_writable, is_same_file
+from wordkin.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
+
+
+class Scoring(StrEnum):
+    DEFAULT = "default"
+    NPMI = "npmi"
+
+
+_THRESHOLDS = {Scoring.DEFAULT: 10.0, Scoring.NPMI: 0.5}
+
+
+def _read_connectors(name: str | None, encoding: str) -> frozenset[str]:
+    if name is None:
+        return frozenset()
+    return ENGLISH_CONNECTOR_WORDS if name.lower() == "english" else read_stopwords(name, encoding)
+
+
+def phrases(
+    corpus: Annotated[
+        list[str],
+        typer.Argument(help="Text files or folders, one sentence a line; - is standard input."),
+    ],
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", help="Write the joined text to this file.")
+    ] = None,
+    save: Annotated[
+        str | None, typer.Option(help="Write the phrases to this file, for FrozenPhrases.load.")
+    ] = None,
+    min_count: Annotated[int, typer.Option(min=1, help="Rarer pairs are no phrases.")] = 5,
+    threshold: Annotated[
+        float | None,
+        typer.Option(help="The score to exceed.", show_default="10, or 0.5 with npmi"),
+    ] = None,
+    scoring: Annotated[
+        Scoring, typer.Option(case_sensitive=False, help="The word2vec score, or normalised PMI.")
+    ] = Scoring.DEFAULT,
+    connector_words: Annotated[
+        str | None,
+        typer.Option(
+            metavar="english|FILE", help="Words that may stand inside a phrase: bank_of_england."
+        ),
+    ] = None,
+    delimiter: Annotated[str, typer.Option(help="What joins the words of a phrase.")] = "_",
+    max_vocab_size: Annotated[
+        int, typer.Option(min=1, help="Beyond this many words and pairs, forget the rarest.")
+    ] = 40_000_000,
+    tokenizer: Annotated[
+        str, typer.Option(metavar="|".join(TOKENIZER_NAMES), help="How lines become tokens.")
+    ] = "whitespace",
+    encoding: Annotated[str, typer.Option(help="The encoding of the input files.")] = "utf-8",
+    topn: Annotated[
+        int, typer.Option("--topn", "-n", min=0, help="How many phrases to print.")
+    ] = 20,
+    as_json: AsJson = False,
+) -> None:
+    """Find words that belong together, print the best, and write the text with them joined."""
+    if delimiter.split() != [delimiter]:
+        raise SettingsError(
+            f"--delimiter cannot be empty or hold whitespace, as {delimiter!r} does"
+        )
+    splitter = Tokenizer(tokenizer)
+    learner = Phrases(
+        min_count=min_count,
+        threshold=_THRESHOLDS[scoring] if threshold is None else threshold,
+        max_vocab_size=max_vocab_size,
+        delimiter=delimiter,
+        scoring=scoring.value,
+        connector_words=map(splitter.normalize, _read_connectors(connector_words, encoding)),
+    )
+    if save is not None and any(is_same_file(save, path) for path in (output, *corpus) if path):
+        raise SettingsError(f"--save would overwrite the text in {save}: name another file")
+    for path in output, save:
+        if path is not None:
+            check_writable(path)
+
+    from wordkin.phrases.text_files import learn_and_join  # imports Numba
+
+    frozen = learn_and_join(learner, corpus, output, splitter, encoding)
+    if save is not None:
+        frozen.save(save)
+    best = heapq.nlargest(topn, frozen.phrasegrams.items(), key=lambda item: item[1])
+    if as_json:
+        for phrase, score in best:
+            print_json({"phrase": phrase, "score": round(score, 6)})
+    else:
+        print_table([(phrase, f"{score:.4f}") for phrase, score in best])
+    if found := len(frozen.phrasegrams):
+        say(f"Found {found:,} phrase{'s' * (found > 1)} in {learner.corpus_word_count:,} words.")
+    else:
+        warn("no phrases were found: lower --threshold or --min-count, or give more text")
+
+
+COMMANDS: list[Callable[..., None]] = [phrases]
