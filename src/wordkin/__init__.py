@@ -1,1 +1,69 @@
-"""Fast word2vec with gensim's interface."""
+"""Fast word2vec with gensim's interface.
+
+>>> from wordkin import Word2Vec
+>>> Word2Vec(corpus_file="corpus.txt").wv.most_similar("oak")
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# Each name is imported at its first use, so that a query does not wait for the rest.
+_NAMES_BY_MODULE = {
+    "callbacks": ["CallbackAny2Vec"],
+    "corpus.sentences": ["LineSentence", "PathLineSentences", "Text8Corpus"],
+    "corpus.tables": ["EventLog", "TableColumn"],
+    "corpus.tokenizers": ["Tokenizer"],
+    "errors": ["WordkinError", "WordkinWarning"],
+    "interop": ["from_gensim", "to_gensim"],
+    "model": ["Word2Vec"],
+    "phrases": [
+        "ENGLISH_CONNECTOR_WORDS",
+        "FrozenPhrases",
+        "Phraser",
+        "Phrases",
+        "npmi_scorer",
+        "original_scorer",
+    ],
+    "vectors": ["ApproximateIndex", "KeyedVectors", "load_vectors"],
+    "vocabulary": ["RULE_DEFAULT", "RULE_DISCARD", "RULE_KEEP"],
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
+__all__ = sorted(_MODULE_OF)  # noqa: PLE0605
+
+if TYPE_CHECKING:
+    from wordkin.callbacks import CallbackAny2Vec as CallbackAny2Vec
+    from wordkin.corpus.sentences import LineSentence as LineSentence
+    from wordkin.corpus.sentences import PathLineSentences as PathLineSentences
+    from wordkin.corpus.sentences import Text8Corpus as Text8Corpus
+    from wordkin.corpus.tables import EventLog as EventLog
+    from wordkin.corpus.tables import TableColumn as TableColumn
+    from wordkin.corpus.tokenizers import Tokenizer as Tokenizer
+    from wordkin.errors import WordkinError as WordkinError
+    from wordkin.errors import WordkinWarning as WordkinWarning
+    from wordkin.interop import from_gensim as from_gensim
+    from wordkin.interop import to_gensim as to_gensim
+    from wordkin.model import Word2Vec as Word2Vec
+    from wordkin.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
+    from wordkin.phrases import FrozenPhrases as FrozenPhrases
+    from wordkin.phrases import Phraser as Phraser
+    from wordkin.phrases import Phrases as Phrases
+    from wordkin.phrases import npmi_scorer as npmi_scorer
+    from wordkin.phrases import original_scorer as original_scorer
+    from wordkin.vectors import ApproximateIndex as ApproximateIndex
+    from wordkin.vectors import KeyedVectors as KeyedVectors
+    from wordkin.vectors import load_vectors as load_vectors
+    from wordkin.vocabulary import RULE_DEFAULT as RULE_DEFAULT
+    from wordkin.vocabulary import RULE_DISCARD as RULE_DISCARD
+    from wordkin.vocabulary import RULE_KEEP as RULE_KEEP
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULE_OF:
+        raise AttributeError(f"module 'wordkin' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"wordkin.{_MODULE_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*globals(), *__all__]

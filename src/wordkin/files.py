@@ -87,6 +87,12 @@ def is_stream(path: PathLike) -> bool:
     return is_descriptor or (file.exists() and not file.is_file() and not file.is_dir())
 
 
+def is_same_file(first: PathLike, second: PathLike) -> bool:
+    if is_local(first) and is_local(second):
+        return Path(first).expanduser().resolve() == Path(second).expanduser().resolve()
+    return os.fspath(first) == os.fspath(second)
+
+
 @contextmanager
 def _open_raw(path: PathLike) -> Iterator[IO[bytes]]:
     inner, _, outer = os.fspath(path).partition("::")

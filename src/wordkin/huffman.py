@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,7 +74,9 @@ class Tree:
         weights, added_weight = self.node_weights(counts), counts[old_words:].sum()
         place, subtree = None, int(self._steps_into()[1].argmin())
         while subtree >= 0:
-            sides = [weights[child] if child >= 0 else counts[~child] for child in children[subtree]]
+            sides = [
+                weights[child] if child >= 0 else counts[~child] for child in children[subtree]
+            ]
             if min(sides) < added_weight:
                 break
             place = subtree, int(np.argmin(sides))
@@ -83,6 +84,28 @@ class Tree:
         if place is not None:
             children[place] = joint
         return Tree(np.concatenate([children, added, [[added_root, subtree]]]).astype(np.int32))
+
+    def is_over(self, words: int) -> bool:
+        """Whether this is one tree, with each of so many words as a leaf."""
+        if self.children.shape != (words - 1, 2):
+            return False
+        children = np.unique(self.children)
+        if len(children) != self.children.size or children[words - 1] != -1:
+            return False
+        if children[0] != -words or children[-1] >= words - 1:
+            return False
+        # Jump 1, 2, 4... levels up. A node in a cycle never comes to the root.
+        to_node = self._steps_into()[1]
+        above = np.where(to_node < 0, np.arange(len(to_node)), to_node >> 1)
+        for _ in range(words.bit_length()):
+            above = above[above]
+        return bool((to_node[above] < 0).all())
+
+    def relabelled(self, new_rows: NDArray[np.intp]) -> "Tree":
+        """The same tree with word w renumbered to `new_rows[w]`."""
+        children = self.children.copy()
+        children[children < 0] = ~new_rows[~children[children < 0]]
+        return Tree(children)
 
     def _steps_into(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
         """The step that leads to each word, and to each inner node (-1 for the root)."""
@@ -110,7 +133,6 @@ class Tree:
             np.add.at(totals, steps >> 1, weights[words])
         return totals
 
-    @cached_property
     def paths(self) -> Paths:
         starts = np.zeros(len(self.children) + 2, np.int64)
         for height, (words, _) in enumerate(self._climb(), 1):

@@ -35,12 +35,11 @@ def _gather(entries: Iterable[Entries], wanted: Callable[[Key, int], bool]) -> E
     return Entries(np.concatenate(ids), words, np.concatenate(counts))
 
 
-def _min_count_for(size: int, entries: Iterable[Entries], excluded: Collection[Key]) -> int:
+def _min_count_for(size: int, entries: Iterable[Entries]) -> int:
     """The lowest `min_count` that leaves at most `size` words."""
     top = np.zeros(0, np.int64)
     for part in entries:
-        counts = _gather([part], lambda word, _: word not in excluded).counts
-        top = np.sort(np.append(top, counts), kind="stable")[-size - 1 :]
+        top = np.sort(np.append(top, part.counts), kind="stable")[-size - 1 :]
     return int(top[0]) + 1 if len(top) > size else 0
 
 
@@ -48,22 +47,29 @@ def choose_words(
     entries: Callable[[int], Iterable[Entries]],
     settings: Settings,
     trim_rule: TrimRule | None = None,
-    excluded: Collection[Key] = (),
+    stopwords: Collection[Key] = (),
+    known: Collection[Key] = (),
 ) -> Vocabulary:
     """The most frequent word comes first and, as in gensim, the last seen among equals.
 
-    `entries(n)` gives the words that occur at least n times.
+    `entries(n)` gives the words that occur at least n times. Words that are `known` already are
+    left out, but count toward a cap on the size.
     """
+
+    def is_candidate(word: Key, _: int = 0) -> bool:
+        return word not in stopwords and word not in known
+
     caps = [cap for cap in (settings.max_final_vocab, settings.max_vocab_size) if cap]
     cap = min(caps, default=None)
     min_count = int(settings.min_count)
     if cap is not None:
-        min_count = max(min_count, _min_count_for(cap, entries(min_count), excluded))
+        candidates = (_gather([part], is_candidate) for part in entries(min_count))
+        min_count = max(min_count, _min_count_for(max(cap - len(known), 0), candidates))
         if min_count > settings.min_count and cap != settings.max_final_vocab:
             warn(f"max_vocab_size={cap} raised min_count to {min_count}")
 
     def wanted(word: Key, count: int) -> bool:
-        return word not in excluded and (
+        return is_candidate(word) and (
             trim_rule is None or _is_wanted(word, count, min_count, trim_rule)
         )
 

@@ -26,7 +26,7 @@ class Backend(Protocol):
     chunk_length: int
 
     def load(self, weights: Weights) -> None:
-        """Take the matrices to the device. `weights.outputs` may be replaced by an equal array."""
+        """Take the matrices to the device. The output matrix may be replaced by an equal one."""
 
     def store(self, weights: Weights) -> None:
         """Write the device's matrices into `weights`."""

@@ -17,13 +17,10 @@ from wordkin.kernels.objectives import OVERSHOOT, PADDING, Objective, choose_out
 from wordkin.kernels.windows import SIZE, Ids, cut_windows, subsample
 from wordkin.settings import Settings
 from wordkin.weights import Weights
-import os
 
-LONGEST_CHUNK = int(os.environ.get("C", 8192))  # words
+LONGEST_CHUNK = 8192  # words
 CHUNK_WORK = 100_000_000  # products of two numbers: some tens of milliseconds
-HOT_USES = int(
-    os.environ.get("HOT", 100)
-)  # a row used this often in a chunk is worth a private copy
+HOT_USES = 50  # a row used this often in a chunk is worth a private copy
 HOT_ROUNDS = 100  # copies are averaged, which slows their learning unless it happens this often
 
 
@@ -63,8 +60,8 @@ class CpuBackend:
 
     def load(self, weights: Weights) -> None:
         self._inputs = None  # type: ignore[assignment]  # let the old copy go first
-        self._outputs = padded(weights.outputs)
-        weights.outputs = self._outputs[:, : self._settings.vector_size]
+        self._outputs = padded(weights.output.matrix)
+        weights.output.matrix = self._outputs[:, : self._settings.vector_size]
         self._inputs = padded(weights.inputs)
         self._locks = np.array(weights.locks, np.float32)
 
@@ -150,13 +147,14 @@ def _plan_objective(
     hot_words = len(hot)
 
     starts, decisions = np.zeros(2, np.int64), np.zeros(0, np.int32)
-    if weights.tree is not None:
-        rows = np.arange(len(weights.tree.children)) + (len(as_target) if settings.negative else 0)
-        is_hot = weights.tree.node_weights(as_target) >= hot_threshold
+    if (tree := weights.output.tree) is not None:
+        rows = np.arange(len(tree.children)) + (len(as_target) if settings.negative else 0)
+        is_hot = tree.node_weights(as_target) >= hot_threshold
         hot = np.concatenate([hot, rows[is_hot]])
         rows[is_hot] = ~(1 + np.arange(hot_words, len(hot)))
         decision_of_step = (2 * rows[:, None] + [0, 1]).astype(np.int32).ravel()
-        starts, decisions = weights.tree.paths.starts, decision_of_step[weights.tree.paths.steps]
+        paths = tree.paths()
+        starts, decisions = paths.starts, decision_of_step[paths.steps]
     longest = int(np.diff(starts).max())
     decisions = np.append(decisions, np.full(longest + OVERSHOOT, PADDING, np.int32))
     return Objective(starts, decisions, longest, noise, hot_words, settings.negative), hot

@@ -2,7 +2,7 @@
 
 import typer
 
-from wordkin.cli import files, queries
+from wordkin.cli import demo, files, phrases, queries, train
 from wordkin.cli.reporting import run
 
 app = typer.Typer(
@@ -11,7 +11,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (*queries.COMMANDS, *files.COMMANDS):
+for command in (train.train, *queries.COMMANDS, *files.COMMANDS, *phrases.COMMANDS, demo.demo):
     app.command()(command)
 
 

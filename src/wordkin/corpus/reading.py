@@ -3,7 +3,7 @@
 import itertools
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -16,10 +16,8 @@ from wordkin.corpus.sentences import Text8Corpus, plain_files
 from wordkin.corpus.tables import TableColumn, is_table_object, looks_like_table
 from wordkin.corpus.text import BLOCK, read_blocks, read_lines, text_files
 from wordkin.corpus.text_lexicon import Scanned, TextLexicon, scan
-from wordkin.corpus.tokenizers import Tokenizer, looks_unsegmented
+from wordkin.corpus.tokenizers import Splitter, Tokenizer, looks_unsegmented
 from wordkin.errors import CorpusError, SettingsError, warn
-
-Splitter = Tokenizer | Callable[[str], Iterable[Any]]
 
 _TABLE_ADVICE = (
     "is a table. Name its text with --column, or an event log's columns with --item and "

@@ -264,6 +264,9 @@ class Tokenizer:
         return cls(stored["name"], stored["stopwords"], stored["user_dict"])
 
 
+Splitter = Tokenizer | Callable[[str], Iterable[Any]]
+
+
 def _numbered_lines(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
     with open_read(path) as stream:
         data = stream.read()

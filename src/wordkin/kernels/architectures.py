@@ -26,7 +26,11 @@ Floats = NDArray[np.float32]
 
 TILE = 6  # output rows a step: they and their changes fill the 16 registers of AVX2
 MAX_BATCH = 16  # input rows a step
+# A word that fills a CBOW window takes the error once for each time it is there, so h moves that
+# many times too far. Past this many repeats the error is scaled down.
+MAX_REPEATS = 16
 SCRATCH_ROWS = 2 * MAX_BATCH
+TALLIES = 1 << 14
 DECISIONS_AHEAD, WORDS_AHEAD = 12, 9  # how far ahead rows are prefetched
 
 
@@ -53,6 +57,19 @@ def _fetch_input(inputs: Matrix, words: Ids, example: Ids) -> None:
     word = words[np.uint64(min(example[CENTRE] + WORDS_AHEAD, len(words) - 1))]
     for column in range(0, inputs.width, FLOATS_PER_LINE):
         prefetch(inputs[max(word, 0)], column)
+
+
+@inline
+def _mean_repeats(words: Ids, example: Ids, tallies: Ids) -> float:
+    """How often a context word is in its window, on average. `tallies` is left as zeros."""
+    squares = 0
+    for i in range(example[SIZE]):
+        slot = context_word(words, example, i) & (TALLIES - 1)
+        squares += 2 * tallies[slot] + 1
+        tallies[slot] += 1
+    for i in range(example[SIZE]):
+        tallies[context_word(words, example, i) & (TALLIES - 1)] = 0
+    return squares / example[SIZE]  # type: ignore[no-any-return]
 
 
 @inline
@@ -115,6 +132,7 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
         private = as_matrix(private_rows, width)
         h, g = as_matrix(scratch, width), as_matrix(scratch[MAX_BATCH:], LANES)
         rows, unlocked = np.ones(MAX_BATCH, np.int32), np.ones(1, np.float32)
+        tallies = np.zeros(0 if skipgram else TALLIES, np.int32)
         loss, slope = 0.0, (last_rate - first_rate) / max(len(examples), 1)
 
         for e in range(len(examples)):
@@ -138,6 +156,8 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
 
             if not skipgram:  # every context word takes the whole error, as in word2vec.c
                 share = 1.0 if mean else 1 / size
+                if size > MAX_REPEATS and tile > 1:
+                    share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))
                 for i in range(size):
                     word = context_word(words, example, i)
                     _add(inputs[word], share * lock_factor(locks, word), h[1])

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import FormatError
 from wordkin.formats.native import Archive, pack_json, pack_keys, unpack_json, unpack_keys
 from wordkin.vectors.store import VectorStore
@@ -29,7 +30,8 @@ def pack_store(store: VectorStore) -> Archive:
             tensors[_JSON_PREFIX + name] = pack_json(column[:count].tolist())
     if problem := _inconsistency(Archive(tensors), count):
         raise FormatError(f"cannot save these vectors: {problem}")
-    return Archive(tensors)
+    tokenizer = {} if store.tokenizer is None else {"tokenizer": store.tokenizer.to_json()}
+    return Archive(tensors, tokenizer)
 
 
 def _inconsistency(archive: Archive, count: int) -> str | None:
@@ -54,6 +56,11 @@ def unpack_store(archive: Archive, store: VectorStore) -> None:
     if problem := _inconsistency(archive, len(keys)):
         raise FormatError(f"the file is damaged: {problem}. Write or fetch it again.")
     store._set_rows(keys, tensors["vectors"])
+    if "tokenizer" in archive.metadata:
+        try:
+            store.tokenizer = Tokenizer.from_json(archive.metadata["tokenizer"])
+        except (KeyError, TypeError, ValueError) as error:
+            raise FormatError(f"the file is damaged: its tokenizer has {error}") from error
     for name, tensor in tensors.items():
         if name == "vectors_lockf":
             store.vectors_lockf = np.array(tensor, np.float32)

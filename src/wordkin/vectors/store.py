@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from wordkin import search
+from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.formats.native import Key
 from wordkin.search import Floats
@@ -74,6 +75,7 @@ class VectorStore:
         self.key_to_index: dict[Any, int] = {}
         self.expandos: dict[str, NDArray[Any]] = {}
         self.vectors_lockf: NDArray[np.float32] = np.ones(1, np.float32)
+        self.tokenizer: Tokenizer | None = None  # the one used in training
         self._vectors: NDArray[Any] = np.zeros((count, vector_size), dtype)
         self._norms: Floats | None = None
         self._held_once = object()
@@ -146,6 +148,9 @@ class VectorStore:
         row = self.key_to_index.get(key)
         if row is None and isinstance(key, int | np.integer) and not self._has_integer_keys():
             return int(key) if 0 <= key < len(self) else None
+        if row is None and isinstance(key, str) and self.tokenizer is not None:
+            # "New York" is found as training spelled it, which may be "new_york".
+            return self.key_to_index.get("_".join(self.tokenizer.normalize(key).split()))
         return row
 
     def get_index(self, key: AnyKey, default: int | None = None) -> int:
@@ -309,6 +314,7 @@ class VectorStore:
         rows = [self.get_index(key) for key in known]
         subset = type(self)(self.vector_size)
         subset._set_rows(known, self._vectors[rows])
+        subset.tokenizer = self.tokenizer
         if copy_vecattrs:
             subset.expandos = {name: column[rows] for name, column in self.expandos.items()}
         return subset

@@ -1,0 +1,41 @@
+"""What the training benchmarks share: timing a whole process, and printing a table."""
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+WORDKIN = [sys.executable, "-m", "wordkin"]
+
+
+class Usage(NamedTuple):
+    seconds: float
+    peak_mb: float  # resident, mapped files included
+    private_mb: float  # resident, less what files back; sampled every 50 ms
+
+
+def run_process(command: Sequence[str | Path]) -> Usage:
+    """Keep the calling process small: a child's peak starts at its parent's size."""
+    # These variables can pin OpenBLAS to a slow kernel, and gensim's speed rests on OpenBLAS.
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    start, private = time.perf_counter(), 0
+    process = psutil.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL)
+    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
+        memory = process.memory_info()
+        private = max(private, memory.rss - getattr(memory, "shared", 0))
+        time.sleep(0.05)
+    seconds = time.perf_counter() - start
+    if ended[1]:
+        sys.exit(f"failed: {command}")
+    unit = 1 if sys.platform == "darwin" else 1024
+    return Usage(seconds, ended[2].ru_maxrss * unit / 1e6, private / 1e6)
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("| " + " | ".join(map(str, row)) + " |")

@@ -1,0 +1,5 @@
+"""`python -m wordkin` is the `wordkin` program."""
+
+from wordkin.cli.app import main
+
+main()

@@ -1,0 +1,54 @@
+"""The command `wordkin demo`: vectors from the prose in Python's own source files."""
+
+import re
+import sysconfig
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+import wordkin
+from wordkin.cli.reporting import say
+from wordkin.files import check_writable
+
+_PROSE = re.compile(r'"""(.*?)"""|((?:#[ \t][^\n]*\n[ \t]*)+)', re.DOTALL)
+_WORD = re.compile(r"[a-z]{2,}")
+_SKIPPED_FOLDERS = {"site-packages", "dist-packages", "test", "tests", "idle_test", "encodings"}
+_QUERIES = ("socket", "matrix", "thread", "unicode", "directory")
+_ANALOGIES = (("encode", "decode", "encoding"), ("read", "reading", "write"))
+
+
+def _paragraphs() -> Iterator[list[str]]:
+    for root in (Path(sysconfig.get_path("stdlib")), Path(np.__file__).parent):
+        for path in sorted(root.rglob("*.py")):
+            if _SKIPPED_FOLDERS.isdisjoint(path.relative_to(root).parts):
+                for docstring, comment in _PROSE.findall(path.read_text("utf-8", "replace")):
+                    for paragraph in (docstring or comment).split("\n\n"):
+                        if ">>>" not in paragraph:
+                            yield _WORD.findall(paragraph.lower())
+
+
+def demo(
+    output: Annotated[
+        str | None, typer.Option("--output", "-o", help="Save the model here, to query it further.")
+    ] = None,
+) -> None:
+    """Train on the docstrings and comments of the standard library and NumPy, and show the result."""
+    if output is not None:
+        check_writable(output)
+    say("Reading the docstrings and comments of the standard library and NumPy.")
+    model = wordkin.Word2Vec(_paragraphs(), sg=1, epochs=10, sample=3e-4, progress=True)
+    vectors = model.wv
+    print(f"\n{len(vectors):,} vectors from {model.corpus_total_words:,} words.\n\nNeighbours")
+    for word in filter(vectors.has_index_for, _QUERIES):
+        print(f"  {word:10} {', '.join(str(key) for key, _ in vectors.most_similar(word, topn=7))}")
+    print("\nAnalogies")
+    for a, b, c in _ANALOGIES:
+        if a in vectors and b in vectors and c in vectors:
+            answer, cosine = vectors.most_similar([b, c], [a], topn=1)[0]
+            print(f"  {a} is to {b} as {c} is to {answer} ({cosine:.2f})")
+    if output is not None:
+        model.save(output)
+        say(f"Saved the model to {output}.")

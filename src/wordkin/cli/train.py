@@ -1,0 +1,252 @@
+"""The command `wordkin train`."""
+
+import logging
+import signal
+import sys
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+import wordkin
+from wordkin.cli.reporting import say
+from wordkin.errors import SettingsError
+from wordkin.files import check_writable, is_same_file
+from wordkin.formats import format_for_name
+from wordkin.formats.writing import encode_keys
+from wordkin.vectors import load_vectors, save_vectors
+
+
+class Architecture(StrEnum):
+    CBOW = "cbow"
+    SKIPGRAM = "skipgram"
+
+
+class Loss(StrEnum):
+    NEG = "neg"
+    HS = "hs"
+    BOTH = "both"
+
+
+class Batching(StrEnum):
+    WINDOW = "window"
+    PAIR = "pair"
+
+
+class TokenizerName(StrEnum):
+    WHITESPACE = "whitespace"
+    WORDS = "words"
+    CHINESE = "chinese"
+
+
+def _option(panel: str, text: str, *names: str, default: str | bool = False, **more: Any) -> Any:
+    """The value is None unless given, so that a continued model keeps its own setting."""
+    return typer.Option(
+        *names, help=text, rich_help_panel=panel, show_default=default, case_sensitive=False, **more
+    )
+
+
+_MODEL, _RUN, _TEXT, _TABLES, _LONG = "Model", "Run", "Text", "Tables", "Long runs and growth"
+_FIXED_BY_MODEL = {
+    "sg": "--model",
+    "hs": "--loss",
+    "vector_size": "--dim",
+    "tokenizer": "--tokenizer",
+    "stopwords": "--stopwords",
+    "user_dict": "--user-dict",
+    "phrases": "--phrases",
+    "init": "--init",
+    "freeze": "--freeze",
+}
+
+
+def train(
+    corpus: Annotated[
+        list[str],
+        typer.Argument(help="Files or folders, plain or compressed; - is standard input."),
+    ],
+    output: Annotated[
+        str,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="OUT",
+            help="*.bin is word2vec binary, *.txt and *.vec are word2vec text, and any other "
+            "name is a whole model that can go on training.",
+        ),
+    ],
+    model: Annotated[Architecture | None, _option(_MODEL, "Architecture.", default="cbow")] = None,
+    loss: Annotated[
+        Loss | None, _option(_MODEL, "Negative sampling or hierarchical softmax.", default="neg")
+    ] = None,
+    dim: Annotated[int | None, _option(_MODEL, "Length of a vector.", default="100")] = None,
+    window: Annotated[
+        str | None,
+        _option(_MODEL, "Words on each side; all for baskets.", default="5", metavar="N|all"),
+    ] = None,
+    negative: Annotated[int | None, _option(_MODEL, "Noise words a target.", default="5")] = None,
+    ns_exponent: Annotated[
+        float | None, _option(_MODEL, "Noise is drawn by count to this power.", default="0.75")
+    ] = None,
+    min_count: Annotated[int | None, _option(_MODEL, "Drop rarer words.", default="5")] = None,
+    max_vocab_size: Annotated[
+        int | None, _option(_MODEL, "Most words to keep; counts the rest on disk.")
+    ] = None,
+    sample: Annotated[
+        float | None, _option(_MODEL, "Subsampling threshold; 0 is off.", default="0.001")
+    ] = None,
+    alpha: Annotated[
+        float | None, _option(_RUN, "Starting rate.", default="0.05 for cbow with neg, else 0.025")
+    ] = None,
+    min_alpha: Annotated[float | None, _option(_RUN, "Final rate.", default="0.0001")] = None,
+    epochs: Annotated[int | None, _option(_RUN, "Passes over the corpus.", default="5")] = None,
+    batching: Annotated[
+        Batching | None, _option(_RUN, "pair is the slow textbook update.", default="window")
+    ] = None,
+    workers: Annotated[int | None, _option(_RUN, "Threads.", default="every core")] = None,
+    seed: Annotated[int | None, _option(_RUN, "Random seed.", default="1")] = None,
+    quiet: Annotated[bool, _option(_RUN, "Print only warnings.", "--quiet", "-q")] = False,
+    encoding: Annotated[str, _option(_TEXT, "Encoding of the corpus.", default=True)] = "utf-8",
+    tokenizer: Annotated[
+        TokenizerName | None, _option(_TEXT, "How to split text.", default="whitespace")
+    ] = None,
+    user_dict: Annotated[
+        str | None, _option(_TEXT, "Chinese words to add, in jieba's format.", metavar="FILE")
+    ] = None,
+    stopwords: Annotated[str | None, _option(_TEXT, "Words to drop.", metavar="FILE")] = None,
+    phrases: Annotated[bool, _option(_TEXT, "Join collocations first.", "--phrases")] = False,
+    column: Annotated[str | None, _option(_TABLES, "A column of texts or of lists.")] = None,
+    item: Annotated[str | None, _option(_TABLES, "An event log's column of items.")] = None,
+    group_by: Annotated[str | None, _option(_TABLES, "Its column of users or baskets.")] = None,
+    order_by: Annotated[str | None, _option(_TABLES, "Its column of times.")] = None,
+    session_gap: Annotated[str | None, _option(_TABLES, "Cut at pauses, as in 30m.")] = None,
+    time_format: Annotated[
+        str | None, _option(_TABLES, "day-first, month-first, a unit, or a strptime pattern.")
+    ] = None,
+    checkpoint: Annotated[str | None, _option(_LONG, "Save the run here.", metavar="PATH")] = None,
+    checkpoint_every: Annotated[
+        float | None, _option(_LONG, "How often.", default="600", metavar="SECONDS")
+    ] = None,
+    resume: Annotated[bool, _option(_LONG, "Go on from the checkpoint.", "--resume")] = False,
+    previous: Annotated[
+        str | None, _option(_LONG, "Add words and train on.", "--continue", metavar="MODEL")
+    ] = None,
+    init: Annotated[
+        str | None, _option(_LONG, "Start from these vectors.", metavar="VECTORS")
+    ] = None,
+    freeze: Annotated[bool, _option(_LONG, "Keep those vectors fixed.", "--freeze")] = False,
+) -> None:
+    """Train vectors on text with one sentence a line, or on a table."""
+    prepare_process(quiet)
+    _check_output(output, corpus, checkpoint)
+    log = _given(item=item, group_by=group_by, order_by=order_by)
+    log |= _given(session_gap=session_gap, time_format=time_format)
+    source = _source(corpus, encoding, column, log)
+    saving = _given(checkpoint=checkpoint, checkpoint_every=checkpoint_every, resume=resume or None)
+    settings = _objective(loss, negative) | _given(
+        sg=model and int(model is Architecture.SKIPGRAM),
+        vector_size=dim,
+        window=_window(window),
+        ns_exponent=ns_exponent,
+        min_count=min_count,
+        max_vocab_size=max_vocab_size,
+        sample=sample,
+        alpha=alpha,
+        min_alpha=min_alpha,
+        epochs=epochs,
+        batching=batching and batching.value,
+        seed=seed,
+        tokenizer=tokenizer and tokenizer.value,
+        user_dict=user_dict,
+        stopwords=stopwords,
+        phrases=phrases or None,
+        init=init,
+        freeze=freeze or None,
+    )
+    settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
+
+    trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
+    is_native = format_for_name(output) == "native"
+    with trained._reading_once():
+        trained.build_vocab(*source, update=previous is not None)
+        if not is_native:
+            encode_keys(trained.wv.index_to_key)  # refuse now what the file could not hold
+        trained.train(*source, **saving)
+
+    if is_native:
+        trained.save(output)
+    else:
+        save_vectors(trained.wv, output)
+    if not quiet:
+        shape = f"{len(trained.wv):,} vectors of dimension {trained.vector_size}"
+        say(f"Saved {shape} to {output}, from {trained.corpus_total_words:,} words.")
+
+
+def prepare_process(quiet: bool) -> None:
+    # An exit unwinds, so that no half-written file and no hidden cursor is left behind.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    if quiet:
+        logging.getLogger("wordkin.jit").setLevel(logging.ERROR)
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _check_output(output: str, corpus: list[str], checkpoint: str | None) -> None:
+    if any(is_same_file(output, path) for path in corpus):
+        raise SettingsError(f"{output} is the corpus, and would be overwritten: name another OUT")
+    if checkpoint is not None and is_same_file(output, checkpoint):
+        raise SettingsError("OUT and --checkpoint must be two files")
+    check_writable(output)
+
+
+def _window(text: str | None) -> int | str | None:
+    try:
+        return None if text is None else int(text)
+    except ValueError:
+        return str(text).lower()
+
+
+def _objective(loss: Loss | None, negative: int | None) -> dict[str, Any]:
+    if loss is Loss.HS and negative:
+        raise SettingsError("--loss hs draws no noise words: drop --negative, or use --loss both")
+    if loss is not Loss.HS and negative == 0:
+        raise SettingsError("--negative 0 turns negative sampling off: use --loss hs for that")
+    return _given(
+        hs=loss and int(loss is not Loss.NEG), negative=0 if loss is Loss.HS else negative
+    )
+
+
+def _source(
+    paths: list[str], encoding: str, column: str | None, log: dict[str, Any]
+) -> tuple[Any, list[str] | None]:
+    """The first two arguments of Word2Vec."""
+    if column is not None and log:
+        raise SettingsError("--column does not go with the options of an event log")
+    if column is not None:
+        return wordkin.TableColumn(paths, column, encoding=encoding), None
+    if log and not {"item", "group_by"} <= log.keys():
+        raise SettingsError("an event log needs both --item and --group-by")
+    return (wordkin.EventLog(paths, encoding=encoding, **log), None) if log else (None, paths)
+
+
+def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
+    if "init" in settings:
+        start = load_vectors(settings["init"])
+        settings = {"vector_size": start.vector_size} | settings | {"init": start}
+    return wordkin.Word2Vec(**settings)
+
+
+def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordkin.Word2Vec":
+    model = wordkin.Word2Vec.load(path)
+    own = {"sg": model.sg, "hs": model.hs, "vector_size": model.vector_size}
+    own |= {"tokenizer": getattr(model.tokenizer, "name", "whitespace")}  # type: ignore[dict-item]
+    own |= {"phrases": model.phrases is not None}
+    for name, flag in _FIXED_BY_MODEL.items():
+        if name in settings and settings.pop(name) != own.get(name):
+            raise SettingsError(f"{flag} is fixed by {path}: leave it out with --continue")
+    if loss is not None and (loss is not Loss.HS) != bool(model.negative):
+        raise SettingsError(f"--loss is fixed by {path}: leave it out with --continue")
+    vars(model).update(settings)
+    return model

@@ -1,0 +1,204 @@
+"""One run of training: epochs, the falling rate, callbacks, checkpoints, and the checks on it."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, Protocol
+
+import numpy as np
+
+from wordkin.backends.base import Backend, Chunk
+from wordkin.backends.cpu import CpuBackend
+from wordkin.checkpoints import Checkpoints, Position, describe_run
+from wordkin.corpus.encoded import Corpus
+from wordkin.errors import CorpusError, TrainingError, warn
+from wordkin.formats.native import Archive
+from wordkin.progress import Progress
+from wordkin.settings import DEFAULT_SAMPLE, Settings
+from wordkin.vectors import KeyedVectors
+from wordkin.weights import Weights
+
+ROUND_SECONDS = 0.25  # between rounds no thread works, so the weights are consistent
+# Healthy values stay under about 20. Between these two, the loss tells whether a run is lost.
+SUSPECT, DIVERGED = 30.0, 1e3
+WATCHED_ROWS = 64  # the most frequent words diverge first
+
+
+class Trainable(Protocol):
+    wv: KeyedVectors
+    loss_history: list[float]
+    running_training_loss: float
+    min_alpha_yet_reached: float
+    train_count: int
+
+    @property
+    def settings(self) -> Settings: ...
+
+    def _weights(self) -> Weights: ...
+
+    def _to_archive(self) -> Archive: ...
+
+    def _resume_from(self, archive: Archive) -> None: ...
+
+
+def chunks_of(
+    settings: Settings, run: int, epoch: int, offset: int, length: int, chunk_length: int
+) -> Iterator[Chunk]:
+    """An epoch's chunks from `offset` on. The rate falls linearly over all epochs."""
+    seed = int(np.random.SeedSequence([settings.seed, run, epoch]).generate_state(1, np.uint64)[0])
+
+    def rate(position: int) -> float:
+        done = (epoch + position / length) / settings.epochs
+        return settings.alpha + done * (settings.min_alpha - settings.alpha)
+
+    for start in range(offset, length, chunk_length):
+        stop = min(start + chunk_length, length)
+        yield Chunk(start, stop, rate(start), rate(stop), seed)
+
+
+class Trainer:
+    def __init__(
+        self,
+        model: Trainable,
+        corpus: Corpus,
+        callbacks: Sequence[Any] = (),
+        checkpoints: Checkpoints | None = None,
+    ) -> None:
+        self._model, self._corpus = model, corpus
+        self._callbacks, self._checkpoints = callbacks, checkpoints
+        self._settings, self._position = model.settings, Position()
+        self._run, self._subsamples = model.train_count, True
+        self._deliver_signal: Callable[[], None] = lambda: None
+
+    def run(self, show_progress: bool) -> int:
+        """Train, and return the number of words that subsampling kept."""
+        self._check_sentences()
+        if self._checkpoints:
+            run = describe_run(self._settings, self._corpus.ids, self._model._weights())
+            if resumed := self._checkpoints.begin(run):
+                self._model._resume_from(resumed[0])
+                self._position = resumed[1]
+            del resumed  # it maps the file that the next checkpoint replaces
+        epochs = self._settings.epochs
+        with ExitStack() as stack:
+            self._backend = self._open_backend()
+            stack.callback(lambda: self._backend.close())
+            self._scale = self._check_start()
+            if self._checkpoints:
+                self._deliver_signal = stack.enter_context(self._checkpoints.holding_signals())
+            progress = Progress(show_progress, epochs, self._corpus.words, self._done())
+            stack.enter_context(progress)
+            self._call("on_train_begin")
+            while self._position.epoch < epochs:
+                self._call("on_epoch_begin")
+                self._train_epoch(progress)
+                self._call("on_epoch_end")
+            self._model.train_count = self._run + 1
+            if self._checkpoints:
+                self._checkpoints.write(self._model._to_archive(), self._position)
+        return self._position.words
+
+    def _open_backend(self) -> Backend:
+        settings = self._settings
+        if not self._subsamples:
+            settings = dataclasses.replace(settings, sample=0)
+        corpus = self._corpus
+        return CpuBackend(settings, self._model._weights(), corpus.ids, corpus.longest_sentence)
+
+    def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:
+        lengths = len(self._corpus.ids), self._backend.chunk_length
+        return chunks_of(self._settings, self._run, epoch, offset, *lengths)
+
+    def _done(self) -> float:
+        return self._position.epoch + self._position.offset / len(self._corpus.ids)
+
+    def _call(self, hook: str) -> None:
+        for callback in self._callbacks:
+            getattr(callback, hook)(self._model)
+
+    def _train_epoch(self, progress: Progress) -> None:
+        if self._callbacks:
+            self._take_changes()
+        position, length = self._position, len(self._corpus.ids)
+        chunks = self._chunks(position.epoch, position.offset)
+        try:
+            while position.offset < length:
+                for outcome in self._backend.train(chunks, ROUND_SECONDS):
+                    position.offset = min(position.offset + self._backend.chunk_length, length)
+                    position.loss += outcome.loss
+                    position.predictions += outcome.predictions
+                    position.words += outcome.words
+                self._check_values(WATCHED_ROWS)
+                progress.update(self._done(), position.mean_loss)
+                if self._checkpoints and self._checkpoints.is_due():
+                    self._store()
+                    self._checkpoints.write(self._model._to_archive(), position)
+                    self._deliver_signal()
+        except KeyboardInterrupt:  # in a notebook the model lives on, with what it has learned
+            self._backend.close()
+            self._backend.store(self._model._weights())
+            raise
+        if self._callbacks or position.epoch + 1 == self._settings.epochs:
+            self._store()
+        self._position = Position(position.epoch + 1, words=position.words)
+        self._model.loss_history.append(position.mean_loss)
+        self._model.running_training_loss += position.loss
+        last_chunk = next(self._chunks(position.epoch, length - 1))
+        self._model.min_alpha_yet_reached = last_chunk.last_rate
+        progress.finish_epoch(self._position.epoch, position.mean_loss)
+
+    def _take_changes(self) -> None:
+        """Callbacks may have changed the weights, or settings such as alpha."""
+        settings = dataclasses.replace(self._model.settings, epochs=self._settings.epochs)
+        if settings == self._settings:
+            self._backend.load(self._model._weights())
+        else:
+            self._backend.close()
+            self._settings = settings
+            self._backend = self._open_backend()
+
+    def _store(self) -> None:
+        self._check_values()
+        self._backend.store(self._model._weights())
+
+    def _check_sentences(self) -> None:
+        if self._corpus.longest_sentence == 0:
+            raise CorpusError(
+                f"none of the corpus's {self._corpus.words:,} words is in the model's vocabulary: "
+                "add them with build_vocab(..., update=True)"
+            )
+        if self._corpus.longest_sentence == 1:
+            raise CorpusError(
+                "the corpus has no word pairs: no sentence holds two words of the vocabulary. "
+                "Put a whole sentence on each line, with spaces between words, or lower min_count."
+            )
+
+    def _check_start(self) -> float:
+        """Make sure that training will do something. Returns the scale of the starting values."""
+        epochs = range(self._settings.epochs)
+        if not self._backend.has_pairs(itertools.chain.from_iterable(map(self._chunks, epochs))):
+            cause = f"sample={self._settings.sample} leaves no word pairs in so small a corpus"
+            if self._settings.sample != DEFAULT_SAMPLE:
+                raise CorpusError(f"{cause}: raise it, or turn subsampling off with sample=0")
+            warn(f"the default {cause}, so it is trained without subsampling")
+            self._subsamples = False
+            self._backend.close()
+            self._backend = self._open_backend()
+        largest = self._backend.largest_value()
+        if not np.isfinite(largest):
+            raise TrainingError("the model's vectors hold NaN or infinity before training starts")
+        return max(1.0, largest)
+
+    def _check_values(self, rows: int | None = None) -> None:
+        largest = self._backend.largest_value(rows)
+        settings, words = self._settings, len(self._model.wv)
+        decisions = settings.negative + 1 + settings.hs * words.bit_length()
+        is_worse_than_chance = self._position.mean_loss > 2 * decisions * math.log(2)
+        if not largest < self._scale * (SUSPECT if is_worse_than_chance else DIVERGED):
+            raise TrainingError(
+                f"training diverged in epoch {self._position.epoch + 1}: "
+                f"the vectors hold values of {largest:.3g}. Lower alpha, which is "
+                f"{self._settings.alpha}."
+            )
