@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from wordkin.corpus.lexicon import with_room
 from wordkin.corpus.text_lexicon import Scanned, TextLexicon
+from wordkin.kernels.phrases import END
 from wordkin.kernels.text import Ids, Index, fill_slots
-from wordkin.phrases._kernels import END
 from wordkin.phrases.packed import PackedCounts
 from wordkin.phrases.sources import batches, map_ahead, text_of
 from wordkin.phrases.tokens import StringSet, Tokens

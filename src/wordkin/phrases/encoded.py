@@ -7,9 +7,9 @@ import numpy as np
 
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.lexicon import Entries, Ids, frequent_ids
+from wordkin.kernels.phrases import CONNECTOR, WORD, Bytes
 from wordkin.kernels.windows import BREAK
 from wordkin.phrases import sources
-from wordkin.phrases._kernels import CONNECTOR, WORD, Bytes
 from wordkin.phrases.counting import Tally, count_blocks
 from wordkin.phrases.matching import Matcher
 from wordkin.phrases.tokens import Strings, StringSet, Tokens

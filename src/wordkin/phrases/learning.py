@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from wordkin.errors import CorpusError, FormatError, SettingsError, warn
@@ -141,18 +141,24 @@ class Phrases(PhraseModel):
             self._shortlist = lowest, useful.to_dict()
         return self._shortlist[1]
 
-    def _score(self, counts: dict[str, int], word_a: str, word_b: str, phrase: str) -> float:
-        a, b, together = counts.get(word_a, 0), counts.get(word_b, 0), counts.get(phrase, 0)
-        if a <= 0 or b <= 0 or together <= 0:
-            return -math.inf
-        return self._scorer()(
-            worda_count=a,
-            wordb_count=b,
-            bigram_count=together,
-            len_vocab=len(self._counts),
-            min_count=self.min_count,
-            corpus_word_count=self.corpus_word_count,
-        )
+    def _passing(
+        self, counts: dict[str, int], candidates: Iterable[tuple[str, Sequence[str]]]
+    ) -> Iterator[tuple[str, float]]:
+        """Of counted phrases, each with its parts, those that score above the threshold."""
+        scorer, size, count_of = self._scorer(), len(self._counts), counts.get
+        for phrase, parts in candidates:
+            a, b, together = count_of(parts[0], 0), count_of(parts[-1], 0), counts[phrase]
+            if a > 0 and b > 0 and together > 0:
+                score = scorer(
+                    worda_count=a,
+                    wordb_count=b,
+                    bigram_count=together,
+                    len_vocab=size,
+                    min_count=self.min_count,
+                    corpus_word_count=self.corpus_word_count,
+                )
+                if score > self.threshold:
+                    yield phrase, score
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
         counts, phrase = self._useful_counts(), self.delimiter.join([word_a, *in_between, word_b])
@@ -161,23 +167,18 @@ class Phrases(PhraseModel):
         for word in word_a, word_b:
             if word not in counts and self.delimiter in word:  # it may be counted as a rare pair
                 counts = self.vocab
-        score = self._score(counts, word_a, word_b, phrase)
-        return (phrase, score) if score > self.threshold else (None, None)
+        return next(self._passing(counts, [(phrase, (word_a, word_b))]), (None, None))
 
     def export_phrases(self) -> dict[str, float]:
         """Every phrase above the threshold, scored by the first and the last of its parts."""
-        delimiter, counts, phrases = self.delimiter, self._useful_counts(), {}
+        delimiter, counts = self.delimiter, self._useful_counts()
         if not delimiter:
             raise SettingsError(
                 "phrases cannot be told from words with an empty delimiter: set one"
             )
         lowest = lowest_useful_count(self._scorer(), self.min_count, self.threshold)
-        for key, count in counts.items():
-            if count >= lowest and delimiter in key:
-                parts = key.split(delimiter)
-                if (score := self._score(counts, parts[0], parts[-1], key)) > self.threshold:
-                    phrases[key] = score
-        return phrases
+        frequent = (key for key, count in counts.items() if count >= lowest and delimiter in key)
+        return dict(self._passing(counts, ((key, key.split(delimiter)) for key in frequent)))
 
     def freeze(self) -> FrozenPhrases:
         """The phrases alone: small and fast, but unable to learn more."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.kernels.phrases import END
 from wordkin.kernels.text import Ids
-from wordkin.phrases._kernels import END
 from wordkin.phrases.sources import Batch
 from wordkin.phrases.tokens import StringSet, Tokens
 

@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.corpus.text_lexicon import _WIDE_SPACES, Scanned, TextLexicon
+from wordkin.kernels.phrases import CONNECTOR, END, Bytes, list_spans, look_up, spell
 from wordkin.kernels.text import Cells, Ids, Index, find_tokens, pack_tokens
-from wordkin.phrases._kernels import CONNECTOR, END, Bytes, list_spans, look_up, spell
 from wordkin.phrases.packed import SPACE, escape, to_bytes
 from wordkin.phrases.sources import check_strings
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.jit import entry_point, inline
+from wordkin.kernels.simd import prefetch_item
 from wordkin.kernels.text import Cells, Ids, Index, _is_same
 
 Bytes = NDArray[np.uint8]
@@ -73,8 +74,9 @@ def list_spans(edges: Index, kinds: Bytes, with_words: bool) -> tuple[Index, Ind
 def look_up(starts: Index, cells: Cells, hashes: Index, slots: Index, known_cells: Cells) -> Ids:
     """The id of each string, or -1. Unlike `number_tokens` it leaves the table as it is."""
     ids = np.empty(len(hashes), np.int32)
-    one, mask = np.uint64(1), np.uint64(len(slots) - 1)
+    one, mask, last = np.uint64(1), np.uint64(len(slots) - 1), np.uint64(len(hashes) - 1)
     for i in range(np.uint64(len(hashes))):
+        prefetch_item(slots, 2 * (hashes[min(i + np.uint64(24), last)] & mask))
         start, stop, slot = np.uint64(starts[i]), np.uint64(starts[i + one]), hashes[i] & mask
         while slots[slot, 0] and not _is_same(
             cells, start, stop, known_cells, np.uint64(slots[slot, 1])
