@@ -6,21 +6,20 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin import sampling
 from wordkin.backends.base import Chunk, Outcome
 from wordkin.backends.layout import aligned_zeros, padded, padded_width
+from wordkin.backends.tables import Tables, build_tables
 from wordkin.kernels import hot_rows
 from wordkin.kernels.architectures import MAX_BATCH, SCRATCH_ROWS, TILE, half_of, training_kernel
-from wordkin.kernels.objectives import OVERSHOOT, PADDING, Objective, choose_outputs
+from wordkin.kernels.objectives import choose_outputs
 from wordkin.kernels.windows import SIZE, Ids, cut_windows, subsample
 from wordkin.settings import Settings
 from wordkin.weights import Weights
 
-LONGEST_CHUNK = 8192  # words
+LONGEST_CHUNK = 16_384  # words
 CHUNK_WORK = 100_000_000  # products of two numbers: some tens of milliseconds
-HOT_USES = 50  # a row used this often in a chunk is worth a private copy
+HOT_USES = 60  # a row used this often in a chunk is worth a private copy
 HOT_ROUNDS = 100  # copies are averaged, which slows their learning unless it happens this often
 
 
@@ -46,20 +45,16 @@ class CpuBackend:
         self.chunk_length = max(1, min(LONGEST_CHUNK, CHUNK_WORK // max(work, 1)))
         chunks = -(-len(ids) // self.chunk_length)
         self._threads = max(1, min(settings.workers, chunks))
-
-        keep = sampling.keep_probabilities(weights.counts, settings.sample)
-        self._keep = sampling.keep_table(keep)
-        as_target = keep * weights.counts / max(weights.counts.sum(), 1)
         wants_copies = self._threads > 1 and chunks * settings.epochs >= HOT_ROUNDS * self._threads
-        threshold = HOT_USES / self.chunk_length if wants_copies else np.inf
-        self._objective, self._hot = _plan_objective(settings, weights, as_target, threshold)
+        hot_threshold = HOT_USES / self.chunk_length if wants_copies else np.inf
+        self.tables: Tables = build_tables(settings, weights, self._reach, hot_threshold)
 
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="wordkin")
         self.load(weights)
         self._work(iter([Chunk(0, 0, 0.0, 0.0, 0)]), np.inf)  # compile where Ctrl-C is heard
 
     def load(self, weights: Weights) -> None:
-        self._inputs = None  # type: ignore[assignment]  # let the old copy go first
+        self._inputs = aligned_zeros(0, self._width)  # let the old copy go first
         self._outputs = padded(weights.output.matrix)
         weights.output.matrix = self._outputs[:, : self._settings.vector_size]
         self._inputs = padded(weights.inputs)
@@ -74,7 +69,7 @@ class CpuBackend:
         return float(np.max([(part.max(), -part.min()) for part in parts]))
 
     def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
-        return any(len(self._examples(chunk)[1]) for chunk in chunks)
+        return any(len(self.examples(chunk)[1]) for chunk in chunks)
 
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
         queue, deadline = _SharedIterator(chunks), time.monotonic() + seconds
@@ -86,9 +81,15 @@ class CpuBackend:
     def close(self) -> None:
         self._pool.shutdown()
 
-    def _examples(self, chunk: Chunk) -> tuple[Ids, Ids, int]:
+    def examples(self, chunk: Chunk) -> tuple[Ids, Ids, int]:
+        """The chunk's words after subsampling, its windows, and how many words are its own."""
         words, first, last = subsample(
-            self._ids, chunk.start, chunk.stop, self._reach, self._keep, _stream(chunk.seed, 0)
+            self._ids,
+            chunk.start,
+            chunk.stop,
+            self._reach,
+            self.tables.keep,
+            _stream(chunk.seed, 0),
         )
         window = self._settings.window
         shrinks = self._settings.shrink_windows and window != "all"
@@ -97,23 +98,32 @@ class CpuBackend:
         examples = cut_windows(words, first, last, self._reach, widest, self._batch, stream)
         return words, examples, int(np.count_nonzero(words[first:last] >= 0))
 
+    def decisions(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, Ids]:
+        stream = _stream(chunk.seed, 2, chunk.start)
+        return choose_outputs(words, examples, self.tables.objective, half_of(self._tile), stream)
+
     def _work(self, chunks: Iterator[Chunk], deadline: float) -> list[Outcome]:
+        hot_inputs, hot_outputs = self.tables.hot_inputs, self.tables.hot_outputs
         scratch = aligned_zeros(SCRATCH_ROWS, self._width)
-        private = aligned_zeros(1 + len(self._hot), self._width)
-        hot = self._outputs, self._hot, private[1:], np.empty_like(private[1:])
+        own_inputs = aligned_zeros(len(hot_inputs), self._width)
+        own_outputs = aligned_zeros(1 + len(hot_outputs), self._width)  # the first is the spare
+        parts = (
+            (self._inputs, hot_inputs, own_inputs),
+            (self._outputs, hot_outputs, own_outputs[1:]),
+        )
+        loans = [(shared, hot, own, np.empty_like(own)) for shared, hot, own in parts if len(hot)]
+        matrices = self._inputs, self._locks, self._outputs, own_inputs, own_outputs, scratch
+
         outcomes = []
         for chunk in chunks:
-            words, examples, kept = self._examples(chunk)
-            stream = _stream(chunk.seed, 2, chunk.start)
-            chosen = choose_outputs(words, examples, self._objective, half_of(self._tile), stream)
-            if len(self._hot):
-                hot_rows.borrow(*hot)
-            loss = self._kernel(
-                *(words, examples, *chosen, chunk.first_rate, chunk.last_rate),
-                *(self._inputs, self._locks, self._outputs, private, scratch),
-            )
-            if len(self._hot):
-                hot_rows.give_back(*hot, np.float32(1 / self._threads))
+            words, examples, kept = self.examples(chunk)
+            decisions = self.decisions(chunk, words, examples)
+            for loan in loans:
+                hot_rows.borrow(*loan)
+            rates = chunk.first_rate, chunk.last_rate
+            loss = self._kernel(words, examples, *decisions, *rates, *matrices)
+            for loan in loans:
+                hot_rows.give_back(*loan, np.float32(1 / self._threads))
             predictions = int(examples[:, SIZE].sum()) if self._settings.sg else len(examples)
             outcomes.append(Outcome(loss, predictions, kept))
             if time.monotonic() > deadline:
@@ -128,33 +138,3 @@ class _SharedIterator(Iterator[Chunk]):
     def __next__(self) -> Chunk:
         with self._lock:
             return next(self._chunks)
-
-
-def _plan_objective(
-    settings: Settings, weights: Weights, as_target: NDArray[np.float64], hot_threshold: float
-) -> tuple[Objective, NDArray[np.int64]]:
-    """The tables that choose outputs, and the rows that threads keep copies of.
-
-    `as_target` is each word's chance of being the target at one position of the corpus. A row is
-    hot if its chance of being chosen there reaches the threshold.
-    """
-    noise, hot = np.zeros((0, 4), np.uint32), np.zeros(0, np.int64)
-    if settings.negative:
-        as_noise = sampling.noise_probabilities(weights.counts, settings.ns_exponent)
-        noise = sampling.noise_table(as_noise)
-        uses = as_target + settings.negative * as_target.sum() * as_noise
-        hot = np.arange(np.append(uses >= hot_threshold, False).argmin())
-    hot_words = len(hot)
-
-    starts, decisions = np.zeros(2, np.int64), np.zeros(0, np.int32)
-    if (tree := weights.output.tree) is not None:
-        rows = np.arange(len(tree.children)) + (len(as_target) if settings.negative else 0)
-        is_hot = tree.node_weights(as_target) >= hot_threshold
-        hot = np.concatenate([hot, rows[is_hot]])
-        rows[is_hot] = ~(1 + np.arange(hot_words, len(hot)))
-        decision_of_step = (2 * rows[:, None] + [0, 1]).astype(np.int32).ravel()
-        paths = tree.paths()
-        starts, decisions = paths.starts, decision_of_step[paths.steps]
-    longest = int(np.diff(starts).max())
-    decisions = np.append(decisions, np.full(longest + OVERSHOOT, PADDING, np.int32))
-    return Objective(starts, decisions, longest, noise, hot_words, settings.negative), hot

@@ -7,7 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.jit import entry_point, inline
-from wordkin.kernels.logistic import Batch, Matrix, Rows, lock_factor, logistic_step
+from wordkin.kernels.logistic import (
+    Batch,
+    Inputs,
+    Matrix,
+    Rows,
+    clear_likelihood,
+    input_row,
+    lock_factor,
+    log_likelihood,
+    logistic_step,
+)
 from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.simd import (
     FLOATS_PER_LINE,
@@ -15,9 +25,9 @@ from wordkin.kernels.simd import (
     as_matrix,
     bits_equal,
     first_lanes,
+    local_matrix,
     prefetch,
     take,
-    total,
     zeros,
 )
 from wordkin.kernels.windows import CENTRE, SIZE, Ids, context_word
@@ -53,10 +63,11 @@ def _add(row: Rows, factor: float, source: Rows) -> None:
 
 
 @inline
-def _fetch_input(inputs: Matrix, words: Ids, example: Ids) -> None:
+def _fetch_input(inputs: Inputs, words: Ids, example: Ids) -> None:
     word = words[np.uint64(min(example[CENTRE] + WORDS_AHEAD, len(words) - 1))]
-    for column in range(0, inputs.width, FLOATS_PER_LINE):
-        prefetch(inputs[max(word, 0)], column)
+    row = input_row(inputs, max(word, 0))
+    for column in range(0, row.width, FLOATS_PER_LINE):
+        prefetch(row, column)
 
 
 @inline
@@ -75,12 +86,12 @@ def _mean_repeats(words: Ids, example: Ids, tallies: Ids) -> float:
 @inline
 def _step_on_tile(
     batch: Batch, outputs: Matrix, private: Matrix, decisions: Ids, at: int, rate: float, tile: int
-) -> float:
+) -> None:
     u = take(outputs, private, decisions, at, tile)
     upcoming = take(outputs, private, decisions, at + DECISIONS_AHEAD, tile)
     y = bits_equal(decisions, at, 1, 0)
     live = first_lanes(tile) * (1.0 - bits_equal(decisions, at, -1, PADDING))
-    return -total(logistic_step(batch, u, y, live, rate, upcoming))  # type: ignore[no-any-return]
+    logistic_step(batch, u, y, live, rate, upcoming)
 
 
 @inline
@@ -93,15 +104,14 @@ def _predict(
     rate: float,
     tile: int,
     half_tile: int,
-) -> float:
-    """Take an example's decisions a tile at a time, and return its loss."""
-    loss, at = 0.0, span[0]
+) -> None:
+    """Take an example's decisions a tile at a time."""
+    at = span[0]
     while at + tile <= span[1]:
-        loss += _step_on_tile(batch, outputs, private, decisions, at, rate, tile)
+        _step_on_tile(batch, outputs, private, decisions, at, rate, tile)
         at += tile
     if at < span[1]:
-        loss += _step_on_tile(batch, outputs, private, decisions, at, rate, half_tile)
-    return loss
+        _step_on_tile(batch, outputs, private, decisions, at, rate, half_tile)
 
 
 def half_of(tile: int) -> int:
@@ -125,15 +135,24 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
         input_rows: Floats,
         locks: Floats,
         output_rows: Floats,
-        private_rows: Floats,
+        private_inputs: Floats,
+        private_outputs: Floats,
         scratch: Floats,
     ) -> float:
-        inputs, outputs = as_matrix(input_rows, width), as_matrix(output_rows, width)
-        private = as_matrix(private_rows, width)
-        h, g = as_matrix(scratch, width), as_matrix(scratch[MAX_BATCH:], LANES)
-        rows, unlocked = np.ones(MAX_BATCH, np.int32), np.ones(1, np.float32)
+        shared, own = as_matrix(input_rows, width), as_matrix(private_inputs, width)
+        inputs = Inputs(shared, own, len(private_inputs), locks)
+        outputs, private = as_matrix(output_rows, width), as_matrix(private_outputs, width)
+        if skipgram:
+            h, g = as_matrix(scratch, width), as_matrix(scratch[MAX_BATCH:], LANES)
+        else:
+            h, g = local_matrix(2, width), local_matrix(1, LANES)
+        product = np.empty((2, LANES), np.float32)
+        likelihood = as_matrix(product, LANES)
+        clear_likelihood(likelihood)
+        second_row = (1,)
+        rows, scratch_rows = np.ones(MAX_BATCH, np.int32), Inputs(h, h, 0, np.ones(1, np.float32))
         tallies = np.zeros(0 if skipgram else TALLIES, np.int32)
-        loss, slope = 0.0, (last_rate - first_rate) / max(len(examples), 1)
+        slope = (last_rate - first_rate) / max(len(examples), 1)
 
         for e in range(len(examples)):
             example, rate = examples[e], first_rate + slope * e
@@ -141,18 +160,18 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
             if skipgram:  # each context word is an input, and takes its own error
                 for i in range(size):
                     rows[i] = context_word(words, example, i)
-                    _assign(h[i], 1.0, inputs[rows[i]])
-                batch = Batch(size, h, inputs, rows, locks, g)
+                    _assign(h[i], 1.0, input_row(inputs, rows[i]))
+                batch = Batch(size, h, inputs, rows, g, likelihood)
             else:  # the one input is their mean, h[0], and its error collects in h[1]
                 weight = 1 / size if mean else 1.0
-                _assign(h[0], weight, inputs[context_word(words, example, 0)])
+                _assign(h[0], weight, input_row(inputs, context_word(words, example, 0)))
                 for i in range(1, size):
-                    _add(h[0], weight, inputs[context_word(words, example, i)])
+                    _add(h[0], weight, input_row(inputs, context_word(words, example, i)))
                 _clear(h[1])
-                batch = Batch(1, h, h, rows, unlocked, g)
+                batch = Batch(1, h, scratch_rows, second_row, g, likelihood)
 
             _fetch_input(inputs, words, example)
-            loss += _predict(batch, outputs, private, decisions, starts[e:], rate, tile, half_tile)
+            _predict(batch, outputs, private, decisions, starts[e:], rate, tile, half_tile)
 
             if not skipgram:  # every context word takes the whole error, as in word2vec.c
                 share = 1.0 if mean else 1 / size
@@ -160,7 +179,7 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
                     share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))
                 for i in range(size):
                     word = context_word(words, example, i)
-                    _add(inputs[word], share * lock_factor(locks, word), h[1])
-        return loss
+                    _add(input_row(inputs, word), share * lock_factor(inputs, word), h[1])
+        return -log_likelihood(product)
 
     return train

@@ -1,4 +1,4 @@
-"""Each thread's own copies of the output rows that nearly every example writes.
+"""Each thread's own copies of the rows that are written most often.
 
 Left shared, the top of the Huffman tree would travel between the cores for every word. A thread
 trains its copies for one chunk, and then adds its share of their change to the shared rows. The

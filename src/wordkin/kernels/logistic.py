@@ -19,6 +19,7 @@ from wordkin.kernels.simd import (
     FLOATS_PER_LINE,
     LANES,
     add_at,
+    choose,
     exponent,
     mantissa,
     maximum,
@@ -35,26 +36,40 @@ Pack = Rows = Matrix = Any  # see simd.py
 MAX_LOGIT = 15.0  # beyond this, float32 rounds the sigmoid to 1
 
 
+class Inputs(NamedTuple):
+    """The input vectors as one thread sees them: it has its own copies of the first `hot` rows."""
+
+    shared: Matrix
+    private: Matrix
+    hot: int
+    locks: NDArray[np.float32]
+
+
 class Batch(NamedTuple):
-    """Input i is `h[i]`. Its error is added to `errors[rows[i]]`, times that row's lock factor."""
+    """Input i is `h[i]`. Its error is added to row `rows[i]` of `errors`."""
 
     size: int
     h: Matrix
-    errors: Matrix
+    errors: Inputs
     rows: NDArray[np.int32]
-    locks: NDArray[np.float32]
     g: Matrix  # room for the gradients, one register for each input
+    likelihood: Matrix  # of all decisions so far
 
 
 @inline
-def lock_factor(locks: NDArray[np.float32], row: int) -> np.float32:
-    """0 for a frozen row and 1 for a free one. A single factor stands for every row."""
-    return locks[np.uint64(min(row, len(locks) - 1))]  # type: ignore[no-any-return]
+def input_row(inputs: Inputs, word: int) -> Rows:
+    return choose(word < inputs.hot, inputs.private, inputs.shared)[word]
+
+
+@inline
+def lock_factor(inputs: Inputs, word: int) -> np.float32:
+    """Multiplies a row's updates: 0 freezes it. A single factor stands for every row."""
+    return inputs.locks[np.uint64(min(word, len(inputs.locks) - 1))]  # type: ignore[no-any-return]
 
 
 @inline
 def _error_of(batch: Batch, i: int) -> tuple[Rows, np.float32]:
-    return batch.errors[batch.rows[i]], lock_factor(batch.locks, batch.rows[i])
+    return input_row(batch.errors, batch.rows[i]), lock_factor(batch.errors, batch.rows[i])
 
 
 @inline
@@ -68,18 +83,24 @@ def sigmoid(x: Pack) -> Pack:
 
 
 @inline
-def log(x: Pack) -> Pack:
-    """Within 2e-5, by log(m 2^e) = e log 2 + log m and a least-squares fit for log m."""
-    t = mantissa(x) - 1.0
-    fit = 0.99933823 + t * (-0.4905889 + t * (0.28581523 + t * (-0.1319191 + t * 0.03050173)))
-    return exponent(x) * math.log(2) + t * fit
+def clear_likelihood(likelihood: Matrix) -> None:
+    """A product too small for a float, in each lane: row 0 times 2 to the power of row 1."""
+    likelihood[0][0], likelihood[1][0] = zeros(likelihood[0]) + 1.0, zeros(likelihood[0])
 
 
 @inline
-def logistic_step(batch: Batch, u: Rows, y: Pack, live: Pack, rate: float, upcoming: Rows) -> Pack:
-    """Regress a batch of inputs against a tile of outputs `u`, and return the log-likelihoods.
+def log_likelihood(likelihood: NDArray[np.float32]) -> float:
+    total = 0.0
+    for lane in range(LANES):
+        total += math.log(np.float64(likelihood[0, lane])) + likelihood[1, lane] * math.log(2)
+    return total
 
-    Lane k of `y`, `live` and the result belongs to output k; `live` is 0 for mere padding. Every
+
+@inline
+def logistic_step(batch: Batch, u: Rows, y: Pack, live: Pack, rate: float, upcoming: Rows) -> None:
+    """Regress a batch of inputs against a tile of outputs `u`.
+
+    Lane k of `y` and `live` belongs to output k; `live` is 0 for mere padding. Every
     gradient is taken at the old h and u. The `upcoming` rows are fetched while this goes on.
     """
     h, g, columns = batch.h, batch.g, range(0, u.width, LANES)
@@ -90,11 +111,13 @@ def logistic_step(batch: Batch, u: Rows, y: Pack, live: Pack, rate: float, upcom
             products += h[i][column] * u[column]
         g[i][0] = sum_lanes(products)
 
-    likelihood = zeros(g[0]) + 1.0
+    likelihood = batch.likelihood[0][0]
     for i in range(batch.size):  # g = a (y - p)
         residual = live * (y - sigmoid(g[i][0]))
         likelihood *= minimum(1.0 - residual, 1.0 + residual)
         g[i][0] = rate * residual
+    batch.likelihood[0][0] = mantissa(likelihood)
+    batch.likelihood[1][0] += exponent(likelihood)
 
     for i in range(1, batch.size):  # error += g u
         g_i, (error, share) = spread(g[i], u), _error_of(batch, i)
@@ -111,5 +134,3 @@ def logistic_step(batch: Batch, u: Rows, y: Pack, live: Pack, rate: float, upcom
         for i in range(1, batch.size):
             change += spread(g[i], u) * h[i][column]
         add_at(u, column, change)
-
-    return log(likelihood)

@@ -3,6 +3,10 @@
 A choice is written as one integer, a *decision*: `2 * row + bit`, where the label is y = 1 - bit.
 A negative row is the thread's own: `~0` is a spare that pads a tile, and `~1` onward are its copies
 of the hottest rows.
+
+Fetching noise rows from memory is much of negative sampling's cost. So NOISE_SETS sets of noise
+words take turns, and each serves a few times before it is drawn anew. Its rows are then still in
+the cache, yet the windows that share it lie too far apart to share their words.
 """
 
 from typing import NamedTuple
@@ -16,6 +20,7 @@ from wordkin.kernels.simd import INTS_PER_LINE, choose, copy_ints, prefetch_item
 from wordkin.kernels.windows import CENTRE, Ids
 
 PADDING = 2 * ~0
+NOISE_SETS = 32
 OVERSHOOT = 64  # vector loads and prefetches read this far past the last decision
 
 
@@ -28,6 +33,7 @@ class Objective(NamedTuple):
     noise: NDArray[np.uint32]
     hot_words: int
     negative: int  # 0 turns it off
+    noise_uses: int  # of each set of noise words; a power of two
 
 
 @inline
@@ -62,15 +68,20 @@ def _row_of(word: int, objective: Objective) -> int:
 
 
 @inline
-def _add_samples(
-    decisions: Ids, n: int, objective: Objective, target: int, stream: np.uint64
-) -> int:
+def _add_samples(decisions: Ids, n: int, objective: Objective, target: int, noise: Ids) -> int:
     """The target with y = 1, and noise words with y = 0. A draw of the target itself is skipped."""
-    decisions[np.uint64(n)] = 2 * _row_of(target, objective)
-    for at in range(n + 1, n + 1 + objective.negative):
-        word = draw_noise(objective.noise, random_bits(stream, at))
-        decisions[np.uint64(at)] = choose(word == target, PADDING, 2 * _row_of(word, objective) + 1)
+    positive = 2 * _row_of(target, objective)
+    decisions[np.uint64(n)] = positive
+    for k in range(np.uint64(objective.negative)):
+        decisions[np.uint64(n + 1) + k] = choose(noise[k] == positive + 1, PADDING, noise[k])
     return n + 1 + objective.negative
+
+
+@inline
+def _renew(noise: Ids, objective: Objective, stream: np.uint64, first_draw: int) -> None:
+    for k in range(np.uint64(objective.negative)):
+        word = draw_noise(objective.noise, random_bits(stream, first_draw + np.int64(k)))
+        noise[k] = 2 * _row_of(word, objective) + 1
 
 
 @entry_point
@@ -86,6 +97,7 @@ def choose_outputs(
     decisions = np.empty(len(examples) * most + OVERSHOOT, np.int32)
     starts = np.zeros(len(examples) + 1, np.int32)
     padding = np.full(INTS_PER_LINE, PADDING, np.int32)
+    noise_sets = np.empty((NOISE_SETS, objective.negative), np.int32)
     n = 0
 
     def target(e: int) -> int:
@@ -97,7 +109,10 @@ def choose_outputs(
             _fetch_path(objective, target(e + 8), target(e + 16))
             n = _add_path(decisions, n, objective, target(e))
         if objective.negative:
-            n = _add_samples(decisions, n, objective, target(e), stream)
+            turn, slot = np.uint64(e) // np.uint64(NOISE_SETS), np.uint64(e) % np.uint64(NOISE_SETS)
+            if turn == 0 or (turn + slot) & np.uint64(objective.noise_uses - 1) == 0:
+                _renew(noise_sets[slot], objective, stream, e * objective.negative)
+            n = _add_samples(decisions, n, objective, target(e), noise_sets[slot])
         copy_ints(decisions, n, padding, 0)
         n += np.uint32(multiple - 1) - np.uint32(n - 1) % np.uint32(multiple)
         starts[e + 1] = n

@@ -120,6 +120,17 @@ def as_matrix(_: Any, array: Any, width: Any) -> Any:
 
 
 @_primitive
+def local_matrix(_: Any, count: Any, width: Any) -> Any:
+    """A small matrix on the stack. No other pointer reaches it, so it can stay in registers."""
+
+    def generate(b: Builder, *_: Value) -> Value:
+        vectors = count.literal_value * width.literal_value // LANES
+        return b.bitcast(cgutils.alloca_once(b, ir.ArrayType(_FLOATS, vectors)), _F32.as_pointer())
+
+    return _emit(Matrix(width.literal_value), (count, width), generate)
+
+
+@_primitive
 def _row(_: Any, matrix: Any, index: Any) -> Any:
     def generate(b: Builder, base: Value, i: Value) -> list[Value]:
         return [b.gep(base, [b.mul(i, _I64(matrix.width))], inbounds=True)]
@@ -282,8 +293,9 @@ minimum = _elementwise(lambda b, x, y: b.select(b.fcmp_ordered("<", x, y), x, y)
 
 @_primitive
 def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    """One of two integers, with no branch for the processor to guess wrong."""
-    return _emit(types.int64, (condition, if_true, if_false), _unpredictable_select)
+    """One of two integers or matrices, with no branch for the processor to guess wrong."""
+    result = if_true if isinstance(if_true, Matrix) else types.int64
+    return _emit(result, (condition, if_true, if_false), _unpredictable_select)
 
 
 @_primitive
@@ -337,19 +349,6 @@ def sum_lanes(_: Any, pack: Any) -> Any:
         return level
 
     return _emit(Pack(1), (pack,), generate)
-
-
-@_primitive
-def total(_: Any, pack: Any) -> Any:
-    """The sum of one register's lanes, as a float64."""
-
-    def generate(b: Builder, vectors: list[Value]) -> Value:
-        (x,) = vectors
-        while (half := x.type.count // 2) > 0:
-            x = b.fadd(_shuffle(b, x, x, range(half)), _shuffle(b, x, x, range(half, 2 * half)))
-        return b.fpext(b.extract_element(x, _I32(0)), ir.DoubleType())
-
-    return _emit(types.float64, (pack,), generate)
 
 
 @_primitive
