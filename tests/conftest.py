@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
@@ -14,3 +15,17 @@ def shared():
     if not folder.is_dir():
         pytest.skip("the folder ../shared is absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def topics():
+    """Sentences that each keep to one of four topics. Word "2_7" is topic 2's word 7."""
+    rng = np.random.default_rng(0)
+    return [[f"{n % 4}_{word}" for word in rng.integers(0, 10, 12)] for n in range(600)]
+
+
+@pytest.fixture
+def topics_file(topics, tmp_path):
+    path = tmp_path / "topics.txt"
+    path.write_text("".join(" ".join(sentence) + "\n" for sentence in topics))
+    return path

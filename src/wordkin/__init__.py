@@ -30,7 +30,7 @@ _NAMES_BY_MODULE = {
     "vocabulary": ["RULE_DEFAULT", "RULE_DISCARD", "RULE_KEEP"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
-__all__ = sorted(_MODULE_OF)  # noqa: PLE0605
+__all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:
     from wordkin.callbacks import CallbackAny2Vec as CallbackAny2Vec

@@ -4,7 +4,7 @@ from typing import Any
 
 
 class CallbackAny2Vec:
-    """Override any of the hooks. Each gets the model, whole and consistent: read, change or save it.
+    """Override any of the hooks. Each gets the live model, to read, change or save.
 
     >>> class PrintLoss(CallbackAny2Vec):
     ...     def on_epoch_end(self, model):

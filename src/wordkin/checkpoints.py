@@ -85,7 +85,9 @@ def unfinished_epochs(archive: Archive) -> str | None:
 
 
 class Checkpoints:
-    def __init__(self, path: PathLike, every: float = DEFAULT_INTERVAL, resume: bool = False):
+    def __init__(
+        self, path: PathLike, every: float = DEFAULT_INTERVAL, resume: bool = False
+    ) -> None:
         if not every >= 0:
             raise SettingsError(f"checkpoint_every must be 0 seconds or more, not {every!r}")
         check_writable(path)
@@ -142,7 +144,7 @@ class Checkpoints:
 
     @contextmanager
     def holding_signals(self) -> Iterator[Callable[[], None]]:
-        """Keep Ctrl-C and SIGTERM waiting until the function yielded is called, or a second comes."""
+        """Hold Ctrl-C or SIGTERM until the function yielded is called, or a second one comes."""
         handlers = {}
         if threading.current_thread() is threading.main_thread():
             handlers = {kind: signal.getsignal(kind) for kind in (signal.SIGINT, signal.SIGTERM)}

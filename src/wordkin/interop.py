@@ -54,7 +54,7 @@ def _tree_of(vectors: Any) -> Tree:
 
 
 def from_gensim(source: Any) -> Any:
-    """wordkin's Word2Vec for gensim's, ready to go on training; or KeyedVectors for KeyedVectors.
+    """wordkin's Word2Vec or KeyedVectors for gensim's. A model can go on training.
 
     >>> model = from_gensim(gensim.models.Word2Vec.load("old.model"))
     """
@@ -85,7 +85,7 @@ def from_gensim(source: Any) -> Any:
 
 
 def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
-    """gensim's Word2Vec for wordkin's, ready to go on training; or KeyedVectors for KeyedVectors."""
+    """gensim's Word2Vec or KeyedVectors for wordkin's. A model can go on training."""
     models = import_extra("gensim.models", "gensim")
     if not isinstance(source, Word2Vec | KeyedVectors):
         raise SettingsError(

@@ -9,9 +9,13 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from numba import njit
-from numba.core import caching, event
+from numba.core import caching, codegen, config, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+CPU_FEATURES: str = (
+    codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+)
 
 logger = logging.getLogger(__name__)
 
@@ -26,10 +30,12 @@ def entry_point(function: Function) -> Function:
     """Compile for calls from Python threads, and keep the machine code for later processes.
 
     Numba notices edits only in the file that defines a cached function. So the name it is cached
-    under holds a digest of every compiled source, and of the plain values that it closes over.
+    under holds a digest of every compiled source, the CPU, and the plain values it closes over.
     """
     constants = [cell.cell_contents for cell in function.__closure__ or ()]
-    digest = hashlib.sha256(_compiled_sources() + repr(constants).encode()).hexdigest()
+    digest = hashlib.sha256(
+        _compiled_sources() + repr([CPU_FEATURES, constants]).encode()
+    ).hexdigest()
     function.__qualname__ = f"{function.__name__}_{digest[:16]}"
     dispatcher = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     with suppress(RuntimeError):  # no folder is writable: compile in each process

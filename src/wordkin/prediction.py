@@ -19,7 +19,7 @@ def hidden_vector(context: Floats, settings: Settings) -> Floats:
 
 def _log_decisions(logits: Floats, bits: NDArray[np.int32]) -> Doubles:
     """log p(bit), where p(0) = sigmoid(logit)."""
-    return -np.logaddexp(0, (2 * bits - 1) * logits.astype(np.float64))  # type: ignore[no-any-return]
+    return -np.logaddexp(0, (2 * bits - 1) * logits.astype(np.float64))
 
 
 def word_probabilities(h: Floats, output: OutputLayer) -> Doubles:
@@ -30,7 +30,7 @@ def word_probabilities(h: Floats, output: OutputLayer) -> Doubles:
         return odds / odds.sum()  # type: ignore[no-any-return]
     paths = output.tree.paths()
     decisions = _log_decisions((output.node_rows @ h)[paths.steps >> 1], paths.steps & 1)
-    return np.exp(np.add.reduceat(decisions, paths.starts[:-1]))  # type: ignore[no-any-return]
+    return np.exp(np.add.reduceat(decisions, paths.starts[:-1]))
 
 
 def log_likelihood(

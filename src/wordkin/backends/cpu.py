@@ -29,7 +29,9 @@ def _stream(seed: int, purpose: int, start: int = 0) -> np.uint64:
 
 
 class CpuBackend:
-    def __init__(self, settings: Settings, weights: Weights, ids: Ids, longest_sentence: int):
+    def __init__(
+        self, settings: Settings, weights: Weights, ids: Ids, longest_sentence: int
+    ) -> None:
         self._settings, self._ids = settings, ids
         self._width = padded_width(settings.vector_size)
         self._reach = settings.reach(longest_sentence)

@@ -10,7 +10,7 @@ from wordkin.kernels.objectives import OVERSHOOT, PADDING, Objective
 from wordkin.settings import Settings
 from wordkin.weights import Weights
 
-NOISE_USES = 4
+NOISE_USES = 8
 
 
 class Tables(NamedTuple):

@@ -1,5 +1,7 @@
 """The `wordkin` program: its commands, and how mistakes reach the user."""
 
+from typing import Any
+
 import typer
 
 from wordkin.cli import demo, files, phrases, queries, train
@@ -11,7 +13,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (train.train, *queries.COMMANDS, *files.COMMANDS, *phrases.COMMANDS, demo.demo):
+_COMMANDS: list[Any] = [train.train, *queries.COMMANDS, *files.COMMANDS, *phrases.COMMANDS]
+for command in (*_COMMANDS, demo.demo):
     app.command()(command)
 
 

@@ -35,7 +35,7 @@ def demo(
         str | None, typer.Option("--output", "-o", help="Save the model here, to query it further.")
     ] = None,
 ) -> None:
-    """Train on the docstrings and comments of the standard library and NumPy, and show the result."""
+    """Train on the docstrings and comments of the standard library and NumPy."""
     if output is not None:
         check_writable(output)
     say("Reading the docstrings and comments of the standard library and NumPy.")

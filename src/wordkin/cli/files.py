@@ -3,7 +3,6 @@
 import json
 from collections.abc import Callable, Iterator
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -11,7 +10,7 @@ import typer
 from wordkin.cli.terminal import print_json, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
 from wordkin.errors import FormatError, SettingsError
-from wordkin.files import check_writable, is_local
+from wordkin.files import check_writable, is_same_file
 from wordkin.formats import format_for_name
 from wordkin.formats.native import is_native, read_archive
 from wordkin.formats.reading import read_word2vec
@@ -27,12 +26,6 @@ class Target(StrEnum):
     BINARY = "binary"
     GLOVE = "glove"
     PROJECTOR = "projector"
-
-
-def _is_same_file(first: str, second: str) -> bool:
-    if is_local(first) and is_local(second):
-        return Path(first).expanduser().resolve() == Path(second).expanduser().resolve()
-    return first == second
 
 
 def convert(
@@ -57,7 +50,7 @@ def convert(
 ) -> None:
     """Write a file's vectors in another format. A model's training state is left behind."""
     target = to or Target(format_for_name(output))
-    if _is_same_file(model, output):
+    if is_same_file(model, output):
         raise SettingsError(f"{output} is the file being read: choose another name")
     if target is not Target.PROJECTOR:
         check_writable(output)

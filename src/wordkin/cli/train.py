@@ -241,7 +241,7 @@ def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
 def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordkin.Word2Vec":
     model = wordkin.Word2Vec.load(path)
     own = {"sg": model.sg, "hs": model.hs, "vector_size": model.vector_size}
-    own |= {"tokenizer": getattr(model.tokenizer, "name", "whitespace")}  # type: ignore[dict-item]
+    own |= {"tokenizer": getattr(model.tokenizer, "name", "whitespace")}
     own |= {"phrases": model.phrases is not None}
     for name, flag in _FIXED_BY_MODEL.items():
         if name in settings and settings.pop(name) != own.get(name):

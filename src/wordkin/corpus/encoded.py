@@ -38,7 +38,8 @@ class CountedCorpus:
         self, blocks: Iterable[Any], new_lexicon: Callable[[], Lexicon], max_tokens: int | None
     ) -> None:
         self.words = self.sentences = 0
-        self._lexicon, self._spilled = new_lexicon(), None
+        self._lexicon = new_lexicon()
+        self._spilled: SpilledLexicons | None = None
         self._bounds = [0]  # where each lexicon's ids start
         self._in_sentence = False
         with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as file:

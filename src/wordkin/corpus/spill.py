@@ -1,4 +1,4 @@
-"""Counting exactly in bounded memory: full lexicons go to disk, and are merged a share at a time."""
+"""Counting exactly in bounded memory: full lexicons go to disk, to be merged share by share."""
 
 import marshal
 import tempfile

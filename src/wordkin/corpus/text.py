@@ -18,7 +18,7 @@ MAX_TOKEN = 1_000_000  # characters
 
 # No decoder yields a lone surrogate, so one can mark a bad byte until its line is known.
 _BAD_BYTE = "\udcff"
-codecs.register_error("wordkin.mark", lambda error: (_BAD_BYTE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("wordkin.mark", lambda error: (_BAD_BYTE, error.end))
 
 
 def text_files(paths: PathLike | Iterable[PathLike]) -> list[str]:

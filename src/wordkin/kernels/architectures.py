@@ -80,7 +80,7 @@ def _mean_repeats(words: Ids, example: Ids, tallies: Ids) -> float:
         tallies[slot] += 1
     for i in range(example[SIZE]):
         tallies[context_word(words, example, i) & (TALLIES - 1)] = 0
-    return squares / example[SIZE]  # type: ignore[no-any-return]
+    return squares / example[SIZE]
 
 
 @inline
@@ -156,7 +156,7 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
 
         for e in range(len(examples)):
             example, rate = examples[e], first_rate + slope * e
-            size = np.int64(example[SIZE])
+            size: int = example[SIZE]
             if skipgram:  # each context word is an input, and takes its own error
                 for i in range(size):
                     rows[i] = context_word(words, example, i)

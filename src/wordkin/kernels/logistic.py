@@ -9,7 +9,7 @@ So gradient ascent at rate a is:   g = a (y - p);   error += g u;   u += g h
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -31,7 +31,10 @@ from wordkin.kernels.simd import (
     zeros,
 )
 
-Pack = Rows = Matrix = Any  # see simd.py
+# Values of simd.py's types, which exist only in compiled code.
+Pack: TypeAlias = Any
+Rows: TypeAlias = Any
+Matrix: TypeAlias = Any
 
 MAX_LOGIT = 15.0  # beyond this, float32 rounds the sigmoid to 1
 
@@ -51,7 +54,7 @@ class Batch(NamedTuple):
     size: int
     h: Matrix
     errors: Inputs
-    rows: NDArray[np.int32]
+    rows: NDArray[np.int32] | tuple[int]
     g: Matrix  # room for the gradients, one register for each input
     likelihood: Matrix  # of all decisions so far
 
@@ -62,13 +65,13 @@ def input_row(inputs: Inputs, word: int) -> Rows:
 
 
 @inline
-def lock_factor(inputs: Inputs, word: int) -> np.float32:
+def lock_factor(inputs: Inputs, word: int) -> float:
     """Multiplies a row's updates: 0 freezes it. A single factor stands for every row."""
-    return inputs.locks[np.uint64(min(word, len(inputs.locks) - 1))]  # type: ignore[no-any-return]
+    return inputs.locks[np.uint64(min(word, len(inputs.locks) - 1))]
 
 
 @inline
-def _error_of(batch: Batch, i: int) -> tuple[Rows, np.float32]:
+def _error_of(batch: Batch, i: int) -> tuple[Rows, float]:
     return input_row(batch.errors, batch.rows[i]), lock_factor(batch.errors, batch.rows[i])
 
 

@@ -42,7 +42,7 @@ def draw_noise(noise: NDArray[np.uint32], bits: np.uint64) -> int:
     slot = np.uint64(below(bits, len(noise)))
     slot = np.uint64(choose(happens(bits, noise[slot, 0]), slot, noise[slot, 1]))
     remixed = bits * np.uint64(0xD6E8FEB86659FD93)
-    return noise[slot, 2] + below(remixed, noise[slot, 3])  # type: ignore[no-any-return]
+    return noise[slot, 2] + below(remixed, noise[slot, 3])
 
 
 @inline
@@ -51,7 +51,7 @@ def _add_path(decisions: Ids, n: int, objective: Objective, target: int) -> int:
     start = objective.path_starts[np.uint64(target)]
     for k in range(0, objective.longest_path, INTS_PER_LINE):
         copy_ints(decisions, n + k, objective.path_decisions, start + k)
-    return n + objective.path_starts[np.uint64(target + 1)] - start  # type: ignore[no-any-return]
+    return n + objective.path_starts[np.uint64(target + 1)] - start
 
 
 @inline
@@ -64,7 +64,7 @@ def _fetch_path(objective: Objective, soon: int, later: int) -> None:
 
 @inline
 def _row_of(word: int, objective: Objective) -> int:
-    return choose(word < objective.hot_words, ~(1 + word), word)  # type: ignore[no-any-return]
+    return choose(word < objective.hot_words, ~(1 + word), word)
 
 
 @inline
@@ -79,8 +79,8 @@ def _add_samples(decisions: Ids, n: int, objective: Objective, target: int, nois
 
 @inline
 def _renew(noise: Ids, objective: Objective, stream: np.uint64, first_draw: int) -> None:
-    for k in range(np.uint64(objective.negative)):
-        word = draw_noise(objective.noise, random_bits(stream, first_draw + np.int64(k)))
+    for k in range(objective.negative):
+        word = draw_noise(objective.noise, random_bits(stream, first_draw + k))
         noise[k] = 2 * _row_of(word, objective) + 1
 
 
@@ -102,7 +102,7 @@ def choose_outputs(
 
     def target(e: int) -> int:
         centre = examples[np.uint64(min(e, len(examples) - 1)), CENTRE]
-        return words[np.uint64(centre)]  # type: ignore[no-any-return]
+        return words[np.uint64(centre)]
 
     for e in range(len(examples)):
         if objective.longest_path:
@@ -114,7 +114,7 @@ def choose_outputs(
                 _renew(noise_sets[slot], objective, stream, e * objective.negative)
             n = _add_samples(decisions, n, objective, target(e), noise_sets[slot])
         copy_ints(decisions, n, padding, 0)
-        n += np.uint32(multiple - 1) - np.uint32(n - 1) % np.uint32(multiple)
+        n += multiple - 1 - int(np.uint32(n - 1) % np.uint32(multiple))
         starts[e + 1] = n
     decisions[n : n + OVERSHOOT] = PADDING
     return decisions[: n + OVERSHOOT], starts

@@ -15,13 +15,13 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
+from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, overload_attribute, register_model
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+from wordkin.jit import CPU_FEATURES
+
 # NEON has 32 registers of 4 lanes, so pairs of them act like the 16 registers of AVX2.
-LANES = 16 if "+avx512f" in _FEATURES.split(",") else 8
+LANES = 16 if "+avx512f" in CPU_FEATURES.split(",") else 8
 INTS_PER_LINE = FLOATS_PER_LINE = 16  # of a 64-byte cache line
 
 _F32, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)

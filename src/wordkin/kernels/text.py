@@ -1,7 +1,7 @@
 """From UTF-8 bytes to ids: finding the tokens, and numbering them in a hash table.
 
 Token t is stored as `cells[starts[t] : starts[t + 1]]`: 64-bit cells, filled up with at least one
-space. No token holds a space, so two tokens are equal exactly when the cells of one start the other's.
+space. No token holds a space, so two tokens are equal if the cells of one start the other's.
 """
 
 import numpy as np

@@ -18,7 +18,7 @@ CENTRE, FIRST, SIZE = range(3)
 @inline
 def context_word(words: Ids, example: Ids, i: int) -> int:
     position = example[FIRST] + i
-    return words[np.uint64(position + (position >= example[CENTRE]))]  # type: ignore[no-any-return]
+    return words[np.uint64(position + (position >= example[CENTRE]))]
 
 
 @inline

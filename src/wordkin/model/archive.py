@@ -18,7 +18,7 @@ from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
 from wordkin.weights import OutputLayer
 
-_OUTPUTS, _TREE, _PHRASES = (MODEL_PREFIX + name for name in ("outputs", "tree", "phrases."))
+_OUTPUTS, _TREE = MODEL_PREFIX + "outputs", MODEL_PREFIX + "tree"
 _FUNCTION = "function"
 _HISTORY = (
     "running_training_loss",
@@ -52,8 +52,8 @@ def pack_model(model: ModelState) -> Archive:
             archive.tensors[_TREE] = output.tree.children
     if model.phrases is not None:
         phrases = model.phrases.to_archive()
-        archive.tensors |= {_PHRASES + name: tensor for name, tensor in phrases.tensors.items()}
-        archive.metadata["model_phrases"] = phrases.metadata
+        archive.tensors |= {MODEL_PREFIX + name: tensor for name, tensor in phrases.tensors.items()}
+        archive.metadata |= phrases.metadata
     archive.metadata["model"] = about
     return archive
 
@@ -104,15 +104,11 @@ def unpack_model(archive: Archive, model: ModelState) -> None:
     if about["tokenizer"] not in (None, _FUNCTION):
         model.tokenizer = model.wv.tokenizer
     _unpack_history(archive, model)
-    if "model_phrases" in archive.metadata:
+    if "phrases" in archive.metadata:
         tensors = {
-            name.removeprefix(_PHRASES): tensor
-            for name, tensor in archive.tensors.items()
-            if name.startswith(_PHRASES)
+            name.removeprefix(MODEL_PREFIX): value for name, value in archive.tensors.items()
         }
-        model.phrases = FrozenPhrases.from_archive(
-            Archive(tensors, archive.metadata["model_phrases"])
-        )
+        model.phrases = FrozenPhrases.from_archive(Archive(tensors, archive.metadata))
 
 
 def restore_training(archive: Archive, model: ModelState) -> None:

@@ -10,9 +10,9 @@ from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin import memory, prediction, vocabulary
+from wordkin import memory, prediction
 from wordkin.checkpoints import DEFAULT_INTERVAL, Checkpoints, unfinished_epochs
-from wordkin.corpus.lexicon import Entries, Key, plain_token
+from wordkin.corpus.lexicon import Entries, Key
 from wordkin.corpus.sentences import LineSentence
 from wordkin.corpus.tables import TableColumn
 from wordkin.corpus.tokenizers import Splitter, Tokenizer

@@ -1,0 +1,13 @@
+"""Raw Chinese text to neighbours.
+
+python examples/chinese_neighbours.py TEXT WORD...
+"""
+
+import sys
+
+from wordkin import Word2Vec
+
+path, *words = sys.argv[1:] or sys.exit(__doc__)
+model = Word2Vec(corpus_file=path, tokenizer="chinese", sg=1, progress=True)
+for word in words:
+    print(word, "->", *(neighbour for neighbour, _ in model.wv.most_similar(word)))

@@ -1,0 +1,42 @@
+import subprocess
+import sys
+
+import numpy as np
+
+from wordkin import Word2Vec
+
+WORDKIN = [sys.executable, "-m", "wordkin"]
+FOUR_MODELS = [{"sg": sg, "hs": hs, "negative": 0 if hs else 5} for hs in (0, 1) for sg in (0, 1)]
+ALL_MODELS = [*FOUR_MODELS, {"sg": 0, "hs": 1, "negative": 5}, {"sg": 1, "hs": 1, "negative": 5}]
+
+
+def name_of(model):
+    return f"sg{model['sg']}-hs{model['hs']}-neg{model['negative']}"
+
+
+def small(*corpus, **settings):
+    """Every test shares one dimension, and so one compiled kernel."""
+    defaults = {"vector_size": 16, "min_count": 1, "sample": 0, "workers": 1}
+    return Word2Vec(*corpus, **defaults | settings)
+
+
+def topic_purity(vectors):
+    """The share of words whose nearest neighbour is of their own topic."""
+    words = vectors.index_to_key
+    return np.mean([vectors.most_similar(word, topn=1)[0][0][0] == word[0] for word in words])
+
+
+def counts_in(model):
+    return dict(zip(model.wv.index_to_key, model.wv.expandos["count"].tolist(), strict=True))
+
+
+def assert_same_model(first, second):
+    assert first.wv.index_to_key == second.wv.index_to_key
+    np.testing.assert_array_equal(first.wv.vectors, second.wv.vectors)
+    np.testing.assert_array_equal(first._output.matrix, second._output.matrix)
+    np.testing.assert_array_equal(first.loss_history, second.loss_history)
+
+
+def run_wordkin(*arguments, **options):
+    command = [*WORDKIN, *map(str, arguments)]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)

@@ -1,0 +1,97 @@
+"""The ways in which other packages use gensim."""
+
+import copy
+
+import networkx
+import numpy as np
+import pytest
+from helpers import assert_same_model, small, topic_purity
+
+import wordkin
+from wordkin import CallbackAny2Vec, KeyedVectors, Word2Vec
+from wordkin.errors import TrainingError
+
+
+def test_the_node2vec_package(monkeypatch):
+    node2vec = pytest.importorskip("node2vec")
+    from node2vec import edges
+
+    monkeypatch.setattr("gensim.models.Word2Vec", wordkin.Word2Vec)
+    monkeypatch.setattr(edges, "KeyedVectors", wordkin.KeyedVectors)
+    graph = networkx.ring_of_cliques(4, 8)
+    walker = node2vec.Node2Vec(
+        graph, dimensions=16, walk_length=20, num_walks=30, quiet=True, seed=1
+    )
+    model = walker.fit(window=5, min_count=1, batch_words=4)
+    assert type(model) is Word2Vec
+    assert all(int(model.wv.most_similar(str(node))[0][0]) // 8 == node // 8 for node in graph)
+    pairs = edges.HadamardEmbedder(model.wv, quiet=True).as_keyed_vectors()
+    assert type(pairs) is KeyedVectors
+    np.testing.assert_allclose(pairs[str(("1", "2"))], model.wv["1"] * model.wv["2"])
+
+
+def test_pecanpy_no_seed_no_min_count_and_a_list_of_keys(topics):
+    first, second = (small(topics, min_count=0, seed=None, sg=1, epochs=1) for _ in range(2))
+    assert first.wv[["0_0", "0_1"]].shape == (2, 16)
+    assert not np.array_equal(first.wv.vectors, second.wv.vectors)
+    assert_same_model(first, small(topics, min_count=0, seed=first.seed, sg=1, epochs=1))
+
+
+class Document:
+    """Its own iterator, which rewinds when it runs out."""
+
+    def __init__(self, words):
+        self.words, self.at = words, 0
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        self.at = (self.at + 1) % (len(self.words) + 1)
+        if not self.at:
+            raise StopIteration
+        return self.words[self.at - 1]
+
+
+def test_spec2vec_saves_and_copies_inside_a_callback(topics, tmp_path):
+    losses, copies = [], []
+
+    class Saver(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            losses.append(model.get_latest_training_loss())
+            copies.append(copy.deepcopy(model))
+            model.save(str(tmp_path / f"epoch{len(losses)}.model"))
+
+    settings = {"window": 500, "min_alpha": 0, "compute_loss": True, "vector_size": 15}
+    model = small([Document(words) for words in topics], **settings, callbacks=[Saver()])
+    assert_same_model(model, small(Document(topics), **settings))
+    assert losses == sorted(set(losses))
+    assert_same_model(Word2Vec.load(tmp_path / "epoch2.model"), copies[1])
+    assert not np.array_equal(copies[1].wv.vectors, model.wv.vectors)
+
+
+def test_karateclub_trains_both_objectives_at_once(topics):
+    model = small(topics, hs=1)
+    assert model.syn1.any()
+    assert model.syn1neg.any()
+    assert topic_purity(model.wv) == 1
+
+
+def test_nlpaug_and_wefe_take_rows_by_number_and_edit_them(topics, tmp_path):
+    small(topics).wv.save_word2vec_format(tmp_path / "glove.txt", write_header=False)
+    vectors = KeyedVectors.load_word2vec_format(
+        tmp_path / "glove.txt", binary=False, limit=9, no_header=True
+    )
+    first, last = vectors.index_to_key[0], vectors.index_to_key[8]
+    vectors.most_similar(first)
+    vectors.vectors = vectors.vectors * 3
+    vectors.vectors[8] = 0.1 * vectors[0]
+    assert vectors.most_similar(first)[0] == (last, pytest.approx(1))
+
+
+def test_fastnode2vec_gets_an_error_and_not_wrong_vectors():
+    class Walker(Word2Vec):
+        def _do_train_job(self, sentences, alpha, inits): ...
+
+    with pytest.raises(TrainingError, match="_do_train_job"):
+        Walker([["a", "b"]], min_count=1)

@@ -1,0 +1,222 @@
+import bz2
+import gzip
+import io
+import lzma
+import sys
+import zipfile
+from collections import Counter
+from unittest import mock
+
+import numpy as np
+import pandas as pd
+import pytest
+from gensim.models import word2vec as gensim_word2vec
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wordkin
+from wordkin import LineSentence, Text8Corpus, Tokenizer
+from wordkin.corpus import encoded, text
+from wordkin.corpus.reading import Reader
+from wordkin.errors import CorpusError, SettingsError, WordkinWarning
+
+SPACES = [char for char in map(chr, range(sys.maxunicode + 1)) if char.isspace()]
+TEXT = "the oak\nan elm and the 橡树\n"
+SENTENCES = [line.split() for line in TEXT.splitlines()]
+
+
+def sentences_of(corpus):
+    """Decode a corpus, checking its counts on the way."""
+    parts = list(corpus.entries(1))
+    counts = {w: c for part in parts for w, c in zip(part.words, part.counts, strict=True)}
+    words, sentences = list(counts), [[]]
+    rows = corpus.into_rows({word: row for row, word in enumerate(words)})
+    for row in rows.ids.tolist():
+        sentences.append([]) if row < 0 else sentences[-1].append(words[row])
+    sentences = list(filter(None, sentences))
+    assert counts == Counter(word for sentence in sentences for word in sentence)
+    assert (rows.words, rows.sentences) == (sum(counts.values()), len(sentences))
+    assert rows.longest_sentence == max(map(len, sentences), default=0)
+    return sentences
+
+
+def read(source, **options):
+    return sentences_of(Reader(**options).read(corpus_file=source))
+
+
+pieces = st.sampled_from(
+    [*SPACES, "\n", "\r\n", "a", "abcdefg", "abcdefgh", "é", "树", "🌳", "\x01"]
+)
+
+
+@given(st.lists(pieces, max_size=80).map("".join), st.integers(1, 30))
+def test_the_compiled_tokenizer_equals_str_split_at_any_block_size(tmp_path_factory, content, size):
+    path = tmp_path_factory.getbasetemp() / "split.txt"
+    path.write_bytes(content.encode())
+    with mock.patch.object(text, "BLOCK", size):
+        found = read(path, workers=2)
+    assert found == list(filter(None, map(str.split, io.StringIO(content, newline=None))))
+
+
+def test_every_character_is_a_separator_exactly_if_python_says_so(tmp_path):
+    characters = [chr(code) for code in range(1, 0x3100) if chr(code) not in "\r\n"]
+    content = "".join(f"a{character}b " for character in characters)
+    (tmp_path / "all.txt").write_bytes(content.encode())
+    assert read(tmp_path / "all.txt") == [content.split()]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "encoding"),
+    [
+        ("bom.txt", TEXT.encode("utf-8-sig"), "utf-8"),
+        ("joined.txt", TEXT.replace("\n", "\n\ufeff").encode("utf-8-sig"), "utf-8"),
+        ("crlf.txt", TEXT.replace("\n", "\r\n").encode(), "utf-8"),
+        ("cr.txt", TEXT.replace("\n", "\r").encode(), "utf-8"),
+        ("blank.txt", TEXT.replace("\n", "\n \n\n").encode(), "utf-8"),
+        ("unended.txt", TEXT.rstrip().encode(), "utf-8"),
+        ("gbk.txt", TEXT.encode("gbk"), "gbk"),
+        ("wide.txt", TEXT.encode("utf-16"), "utf-16"),
+        ("a[1]*.txt", TEXT.encode(), "utf-8"),
+        ("a.txt.gz", gzip.compress(TEXT.encode()), "utf-8"),
+        ("a.txt.bz2", bz2.compress(TEXT.encode()), "utf-8"),
+        ("a.txt.xz", lzma.compress(TEXT.encode()), "utf-8"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_files_as_people_save_them(tmp_path, name, data, encoding):
+    (tmp_path / name).write_bytes(data)
+    assert read(tmp_path / name, encoding=encoding) == SENTENCES
+    assert list(LineSentence(tmp_path / name, encoding=encoding)) == SENTENCES
+
+
+def test_folders_archives_and_lists_are_read_whole_and_no_sentence_spans_two_files(tmp_path):
+    folder = tmp_path / "texts"
+    (folder / "deep").mkdir(parents=True)
+    (folder / "a.txt").write_text("a b")
+    (folder / ".DS_Store").write_bytes(b"\xff")
+    with zipfile.ZipFile(folder / "deep" / "more.zip", "w") as archive:
+        archive.writestr("1.txt", "c d")
+        archive.writestr("2.txt", "e f")
+    assert read([folder, folder / "a.txt"]) == [["a", "b"], ["c", "d"], ["e", "f"], ["a", "b"]]
+
+
+@pytest.mark.parametrize("size", [3, 1 << 19])
+def test_a_bad_byte_names_its_file_and_line(tmp_path, monkeypatch, size):
+    monkeypatch.setattr(text, "BLOCK", size)
+    (tmp_path / "bad.txt").write_bytes(b"one\r\ntwo\r\n\r\ncaf\xe9 au lait\r\n")
+    with pytest.raises(CorpusError, match=r"bad\.txt, line 4: .*not utf-8.*--encoding"):
+        read(tmp_path / "bad.txt")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le"])
+def test_utf16_is_not_mistaken_for_utf8(tmp_path, encoding):
+    (tmp_path / "wide.txt").write_bytes("plain words".encode(encoding))
+    with pytest.raises(CorpusError, match=r"line 1.*utf-16"):
+        read(tmp_path / "wide.txt")
+
+
+def test_mistaken_sources_are_named(tmp_path):
+    with pytest.raises(CorpusError, match="no files"):
+        read(tmp_path)
+    with pytest.raises(FileNotFoundError):
+        read(tmp_path / "absent.txt")
+    (tmp_path / "log.csv").write_text("user,item\n1,2\n")
+    with pytest.raises(CorpusError, match=r"--column.*--item.*--group-by"):
+        read(tmp_path / "log.csv")
+    (tmp_path / "a.txt").write_text("a")
+    with pytest.raises(SettingsError, match="unknown encoding"):
+        read(tmp_path / "a.txt", encoding="utf-9")
+
+
+def test_the_token_length_limit(tmp_path):
+    path, longest = tmp_path / "long.txt", "x" * text.MAX_TOKEN
+    path.write_text(f"a\n{longest} b\n")
+    assert read(path) == [["a"], [longest, "b"]]
+    path.write_text(f"a\n{longest}x b\n")
+    with pytest.raises(CorpusError, match="line 2: a token is longer than the limit"):
+        read(path)
+
+
+def test_unsegmented_chinese_gets_a_warning_that_names_the_option(tmp_path):
+    (tmp_path / "raw.txt").write_text("我们今天去北京大学参观图书馆和实验室。\n" * 9, "utf-8")
+    with pytest.warns(WordkinWarning, match="--tokenizer chinese"):
+        read(tmp_path / "raw.txt")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        list,
+        iter,
+        np.array,
+        pd.Series,
+        lambda rows: [tuple(row) for row in rows],
+        lambda rows: [np.array(row) for row in rows],
+        lambda rows: [list(np.array(row)) for row in rows],
+        lambda rows: (iter(row) for row in rows),
+    ],
+)
+@pytest.mark.parametrize("rows", [[[7, -1, 0], [0, 2**40, 7]], [["a b", "\n"], ["", "a"]]])
+def test_iterables_keep_their_tokens_as_they_are(make, rows):
+    found = sentences_of(Reader().read(make(rows)))
+    assert found == rows
+    assert {type(word) for sentence in found for word in sentence} == {type(rows[0][0])}
+
+
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [
+        (["a b", "c d"], "sentence 1 is a string"),
+        ([["a"], "c d"], "sentence 2 is a string"),
+        ("corpus.txt", "corpus_file="),
+        ([["a"], None], "sentence 2 is None"),
+        ([["a", float("nan")]], "nan is a float"),
+        ([["a", b"b"]], "decode it"),
+        ([[["a"]]], "is a list"),
+        (7, "cannot iterate"),
+        (pd.DataFrame({"text": ["a b"]}), "TableColumn"),
+    ],
+)
+def test_bad_iterables_are_explained(corpus, message):
+    with pytest.raises(CorpusError, match=message):
+        Reader().read(corpus)
+
+
+def test_a_tokenizer_takes_texts_from_files_and_iterables_alike(tmp_path):
+    texts, expected = ["The OAK, tall.", "An elm!"], [["the", "oak", "tall"], ["an", "elm"]]
+    (tmp_path / "raw.txt").write_text("\n".join(texts))
+    for tokenizer in (Tokenizer("words"), lambda line: Tokenizer("words")(line)):
+        assert read(tmp_path / "raw.txt", tokenizer=tokenizer) == expected
+        assert sentences_of(Reader(tokenizer).read(texts)) == expected
+        with pytest.raises(CorpusError, match="a tokenizer takes strings"):
+            Reader(tokenizer).read(expected)
+
+
+@pytest.mark.parametrize("from_file", [True, False])
+def test_counting_on_disk_is_exact(tmp_path, monkeypatch, from_file):
+    rows = [[f"w{n}" for n in row] for row in np.random.default_rng(0).zipf(1.2, (300, 20))]
+    (tmp_path / "tail.txt").write_text("\n".join(map(" ".join, rows)))
+    monkeypatch.setattr(text, "BLOCK", 3000)
+    monkeypatch.setattr("wordkin.corpus.reading.BATCH", 500)
+    monkeypatch.setattr(encoded, "_SMALLEST_SPILL", 0)
+    monkeypatch.setattr(encoded, "IN_MEMORY_BYTES", 1000)
+    corpus = Reader(max_tokens=300).read(*((None, tmp_path / "tail.txt") if from_file else [rows]))
+    assert len(corpus._spilled.sizes) > 3
+    assert sentences_of(corpus) == rows
+
+
+@pytest.mark.parametrize("name", ["LineSentence", "PathLineSentences", "Text8Corpus"])
+def test_the_corpus_classes_yield_what_gensims_do(topics_file, name):
+    source = str(topics_file.parent if name == "PathLineSentences" else topics_file)
+    for arguments in [(), (5,), *([] if name == "Text8Corpus" else [(5, 3)])]:
+        expected = list(getattr(gensim_word2vec, name)(source, *arguments))
+        corpus = getattr(wordkin, name)(source, *arguments)
+        assert list(corpus) == list(corpus) == expected
+        assert sentences_of(Reader().read(corpus)) == expected
+
+
+def test_line_sentence_takes_open_files_and_text8_has_no_lines(tmp_path):
+    for stream in (io.StringIO(TEXT), io.BytesIO(TEXT.encode())):
+        assert list(LineSentence(stream)) == list(LineSentence(stream)) == SENTENCES
+    (tmp_path / "text8").write_bytes(TEXT.encode())
+    assert list(Text8Corpus(tmp_path / "text8")) == [TEXT.split()]
