@@ -1,6 +1,10 @@
 """word2vec in slow, plain NumPy, in float64."""
 
+import itertools
+
 import numpy as np
+
+from wordkin.kernels.architectures import MAX_STALENESS
 
 
 def sigmoid(x):
@@ -16,18 +20,19 @@ def windows(sentences, radius):
 
 
 def update(inputs, outputs, context, groups, rate, sg, mean=True, locks=None):
-    """One example. Each group of (row, label) is one step, taken at the old values of its rows."""
+    """One example. Each group of (row, label) is one step, which takes its sigmoids first."""
     h = inputs[context] if sg else inputs[context].sum(axis=0, keepdims=True)
     h = h / len(context) if mean and not sg else h
     error, loss = np.zeros_like(h), 0.0
-    for group in filter(None, groups):
+    is_stale = sg and rate * (h**2).sum() >= MAX_STALENESS
+    batches = [[i] for i in range(len(h))] if is_stale else [list(range(len(h)))]
+    for batch, group in itertools.product(batches, filter(None, groups)):
         rows, y = map(np.array, zip(*group, strict=True))
-        u = outputs[rows]
-        p = sigmoid(h @ u.T)
+        p = sigmoid(h[batch] @ outputs[rows].T)
         loss -= np.log(np.where(y, p, 1 - p)).sum()
-        g = rate * (y - p)
-        error += g @ u
-        np.add.at(outputs, rows, g.T @ h)
+        for i, g in zip(batch, rate * (y - p), strict=True):
+            error[i] += g @ outputs[rows]
+            np.add.at(outputs, rows, np.outer(g, h[i]))
     error = error if sg or mean else error / len(context)
     np.add.at(inputs, context, error * (1 if locks is None else locks[context, None]))
     return loss

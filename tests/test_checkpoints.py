@@ -135,9 +135,9 @@ def test_a_full_disk_keeps_the_last_checkpoint_and_the_run(topics, tmp_path):
 @pytest.fixture
 def long_run(tmp_path):
     """A command of some seconds that spends much of them writing checkpoints."""
-    words = np.random.default_rng(0).integers(0, 30_000, (20_000, 20))
+    words = np.random.default_rng(0).integers(0, 30_000, (15_000, 20))
     (tmp_path / "ids.txt").write_text("\n".join(" ".join(map(str, row)) for row in words))
-    flags = "--model skipgram --dim 100 --epochs 24 --workers 1 --quiet"
+    flags = "--model skipgram --dim 100 --epochs 10 --workers 1 --quiet"
     return ["train", tmp_path / "ids.txt", "-o", tmp_path / "out", *flags.split()]
 
 

@@ -207,6 +207,8 @@ def test_counting_on_disk_is_exact(tmp_path, monkeypatch, from_file):
 
 @pytest.mark.parametrize("name", ["LineSentence", "PathLineSentences", "Text8Corpus"])
 def test_the_corpus_classes_yield_what_gensims_do(topics_file, name):
+    if name == "Text8Corpus":  # gensim glues words together where a read ends in a newline
+        topics_file.write_text(topics_file.read_text().replace("\n", " "))
     source = str(topics_file.parent if name == "PathLineSentences" else topics_file)
     for arguments in [(), (5,), *([] if name == "Text8Corpus" else [(5, 3)])]:
         expected = list(getattr(gensim_word2vec, name)(source, *arguments))

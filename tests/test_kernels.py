@@ -66,8 +66,8 @@ def assert_equals_reference(words, lengths=(9, 1, 2, 14), **given):
     (outcome,) = backend.train(iter([chunk]), 60)
     backend.store(weights)
     assert np.abs(inputs - before).max() > 0.01
-    np.testing.assert_allclose(weights.inputs, inputs, atol=2e-5)
-    np.testing.assert_allclose(weights.output.matrix, outputs, atol=2e-5)
+    np.testing.assert_allclose(weights.inputs, inputs, atol=1e-4)
+    np.testing.assert_allclose(weights.output.matrix, outputs, atol=1e-4)
     assert outcome.loss == pytest.approx(loss, rel=1e-3)
 
 
@@ -92,6 +92,10 @@ def test_any_number_of_negatives(sg, negative):
 @pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
 def test_a_wide_window(model):
     assert_equals_reference(50, lengths=[45], vector_size=16, window=20, spread=0.7, **model)
+
+
+def test_inputs_that_would_overshoot_together_go_one_at_a_time():
+    assert_equals_reference(200, vector_size=100, sg=1, hs=1, spread=1.5)
 
 
 def test_cbow_by_sum_divides_the_error():

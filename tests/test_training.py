@@ -59,9 +59,11 @@ def test_each_model_predicts_real_news_better_than_word_counts_do(model):
 def test_small_vocabularies_stay_stable(model, words, settings):
     rng = np.random.default_rng(0)
     walks = [rng.choice(rng.choice(words, 3), 300) for _ in range(40)]
+    walks += [rng.choice(words, 75).repeat(8) for _ in range(20)]
     trained = small(walks, epochs=3, **model | settings)
     assert np.abs(trained.wv.vectors).max() < 20
-    assert trained.loss_history[-1] < trained.loss_history[0]
+    decisions = (trained.negative and trained.negative + 1) + trained.hs * np.log2(words)
+    assert trained.loss_history[-1] < decisions * np.log(2)  # an untrained model's loss
 
 
 @pytest.mark.parametrize("workers", [1, 2, 7])
@@ -221,3 +223,20 @@ def test_a_model_too_large_for_memory_is_refused_with_its_size(monkeypatch):
     monkeypatch.setattr("wordkin.memory.usable_memory", lambda: 10**9)
     with pytest.raises(TrainingError, match=r"need 2\.4 GB"):
         small([list(range(20_000))], vector_size=10_000)
+
+
+@pytest.mark.parametrize("hs", [0, 1])
+def test_window_batching_keeps_a_graphs_communities_as_close_as_the_textbook_does(hs):
+    rng, steps = np.random.default_rng(0), np.zeros((3000, 30), int)
+    inside = np.arange(300)[:, None] // 30 * 30 + rng.integers(0, 30, (300, 8))
+    neighbours = np.hstack([inside, rng.integers(0, 300, (300, 2))])
+    steps[:, 0] = rng.integers(0, 300, 3000)
+    for at in range(1, 30):
+        steps[:, at] = neighbours[steps[:, at - 1], rng.integers(0, 10, 3000)]
+
+    def closeness(batching):
+        model = small(steps, sg=1, hs=hs, negative=0 if hs else 5, batching=batching)
+        vectors = model.wv.get_normed_vectors()[np.argsort(model.wv.index_to_key)]
+        return np.mean([block @ block.T for block in vectors.reshape(10, 30, -1)])
+
+    assert closeness("window") > closeness("pair") - 0.02

@@ -14,7 +14,7 @@ Doubles = NDArray[np.float64]
 
 def hidden_vector(context: Floats, settings: Settings) -> Floats:
     combine = np.mean if settings.cbow_mean else np.sum
-    return combine(context, axis=0)  # type: ignore[no-any-return]
+    return combine(context, axis=0)
 
 
 def _log_decisions(logits: Floats, bits: NDArray[np.int32]) -> Doubles:
@@ -27,7 +27,7 @@ def word_probabilities(h: Floats, output: OutputLayer) -> Doubles:
     if output.has_negative or output.tree is None:
         logits = (output.word_rows @ h).astype(np.float64)
         odds = np.exp(logits - logits.max())
-        return odds / odds.sum()  # type: ignore[no-any-return]
+        return odds / odds.sum()
     paths = output.tree.paths()
     decisions = _log_decisions((output.node_rows @ h)[paths.steps >> 1], paths.steps & 1)
     return np.exp(np.add.reduceat(decisions, paths.starts[:-1]))

@@ -18,14 +18,14 @@ def keep_probabilities(counts: Counts, sample: float) -> Probabilities:
         return np.ones(len(counts))
     threshold = sample * counts.sum() if sample < 1 else sample * 2 / (3 + math.sqrt(5))
     ratio = threshold / np.maximum(counts, 1)
-    return np.minimum(1.0, np.sqrt(ratio) + ratio)  # type: ignore[no-any-return]
+    return np.minimum(1.0, np.sqrt(ratio) + ratio)
 
 
 def noise_probabilities(counts: Counts, exponent: float) -> Probabilities:
     """Proportional to count^exponent, worked out in logarithms so that no exponent overflows."""
     logits = exponent * np.log(np.maximum(counts, 1))
     weights = np.exp(logits - logits.max())
-    return weights / weights.sum()  # type: ignore[no-any-return]
+    return weights / weights.sum()
 
 
 def _as_thresholds(probabilities: Probabilities) -> NDArray[np.uint32]:

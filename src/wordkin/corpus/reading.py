@@ -152,7 +152,7 @@ def _token_blocks(sentences: Iterable[Any]) -> Iterator[list[Any]]:
 
 def _tokens_of(sentence: Any, number: int) -> Iterable[Any]:
     if isinstance(sentence, np.ndarray) and sentence.ndim:
-        return sentence.tolist()  # type: ignore[no-any-return]
+        return sentence.tolist()
     if isinstance(sentence, str | bytes):
         raise CorpusError(
             f"sentence {number} is a string, {sentence!r:.60}, and would be read letter by letter. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from wordkin.kernels.logistic import (
     Batch,
     Inputs,
     Matrix,
+    Pack,
     Rows,
     clear_likelihood,
     input_row,
@@ -24,9 +26,11 @@ from wordkin.kernels.simd import (
     LANES,
     as_matrix,
     bits_equal,
+    first_lane,
     first_lanes,
     local_matrix,
     prefetch,
+    sum_lanes,
     take,
     zeros,
 )
@@ -39,6 +43,9 @@ MAX_BATCH = 16  # input rows a step
 # A word that fills a CBOW window takes the error once for each time it is there, so h moves that
 # many times too far. Past this many repeats the error is scaled down.
 MAX_REPEATS = 16
+# A batch can move a logit by up to rate * sum |h|^2 before any sigmoid notices. Past this, the
+# skip-gram inputs go one at a time.
+MAX_STALENESS = 6.0
 SCRATCH_ROWS = 2 * MAX_BATCH
 TALLIES = 1 << 14
 DECISIONS_AHEAD, WORDS_AHEAD = 12, 9  # how far ahead rows are prefetched
@@ -54,6 +61,16 @@ def _clear(row: Rows) -> None:
 def _assign(row: Rows, factor: float, source: Rows) -> None:
     for column in range(0, row.width, LANES):
         row[column] = factor * source[column]
+
+
+@inline
+def _copy(row: Rows, source: Rows) -> Pack:
+    """Returns the squares of the values, summed lane by lane."""
+    squares = zeros(row)
+    for column in range(0, row.width, LANES):
+        row[column] = values = source[column]
+        squares += values * values
+    return squares
 
 
 @inline
@@ -83,35 +100,34 @@ def _mean_repeats(words: Ids, example: Ids, tallies: Ids) -> float:
     return squares / example[SIZE]
 
 
+class Targets(NamedTuple):
+    """What an example predicts: `decisions[start:stop]`, about shared and private output rows."""
+
+    shared: Matrix
+    private: Matrix
+    decisions: Ids
+    start: int
+    stop: int
+
+
 @inline
-def _step_on_tile(
-    batch: Batch, outputs: Matrix, private: Matrix, decisions: Ids, at: int, rate: float, tile: int
-) -> None:
-    u = take(outputs, private, decisions, at, tile)
-    upcoming = take(outputs, private, decisions, at + DECISIONS_AHEAD, tile)
+def _step_on_tile(batch: Batch, targets: Targets, at: int, rate: float, tile: int) -> None:
+    decisions = targets.decisions
+    u = take(targets.shared, targets.private, decisions, at, tile)
+    upcoming = take(targets.shared, targets.private, decisions, at + DECISIONS_AHEAD, tile)
     y = bits_equal(decisions, at, 1, 0)
     live = first_lanes(tile) * (1.0 - bits_equal(decisions, at, -1, PADDING))
     logistic_step(batch, u, y, live, rate, upcoming)
 
 
 @inline
-def _predict(
-    batch: Batch,
-    outputs: Matrix,
-    private: Matrix,
-    decisions: Ids,
-    span: Ids,
-    rate: float,
-    tile: int,
-    half_tile: int,
-) -> None:
-    """Take an example's decisions a tile at a time."""
-    at = span[0]
-    while at + tile <= span[1]:
-        _step_on_tile(batch, outputs, private, decisions, at, rate, tile)
+def _predict(batch: Batch, targets: Targets, rate: float, tile: int, half_tile: int) -> None:
+    at = targets.start
+    while at + tile <= targets.stop:
+        _step_on_tile(batch, targets, at, rate, tile)
         at += tile
-    if at < span[1]:
-        _step_on_tile(batch, outputs, private, decisions, at, rate, half_tile)
+    if at < targets.stop:
+        _step_on_tile(batch, targets, at, rate, half_tile)
 
 
 def half_of(tile: int) -> int:
@@ -142,44 +158,48 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
         shared, own = as_matrix(input_rows, width), as_matrix(private_inputs, width)
         inputs = Inputs(shared, own, len(private_inputs), locks)
         outputs, private = as_matrix(output_rows, width), as_matrix(private_outputs, width)
-        if skipgram:
-            h, g = as_matrix(scratch, width), as_matrix(scratch[MAX_BATCH:], LANES)
-        else:
-            h, g = local_matrix(2, width), local_matrix(1, LANES)
+        g = as_matrix(scratch[MAX_BATCH:], LANES) if skipgram else local_matrix(1, LANES)
+        h = as_matrix(scratch, width) if skipgram else local_matrix(2, width)
+        rows, own_rows = np.zeros(MAX_BATCH, np.int32), Inputs(h, h, 0, np.ones(1, np.float32))
+        tallies = np.zeros(0 if skipgram else TALLIES, np.int32)
         product = np.empty((2, LANES), np.float32)
         likelihood = as_matrix(product, LANES)
         clear_likelihood(likelihood)
-        second_row = (1,)
-        rows, scratch_rows = np.ones(MAX_BATCH, np.int32), Inputs(h, h, 0, np.ones(1, np.float32))
-        tallies = np.zeros(0 if skipgram else TALLIES, np.int32)
         slope = (last_rate - first_rate) / max(len(examples), 1)
 
         for e in range(len(examples)):
             example, rate = examples[e], first_rate + slope * e
             size: int = example[SIZE]
+            targets = Targets(outputs, private, decisions, starts[e], starts[e + 1])
+
             if skipgram:  # each context word is an input, and takes its own error
+                squares = zeros(h[0])
                 for i in range(size):
                     rows[i] = context_word(words, example, i)
-                    _assign(h[i], 1.0, input_row(inputs, rows[i]))
-                batch = Batch(size, h, inputs, rows, g, likelihood)
-            else:  # the one input is their mean, h[0], and its error collects in h[1]
-                weight = 1 / size if mean else 1.0
+                    squares += _copy(h[i], input_row(inputs, rows[i]))
+                _fetch_input(inputs, words, example)
+                together = size if rate * first_lane(sum_lanes(squares)) < MAX_STALENESS else 1
+                first = 0
+                while first < size:
+                    batch = Batch(first, first + together, h, inputs, rows, g, likelihood)
+                    _predict(batch, targets, rate, tile, half_tile)
+                    first += together
+
+            else:  # the one input is their mean, h[0]; they all take its error, from h[1]
+                weight, share = (1 / size, 1.0) if mean else (1.0, 1 / size)
                 _assign(h[0], weight, input_row(inputs, context_word(words, example, 0)))
                 for i in range(1, size):
                     _add(h[0], weight, input_row(inputs, context_word(words, example, i)))
                 _clear(h[1])
-                batch = Batch(1, h, scratch_rows, second_row, g, likelihood)
-
-            _fetch_input(inputs, words, example)
-            _predict(batch, outputs, private, decisions, starts[e:], rate, tile, half_tile)
-
-            if not skipgram:  # every context word takes the whole error, as in word2vec.c
-                share = 1.0 if mean else 1 / size
+                _fetch_input(inputs, words, example)
+                batch = Batch(0, 1, h, own_rows, (1,), g, likelihood)
+                _predict(batch, targets, rate, tile, half_tile)
                 if size > MAX_REPEATS and tile > 1:
                     share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))
                 for i in range(size):
                     word = context_word(words, example, i)
                     _add(input_row(inputs, word), share * lock_factor(inputs, word), h[1])
+
         return -log_likelihood(product)
 
     return train

@@ -49,9 +49,10 @@ class Inputs(NamedTuple):
 
 
 class Batch(NamedTuple):
-    """Input i is `h[i]`. Its error is added to row `rows[i]` of `errors`."""
+    """The inputs `h[first:stop]`. Input i's error is added to row `rows[i]` of `errors`."""
 
-    size: int
+    first: int
+    stop: int
     h: Matrix
     errors: Inputs
     rows: NDArray[np.int32] | tuple[int]
@@ -103,37 +104,33 @@ def log_likelihood(likelihood: NDArray[np.float32]) -> float:
 def logistic_step(batch: Batch, u: Rows, y: Pack, live: Pack, rate: float, upcoming: Rows) -> None:
     """Regress a batch of inputs against a tile of outputs `u`.
 
-    Lane k of `y` and `live` belongs to output k; `live` is 0 for mere padding. Every
-    gradient is taken at the old h and u. The `upcoming` rows are fetched while this goes on.
+    Lane k of `y` and `live` belongs to output k; `live` is 0 for mere padding. The `upcoming` rows
+    are fetched while this goes on.
+
+    Every g comes from the old h and u, so that the sigmoids do not wait for one another. The
+    updates then go input by input, as in the textbook: each error sees u moved by the inputs before
+    it. That draws the words of one window together, and graph walks measurably need it.
     """
     h, g, columns = batch.h, batch.g, range(0, u.width, LANES)
 
-    for i in range(batch.size):  # h . u
+    for i in range(batch.first, batch.stop):  # h . u
         products = zeros(u)
         for column in columns:
             products += h[i][column] * u[column]
         g[i][0] = sum_lanes(products)
 
     likelihood = batch.likelihood[0][0]
-    for i in range(batch.size):  # g = a (y - p)
+    for i in range(batch.first, batch.stop):  # g = a (y - p)
         residual = live * (y - sigmoid(g[i][0]))
         likelihood *= minimum(1.0 - residual, 1.0 + residual)
         g[i][0] = rate * residual
     batch.likelihood[0][0] = mantissa(likelihood)
     batch.likelihood[1][0] += exponent(likelihood)
 
-    for i in range(1, batch.size):  # error += g u
+    for i in range(batch.first, batch.stop):
         g_i, (error, share) = spread(g[i], u), _error_of(batch, i)
         for column in columns:
-            error[column] += share * sum_registers(g_i * u[column])
-
-    # The first input's error rides along with the last pass, which is then all that CBOW needs.
-    g_0, (error, share) = spread(g[0], u), _error_of(batch, 0)
-    for column in columns:  # u += g h
-        if column % FLOATS_PER_LINE == 0:
-            prefetch(upcoming, column)
-        error[column] += share * sum_registers(g_0 * u[column])
-        change = g_0 * h[0][column]
-        for i in range(1, batch.size):
-            change += spread(g[i], u) * h[i][column]
-        add_at(u, column, change)
+            if i == batch.first and column % FLOATS_PER_LINE == 0:
+                prefetch(upcoming, column)
+            error[column] += share * sum_registers(g_i * u[column])  # error += g u
+            add_at(u, column, g_i * h[i][column])  # u += g h

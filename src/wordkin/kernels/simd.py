@@ -352,6 +352,11 @@ def sum_lanes(_: Any, pack: Any) -> Any:
 
 
 @_primitive
+def first_lane(_: Any, pack: Any) -> Any:
+    return _emit(types.float32, (pack,), lambda b, vectors: b.extract_element(vectors[0], _I32(0)))
+
+
+@_primitive
 def exponent(_: Any, pack: Any) -> Any:
     """e such that x = m * 2^e with m in [1, 2), for positive x."""
 
