@@ -270,6 +270,8 @@ def test_output_vectors_follow_their_words_when_wv_is_sorted_or_added_to(topics,
         (lambda model: setattr(model.wv, "vectors", np.ones((3, 16))), "shape"),
         (lambda model: setattr(model.wv, "vectors_lockf", np.ones(3)), "vectors_lockf"),
         (lambda model: setattr(model, "wv", model.wv.vectors_for_all(["0_0"])), "removed"),
+        (lambda model: model.wv.key_to_index.update({"0_0": 40}), "key_to_index"),
+        (lambda model: model.wv.expandos.update(count=np.ones(41)), "count"),
         (lambda model: model.wv.vectors.fill(np.nan), "NaN"),
     ],
 )

@@ -4,6 +4,7 @@ from wordkin.errors import TrainingError
 from wordkin.machine import usable_memory
 from wordkin.settings import Settings
 
+MAX_WORDS = 500_000_000  # two rows a word, and a label bit, must fit in an int32
 _BYTES_PER_WORD = 200  # its string, its places in a list and a dictionary, and its counts
 _BYTES_PER_PATH_STEP = 12
 _PADDING = 16  # rows are padded to a multiple of at most this many values
@@ -27,6 +28,8 @@ def estimate_memory(settings: Settings, words: int) -> dict[str, int]:
 
 def check_memory(settings: Settings, words: int) -> None:
     needed, usable = estimate_memory(settings, words)["total"], usable_memory()
+    if words > MAX_WORDS:
+        raise TrainingError(f"{words:,} words are over the limit of {MAX_WORDS:,}: raise min_count")
     if needed > usable:
         raise TrainingError(
             f"{words:,} words of dimension {settings.vector_size} need {needed / 1e9:.1f} GB of "

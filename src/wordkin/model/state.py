@@ -66,7 +66,10 @@ class ModelState:
         return [row for row in map(self.wv.key_to_index.get, words) if row is not None]
 
     def _counts(self) -> Counts:
-        return np.array(self.wv.expandos.get("count", np.ones(len(self.wv))), np.int64)
+        counts = np.array(self.wv.expandos.get("count", np.ones(len(self.wv))), np.int64)
+        if counts.shape != (len(self.wv),) or (counts < 0).any():
+            raise TrainingError("wv.expandos['count'] must hold a count of 0 or more for each word")
+        return counts
 
     def _output_layer(self) -> OutputLayer:
         if self._output is None:
@@ -86,6 +89,9 @@ class ModelState:
         shape = (len(wv), settings.vector_size)
         if wv.vectors.shape != shape:
             raise TrainingError(f"wv.vectors has the shape {wv.vectors.shape}, not {shape}")
+        rows = np.fromiter(wv.key_to_index.values(), np.int64)
+        if not ((rows >= 0) & (rows < len(wv))).all():  # the kernels check no index
+            raise TrainingError(f"wv.key_to_index has rows outside its {len(wv)} words")
         locks = np.asarray(wv.vectors_lockf, np.float32)
         if locks.shape not in ((1,), (len(wv),)):
             raise TrainingError(
