@@ -2,8 +2,8 @@
 
     python benchmarks/training.py CORPUS
 
-CORPUS is plain text with one sentence a line. gensim runs in whichever of its two modes is faster
-on the start of the corpus. The quality columns use gensim's English test sets.
+CORPUS is plain text with one sentence a line. gensim runs in each of its two modes, and the
+faster one is the measure. The quality columns use gensim's English test sets.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from measure import WORDKIN, Usage, print_table, run_process
 
 MODELS = {"cbow-neg": (0, 0), "skipgram-neg": (1, 0), "cbow-hs": (0, 1), "skipgram-hs": (1, 1)}
 GENSIM_MODES = ("corpus_file", "sentences")
-SAMPLE_BYTES = 10_000_000
+WARM_UP_BYTES = 1_000_000
 
 GENSIM = """
 import sys
@@ -71,12 +71,8 @@ def quality(vectors: Path) -> list[float]:
 
 def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace) -> list[list[str]]:
     output = folder / "vectors.bin"
-
-    def try_on_sample(side: str) -> float:
-        return run_process(command(side, model, sample, output, 1, 1, options)).seconds
-
-    try_on_sample("wordkin")  # fills the cache of compiled kernels
-    sides = ["wordkin"] if options.alone else ["wordkin", min(GENSIM_MODES, key=try_on_sample)]
+    run_process(command("wordkin", model, sample, output, 1, 1, options))  # compiles the kernels
+    sides = ["wordkin", *options.gensim]
     usages: dict[str, list[Usage]] = {side: [] for side in sides}
     scores: dict[str, list[list[float]]] = {side: [] for side in sides}
     for seed in range(1, options.repeats + 1):
@@ -87,12 +83,13 @@ def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace)
             print(model, side, usages[side][-1], scores[side][-1], file=sys.stderr)
 
     seconds = {side: statistics.median(run.seconds for run in usages[side]) for side in sides}
+    best = min((seconds[mode] for mode in options.gensim), default=0)
     return [
         [
             model,
             side if side == "wordkin" else f"gensim ({side})",
             f"{seconds[side]:.1f}",
-            f"{seconds[sides[-1]] / seconds[side]:.1f}" if side != sides[-1] else "",
+            f"{best / seconds[side]:.1f}" if options.gensim else "",
             *(f"{statistics.median(runs):.3f}" for runs in zip(*scores[side], strict=True)),
             f"{max(run.peak_mb for run in usages[side]):.0f}",
         ]
@@ -108,7 +105,7 @@ def main() -> None:
     parser.add_argument("--epochs", type=int, default=5)
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--repeats", type=int, default=1, help="report the median of so many seeds")
-    parser.add_argument("--alone", action="store_true", help="leave gensim out")
+    parser.add_argument("--gensim", nargs="*", choices=GENSIM_MODES, default=GENSIM_MODES)
     options = parser.parse_args()
 
     rows = [
@@ -116,7 +113,7 @@ def main() -> None:
     ]
     with tempfile.TemporaryDirectory() as folder, options.corpus.open("rb") as corpus:
         sample = Path(folder, "sample.txt")
-        sample.write_bytes(corpus.read(SAMPLE_BYTES).rpartition(b" ")[0])
+        sample.write_bytes(corpus.read(WARM_UP_BYTES).rpartition(b" ")[0])
         for model in options.models:
             rows += compare(model, sample, Path(folder), options)
     print_table(rows)
