@@ -8,11 +8,16 @@ import numpy as np
 import pytest
 from helpers import FOUR_MODELS, WORDKIN, assert_same_model, name_of, run_wordkin, small
 
-from wordkin import CallbackAny2Vec, Word2Vec, checkpoints, trainer
+from wordkin import CallbackAny2Vec, Word2Vec, checkpoints, load_vectors, trainer
 from wordkin.errors import SettingsError, TrainingError, WordkinWarning
 from wordkin.formats import native
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+
+
+def position_in(path):
+    position = native.read_archive(path).metadata["checkpoint"]["position"]
+    return position["epoch"], position["offset"]
 
 
 class Crash(Exception):
@@ -42,10 +47,14 @@ def crash_after(monkeypatch):
 def test_a_run_broken_at_every_chunk_equals_an_unbroken_one(topics, tmp_path, crash_after, model):
     settings = {"epochs": 2, "sample": 0.01, "vector_size": 15, **model}
     saving = {"checkpoint": tmp_path / "run", "checkpoint_every": 0, "resume": True}
-    for _ in range(9):  # four chunks an epoch, and the end
+    reached = []
+    for _ in range(9):
         crash_after(1)
         with pytest.raises(Crash):
             small(topics, **settings, **saving)
+        reached.append(position_in(tmp_path / "run"))
+    offsets = 2000, 4000, 6000, 7800
+    assert reached == [*((epoch, offset) for epoch in (0, 1) for offset in offsets), (2, 0)]
     crash_after(0)
     resumed, unbroken = small(topics, **settings, **saving), small(topics, **settings)
     assert_same_model(resumed, unbroken)
@@ -62,6 +71,30 @@ def test_a_later_train_call_resumes_too(topics, tmp_path, crash_after):
         small(topics, epochs=1).train(topics, epochs=3, **saving)
     assert resumed.train(topics, epochs=3, **saving) == unbroken.train(topics, epochs=3)
     assert_same_model(resumed, unbroken)
+
+
+def test_what_callbacks_changed_is_resumed_too(topics, tmp_path, crash_after):
+    class Slow(CallbackAny2Vec):
+        def on_epoch_begin(self, model):
+            model.alpha /= 2
+            model.wv.vectors_lockf = model.wv.vectors_lockf * 0.9
+
+    saving = {"checkpoint": tmp_path / "run", "checkpoint_every": 0, "resume": True}
+    crash_after(10)
+    with pytest.raises(Crash):
+        small(topics, callbacks=[Slow()], seed=None, **saving)
+    resumed = small(topics, callbacks=[Slow()], seed=None, **saving)
+    assert_same_model(resumed, small(topics, callbacks=[Slow()], seed=resumed.seed))
+
+
+def test_the_interrupted_model_itself_resumes(topics, tmp_path, crash_after):
+    model = small()
+    model.build_vocab(topics)
+    crash_after(6)
+    with pytest.raises(Crash):
+        model.train(topics, checkpoint=tmp_path / "run", checkpoint_every=0)
+    model.train(topics, checkpoint=tmp_path / "run", resume=True)
+    assert_same_model(model, small(topics))
 
 
 @pytest.fixture
@@ -87,6 +120,8 @@ def test_another_run_is_refused_by_name_and_leaves_the_checkpoint(topics, unfini
 
 
 def test_an_unfinished_checkpoint_opens_as_a_model_and_says_so(unfinished):
+    with pytest.warns(WordkinWarning, match="unfinished run"):
+        load_vectors(unfinished)
     with pytest.warns(WordkinWarning, match="unfinished run: 1 of 5 epochs"):
         assert len(Word2Vec.load(unfinished).wv) == 40
 
@@ -153,7 +188,7 @@ def test_kill_9_at_many_moments_loses_nothing_and_leaves_nothing(long_run, tmp_p
     path, scratch = tmp_path / "run", tmp_path / "scratch"
     scratch.mkdir()
     command = [*long_run, "--checkpoint", path, "--checkpoint-every", "0", "--resume"]
-    half_written = 0
+    half_written, reached = 0, []
     for delay in (0, 0.003, 0.01, 0.02, 0.04, 0.15, 0.3, 0, 0.005):
         known = set(tmp_path.glob("*.partial"))
         process = subprocess.Popen([*WORDKIN, *command], env=os.environ | {"TMPDIR": str(scratch)})
@@ -163,9 +198,10 @@ def test_kill_9_at_many_moments_loses_nothing_and_leaves_nothing(long_run, tmp_p
         time.sleep(delay)
         process.kill()
         process.wait()
-        assert native.read_archive(path).tensors["vectors"].shape[1] == 100
+        reached.append(position_in(path))
         half_written += len(list(tmp_path.glob("*.partial")))
     assert half_written
+    assert reached == sorted(reached)
     assert run_wordkin(*command).returncode == 0
     assert {file.name for file in tmp_path.rglob("*")} == {"ids.txt", "out", "run", "scratch"}
     resumed = Word2Vec.load(tmp_path / "out")

@@ -7,7 +7,7 @@ import pytest
 from helpers import assert_same_model, counts_in, run_wordkin, small, topic_purity
 from typer.testing import CliRunner
 
-from wordkin import KeyedVectors, Word2Vec, WordkinError, load_vectors
+from wordkin import KeyedVectors, Word2Vec, WordkinError, WordkinWarning, load_vectors
 from wordkin.cli import word2vec
 from wordkin.cli.app import app
 
@@ -60,8 +60,13 @@ def test_a_mistake_is_one_line_with_no_traceback():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ("topics.txt -o topics.txt", "would be overwritten"),
-        ("topics.txt -o m --checkpoint m", "two files"),
+        ("topics.txt -o topics.txt", "is being read"),
+        (". -o vectors.txt", "lies in ., which is being read"),
+        (". -o ../m --checkpoint run", "lies in"),
+        ("topics.txt --init start.txt -o start.txt", "is being read"),
+        ("topics.txt --continue topics.txt -o m", "use --init"),
+        ("topics.txt -o -", "must be a file"),
+        ("topics.txt -o m --checkpoint m", "is being read"),
         ("topics.txt -o m --window 0", "window"),
         ("topics.txt -o m --window some", "'all'"),
         ("topics.txt -o m --loss hs --negative 5", "--loss both"),
@@ -110,7 +115,8 @@ def test_init_sets_the_dimension_and_freeze_keeps_the_vectors():
     start = KeyedVectors(15)
     start.add_vector("0_0", np.linspace(0, 1, 15))
     start.save_word2vec_format("start.txt")
-    train("topics.txt -o out.vec --init start.txt --freeze", defaults="")
+    with pytest.warns(WordkinWarning, match="1 of 40"):
+        train("topics.txt -o out.vec --init start.txt --freeze", defaults="")
     np.testing.assert_array_equal(load_vectors("out.vec")["0_0"], start["0_0"])
 
 

@@ -222,3 +222,17 @@ def test_line_sentence_takes_open_files_and_text8_has_no_lines(tmp_path):
         assert list(LineSentence(stream)) == list(LineSentence(stream)) == SENTENCES
     (tmp_path / "text8").write_bytes(TEXT.encode())
     assert list(Text8Corpus(tmp_path / "text8")) == [TEXT.split()]
+
+
+@pytest.mark.parametrize("rows", ['{"text": "a b"}\n' * 3, "user;item\n1;a b\n2;c\n"])
+def test_a_table_under_another_name_gets_a_warning(tmp_path, rows):
+    (tmp_path / "data").write_text(rows)
+    with pytest.warns(WordkinWarning, match="--column"):
+        read(tmp_path / "data")
+
+
+def test_a_corpus_objects_own_encoding_wins(tmp_path):
+    (tmp_path / "text.csv").write_bytes("café au".encode())
+    for named, word in [("utf-8", "café"), (None, "cafÃ©")]:
+        corpus = LineSentence(tmp_path / "text.csv", encoding=named)
+        assert sentences_of(Reader(encoding="latin-1").read(corpus)) == [[word, "au"]]

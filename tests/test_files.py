@@ -10,6 +10,7 @@ import pytest
 
 from wordkin import files
 from wordkin.errors import FormatError
+from wordkin.files import scratch_folder
 
 DATA = b"oak elm fir\n" * 1000
 
@@ -139,4 +140,14 @@ def test_check_writable_names_the_cause_and_leaves_nothing(tmp_path):
     with pytest.raises(FileNotFoundError, match="Cannot write in the folder"):
         files.check_writable(tmp_path / "absent" / "a.txt")
     files.check_writable(tmp_path / "a.txt")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs file locks")
+def test_a_killed_processs_scratch_folder_is_removed_and_a_live_one_is_not(tmp_path, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (tmp_path / "wordkin-killed").mkdir()
+    (tmp_path / "wordkin-killed" / "in-use").touch()
+    with scratch_folder() as first, scratch_folder() as second:
+        assert set(tmp_path.iterdir()) == {first, second}
     assert not list(tmp_path.iterdir())

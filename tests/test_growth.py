@@ -50,12 +50,14 @@ def test_starting_vectors_are_used_and_frozen_ones_stay_fixed(topics, pretrained
     known = ["0_0", "1_0"]
     pretrained.save_word2vec_format(tmp_path / "start.vec")
     free = small(init=tmp_path / "start.vec", sg=sg)
-    free.build_vocab(topics)
+    with pytest.warns(WordkinWarning, match="2 of 40 words start from"):
+        free.build_vocab(topics)
     np.testing.assert_array_equal(free.wv[known], pretrained[known])
     free.train(topics)
     assert not np.array_equal(free.wv[known], pretrained[known])
 
-    frozen = small(topics * 40, init=pretrained, freeze=True, sg=sg, workers=2, epochs=11)
+    with pytest.warns(WordkinWarning, match="2 of 40"):
+        frozen = small(topics * 40, init=pretrained, freeze=True, sg=sg, workers=2, epochs=11)
     frozen.build_vocab([["0_0", "0_new"]], update=True)
     frozen.train(topics)
     np.testing.assert_array_equal(frozen.wv[known], pretrained[known])
@@ -69,3 +71,18 @@ def test_unusable_starting_vectors_are_refused(pretrained):
         small([["a", "b"]], init=pretrained)
     with pytest.raises(SettingsError, match="--init"):
         small(freeze=True)
+
+
+def test_cased_vectors_start_a_lower_cased_model_and_an_exact_spelling_wins():
+    start = KeyedVectors(16)
+    start.add_vectors(["Oak", "OAK", "Elm", "elm"], np.eye(4, 16))
+    model = small(tokenizer="words", init=start, freeze=True)
+    model.build_vocab(["oak elm"])
+    np.testing.assert_array_equal(model.wv[["oak", "elm"]], start[["Oak", "elm"]])
+    with pytest.warns(WordkinWarning, match="every word is frozen"):
+        model.train(["oak elm"])
+
+
+def test_an_id_is_not_added_again_as_text():
+    with pytest.raises(CorpusError, match="'7' is in the model already"):
+        small([[7, 8]]).build_vocab([["7", "9"]], update=True)

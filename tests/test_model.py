@@ -286,6 +286,8 @@ def test_gensim_3_spellings_name_the_new_ones():
     for old, new in (("size", "vector_size"), ("iter", "epochs")):
         with pytest.raises(TypeError, match=f"use {new}="):
             Word2Vec(**{old: 5})
+    with pytest.raises(AttributeError, match="use epochs"):
+        _ = Word2Vec().iter
     with pytest.raises(TypeError, match="unexpected keyword argument 'windows'"):
         Word2Vec(windows=5)
 
@@ -347,3 +349,40 @@ def test_the_memory_estimate_covers_the_matrices(topics):
     ]:
         assert report[name] == matrix.nbytes
     assert 2 * report["total"] == sum(report.values())
+
+
+def on_epoch_end(action):
+    return type("Hook", (CallbackAny2Vec,), {"on_epoch_end": lambda _, model: action(model)})()
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        lambda model: model.wv.sort_by_descending_frequency(),
+        lambda model: model.wv.add_vector("pad", np.zeros(16)),
+        lambda model: model.reset_from(small([["a", "b"]])),
+    ],
+)
+def test_a_callback_may_not_change_the_vocabulary(topics, action):
+    with pytest.raises(TrainingError, match="changed the vocabulary"):
+        small(topics, sorted_vocab=0, callbacks=[on_epoch_end(action)])
+
+
+def test_a_callback_stops_early_by_lowering_epochs(topics):
+    stop = on_epoch_end(lambda model: setattr(model, "epochs", 2))
+    assert len(small(topics, callbacks=[stop]).loss_history) == 2
+
+
+def test_empty_sentences_count_as_in_gensim(topics):
+    model = small(topics + [[]] * 600, epochs=1)
+    assert model.corpus_count == 1200
+    model.train(topics + [[]] * 600, total_examples=1200)
+
+
+def test_a_gensim_model_with_an_added_vector_crosses(gensim_model, topics, tmp_path):
+    padded = copy.deepcopy(gensim_model)
+    padded.wv["0_pad"] = padded.wv["0_0"]
+    from_gensim(padded.wv).save(tmp_path / "vectors")
+    model = through_a_file(from_gensim(padded), tmp_path / "model")
+    model.train(topics, epochs=1)
+    assert (len(model.wv), topic_purity(model.wv)) == (41, 1)

@@ -86,7 +86,7 @@ def test_warnings(phrases):
         ("text --threshold 0", TEXT, "threshold must be above 0"),
         ("text --delimiter ' '", TEXT, "--delimiter"),
         ("text --tokenizer none", TEXT, "unknown tokenizer"),
-        ("text --save ./text", TEXT, "would overwrite"),
+        ("text --save ./text", TEXT, "being read"),
         ("text --save nowhere/saved", TEXT, "Cannot write"),
     ],
 )

@@ -1,5 +1,6 @@
 from collections import Counter
 
+import gensim
 import numpy as np
 import pytest
 import reference
@@ -77,12 +78,20 @@ def test_the_noise_table_holds_the_exact_distribution(counts, exponent):
 def test_subsampling_follows_its_formula(sample):
     ids = np.tile(np.arange(10), 20_000)
     words, _, kept = backend_for(ids, sample=sample).examples(Chunk(0, len(ids), 0, 0, seed=1))
-    threshold = sample * COUNTS.sum() if sample < 1 else sample / 2.618034
+    threshold = sample * COUNTS.sum() if sample < 1 else 261
     chances = np.minimum(1, np.sqrt(threshold / COUNTS) + threshold / COUNTS)
     seen = np.bincount(words[words >= 0])
     assert_frequencies(seen, chances, 20_000)
     assert (seen[chances == 1] == 20_000).all()
     assert kept == seen.sum()
+
+
+@pytest.mark.parametrize("sample", [1e-3, 1, 100])
+def test_subsampling_equals_gensims(sample):
+    model = gensim.models.Word2Vec(sample=sample, min_count=0, sorted_vocab=0)
+    model.build_vocab_from_freq(dict(zip("abcdefghij", COUNTS.tolist(), strict=True)))
+    expected = model.wv.expandos["sample_int"] / 2**32
+    np.testing.assert_allclose(sampling.keep_probabilities(COUNTS, sample), expected, atol=1e-6)
 
 
 def test_a_shrinking_window_draws_its_radius_uniformly():

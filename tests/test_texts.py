@@ -4,7 +4,7 @@ import pytest
 from helpers import counts_in, small
 
 from wordkin import EventLog, KeyedVectors, TableColumn, Word2Vec
-from wordkin.errors import SettingsError, WordkinWarning
+from wordkin.errors import CorpusError, SettingsError, WordkinWarning
 
 TEXTS = ["The OAK, the Elm.", "Ｏａｋ and ash!"] * 5
 
@@ -70,3 +70,29 @@ def test_data_frames_train_through_a_column_or_as_a_log():
     assert counts_in(small(TableColumn(table, "text"), tokenizer="words"))["b"] == 2
     assert counts_in(small(TableColumn(table, "tags"))) == {"x y": 2, "z": 2}
     assert counts_in(small(EventLog(table, item="text", group_by="user"))) == {"a b": 1, "B c": 1}
+
+
+def test_a_trained_model_takes_token_lists_and_normalises_contexts():
+    model = small(TEXTS, tokenizer="words")
+    assert model.train([["oak", "elm"]], epochs=1) == (2, 2)
+    assert model.predict_output_word(["OAK"]) == model.predict_output_word(["oak"])
+
+
+def test_mistakes_with_stop_words_phrases_and_tables():
+    table = pd.DataFrame({"item": ["a", "b"], "user": [1, 1]})
+    with pytest.warns(WordkinWarning, match="drop nothing.*e-mail"):
+        small(tokenizer="words", stopwords=["e-mail", "the", "!"])
+    with pytest.raises(SettingsError, match="merge the items"):
+        small(EventLog(table, item="item", group_by="user"), phrases=True)
+    with pytest.raises(SettingsError, match="use build_vocab"):
+        small(phrases=True).build_vocab_from_freq({"a": 1, "b": 1})
+    with pytest.raises(SettingsError, match="not a str"):
+        small(phrases="yes")
+    with pytest.raises(CorpusError, match="whole table"):
+        small([["a", "b"]]).embed(table)
+
+
+def test_a_data_row_is_not_taken_for_the_header_in_silence(tmp_path):
+    (tmp_path / "t.csv").write_text("id,body\n1,a\n2,b\n3,Review\n4,c\n")
+    with pytest.warns(WordkinWarning, match="line 4 names the columns.*'body'"):
+        list(TableColumn(tmp_path / "t.csv", "review"))

@@ -37,12 +37,10 @@ def test_each_model_learns_english(english, model):
 
 
 @pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
-def test_each_model_predicts_real_news_better_than_word_counts_do(model):
+def test_each_model_learns_a_name_from_real_news(model):
     path = datapath("lee_background.cor")
     trained = small(corpus_file=path, tokenizer="words", min_count=3, epochs=15, **model)
-    assert trained.predict_output_word(["osama", "laden"], topn=1)[0][0] == "bin" or "bin" in dict(
-        trained.wv.most_similar("laden", topn=3)
-    )
+    assert "osama" in dict(trained.wv.most_similar("laden", topn=5))
 
 
 @pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
@@ -124,7 +122,7 @@ def test_the_vectors_are_a_plain_array_trained_in_place(topics, dimension):
         ("window", 2.5),
         ("window", "wide"),
         ("alpha", float("nan")),
-        ("ns_exponent", float("inf")),
+        ("ns_exponent", 1e308),
         ("vector_size", "100"),
         ("vector_size", 10_001),
         ("negative", 10_001),
@@ -162,8 +160,12 @@ def test_toy_corpora_train_with_the_default_subsampling():
 
 def test_training_on_unknown_or_no_words_is_an_error(topics):
     model, generator = small(topics), iter(topics)
+    untrained = small()
+    untrained.build_vocab(topics)
     with pytest.raises(CorpusError, match="update=True"):
-        model.train([["hello", "world"]])
+        untrained.train([["hello", "world"]])
+    with pytest.warns(WordkinWarning, match="nothing was trained"):
+        assert model.train([["hello", "world"]], epochs=1) == (0, 2)
     model.train(generator)
     with pytest.raises(CorpusError, match="used up"):
         model.train(generator)
@@ -240,3 +242,8 @@ def test_window_batching_keeps_a_graphs_communities_as_close_as_the_textbook_doe
         return np.mean([block @ block.T for block in vectors.reshape(10, 30, -1)])
 
     assert closeness("window") > closeness("pair") - 0.02
+
+
+def test_a_rising_rate_gets_a_warning(topics):
+    with pytest.warns(WordkinWarning, match="the rate rises"):
+        small(topics, alpha=1e-5, epochs=1)

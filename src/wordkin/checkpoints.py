@@ -18,7 +18,13 @@ from numpy.typing import NDArray
 
 from wordkin.errors import SettingsError, warn
 from wordkin.files import PathLike, check_writable, list_files
-from wordkin.formats.native import Archive, pack_keys, read_archive, write_archive
+from wordkin.formats.native import (
+    Archive,
+    pack_keys,
+    read_archive,
+    unfinished_epochs,
+    write_archive,
+)
 from wordkin.settings import Settings
 from wordkin.weights import Weights
 
@@ -76,12 +82,9 @@ def _difference(saved: dict[str, Any], now: dict[str, Any]) -> str | None:
     return None
 
 
-def unfinished_epochs(archive: Archive) -> str | None:
-    """For a checkpoint of a run that is not over, how far it came."""
-    if (saved := archive.metadata.get("checkpoint")) is None:
-        return None
-    done, epochs = saved["position"]["epoch"], saved["run"]["settings"]["epochs"]
-    return f"{done} of {epochs} epochs" if done < epochs else None
+def _holds_weights(archive: Archive, checksum: int) -> bool:
+    names = "vectors", "vectors_lockf", "attribute.count", "model.outputs"
+    return _checksum(*(archive.tensors[name] for name in names)) == checksum
 
 
 class Checkpoints:
@@ -112,12 +115,23 @@ class Checkpoints:
             )
         return archive if resume else None
 
+    def saved_seed(self) -> int | None:
+        return (
+            None
+            if self._saved is None
+            else self._saved.metadata["checkpoint"]["run"]["settings"]["seed"]
+        )
+
     def begin(self, run: dict[str, Any]) -> tuple[Archive, Position] | None:
         """The saved state to go on from, if there is one."""
         archive, self._saved, self._run, self._last = self._saved, None, run, time.monotonic()
         if archive is None:
             return None
         saved = archive.metadata["checkpoint"]
+        # After Ctrl-C in a notebook, the model in hand is the checkpoint's own.
+        is_changed = run["start"] != saved["run"]["start"]
+        if is_changed and unfinished_epochs(archive) and _holds_weights(archive, run["start"]):
+            run["start"] = saved["run"]["start"]
         if difference := _difference(saved["run"], run):
             raise SettingsError(
                 f"cannot resume: {self.path} was made with {difference}. Repeat the first "

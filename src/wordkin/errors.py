@@ -17,6 +17,10 @@ class CorpusError(WordkinError, ValueError):
     """The training data cannot be read, or holds nothing to learn from."""
 
 
+class NoPairsError(CorpusError):
+    """The corpus was read, but gives the model no word pair to learn from."""
+
+
 class FormatError(WordkinError, ValueError):
     """A file is not what it should be, or the data cannot be written in the format asked for."""
 

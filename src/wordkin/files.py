@@ -7,14 +7,15 @@ import lzma
 import os
 import shutil
 import sys
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from wordkin.errors import FormatError, MissingExtraError
+from wordkin.errors import FormatError, MissingExtraError, SettingsError
 
 PathLike = str | os.PathLike[str]
 
@@ -87,10 +88,11 @@ def is_stream(path: PathLike) -> bool:
     return is_descriptor or (file.exists() and not file.is_file() and not file.is_dir())
 
 
-def is_same_file(first: PathLike, second: PathLike) -> bool:
-    if is_local(first) and is_local(second):
-        return Path(first).expanduser().resolve() == Path(second).expanduser().resolve()
-    return os.fspath(first) == os.fspath(second)
+def is_within(path: PathLike, other: PathLike) -> bool:
+    """Whether `path` is the file `other`, or lies in that folder."""
+    if is_local(path) and is_local(other):
+        return Path(path).expanduser().resolve().is_relative_to(Path(other).expanduser().resolve())
+    return f"{os.fspath(path)}/".startswith(f"{os.fspath(other).rstrip('/')}/")
 
 
 @contextmanager
@@ -211,8 +213,8 @@ def _new_partial(target: Path) -> Path:
     return target.with_name(f"{_partial_prefix(target)}{os.urandom(4).hex()}.partial")
 
 
-def _lock(file: IO[bytes]) -> None:
-    """Mark a file as in use, or raise BlockingIOError. Windows itself protects open files."""
+def _lock(file: IO[bytes]) -> bool:
+    """Mark a file as in use, or raise BlockingIOError. Returns False where there are no locks."""
     if sys.platform != "win32":
         import fcntl
 
@@ -221,7 +223,24 @@ def _lock(file: IO[bytes]) -> None:
         except BlockingIOError:
             raise
         except OSError:  # some network file systems have no locks
-            return
+            return False
+    return sys.platform != "win32"  # which protects open files by itself
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder. Those of killed processes are removed first."""
+    for mark in Path(tempfile.gettempdir()).glob("wordkin-*/in-use"):
+        with suppress(OSError), mark.open("rb") as file:
+            if _lock(file):
+                shutil.rmtree(mark.parent)
+    with (
+        tempfile.TemporaryDirectory(prefix="wordkin-") as folder,
+        Path(folder, "new").open("wb") as own,
+    ):
+        if _lock(own):
+            Path(folder, "new").rename(Path(folder, "in-use"))
+        yield Path(folder)
 
 
 def _remove_abandoned_partials(target: Path) -> None:
@@ -316,3 +335,14 @@ def check_writable(path: PathLike) -> None:
             cause = f"Cannot write in the folder {target.parent}: {error.strerror}"
             raise OSError(error.errno, cause, os.fspath(path)) from error
         probe_file.unlink(missing_ok=True)
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
+    """Like `check_writable`, and refuse to replace an input or to add to a folder of inputs."""
+    if path == "-":
+        raise SettingsError("the output must be a file: for standard output, name /dev/stdout")
+    for source in filter(None, inputs):
+        if is_within(path, source):
+            place = "is" if is_within(source, path) else f"lies in {source}, which is"
+            raise SettingsError(f"{path} {place} being read: choose another name for the output")
+    check_writable(path)

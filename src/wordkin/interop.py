@@ -36,7 +36,9 @@ def _copy_vectors(source: Any, target: Any) -> None:
     target.vectors_lockf = np.array(getattr(source, "vectors_lockf", [1]), np.float32)
     for name, column in source.expandos.items():
         if name not in _DERIVED:
-            target.expandos[name] = np.array(column)
+            # gensim leaves its columns short when a vector is added.
+            missing = np.zeros(max(len(source) - len(column), 0), column.dtype)
+            target.expandos[name] = np.concatenate([column, missing])
 
 
 def _copy_history(source: Any, target: Any) -> None:
@@ -45,9 +47,9 @@ def _copy_history(source: Any, target: Any) -> None:
             setattr(target, name, plain_key(getattr(source, name)))
 
 
-def _tree_of(vectors: Any) -> Tree:
-    children = np.zeros((len(vectors) - 1, 2), np.int32)
-    paths = zip(vectors.expandos["point"], vectors.expandos["code"], strict=True)
+def _tree_of(vectors: Any, words: int) -> Tree:
+    children = np.zeros((words - 1, 2), np.int32)
+    paths = zip(vectors.expandos["point"][:words], vectors.expandos["code"][:words], strict=True)
     for word, (nodes, code) in enumerate(paths):
         children[nodes, code] = [*nodes[1:], ~word]
     return Tree(children)
@@ -74,13 +76,14 @@ def from_gensim(source: Any) -> Any:
     _copy_vectors(source.wv, model.wv)
     _copy_history(source, model)
     if len(source.wv):
-        tree = _tree_of(source.wv) if source.hs else None
-        words = model.wv.index_to_key
+        trained = len(source.syn1 if source.hs else source.syn1neg)  # the rest were added since
+        tree = _tree_of(source.wv, trained) if source.hs else None
+        words = model.wv.index_to_key[:trained]
         model._output = OutputLayer.zeros(words, source.vector_size, bool(source.negative), tree)
         if source.negative:
-            model.syn1neg = source.syn1neg
+            model._output.word_rows[:] = source.syn1neg
         if source.hs:
-            model.syn1 = source.syn1
+            model._output.node_rows[:] = source.syn1
     return model
 
 

@@ -1,6 +1,7 @@
 """Showing how training goes: a bar in a terminal, and a line for each epoch in a log."""
 
 import logging
+import sys
 import time
 from datetime import timedelta
 from typing import Any, Self
@@ -23,7 +24,13 @@ class Progress:
             console = Console(stderr=True, highlight=False)
             columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
             is_live = console.is_terminal or console.is_jupyter
-            self._bar = Bar(*columns, console=console, transient=True, disable=not is_live)
+            self._bar = Bar(
+                *columns,
+                console=console,
+                transient=True,
+                disable=not is_live,
+                redirect_stdout=sys.stdout.isatty(),
+            )
             self._task = self._bar.add_task("", total=epochs, completed=done)
 
     def __enter__(self) -> Self:

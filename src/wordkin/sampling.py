@@ -12,11 +12,11 @@ Probabilities = NDArray[np.float64]
 def keep_probabilities(counts: Counts, sample: float) -> Probabilities:
     """min(1, sqrt(t / c) + t / c) for a word of count c, where t = sample * the total count.
 
-    As in gensim, a `sample` of 1 or more is the count at which skipping starts.
+    As in gensim, a `sample` of 1 or more is a count, and t is about 2.618 times it.
     """
     if sample == 0:
         return np.ones(len(counts))
-    threshold = sample * counts.sum() if sample < 1 else sample * 2 / (3 + math.sqrt(5))
+    threshold = sample * counts.sum() if sample < 1 else int(sample * (3 + math.sqrt(5)) / 2)
     ratio = threshold / np.maximum(counts, 1)
     return np.minimum(1.0, np.sqrt(ratio) + ratio)
 

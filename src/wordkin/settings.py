@@ -3,6 +3,7 @@
 import math
 import numbers
 import secrets
+import sys
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ from wordkin.machine import usable_cores
 MAX_DIMENSION = 10_000
 MAX_NEGATIVE = 10_000
 MAX_REACH = 100_000  # words on each side of a centre that a window really covers
+MAX_EXPONENT = 1_000
 MAX_WORKERS = 4_096
 DEFAULT_SAMPLE = 1e-3
 
@@ -68,7 +70,7 @@ class Settings:
         self._set("sample", self.sample or 0)  # gensim takes None for no subsampling
         for name in ("sample", "alpha", "min_alpha", "min_count"):
             self._number(name, 0)
-        self._number("ns_exponent", -math.inf)
+        self._number("ns_exponent", -MAX_EXPONENT, MAX_EXPONENT)
         self._set("min_count", math.ceil(self.min_count))
 
         if self.alpha == 0:
@@ -90,10 +92,10 @@ class Settings:
             raise SettingsError(f"{name} must be {rule}, not {value!r}")
         self._set(name, int(value))
 
-    def _number(self, name: str, low: float) -> None:
+    def _number(self, name: str, low: float, high: float = sys.float_info.max) -> None:
         value = getattr(self, name)
-        if not (isinstance(value, numbers.Real) and math.isfinite(value) and float(value) >= low):
-            rule = "a finite number" + (f" of at least {low}" if math.isfinite(low) else "")
+        if not (isinstance(value, numbers.Real) and low <= float(value) <= high):
+            rule = f"a finite number from {low} " + ("up" if high > 1e300 else f"to {high}")
             raise SettingsError(f"{name} must be {rule}, not {value!r}")
         self._set(name, float(value))
 

@@ -13,7 +13,7 @@ from wordkin.backends.base import Backend, Chunk
 from wordkin.backends.cpu import CpuBackend
 from wordkin.checkpoints import Checkpoints, Position, describe_run
 from wordkin.corpus.encoded import Corpus
-from wordkin.errors import CorpusError, TrainingError, warn
+from wordkin.errors import NoPairsError, TrainingError, warn
 from wordkin.formats.native import Archive
 from wordkin.progress import Progress
 from wordkin.settings import DEFAULT_SAMPLE, Settings
@@ -50,7 +50,7 @@ def chunks_of(
     seed = int(np.random.SeedSequence([settings.seed, run, epoch]).generate_state(1, np.uint64)[0])
 
     def rate(position: int) -> float:
-        done = (epoch + position / length) / settings.epochs
+        done = min(1.0, (epoch + position / length) / settings.epochs)
         return settings.alpha + done * (settings.min_alpha - settings.alpha)
 
     for start in range(offset, length, chunk_length):
@@ -69,17 +69,18 @@ class Trainer:
         self._model, self._corpus = model, corpus
         self._callbacks, self._checkpoints = callbacks, checkpoints
         self._settings, self._position = model.settings, Position()
+        self._output = model._weights().output
         self._run, self._subsamples = model.train_count, True
         self._deliver_signal: Callable[[], None] = lambda: None
 
-    def run(self, show_progress: bool) -> int:
-        """Train, and return the number of words that subsampling kept."""
+    def run(self, show_progress: bool) -> tuple[int, int]:
+        """Train, and return the number of words that subsampling kept, and that it saw."""
         self._check_sentences()
         if self._checkpoints:
             run = describe_run(self._settings, self._corpus.ids, self._model._weights())
             if resumed := self._checkpoints.begin(run):
                 self._model._resume_from(resumed[0])
-                self._position = resumed[1]
+                self._settings, self._position = self._model.settings, resumed[1]
             del resumed  # it maps the file that the next checkpoint replaces
         epochs = self._settings.epochs
         with ExitStack() as stack:
@@ -91,14 +92,15 @@ class Trainer:
             progress = Progress(show_progress, epochs, self._corpus.words, self._done())
             stack.enter_context(progress)
             self._call("on_train_begin")
-            while self._position.epoch < epochs:
-                self._call("on_epoch_begin")
+            while self._position.epoch < self._model.settings.epochs:
+                if not self._position.offset:  # else the epoch began before a checkpoint
+                    self._call("on_epoch_begin")
                 self._train_epoch(progress)
                 self._call("on_epoch_end")
             self._model.train_count = self._run + 1
             if self._checkpoints:
                 self._checkpoints.write(self._model._to_archive(), self._position)
-        return self._position.words
+        return self._position.words, self._position.epoch * self._corpus.words
 
     def _open_backend(self) -> Backend:
         settings = self._settings
@@ -151,7 +153,12 @@ class Trainer:
 
     def _take_changes(self) -> None:
         """Callbacks may have changed the weights, or settings such as alpha."""
-        settings = dataclasses.replace(self._model.settings, epochs=self._settings.epochs)
+        if self._model._weights().output is not self._output:
+            raise TrainingError(
+                "a callback changed the vocabulary, which the encoded corpus depends on: add, sort "
+                "or rebuild words between calls to train"
+            )
+        settings = self._model.settings
         if settings == self._settings:
             self._backend.load(self._model._weights())
         else:
@@ -165,12 +172,12 @@ class Trainer:
 
     def _check_sentences(self) -> None:
         if self._corpus.longest_sentence == 0:
-            raise CorpusError(
+            raise NoPairsError(
                 f"none of the corpus's {self._corpus.words:,} words is in the model's vocabulary: "
                 "add them with build_vocab(..., update=True)"
             )
         if self._corpus.longest_sentence == 1:
-            raise CorpusError(
+            raise NoPairsError(
                 "the corpus has no word pairs: no sentence holds two words of the vocabulary. "
                 "Put a whole sentence on each line, with spaces between words, or lower min_count."
             )
@@ -180,15 +187,17 @@ class Trainer:
         epochs = range(self._settings.epochs)
         if not self._backend.has_pairs(itertools.chain.from_iterable(map(self._chunks, epochs))):
             cause = f"sample={self._settings.sample} leaves no word pairs in so small a corpus"
-            if self._settings.sample != DEFAULT_SAMPLE:
-                raise CorpusError(f"{cause}: raise it, or turn subsampling off with sample=0")
+            if self._settings.sample != DEFAULT_SAMPLE or self._run:
+                raise NoPairsError(f"{cause}: raise it, or turn subsampling off with sample=0")
             warn(f"the default {cause}, so it is trained without subsampling")
             self._subsamples = False
             self._backend.close()
             self._backend = self._open_backend()
         largest = self._backend.largest_value()
         if not np.isfinite(largest):
-            raise TrainingError("the model's vectors hold NaN or infinity before training starts")
+            raise TrainingError(
+                "wv.vectors, syn1neg or syn1 holds NaN or infinity before training starts"
+            )
         return max(1.0, largest)
 
     def _check_values(self, rows: int | None = None) -> None:
@@ -200,5 +209,5 @@ class Trainer:
             raise TrainingError(
                 f"training diverged in epoch {self._position.epoch + 1}: "
                 f"the vectors hold values of {largest:.3g}. Lower alpha, which is "
-                f"{self._settings.alpha}."
+                f"{self._settings.alpha}, and start again: the model in memory is spoiled."
             )

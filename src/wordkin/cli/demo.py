@@ -11,7 +11,8 @@ import typer
 
 import wordkin
 from wordkin.cli.reporting import say
-from wordkin.files import check_writable
+from wordkin.cli.train import save_model
+from wordkin.files import check_output
 
 _PROSE = re.compile(r'"""(.*?)"""|((?:#[ \t][^\n]*\n[ \t]*)+)', re.DOTALL)
 _WORD = re.compile(r"[a-z]{2,}")
@@ -37,7 +38,7 @@ def demo(
 ) -> None:
     """Train on the docstrings and comments of the standard library and NumPy."""
     if output is not None:
-        check_writable(output)
+        check_output(output, [])
     say("Reading the docstrings and comments of the standard library and NumPy.")
     model = wordkin.Word2Vec(_paragraphs(), sg=1, epochs=10, sample=3e-4, progress=True)
     vectors = model.wv
@@ -50,5 +51,5 @@ def demo(
             answer, cosine = vectors.most_similar([b, c], [a], topn=1)[0]
             print(f"  {a} is to {b} as {c} is to {answer} ({cosine:.2f})")
     if output is not None:
-        model.save(output)
+        save_model(model, output)
         say(f"Saved the model to {output}.")

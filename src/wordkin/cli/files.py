@@ -9,8 +9,8 @@ import typer
 
 from wordkin.cli.terminal import print_json, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
-from wordkin.errors import FormatError, SettingsError
-from wordkin.files import check_writable, is_same_file
+from wordkin.errors import FormatError
+from wordkin.files import check_output
 from wordkin.formats import format_for_name
 from wordkin.formats.native import is_native, read_archive
 from wordkin.formats.reading import read_word2vec
@@ -50,10 +50,8 @@ def convert(
 ) -> None:
     """Write a file's vectors in another format. A model's training state is left behind."""
     target = to or Target(format_for_name(output))
-    if is_same_file(model, output):
-        raise SettingsError(f"{output} is the file being read: choose another name")
     if target is not Target.PROJECTOR:
-        check_writable(output)
+        check_output(output, [model])
     vectors = load_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit)
     if target is Target.PROJECTOR:
         vectors.save_projector(output)

@@ -12,7 +12,7 @@ from wordkin.cli.terminal import print_json, print_table
 from wordkin.cli.vector_options import AsJson
 from wordkin.corpus.tokenizers import TOKENIZER_NAMES, Tokenizer, read_stopwords
 from wordkin.errors import SettingsError, warn
-from wordkin.files import check_writable, is_same_file
+from wordkin.files import check_output
 from wordkin.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
 
 
@@ -82,11 +82,10 @@ def phrases(
         scoring=scoring.value,
         connector_words=map(splitter.normalize, _read_connectors(connector_words, encoding)),
     )
-    if save is not None and any(is_same_file(save, path) for path in (output, *corpus) if path):
-        raise SettingsError(f"--save would overwrite the text in {save}: name another file")
-    for path in output, save:
-        if path is not None:
-            check_writable(path)
+    if output is not None:
+        check_output(output, corpus)
+    if save is not None:
+        check_output(save, [output, *corpus])
 
     from wordkin.phrases.text_files import learn_and_join  # imports Numba
 

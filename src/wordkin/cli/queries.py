@@ -15,7 +15,7 @@ from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
 from wordkin.clustering import cluster_labels
 from wordkin.errors import SettingsError, WordkinError
-from wordkin.files import check_writable
+from wordkin.files import check_output
 from wordkin.formats.native import Key
 from wordkin.formats.testsets import read_test_set
 from wordkin.formats.writing import encode_keys, write_word_numbers
@@ -110,7 +110,7 @@ def similar(
     typed = (
         word
         for line in _input_lines("words")
-        for word in ([line] if line in vectors.key_to_index else line.split())
+        for word in ([line] if line in vectors else line.split())
     )
     _answer_each(words or typed, answer)
 
@@ -242,7 +242,7 @@ def cluster(
     vectors = load_vectors(model, encoding=encoding, limit=limit)
     keys = vectors.index_to_key
     if output is not None:
-        check_writable(output)
+        check_output(output, [model])
         encode_keys(keys)
     labels = cluster_labels(vectors.vectors, classes, seed).tolist()
     if output is not None:

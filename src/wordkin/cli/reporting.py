@@ -1,5 +1,6 @@
 """Errors and warnings as single lines on standard error, with no traceback."""
 
+import logging
 import sys
 import warnings
 from collections.abc import Callable
@@ -17,6 +18,7 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 
 def run(program: Callable[[], object]) -> None:
+    logging.basicConfig(format="%(message)s")
     warnings.showwarning = _show_warning
     try:
         program()

@@ -11,8 +11,9 @@ import typer
 import wordkin
 from wordkin.cli.reporting import say
 from wordkin.errors import SettingsError
-from wordkin.files import check_writable, is_same_file
+from wordkin.files import check_output
 from wordkin.formats import format_for_name
+from wordkin.formats.native import is_native as is_native_file
 from wordkin.formats.writing import encode_keys
 from wordkin.vectors import load_vectors, save_vectors
 
@@ -138,7 +139,11 @@ def train(
 ) -> None:
     """Train vectors on text with one sentence a line, or on a table."""
     prepare_process(quiet)
-    _check_output(output, corpus, checkpoint)
+    is_native = format_for_name(output) == "native"
+    inputs = [*corpus, stopwords, user_dict, init]
+    check_output(output, [*inputs, checkpoint, None if is_native else previous])
+    if checkpoint is not None:
+        check_output(checkpoint, [*inputs, previous])
     log = _given(item=item, group_by=group_by, order_by=order_by)
     log |= _given(session_gap=session_gap, time_format=time_format)
     source = _source(corpus, encoding, column, log)
@@ -166,20 +171,23 @@ def train(
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
 
     trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
-    is_native = format_for_name(output) == "native"
     with trained._reading_once():
         trained.build_vocab(*source, update=previous is not None)
         if not is_native:
             encode_keys(trained.wv.index_to_key)  # refuse now what the file could not hold
         trained.train(*source, **saving)
 
-    if is_native:
-        trained.save(output)
-    else:
-        save_vectors(trained.wv, output)
+    save_model(trained, output)
     if not quiet:
         shape = f"{len(trained.wv):,} vectors of dimension {trained.vector_size}"
         say(f"Saved {shape} to {output}, from {trained.corpus_total_words:,} words.")
+
+
+def save_model(model: "wordkin.Word2Vec", output: str) -> None:
+    if format_for_name(output) == "native":
+        model.save(output)
+    else:
+        save_vectors(model.wv, output)
 
 
 def prepare_process(quiet: bool) -> None:
@@ -187,18 +195,12 @@ def prepare_process(quiet: bool) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     if quiet:
         logging.getLogger("wordkin.jit").setLevel(logging.ERROR)
+    else:
+        logging.getLogger("wordkin.model").setLevel(logging.INFO)
 
 
 def _given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None}
-
-
-def _check_output(output: str, corpus: list[str], checkpoint: str | None) -> None:
-    if any(is_same_file(output, path) for path in corpus):
-        raise SettingsError(f"{output} is the corpus, and would be overwritten: name another OUT")
-    if checkpoint is not None and is_same_file(output, checkpoint):
-        raise SettingsError("OUT and --checkpoint must be two files")
-    check_writable(output)
 
 
 def _window(text: str | None) -> int | str | None:
@@ -239,6 +241,8 @@ def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
 
 
 def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordkin.Word2Vec":
+    if not is_native_file(path):
+        raise SettingsError(f"{path} is no wordkin model: to start from its vectors, use --init")
     model = wordkin.Word2Vec.load(path)
     own = {"sg": model.sg, "hs": model.hs, "vector_size": model.vector_size}
     own |= {"tokenizer": getattr(model.tokenizer, "name", "whitespace")}

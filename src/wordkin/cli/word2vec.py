@@ -11,7 +11,7 @@ from wordkin.cli.reporting import run, say
 from wordkin.cli.train import prepare_process
 from wordkin.clustering import cluster_labels
 from wordkin.errors import SettingsError, import_extra
-from wordkin.files import check_writable, is_same_file
+from wordkin.files import check_output
 from wordkin.formats.reading import read_word_counts
 from wordkin.formats.writing import write_word2vec, write_word_numbers
 from wordkin.machine import usable_cores
@@ -76,9 +76,7 @@ def _train(flags: argparse.Namespace) -> None:
     prepare_process(quiet=flags.debug < 1)
     model = _new_model(flags)
     for path in filter(None, (flags.output, flags.save_vocab)):
-        if is_same_file(path, flags.train):
-            raise SettingsError(f"{path} is the text to train on, and would be overwritten")
-        check_writable(path)
+        check_output(path, [flags.train, flags.read_vocab])
     if flags.classes < 0:
         raise SettingsError(f"-classes must be 0 or more, not {flags.classes}")
     if flags.classes:

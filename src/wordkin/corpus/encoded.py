@@ -37,7 +37,7 @@ class CountedCorpus:
     def __init__(
         self, blocks: Iterable[Any], new_lexicon: Callable[[], Lexicon], max_tokens: int | None
     ) -> None:
-        self.words = self.sentences = 0
+        self.words = self.sentences = self.breaks = 0
         self._lexicon = new_lexicon()
         self._spilled: SpilledLexicons | None = None
         self._bounds = [0]  # where each lexicon's ids start
@@ -62,7 +62,8 @@ class CountedCorpus:
 
     def _append(self, file: Any, ids: Ids) -> None:
         is_word = np.append(self._in_sentence, ids != 0)
-        self.words += int(np.count_nonzero(ids))
+        words = int(np.count_nonzero(ids))
+        self.words, self.breaks = self.words + words, self.breaks + len(ids) - words
         self.sentences += int(np.count_nonzero(is_word[1:] > is_word[:-1]))
         self._in_sentence = bool(is_word[-1])
         try:

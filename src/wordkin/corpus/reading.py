@@ -13,14 +13,14 @@ import numpy as np
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.lexicon import BATCH, END, KeyLexicon
 from wordkin.corpus.sentences import Text8Corpus, plain_files
-from wordkin.corpus.tables import TableColumn, is_table_object, looks_like_table
+from wordkin.corpus.tables import TableColumn, is_table_object, looks_like_rows, looks_like_table
 from wordkin.corpus.text import BLOCK, read_blocks, read_lines, text_files
 from wordkin.corpus.text_lexicon import Scanned, TextLexicon, scan
 from wordkin.corpus.tokenizers import Splitter, Tokenizer, looks_unsegmented
 from wordkin.errors import CorpusError, SettingsError, warn
 
 _TABLE_ADVICE = (
-    "is a table. Name its text with --column, or an event log's columns with --item and "
+    "Name its text with --column, or an event log's columns with --item and "
     "--group-by (in Python, pass TableColumn(...) or EventLog(...) as the sentences)."
 )
 _NOTHING = object()
@@ -32,21 +32,22 @@ class Reader:
     encoding: str = "utf-8"
     workers: int = 1
     max_tokens: int | None = None
+    takes_tokens: bool = False  # lists pass the tokenizer by, as tokenized already
 
     def read(self, sentences: Any = None, corpus_file: Any = None) -> CountedCorpus:
         if (sentences is None) == (corpus_file is None):
             raise SettingsError("give either sentences or corpus_file, and not both")
         if corpus_file is not None:
-            return self._read_files(text_files(corpus_file), self.encoding)
+            named = text_files(corpus_file)
+            for file in filter(looks_like_table, named):
+                raise CorpusError(f"{file} is a table. {_TABLE_ADVICE} If it is text, rename it.")
+            return self._read_files(named, self.encoding)
         if (files := plain_files(sentences)) is not None:
-            encoding = self.encoding if sentences.encoding == "utf-8" else sentences.encoding
+            encoding = sentences.encoding or self.encoding
             return self._read_files(files, encoding, type(sentences) is not Text8Corpus)
         return self._read_iterable(sentences)
 
     def _read_files(self, files: list[str], encoding: str, has_lines: bool = True) -> CountedCorpus:
-        for file in files:
-            if looks_like_table(file):
-                raise CorpusError(f"{file} {_TABLE_ADVICE}")
         tokenizer = self.tokenizer or Tokenizer()
         if not isinstance(tokenizer, Tokenizer):
             lines = (line for file in files for line in read_lines(file, encoding))
@@ -54,7 +55,7 @@ class Reader:
         blocks = (block for file in files for block in read_blocks(file, encoding, tokenizer))
         if not has_lines:
             blocks = (block.replace("\n", " ") for block in blocks)
-        return self._count_text(blocks, tokenizer)
+        return self._count_text(_warning_of_tables(blocks), tokenizer)
 
     def _read_iterable(self, sentences: Any) -> CountedCorpus:
         if isinstance(sentences, str | bytes | os.PathLike):
@@ -63,7 +64,7 @@ class Reader:
                 "or sentences as lists of tokens"
             )
         if is_table_object(sentences):
-            raise CorpusError(f"this {type(sentences).__name__} {_TABLE_ADVICE}")
+            raise CorpusError(f"this {type(sentences).__name__} is a table. {_TABLE_ADVICE}")
         try:
             iterator = iter(sentences)
         except TypeError as error:
@@ -78,14 +79,17 @@ class Reader:
         tokenizer = self.tokenizer
         if isinstance(first, str) and isinstance(sentences, TableColumn):
             tokenizer = tokenizer or Tokenizer()
-        if tokenizer is None or (_only_splits(tokenizer) and not isinstance(first, str)):
+        takes_tokens = self.takes_tokens or tokenizer is None or _only_splits(tokenizer)
+        if tokenizer is None or (takes_tokens and not isinstance(first, str)):
             return self._count_sequences(items)
         if isinstance(tokenizer, Tokenizer):
             return self._count_text(_text_blocks(_texts(items)), tokenizer)
         return self._count_sequences(map(tokenizer, _texts(items)))
 
     def _count_sequences(self, sentences: Iterable[Any]) -> CountedCorpus:
-        return CountedCorpus(_token_blocks(sentences), KeyLexicon, self.max_tokens)
+        corpus = CountedCorpus(_token_blocks(sentences), KeyLexicon, self.max_tokens)
+        corpus.sentences = corpus.breaks  # gensim counts empty lists, though not empty lines
+        return corpus
 
     def _count_text(self, blocks: Iterable[str], tokenizer: Tokenizer) -> CountedCorpus:
         return CountedCorpus(self._scanned(blocks, tokenizer), TextLexicon, self.max_tokens)
@@ -111,6 +115,14 @@ class Reader:
 
 def _only_splits(tokenizer: Splitter) -> bool:
     return isinstance(tokenizer, Tokenizer) and tokenizer.name == "whitespace"
+
+
+def _warning_of_tables(blocks: Iterator[str]) -> Iterator[str]:
+    first = next(blocks, "")
+    if looks_like_rows(first[:100_000]):
+        warn(f"the text looks like a table, and is trained as prose. {_TABLE_ADVICE}")
+    yield first
+    yield from blocks
 
 
 def _drain(iterator: Iterator[Any]) -> Iterator[Any]:

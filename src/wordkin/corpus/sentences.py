@@ -34,7 +34,7 @@ class LineSentence:
         max_sentence_length: int = DEFAULT_LENGTH,
         limit: int | None = None,
         *,
-        encoding: str = "utf-8",
+        encoding: str | None = None,
     ) -> None:
         self.source, self.limit, self.encoding = source, limit, encoding
         self.max_sentence_length = _checked_length(max_sentence_length)
@@ -44,10 +44,14 @@ class LineSentence:
 
     def _lines(self, source: Any) -> Iterable[str]:
         if isinstance(source, str | os.PathLike):
-            return read_lines(source, self.encoding)
+            return read_lines(source, self.encoding or "utf-8")
         if source.seekable():
             source.seek(0)
-        return source if isinstance(source.read(0), str) else read_lines(source, self.encoding)
+        return (
+            source
+            if isinstance(source.read(0), str)
+            else read_lines(source, self.encoding or "utf-8")
+        )
 
     def __iter__(self) -> Iterator[list[str]]:
         for source in self._sources():
@@ -66,7 +70,7 @@ class PathLineSentences(LineSentence):
         max_sentence_length: int = DEFAULT_LENGTH,
         limit: int | None = None,
         *,
-        encoding: str = "utf-8",
+        encoding: str | None = None,
     ) -> None:
         super().__init__(source, max_sentence_length, limit, encoding=encoding)
         self.input_files = text_files(source)
@@ -79,13 +83,17 @@ class Text8Corpus:
     """A file as one stream of words, whatever its lines, in pieces of `max_sentence_length`."""
 
     def __init__(
-        self, fname: PathLike, max_sentence_length: int = DEFAULT_LENGTH, *, encoding: str = "utf-8"
+        self,
+        fname: PathLike,
+        max_sentence_length: int = DEFAULT_LENGTH,
+        *,
+        encoding: str | None = None,
     ) -> None:
         self.fname, self.encoding = fname, encoding
         self.max_sentence_length = _checked_length(max_sentence_length)
 
     def __iter__(self) -> Iterator[list[str]]:
-        blocks = read_blocks(self.fname, self.encoding, Tokenizer())
+        blocks = read_blocks(self.fname, self.encoding or "utf-8", Tokenizer())
         tokens = itertools.chain.from_iterable(map(str.split, blocks))
         while piece := list(itertools.islice(tokens, self.max_sentence_length)):
             yield piece

@@ -23,6 +23,8 @@ codecs.register_error("wordkin.mark", lambda error: (_BAD_BYTE, error.end))
 
 def text_files(paths: PathLike | Iterable[PathLike]) -> list[str]:
     """Every file that the paths stand for. A missing one is an error before any is read."""
+    if isinstance(paths, io.IOBase):
+        raise CorpusError("an open file is not a path: pass LineSentence(file) as the sentences")
     files = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
         found = [STDIN] if path == STDIN else list_files(path)
@@ -34,6 +36,8 @@ def text_files(paths: PathLike | Iterable[PathLike]) -> list[str]:
 
 def _open(source: PathLike | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
     if source == STDIN:
+        if sys.stdin is None:
+            raise CorpusError("standard input is closed")
         return nullcontext(sys.stdin.buffer)
     return open_read(source) if isinstance(source, str | os.PathLike) else nullcontext(source)
 

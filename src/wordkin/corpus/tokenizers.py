@@ -278,7 +278,7 @@ def _numbered_lines(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
         number = data[: error.start].decode(encoding, "replace").count("\n") + 1
         raise CorpusError(
             f"{path}, line {number}: not {encoding} text. "
-            "Save the file as UTF-8, or name its encoding with --encoding."
+            "Save the file as UTF-8; --encoding is for the corpus alone."
         ) from error
     for number, line in enumerate(io.StringIO(text, newline=None), start=1):
         if content := line.removeprefix("\ufeff").strip():

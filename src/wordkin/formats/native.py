@@ -16,7 +16,7 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.errors import FormatError, SettingsError
+from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.files import PathLike, is_stream, open_read, open_write, plain_size
 from wordkin.formats.foreign import describe_foreign
 
@@ -261,3 +261,17 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
         if stream.read(1):
             raise _damaged(path, "it is longer than its header says")
     return Archive(tensors, metadata)
+
+
+def unfinished_epochs(archive: Archive) -> str | None:
+    """For a checkpoint of a run that is not over, how far it came."""
+    if "checkpoint" not in archive.metadata:
+        return None
+    done = archive.metadata["checkpoint"]["position"]["epoch"]
+    epochs = archive.metadata["model"]["settings"]["epochs"]
+    return f"{done} of {epochs} epochs" if done < epochs else None
+
+
+def warn_if_unfinished(path: PathLike, archive: Archive) -> None:
+    if done := unfinished_epochs(archive):
+        warn(f"{path} is a checkpoint of an unfinished run: {done} are trained")

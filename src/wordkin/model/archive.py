@@ -115,5 +115,8 @@ def restore_training(archive: Archive, model: ModelState) -> None:
     """Put a checkpoint's weights and history into the model that its run started from."""
     weights = model._weights()
     weights.inputs[:] = archive.tensors["vectors"]
+    model.wv.vectors_lockf = np.array(archive.tensors["vectors_lockf"])
+    # A callback may have changed these since the run began.
+    vars(model).update(archive.metadata["model"]["settings"], workers=model.settings.workers)
     weights.output.matrix = np.array(archive.tensors[_OUTPUTS])
     _unpack_history(archive, model)

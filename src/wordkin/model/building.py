@@ -1,5 +1,6 @@
 """Giving a model its words and their first vectors: afresh, added to old ones, or pretrained."""
 
+import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,10 +18,12 @@ from wordkin.model.state import ModelState
 from wordkin.settings import Settings
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vocabulary import TrimRule
-from wordkin.weights import Counts, OutputLayer, random_inputs
+from wordkin.weights import Counts, Floats, OutputLayer, random_inputs
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import Corpus
+
+logger = logging.getLogger(__name__)
 
 Tally = Callable[[int], Iterable[Entries]]
 
@@ -56,11 +59,22 @@ def grow(
         raise CorpusError("the corpus is empty: it holds no words")
     counts = model._counts() + vocabulary.counts_of(wv.key_to_index, entries(1))
     new = vocabulary.choose_words(entries, settings, rule, model._stopwords(), wv.key_to_index)
+    _check_spellings(wv.index_to_key, new.words)
     check_memory(settings, old_words + len(new.words))
     vectors = random_inputs(len(new.words), wv.vector_size, [settings.seed, old_words])
     wv.add_vectors(new.words, vectors)
     wv.expandos["count"] = np.append(counts, new.counts)
     model._output_layer()
+
+
+def _check_spellings(old: list[Key], new: list[Key]) -> None:
+    """Files and tables give "7" where a model trained in Python may have 7."""
+    spellings = set(map(str, old))
+    for word in (word for word in new if str(word) in spellings):
+        raise CorpusError(
+            f"the new word {word!r} is in the model already, as another type: give all ids as "
+            "integers or all as strings. Files and tables always give strings."
+        )
 
 
 def entries_of(word_counts: Mapping[Key, int]) -> tuple[Tally, int]:
@@ -101,6 +115,8 @@ def starting_vectors(
 def apply_start(wv: KeyedVectors, start: Start) -> None:
     """Words are matched by their spelling, since a vector file turns the key 7 into "7"."""
     row_of = {str(word): row for word, row in start.vectors.key_to_index.items()}
+    if wv.tokenizer is not None:  # "oak" takes the vector of "Oak", if there is no "oak"
+        row_of = {wv.tokenizer.normalize(word): row_of[word] for word in reversed(row_of)} | row_of
     theirs = np.array([row_of.get(str(word), -1) for word in wv.index_to_key])
     is_found = theirs >= 0
     if not is_found.any():
@@ -108,8 +124,8 @@ def apply_start(wv: KeyedVectors, start: Start) -> None:
     wv.vectors[is_found] = start.vectors.vectors[theirs[is_found]]
     if start.is_frozen:
         wv.vectors_lockf = (~is_found).astype(np.float32)
-        if is_found.all():
-            warn("every word is frozen, so training changes only the output vectors")
+    report = f"{is_found.sum():,} of {len(wv):,} words start from the given vectors"
+    (logger.info if is_found.mean() >= 0.5 else warn)(report)
 
 
 def is_read_once(sentences: Any, corpus_file: Any) -> bool:
@@ -117,6 +133,13 @@ def is_read_once(sentences: Any, corpus_file: Any) -> bool:
         return isinstance(sentences, Iterator)
     paths = [corpus_file] if isinstance(corpus_file, str | os.PathLike) else corpus_file
     return any(path == STDIN or is_stream(path) for path in paths)
+
+
+def check_run(settings: Settings, locks: Floats) -> None:
+    if settings.min_alpha > settings.alpha:
+        warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
+    if not locks.any():
+        warn("every word is frozen, so training changes only the output vectors")
 
 
 def check_totals(corpus: "Corpus", total_examples: int | None, total_words: int | None) -> None:

@@ -11,6 +11,7 @@ from wordkin.errors import CorpusError, SettingsError, TrainingError
 from wordkin.phrases import FrozenPhrases
 from wordkin.settings import SETTING_NAMES, Settings
 from wordkin.vectors import KeyedVectors
+from wordkin.vectors.store import renamed
 from wordkin.weights import Counts, Floats, OutputLayer, Weights
 
 
@@ -25,6 +26,11 @@ class ModelState:
     alpha: float
     min_alpha: float
     epochs: int
+    seed: int
+
+    iter = renamed("iter", "epochs")
+    most_similar = renamed("most_similar", "wv.most_similar")
+    similarity = renamed("similarity", "wv.similarity")
 
     def __init__(self, settings: Settings) -> None:
         for name in SETTING_NAMES:
@@ -63,7 +69,9 @@ class ModelState:
     def _known_rows(self, words: Iterable[Any]) -> list[int]:
         if isinstance(words, str):
             raise CorpusError(f"{words!r:.60} is a string: pass a list of tokens")
-        return [row for row in map(self.wv.key_to_index.get, words) if row is not None]
+        wv = self.wv
+        rows = (wv._find_row(w) if isinstance(w, str) else wv.key_to_index.get(w) for w in words)
+        return [row for row in rows if row is not None]
 
     def _counts(self) -> Counts:
         counts = np.array(self.wv.expandos.get("count", np.ones(len(self.wv))), np.int64)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wordkin.corpus.lexicon import Key
+from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.tokenizers import Splitter, Tokenizer, read_stopwords, read_user_dict
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.files import PathLike
@@ -34,6 +35,12 @@ def make_tokenizer(
         stopwords=base.stopwords | added.stopwords,
         user_dict=base.user_dict + added.user_dict,
     )
+    if stored.name == "words":
+        pieces = {word: stored.separate(word).split() for word in sorted(stored.stopwords)}
+        if unmatched := [word for word, parts in pieces.items() if parts not in ([], [word])]:
+            warn(
+                f"these stop words are not single tokens, so they drop nothing: {unmatched!r:.200}"
+            )
     return (stored if isinstance(given, str | Tokenizer) else given), stored
 
 
@@ -51,6 +58,8 @@ def _tokens_of(model: ModelState, text: str | Sequence[Key]) -> list[Any]:
 
 
 def embed_texts(model: ModelState, texts: Iterable[str | Sequence[Key]]) -> Floats:
+    if is_table_object(texts):
+        raise CorpusError("cannot embed a whole table: pass its column of texts")
     vectors, means, unknown = model.wv._vectors, [], 0
     for text in texts:
         rows = model._known_rows(_tokens_of(model, text))

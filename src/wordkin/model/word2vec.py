@@ -11,12 +11,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin import memory, prediction
-from wordkin.checkpoints import DEFAULT_INTERVAL, Checkpoints, unfinished_epochs
+from wordkin.checkpoints import DEFAULT_INTERVAL, Checkpoints
 from wordkin.corpus.lexicon import Entries, Key
 from wordkin.corpus.sentences import LineSentence
-from wordkin.corpus.tables import TableColumn
+from wordkin.corpus.tables import EventLog, TableColumn
 from wordkin.corpus.tokenizers import Splitter, Tokenizer
-from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingError, warn
+from wordkin.errors import (
+    CorpusError,
+    FormatError,
+    NoPairsError,
+    SettingsError,
+    TrainingError,
+    warn,
+)
 from wordkin.files import PathLike
 from wordkin.formats import native
 from wordkin.model import archive as model_archive
@@ -129,9 +136,15 @@ class Word2Vec(ModelState):
         )
         self._learns_phrases = phrases is True
         if not isinstance(phrases, bool | None):
-            self.phrases = phrases.freeze() if isinstance(phrases, Phrases) else phrases
+            self.phrases = phrases if isinstance(phrases, FrozenPhrases) else FrozenPhrases(phrases)
         self._start = building.starting_vectors(init, freeze, self.vector_size)
         self._checkpoints = _open_checkpoints(checkpoint, checkpoint_every, resume)
+        if (
+            seed is None
+            and self._checkpoints
+            and (saved := self._checkpoints.saved_seed()) is not None
+        ):
+            self.seed = saved
 
         if sentences is not None or corpus_file is not None:
             source: dict[str, Any] = {"corpus_iterable": sentences, "corpus_file": corpus_file}
@@ -196,6 +209,8 @@ class Word2Vec(ModelState):
         update: bool = False,
     ) -> None:
         """Like `build_vocab`, from a mapping of words to their counts."""
+        if self._learns_phrases and self.phrases is None:
+            raise SettingsError("phrases=True learns from a corpus: use build_vocab")
         entries, total = building.entries_of(word_freq)
         self._set_vocabulary(entries, total, self.settings, update, keep_raw_vocab, trim_rule)
         self.corpus_count = corpus_count or 0
@@ -211,9 +226,8 @@ class Word2Vec(ModelState):
     ) -> None:
         rule = trim_rule or self._trim_rule
         (building.grow if update else building.build)(self, entries, total, settings, rule)
-        if self._start is not None:
+        if self._start is not None and not update:
             building.apply_start(self.wv, self._start)
-            self._start = None
         self.corpus_total_words = total
         if keep_raw_vocab:
             parts = (zip(part.words, part.counts.tolist(), strict=True) for part in entries(0))
@@ -222,6 +236,8 @@ class Word2Vec(ModelState):
     def reset_from(self, other_model: "Word2Vec") -> None:
         """Take a copy of another model's vocabulary, with untrained vectors."""
         building.allocate(self, list(other_model.wv.index_to_key), other_model._counts())
+        if self._start is not None:
+            building.apply_start(self.wv, self._start)
         self.corpus_count = other_model.corpus_count
         self.corpus_total_words = other_model.corpus_total_words
 
@@ -242,9 +258,16 @@ class Word2Vec(ModelState):
             self._check_tokenizer()
         settings = self.settings
         reader = Reader(self.tokenizer, self.encoding, settings.workers, settings.max_vocab_size)
-        corpus = reader.read(sentences, corpus_file)
-        if corpus.words and (self.phrases is not None or self._learns_phrases):
+        joins = self.phrases is not None or self._learns_phrases
+        if joins and (isinstance(sentences, EventLog) or settings.window == "all"):
+            raise SettingsError(
+                "phrases would merge the items of an event log or basket: drop them"
+            )
+        corpus = replace(reader, takes_tokens=self.train_count > 0).read(sentences, corpus_file)
+        if joins and corpus.words:
+            count = corpus.sentences
             self.phrases, corpus = join_in_corpus(corpus, self.phrases, self._stopwords())
+            corpus.sentences = count
         return corpus
 
     def _training_corpus(self, sentences: Any, corpus_file: Any) -> "Corpus":
@@ -295,10 +318,11 @@ class Word2Vec(ModelState):
                 )
         changes: dict[str, Any] = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         settings = replace(self.settings, **{k: v for k, v in changes.items() if v is not None})
-        memory.check_memory(settings, len(self._weights().inputs))
+        memory.check_memory(settings, len(self.wv))
+        building.check_run(settings, self._weights().locks)
         checkpoints = _open_checkpoints(checkpoint, checkpoint_every, resume) or self._checkpoints
         corpus = self._training_corpus(corpus_iterable, corpus_file)
-        self._checkpoints, self._reads_once = None, False
+        self._checkpoints, self._start, self._reads_once = None, None, False
         building.check_totals(corpus, total_examples, total_words)
 
         self.epochs, self.alpha, self.min_alpha = (
@@ -309,11 +333,17 @@ class Word2Vec(ModelState):
         self.compute_loss = self.compute_loss or compute_loss
         self.running_training_loss = 0.0
         hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
-        trained = Trainer(self, corpus, hooks, checkpoints).run(self.progress)
+        try:
+            totals = Trainer(self, corpus, hooks, checkpoints).run(self.progress)
+        except NoPairsError as error:
+            if not self.train_count:
+                raise
+            warn(f"nothing was trained: {error}")  # one thin batch must not end a stream of them
+            return 0, corpus.words * settings.epochs
         self.total_train_time += time.perf_counter() - started
         for callback in hooks:
             callback.on_train_end(self)
-        return trained, corpus.words * settings.epochs
+        return totals
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the finished epochs of the latest `train`. See `loss_history`."""
@@ -394,7 +424,9 @@ class Word2Vec(ModelState):
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None, *, rethrow: bool = False) -> Self:
-        """Open a native model or a checkpoint. `mmap` is as in `KeyedVectors.load`."""
+        """Open a native model or a checkpoint. `mmap` is "r" or "c", as for KeyedVectors."""
+        if mmap == "r+":
+            raise SettingsError("a model cannot be changed in its file: use mmap='c', then save")
         archive = native.read_archive(fname, mmap)
         model = cls.__new__(cls)
         Word2Vec.__init__(model)
@@ -404,8 +436,7 @@ class Word2Vec(ModelState):
             raise FormatError(f"{fname}: {error}") from error
         except (KeyError, TypeError, ValueError) as error:
             raise FormatError(f"{fname} is damaged: {error}. Write or fetch it again.") from error
-        if done := unfinished_epochs(archive):
-            warn(f"{fname} is a checkpoint of an unfinished run: {done} are trained")
+        native.warn_if_unfinished(fname, archive)
         if model._lost_tokenizer:
             warn(
                 f"{fname} was trained with a tokenizer function, which is not stored: set "

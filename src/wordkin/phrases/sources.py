@@ -59,7 +59,7 @@ def text_of(corpus: object) -> Iterator[str] | None:
     """The text behind `corpus`, if reading it directly gives the same sentences."""
     if not isinstance(corpus, LineSentence) or (files := plain_files(corpus)) is None:
         return None
-    encoding, tokenizer = corpus.encoding, Tokenizer()
+    encoding, tokenizer = corpus.encoding or "utf-8", Tokenizer()
     return whole_sentences(
         block for file in files for block in read_blocks(file, encoding, tokenizer)
     )

@@ -63,6 +63,7 @@ class KeyedVectors(VectorQueries):
         edits in memory, and "r+" writes them through to the file.
         """
         archive = native.read_archive(fname, mmap, skip=MODEL_PREFIX)
+        native.warn_if_unfinished(fname, archive)
         try:
             return cls.from_archive(archive)
         except FormatError as error:

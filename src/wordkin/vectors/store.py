@@ -34,7 +34,7 @@ def plain_key(key: Any) -> Any:
     return key.item() if isinstance(key, np.generic) else key
 
 
-def _renamed(old: str, advice: str) -> Any:
+def renamed(old: str, advice: str) -> Any:
     def refuse(*_: object) -> NoReturn:
         raise AttributeError(f"{old} is gensim 3's spelling: use {advice}")
 
@@ -52,12 +52,12 @@ def _resized(array: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
 class VectorStore:
     """The part of KeyedVectors that holds the data."""
 
-    vocab = _renamed("vocab", "key_to_index, and get_vecattr(key, 'count') for a count")
-    index2word = _renamed("index2word", "index_to_key")
-    index2entity = _renamed("index2entity", "index_to_key")
-    syn0 = _renamed("syn0", "vectors")
-    syn0norm = _renamed("syn0norm", "get_normed_vectors()")
-    vectors_norm = _renamed("vectors_norm", "get_normed_vectors()")
+    vocab = renamed("vocab", "key_to_index, and get_vecattr(key, 'count') for a count")
+    index2word = renamed("index2word", "index_to_key")
+    index2entity = renamed("index2entity", "index_to_key")
+    syn0 = renamed("syn0", "vectors")
+    syn0norm = renamed("syn0norm", "get_normed_vectors()")
+    vectors_norm = renamed("vectors_norm", "get_normed_vectors()")
 
     def __init__(
         self,
@@ -150,7 +150,9 @@ class VectorStore:
             return int(key) if 0 <= key < len(self) else None
         if row is None and isinstance(key, str) and self.tokenizer is not None:
             # "New York" is found as training spelled it, which may be "new_york".
-            return self.key_to_index.get("_".join(self.tokenizer.normalize(key).split()))
+            words = self.tokenizer.normalize(key).split()
+            kept = (word for word in words if word not in self.tokenizer.stopwords)
+            return self.key_to_index.get("_".join(kept)) if words else None
         return row
 
     def get_index(self, key: AnyKey, default: int | None = None) -> int:

@@ -1,7 +1,6 @@
 """A scratch DuckDB database that stays offline, spills to disk and leaves nothing behind."""
 
 import os
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wordkin.errors import CorpusError, import_extra
+from wordkin.files import scratch_folder
 
 MEMORY_LIMIT = "1GB"
 # Each thread holds buffers of its own, and all of them must fit the limit.
@@ -58,8 +58,10 @@ def scratch_database() -> Iterator[Database]:
         "threads": min(os.cpu_count() or 1, _MAX_THREADS),
     }
     with (
-        tempfile.TemporaryDirectory(prefix="wordkin-") as folder,
-        closing(duckdb.connect(config={**config, "temp_directory": folder})) as connection,
+        scratch_folder() as folder,
+        closing(
+            duckdb.connect(config={**config, "temp_directory": str(folder / "spill")})
+        ) as connection,
     ):
         connection.execute(
             "SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET Calendar = 'gregorian';"
@@ -67,7 +69,7 @@ def scratch_database() -> Iterator[Database]:
             f"SET pandas_analyze_sample = {2**62}; {_TRIMMED}"
         )
         try:
-            yield Database(connection, Path(folder), duckdb.Error)
+            yield Database(connection, folder, duckdb.Error)
         except duckdb.Error as error:
             raise CorpusError(
                 f"cannot work through the table: {summary_of(error)}. "

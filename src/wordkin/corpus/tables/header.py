@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from wordkin.errors import CorpusError
+from wordkin.errors import CorpusError, warn
 
 _SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 100
@@ -68,6 +68,12 @@ def find_header(file: Path, wanted: Sequence[str], usual_separator: str) -> Head
         width = max(widths, key=widths.__getitem__, default=1)
         return next(
             (row for row in rows if len(row.names) == width and any(row.names[1:])), rows[0]
+        )
+    above = [row for row in rows if row.lines_above < best.lines_above and all(row.names)]
+    if sum(len(row.names) == len(best.names) for row in above) > 2:
+        warn(
+            f"line {best.lines_above + 1} names the columns asked for, so the lines above it are "
+            f"skipped as a title. If they are data, the columns are: {above[0].names!r:.200}"
         )
     # A title may be a column's name too, as in "Text" above "id,text".
     below = next((row for row in rows if row.lines_above > best.lines_above), best)

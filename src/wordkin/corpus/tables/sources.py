@@ -1,6 +1,5 @@
 """What counts as a table, and getting each file to where DuckDB can read it."""
 
-import codecs
 import glob
 import io
 import os
@@ -35,6 +34,15 @@ def looks_like_table(path: PathLike) -> bool:
     return suffix_of(path) is not None
 
 
+def looks_like_rows(sample: str) -> bool:
+    """Whether text starts as JSON Lines, or as CSV with a header, does."""
+    lines = sample.splitlines()[:10]
+    if len(lines) < 3:
+        return False
+    is_csv = " " not in lines[0] and any(all(mark in line for line in lines[:3]) for mark in ",;")
+    return is_csv or all(line.startswith('{"') for line in lines)
+
+
 def is_table_object(candidate: object) -> bool:
     """Whether this is a pandas or Arrow table. If it is, its package is already imported."""
     return any(
@@ -48,7 +56,7 @@ class Source:
 
     def __init__(self, source: Any, encoding: str) -> None:
         try:
-            codecs.lookup(encoding)
+            "a".encode(encoding)
         except LookupError as error:
             raise SettingsError(f"unknown encoding {encoding!r}") from error
         self.encoding = encoding
@@ -138,7 +146,7 @@ def local_text(path: str, encoding: str, folder: Path) -> Iterator[Path]:
             except UnicodeError as error:
                 raise CorpusError(
                     f"{name_of(path)}: not {encoding} text{_context_of(error)}. "
-                    "Name the file's encoding with --encoding (encoding= in Python)."
+                    "Name its encoding with --encoding (encoding= of TableColumn or EventLog)."
                 ) from error
             finally:
                 text.detach()
