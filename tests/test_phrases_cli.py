@@ -52,10 +52,10 @@ def test_raw_text_in_another_encoding(phrases):
     assert gzip.decompress(Path("out.gz").read_bytes()).decode() == "pâte+à+choux\n" * 9
 
 
-def test_files_are_joined_in_order_and_may_be_replaced(phrases):
+def test_files_are_joined_in_order(phrases):
     Path("more").write_text("the end")
-    phrases(f"more text {OPTIONS} -o text")
-    assert Path("text").read_text() == "the end\n" + JOINED
+    phrases(f"more text {OPTIONS} -o joined")
+    assert Path("joined").read_text() == "the end\n" + JOINED
 
 
 def test_a_long_line_stays_one_line(phrases, monkeypatch):
@@ -86,6 +86,7 @@ def test_warnings(phrases):
         ("text --threshold 0", TEXT, "threshold must be above 0"),
         ("text --delimiter ' '", TEXT, "--delimiter"),
         ("text --tokenizer none", TEXT, "unknown tokenizer"),
+        ("text -o ./text", TEXT, "being read"),
         ("text --save ./text", TEXT, "being read"),
         ("text --save nowhere/saved", TEXT, "Cannot write"),
     ],

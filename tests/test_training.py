@@ -40,7 +40,7 @@ def test_each_model_learns_english(english, model):
 def test_each_model_learns_a_name_from_real_news(model):
     path = datapath("lee_background.cor")
     trained = small(corpus_file=path, tokenizer="words", min_count=3, epochs=15, **model)
-    assert "osama" in dict(trained.wv.most_similar("laden", topn=5))
+    assert "bin" in dict(trained.predict_output_word(["osama", "laden"], topn=3))
 
 
 @pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
