@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from wordkin.backends.base import Backend, Chunk
-from wordkin.backends.cpu import CpuBackend
+from wordkin.backends.devices import open_backend
 from wordkin.checkpoints import Checkpoints, Position, describe_run
 from wordkin.corpus.encoded import Corpus
 from wordkin.errors import NoPairsError, TrainingError, warn
@@ -32,6 +32,7 @@ class Trainable(Protocol):
     running_training_loss: float
     min_alpha_yet_reached: float
     train_count: int
+    device: str
 
     @property
     def settings(self) -> Settings: ...
@@ -106,8 +107,10 @@ class Trainer:
         settings = self._settings
         if not self._subsamples:
             settings = dataclasses.replace(settings, sample=0)
-        corpus = self._corpus
-        return CpuBackend(settings, self._model._weights(), corpus.ids, corpus.longest_sentence)
+        model, corpus = self._model, self._corpus
+        return open_backend(
+            model.device, settings, model._weights(), corpus.ids, corpus.longest_sentence
+        )
 
     def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:
         lengths = len(self._corpus.ids), self._backend.chunk_length

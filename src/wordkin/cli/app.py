@@ -4,7 +4,7 @@ from typing import Any
 
 import typer
 
-from wordkin.cli import demo, files, phrases, queries, train
+from wordkin.cli import classify, demo, explain, explore, files, phrases, plot, queries, train
 from wordkin.cli.reporting import run
 
 app = typer.Typer(
@@ -13,8 +13,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_COMMANDS: list[Any] = [train.train, *queries.COMMANDS, *files.COMMANDS, *phrases.COMMANDS]
-for command in (*_COMMANDS, demo.demo):
+_GROUPS: list[Any] = [queries, files, phrases, explore, plot, explain, classify]
+for command in (train.train, *(each for group in _GROUPS for each in group.COMMANDS), demo.demo):
     app.command()(command)
 
 

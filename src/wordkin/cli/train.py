@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import wordkin
+from wordkin.backends.devices import check_device
 from wordkin.cli.reporting import say
 from wordkin.errors import SettingsError
 from wordkin.files import check_output
@@ -105,6 +106,9 @@ def train(
         Batching | None, _option(_RUN, "pair is the slow textbook update.", default="window")
     ] = None,
     workers: Annotated[int | None, _option(_RUN, "Threads.", default="every core")] = None,
+    device: Annotated[
+        str, _option(_RUN, "cuda is an NVIDIA GPU.", default=True, metavar="cpu|cuda")
+    ] = "cpu",
     seed: Annotated[int | None, _option(_RUN, "Random seed.", default="1")] = None,
     quiet: Annotated[bool, _option(_RUN, "Print only warnings.", "--quiet", "-q")] = False,
     encoding: Annotated[str, _option(_TEXT, "Encoding of the corpus.", default=True)] = "utf-8",
@@ -169,6 +173,7 @@ def train(
         freeze=freeze or None,
     )
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
+    settings["device"] = device.lower()
 
     trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
     with trained._reading_once():
@@ -253,4 +258,5 @@ def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordk
     if loss is not None and (loss is not Loss.HS) != bool(model.negative):
         raise SettingsError(f"--loss is fixed by {path}: leave it out with --continue")
     vars(model).update(settings)
+    check_device(model.device, model.settings)
     return model

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin import memory, prediction
+from wordkin.backends.devices import check_device
 from wordkin.checkpoints import DEFAULT_INTERVAL, Checkpoints
 from wordkin.corpus.lexicon import Entries, Key
 from wordkin.corpus.sentences import LineSentence
@@ -72,13 +73,17 @@ class Word2Vec(ModelState):
     # Not part of a saved or pickled model.
     callbacks: Sequence[Any] = ()
     progress = False
+    device = "cpu"
     raw_vocab: Mapping[Key, int] = {}
     _trim_rule: TrimRule | None = None
     _checkpoints: Checkpoints | None = None
     _start: building.Start | None = None
     _last_read: _Read | None = None
     _reads_once = False
-    _TRANSIENT = ("callbacks", "progress", "raw_vocab", "_trim_rule", "_checkpoints", "_last_read")
+    _TRANSIENT = (
+        *("callbacks", "progress", "device", "raw_vocab"),
+        *("_trim_rule", "_checkpoints", "_last_read"),
+    )
 
     def __init__(
         self,
@@ -111,6 +116,7 @@ class Word2Vec(ModelState):
         shrink_windows: bool = True,
         *,
         batching: Batching = "window",
+        device: str = "cpu",
         encoding: str = "utf-8",
         tokenizer: str | Splitter | None = None,
         stopwords: Collection[str] | PathLike = (),
@@ -127,6 +133,8 @@ class Word2Vec(ModelState):
         _refuse_unknown("Word2Vec", unknown)
         given = locals()
         super().__init__(Settings(**{name: given[name] for name in SETTING_NAMES}))
+        check_device(device, self.settings)
+        self.device = device
         self.hashfxn, self.null_word, self.batch_words = hashfxn, null_word, batch_words
         self.compute_loss, self.comment, self.encoding = compute_loss, comment, encoding
         self.callbacks, self.progress, self._trim_rule = tuple(callbacks or ()), progress, trim_rule
@@ -318,6 +326,7 @@ class Word2Vec(ModelState):
                 )
         changes: dict[str, Any] = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         settings = replace(self.settings, **{k: v for k, v in changes.items() if v is not None})
+        check_device(self.device, settings)
         memory.check_memory(settings, len(self.wv))
         building.check_run(settings, self._weights().locks)
         checkpoints = _open_checkpoints(checkpoint, checkpoint_every, resume) or self._checkpoints

@@ -1,0 +1,23 @@
+"""Which back end serves which device."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.backends.base import Backend
+from wordkin.errors import SettingsError
+from wordkin.settings import Settings
+from wordkin.weights import Weights
+
+
+def check_device(device: str, settings: Settings) -> None:
+    """Refuse a device that cannot train, before any text is read."""
+    if device != "cpu":
+        raise SettingsError(f"device must be 'cpu', not {device!r}")
+
+
+def open_backend(
+    device: str, settings: Settings, weights: Weights, ids: NDArray[np.int32], longest_sentence: int
+) -> Backend:
+    from wordkin.backends.cpu import CpuBackend  # Numba takes a second to import
+
+    return CpuBackend(settings, weights, ids, longest_sentence)

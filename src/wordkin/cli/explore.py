@@ -1,0 +1,3 @@
+"""The command `wordkin explore`."""
+
+COMMANDS = ()
