@@ -1,11 +1,15 @@
 import heapq
+import subprocess
+import sys
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin.huffman import Tree
+from wordkin.errors import SettingsError
+from wordkin.huffman import HuffmanTree, Tree
 from wordkin.prediction import word_probabilities
 from wordkin.weights import OutputLayer
 
@@ -75,3 +79,52 @@ def test_daily_growth_keeps_paths_short():
 )
 def test_what_is_not_a_tree_is_recognised(children):
     assert not Tree(np.array(children, np.int32)).is_over(4)
+
+
+def test_symbols_get_the_codes_of_the_worked_example():
+    tree = HuffmanTree.from_weights({"A": 7, "B": 5, "C": 2, "D": 4})
+    assert tree.codes == {"A": "0", "B": "10", "C": "110", "D": "111"}
+    assert tree.weighted_path_length == 35
+
+
+@pytest.mark.parametrize(
+    ("weights", "codes", "length"),
+    [
+        ([3], [""], 0),
+        ([1, 1], ["1", "0"], 2),
+        ([2, 1, 1], ["0", "11", "10"], 6),
+        ([0, 0, 0, 0], ["11", "10", "01", "00"], 0),
+        ([0.5, 0, 0.25], ["1", "00", "01"], 1),
+        (np.array([200, 0, 199], np.uint8), ["1", "00", "01"], 598),
+        ([10**30, 1, 2], ["1", "00", "01"], 10**30 + 6),
+    ],
+    ids=["one", "tied leaves", "leaf and node", "zeros", "fractions", "bytes", "huge"],
+)
+def test_ties_and_odd_weights(weights, codes, length):
+    tree = HuffmanTree.from_weights(dict(enumerate(weights)))
+    assert (list(tree.codes.values()), tree.weighted_path_length) == (codes, length)
+
+
+@pytest.mark.parametrize(
+    ("weights", "message"),
+    [
+        *[({"A": 1, "B": bad}, "'B' must be a finite") for bad in (-1, np.nan, np.inf, "2", None)],
+        ({"A": 1e308, "B": 1e308}, "too large"),
+        (pd.Series([1, 2], ["A", "A"]), "twice"),
+        ({}, "give symbols their weights"),
+        ([7, 5], "give symbols their weights"),
+    ],
+)
+def test_bad_weights_are_refused(weights, message):
+    with pytest.raises(SettingsError, match=message):
+        HuffmanTree.from_weights(weights)
+
+
+def test_a_module_is_an_attribute_of_the_package():
+    script = """
+import sys, wordkin
+assert "numpy" not in sys.modules
+assert wordkin.huffman.HuffmanTree.from_weights({"A": 2, "B": 1}).codes == {"A": "1", "B": "0"}
+assert not any(hasattr(wordkin, name) for name in ("hufman", "__main__", "a.b", ""))
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)

@@ -4,7 +4,7 @@
 >>> Word2Vec(corpus_file="corpus.txt").wv.most_similar("oak")
 """
 
-import importlib
+import importlib.util
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.1.0"
@@ -60,9 +60,12 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _MODULE_OF:
-        raise AttributeError(f"module 'wordkin' has no attribute {name!r}")
-    return getattr(importlib.import_module(f"wordkin.{_MODULE_OF[name]}"), name)
+    if name in _MODULE_OF:
+        return getattr(importlib.import_module(f"wordkin.{_MODULE_OF[name]}"), name)
+    # A module too, as in `wordkin.huffman`. Importing `__main__` would run the program.
+    if name.isidentifier() and name[0] != "_" and importlib.util.find_spec(f"wordkin.{name}"):
+        return importlib.import_module(f"wordkin.{name}")
+    raise AttributeError(f"module 'wordkin' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

@@ -1,10 +1,15 @@
 """The Huffman tree of hierarchical softmax."""
 
-from collections.abc import Iterator, Sequence
+import math
+import sys
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from wordkin.errors import SettingsError
 
 
 @dataclass(frozen=True)
@@ -142,3 +147,51 @@ class Tree:
         for height, (words, steps) in enumerate(self._climb(), 1):
             all_steps[starts[words + 1] - height] = steps
         return Paths(starts, all_steps)
+
+
+@dataclass(frozen=True)
+class HuffmanTree:
+    """The tree that training would build, over symbols of your own.
+
+    >>> HuffmanTree.from_weights({"A": 7, "B": 5, "C": 2, "D": 4}).codes
+    {'A': '0', 'B': '10', 'C': '110', 'D': '111'}
+    """
+
+    weights: dict[Hashable, float]
+    codes: dict[Hashable, str]
+
+    @classmethod
+    def from_weights(cls, weights: Mapping[Any, float]) -> "HuffmanTree":
+        """The lighter child gets bit 0. Of equal weights a leaf does, and of two leaves the later.
+
+        A lone symbol is the root itself, so its code is empty.
+        """
+        checked = _checked_weights(weights)
+        paths = Tree.from_counts(np.array(list(checked.values()), np.float64)).paths()
+        codes = ("".join(map(str, paths.of(leaf)[1].tolist())) for leaf in range(len(checked)))
+        return cls(checked, dict(zip(checked, codes, strict=True)))
+
+    @property
+    def weighted_path_length(self) -> float:
+        """The sum of each weight times its code's length. No tree over these weights has less."""
+        return sum(weight * len(self.codes[symbol]) for symbol, weight in self.weights.items())
+
+
+def _checked_weights(weights: Mapping[Any, Any]) -> dict[Hashable, float]:
+    """As Python's own numbers, since NumPy's small integers wrap round."""
+    if not hasattr(weights, "items") or not len(weights):
+        raise SettingsError(f"give symbols their weights, as in {{'A': 7}}, not {weights!r:.60}")
+    checked: dict[Hashable, float] = {}
+    for symbol, given in weights.items():
+        weight = given.item() if isinstance(given, np.generic) else given
+        if not isinstance(weight, int | float) or not 0 <= weight < math.inf:
+            raise SettingsError(
+                f"the weight of {symbol!r} must be a finite number from 0 up (an int or a float), "
+                f"not {weight!r:.60}"
+            )
+        if weight > sys.float_info.max / len(weights) ** 2:  # the path length would overflow
+            raise SettingsError(f"the weight of {symbol!r} is too large: scale all weights down")
+        if symbol in checked:
+            raise SettingsError(f"{symbol!r} is given twice: give each symbol one weight")
+        checked[symbol] = weight
+    return checked

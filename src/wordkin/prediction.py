@@ -17,7 +17,7 @@ def hidden_vector(context: Floats, settings: Settings) -> Floats:
     return combine(context, axis=0)
 
 
-def _log_decisions(logits: Floats, bits: NDArray[np.int32]) -> Doubles:
+def log_decisions(logits: Floats | Doubles, bits: NDArray[np.int32]) -> Doubles:
     """log p(bit), where p(0) = sigmoid(logit)."""
     return -np.logaddexp(0, (2 * bits - 1) * logits.astype(np.float64))
 
@@ -29,7 +29,7 @@ def word_probabilities(h: Floats, output: OutputLayer) -> Doubles:
         odds = np.exp(logits - logits.max())
         return odds / odds.sum()
     paths = output.tree.paths()
-    decisions = _log_decisions((output.node_rows @ h)[paths.steps >> 1], paths.steps & 1)
+    decisions = log_decisions((output.node_rows @ h)[paths.steps >> 1], paths.steps & 1)
     return np.exp(np.add.reduceat(decisions, paths.starts[:-1]))
 
 
@@ -39,9 +39,10 @@ def log_likelihood(
     """Under hierarchical softmax, summed over every window at its full width."""
     reach, total = settings.reach(len(sentence)), 0.0
     for centre, target in enumerate(sentence):
-        around = [*sentence[max(0, centre - reach) : centre], *sentence[centre + 1 :][:reach]]
+        left, right = max(0, centre - reach), centre + reach + 1
+        around = [*sentence[left:centre], *sentence[centre + 1 : right]]
         if around:
             h = inputs[around] if settings.sg else hidden_vector(inputs[around], settings)
             path, code = paths.of(target)
-            total += _log_decisions(h @ nodes[path].T, code).sum()
+            total += log_decisions(h @ nodes[path].T, code).sum()
     return total
