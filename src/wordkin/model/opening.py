@@ -1,0 +1,16 @@
+"""Opening a file that may hold a whole model, or vectors alone."""
+
+from wordkin.files import PathLike
+from wordkin.formats import native
+from wordkin.model.word2vec import Word2Vec
+from wordkin.vectors import KeyedVectors, load_vectors
+from wordkin.vectors.archive import MODEL_PREFIX
+
+
+def load_model_or_vectors(path: PathLike, encoding: str = "utf-8") -> Word2Vec | KeyedVectors:
+    """All that the file holds, read-only. `encoding` is for word2vec, GloVe and .vec files."""
+    is_model = (
+        native.is_native(path)
+        and "model" in native.read_archive(path, "r", skip=MODEL_PREFIX).metadata
+    )
+    return Word2Vec.load(path, mmap="r") if is_model else load_vectors(path, encoding=encoding)
