@@ -1,5 +1,6 @@
 """Training on the CPU: plain threads run the kernels on shared matrices, with no locks."""
 
+import copy
 import threading
 import time
 from collections.abc import Iterable, Iterator
@@ -54,6 +55,13 @@ class CpuBackend:
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="wordkin")
         self.load(weights)
         self._work(iter([Chunk(0, 0, 0.0, 0.0, 0)]), np.inf)  # compile where Ctrl-C is heard
+
+    def twin(self, weights: Weights, ids: Ids) -> "CpuBackend":
+        """A back end for other matrices and another part of the corpus, with the same tables."""
+        twin = copy.copy(self)
+        twin._ids = ids
+        twin.load(weights)
+        return twin
 
     def load(self, weights: Weights) -> None:
         self._inputs = aligned_zeros(0, self._width)  # let the old copy go first
