@@ -1,5 +1,6 @@
-"""Showing how training goes: a bar in a terminal, and a line for each epoch in a log."""
+"""Showing how training goes: a bar in a terminal or a notebook, and a line an epoch in a log."""
 
+import importlib
 import logging
 import sys
 import time
@@ -16,6 +17,7 @@ class Progress:
         self._epochs, self._words_per_epoch = epochs, words_per_epoch
         self._started, self._done_before = time.monotonic(), done
         self._bar: Any = None
+        self._notebook_output: Any = None
         if visible:
             from rich.console import Console
             from rich.progress import BarColumn, TaskProgressColumn, TextColumn
@@ -23,24 +25,32 @@ class Progress:
 
             console = Console(stderr=True, highlight=False)
             columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
-            is_live = console.is_terminal or console.is_jupyter
             self._bar = Bar(
                 *columns,
                 console=console,
                 transient=True,
-                disable=not is_live,
+                disable=console.is_jupyter or not console.is_terminal,
                 redirect_stdout=sys.stdout.isatty(),
             )
             self._task = self._bar.add_task("", total=epochs, completed=done)
 
     def __enter__(self) -> Self:
-        if self._bar:
+        if self._bar and self._bar.console.is_jupyter:
+            # Rich's own live display needs ipywidgets; an output that is replaced needs nothing.
+            display = importlib.import_module("IPython.display").display
+            self._notebook_output = display(self._as_table(), display_id=True)
+        elif self._bar:
             self._bar.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         if self._bar and not self._bar.disable:
             self._bar.stop()
+        if self._notebook_output:
+            self._notebook_output.update({"text/plain": ""}, raw=True)
+
+    def _as_table(self) -> Any:
+        return self._bar.make_tasks_table(self._bar.tasks)
 
     def _describe(self, done: float, loss: float) -> str:
         pace = max(done - self._done_before, 1e-9) / max(time.monotonic() - self._started, 1e-9)
@@ -50,9 +60,13 @@ class Progress:
     def update(self, done: float, loss: float) -> None:
         if self._bar:
             self._bar.update(self._task, completed=done, description=self._describe(done, loss))
+        if self._notebook_output:
+            self._notebook_output.update(self._as_table())
 
     def finish_epoch(self, done: int, loss: float) -> None:
         line = f"epoch {done}/{self._epochs}  {self._describe(done, loss)}"
         logger.info(line)
-        if self._bar:
+        if self._notebook_output:
+            print(line)  # Rich would give each line an output of its own, with wide margins
+        elif self._bar:
             self._bar.console.print(line)

@@ -10,6 +10,8 @@ from wordkin.search import unit
 
 Method = Literal["pca", "tsne"]
 
+_SMALL_MAP = 1000  # points
+
 
 def project(vectors: NDArray[Any], method: Method = "pca", seed: int = 1) -> NDArray[np.float64]:
     """A point (x, y) for each row. Only a row's direction counts."""
@@ -34,4 +36,7 @@ def project(vectors: NDArray[Any], method: Method = "pca", seed: int = 1) -> NDA
         init=points / points[:, 0].std() * 1e-4,  # its own start, which needs two dimensions
         random_state=seed,
     )
-    return tsne.fit_transform(directions).astype(np.float64)
+    # On a small map, threads spend their time waiting for each other if any core is busy.
+    threads = 1 if len(points) <= _SMALL_MAP else None
+    with import_extra("threadpoolctl", "plot").threadpool_limits(threads, "openmp"):
+        return tsne.fit_transform(directions).astype(np.float64)

@@ -1,5 +1,10 @@
-"""Figures, as matplotlib's `Figure` objects. They need the `plot` extra."""
+"""Figures, as matplotlib's `Figure` objects. They need the `plot` extra.
+
+>>> save_figure(plot_words(model, ["oak", "salmon"], topn=10), "map.png")
+"""
 
 from wordkin.plots.figures import save_figure
+from wordkin.plots.loss import plot_loss
+from wordkin.plots.words import plot_words
 
-__all__ = ["save_figure"]
+__all__ = ["plot_loss", "plot_words", "save_figure"]

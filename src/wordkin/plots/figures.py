@@ -1,9 +1,11 @@
 """Making and saving figures whose labels are users' words, in any script."""
 
+import io
 import warnings
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from wordkin.errors import SettingsError, import_extra, warn
@@ -24,7 +26,21 @@ def new_figure(width: float, height: float) -> "Figure":
         (width, height), dpi=150, layout="constrained"
     )
     import_extra("matplotlib.backends.backend_agg", "plot").FigureCanvasAgg(figure)
+    figure._repr_png_ = partial(_as_png, figure)  # else a notebook shows it only beside pyplot
     return figure
+
+
+def _as_png(figure: "Figure") -> bytes:
+    stream = io.BytesIO()
+    with without_glyph_warnings():
+        figure.savefig(stream, format="png", dpi=100)
+    return stream.getvalue()
+
+
+def shortened(label: object, length: int = 30) -> str:
+    """The label on one line, and short enough to leave room for the rest of the figure."""
+    text = _visible(str(label)).replace("\n", r"\n")
+    return text if len(text) <= length else text[: length - 1] + "…"
 
 
 def add_legend(axes: "Axes", handles: Sequence[Any], labels: Sequence[str], **options: Any) -> None:

@@ -1,0 +1,32 @@
+"""The loss curve."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from wordkin.errors import SettingsError
+from wordkin.model import Word2Vec
+from wordkin.plots.figures import new_figure
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def plot_loss(model: Word2Vec) -> "Figure":
+    """The mean loss of a prediction in each epoch that the model has trained."""
+    if not isinstance(model, Word2Vec):
+        raise SettingsError(
+            "vectors alone hold no loss: use the whole model, as `wordkin train` saves it under "
+            "a name that ends in .wordkin"
+        )
+    losses = model.loss_history
+    if not np.isfinite(losses).any():
+        raise SettingsError("this model has no loss to draw: wordkin has trained no epoch of it")
+    figure = new_figure(6.4, 4)
+    axes = figure.add_subplot(xlabel="epoch", ylabel="mean loss of a prediction")
+    axes.plot(range(1, len(losses) + 1), losses, marker="o", markersize=4)
+    axes.locator_params("x", integer=True, min_n_ticks=1)
+    axes.ticklabel_format(useOffset=False)
+    axes.grid(alpha=0.3)
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure

@@ -1,0 +1,98 @@
+"""A map of words."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from wordkin.corpus.lexicon import Key
+from wordkin.errors import SettingsError, warn
+from wordkin.model import Word2Vec
+from wordkin.plots.figures import make_labels_plain, new_figure, shortened, without_glyph_warnings
+from wordkin.plots.labels import place_labels
+from wordkin.projection import Method, project
+from wordkin.vectors import KeyedVectors
+from wordkin.vectors.store import KEY_TYPES
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FREQUENT_WORDS, _NEIGHBOURS_OF_ONE_WORD = 100, 30
+_MAX_LABELS = 1000
+
+
+def _groups(vectors: KeyedVectors, asked: list[int], topn: int) -> dict[int, int]:
+    """The rows to draw, the asked ones first, each with the number of its nearest asked word."""
+    groups = {row: group for group, row in enumerate(asked)}
+    found = [
+        (-cosine, vectors.key_to_index[key], group)
+        for row, group in groups.items()
+        for key, cosine in vectors.most_similar(vectors.index_to_key[row], topn=topn)
+    ]
+    for _, row, group in sorted(found):
+        groups.setdefault(row, group)
+    return groups
+
+
+def plot_words(
+    model: Word2Vec | KeyedVectors,
+    words: Key | Iterable[Key] = (),
+    *,
+    topn: int | None = None,
+    method: Method = "pca",
+    seed: int = 1,
+) -> "Figure":
+    """A map of the words and `topn` neighbours of each; with no word, of the `topn` most frequent.
+
+    `topn` is 100 for no word, 30 for one, and 0 for more. `method` is "pca" or "tsne".
+    """
+    vectors: Any = getattr(model, "wv", model)
+    if not isinstance(vectors, KeyedVectors):
+        raise SettingsError(f"expected a wordkin Word2Vec or KeyedVectors, not {model!r:.60}")
+    keys: Any = [words] if isinstance(words, KEY_TYPES) else words
+    asked = list(dict.fromkeys(map(vectors.get_index, keys)))
+    if topn is None:
+        topn = {0: _FREQUENT_WORDS, 1: _NEIGHBOURS_OF_ONE_WORD}.get(len(asked), 0)
+    if topn < 0:
+        raise SettingsError(f"topn must not be negative, but is {topn}")
+    if not asked:
+        groups = dict.fromkeys(range(min(topn, vectors._filled())), 0)
+    else:
+        groups = _groups(vectors, asked, topn) if topn else dict.fromkeys(asked, 0)
+    if not groups:
+        raise SettingsError("there is no word to draw: the vectors are empty, or topn is 0")
+    rows = list(groups)
+    points = project(vectors._vectors[rows], method, seed)
+
+    height = float(np.clip(0.65 * len(rows) ** 0.5, 4.5, 15))
+    figure = new_figure(height * 4 / 3, height)
+    axes = figure.add_subplot(xticks=[], yticks=[])
+    axes.set_title(f"{'PCA' if method == 'pca' else 't-SNE'} of {len(rows):,} word vectors")
+    axes.spines[:].set_color("0.8")
+    axes.scatter(points[:, 0], points[:, 1], s=14, c=[f"C{group}" for group in groups.values()])
+    axes.margins(0.08)
+    axes.set_aspect("equal", adjustable="datalim")  # a map's distances mean the same both ways
+    labels = [
+        axes.annotate(
+            shortened(vectors.index_to_key[row]),
+            tuple(point),
+            (0, 0),
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            fontsize=12 if topn and row in asked else 9,
+            color=f"C{groups[row]}" if topn and row in asked else None,
+            in_layout=False,
+        )
+        for row, point in zip(rows[:_MAX_LABELS], points, strict=False)
+    ]
+    make_labels_plain(figure)
+    with without_glyph_warnings():
+        figure.draw_without_rendering()  # settles where the points lie on the page
+        left_out = place_labels(axes, labels) + len(rows) - len(labels)
+    if left_out:
+        warn(
+            f"{left_out:,} of {len(rows):,} words have no room for a label: draw fewer"
+            + (", or spread them with --method tsne (method=)" if method == "pca" else "")
+        )
+    return figure
