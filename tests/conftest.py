@@ -1,8 +1,12 @@
+import shlex
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import settings
+
+from wordkin.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -29,3 +33,18 @@ def topics_file(topics, tmp_path):
     path = tmp_path / "topics.txt"
     path.write_text("".join(" ".join(sentence) + "\n" for sentence in topics))
     return path
+
+
+@pytest.fixture
+def wordkin(tmp_path, monkeypatch, capsys):
+    """Runs a command line in an empty folder; gives the exit code and both outputs."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("warnings.showwarning", None)
+
+    def run(line):
+        monkeypatch.setattr(sys, "argv", ["wordkin", *shlex.split(line)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return run

@@ -1,29 +1,12 @@
 import json
-import shlex
-import sys
 from pathlib import Path
 
 import pytest
 from helpers import ALL_MODELS, name_of, small
 
-from wordkin.cli.app import main
 from wordkin.explanation import explain
 from wordkin.huffman import HuffmanTree
 from wordkin.plots.tree import tree_figure
-
-
-@pytest.fixture
-def wordkin(tmp_path, monkeypatch, capsys):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("warnings.showwarning", None)
-
-    def run(line):
-        monkeypatch.setattr(sys, "argv", ["wordkin", *shlex.split(line)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return run
 
 
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)

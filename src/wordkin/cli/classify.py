@@ -1,3 +1,108 @@
 """The command `wordkin classify`."""
 
-COMMANDS = ()
+import math
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from wordkin.cli.reporting import say
+from wordkin.cli.terminal import print_json, print_table, print_text
+from wordkin.cli.train import TokenizerName
+from wordkin.cli.vector_options import AsJson, Model
+
+if TYPE_CHECKING:
+    from wordkin.classification import Report, Scores
+
+_MAX_PRINTED_MATRIX = 12  # classes
+
+
+def _number(value: float) -> float | None:
+    return None if math.isnan(value) else round(value, 6)
+
+
+def _as_json(report: "Report", skipped_rows: int) -> dict[str, object]:
+    def named(scores: "Scores") -> dict[str, object]:
+        return {name: _number(value) for name, value in scores._asdict().items()}
+
+    return {
+        "accuracy": _number(report.accuracy),
+        "baseline": _number(report.baseline),
+        "auc": _number(report.auc),
+        "mean": named(report.mean),
+        "classes": [{"label": label, **named(each)} for label, each in report.classes.items()],
+        "confusion": report.confusion.tolist(),
+        "training_rows": report.training_rows,
+        "skipped_rows": skipped_rows,
+        "unknown_texts": report.unknown_texts,
+    }
+
+
+def _print_report(report: "Report") -> None:
+    def row(name: str, scores: "Scores") -> list[object]:
+        return [name, *("-" if math.isnan(x) else f"{x:.3f}" for x in scores[:4]), scores.rows]
+
+    print_text(f"fitted on {report.training_rows:,} rows, scored on {report.mean.rows:,} others")
+    print()
+    rows = [row(label, scores) for label, scores in report.classes.items()]
+    heading = "class", "precision", "recall", "F1", "AUC", "rows"
+    print_table([heading, *rows, row("(mean)", report.mean)])
+    print()
+    if len(report.classes) <= _MAX_PRINTED_MATRIX:
+        counts = zip(report.classes, report.confusion.tolist(), strict=True)
+        print_table([["true \\ predicted", *report.classes], *([name, *n] for name, n in counts)])
+        print()
+    print_text(f"accuracy {report.accuracy:.3f} (the largest class alone: {report.baseline:.3f})")
+    print_text(f"AUC {report.auc:.3f}")
+
+
+def classify(
+    model: Model,
+    table: Annotated[
+        str,
+        typer.Argument(metavar="TABLE", help="A CSV, TSV, JSON or Parquet file, or a folder."),
+    ],
+    text: Annotated[str, typer.Option(metavar="COLUMN", help="The texts, or lists of tokens.")],
+    label: Annotated[str, typer.Option(metavar="COLUMN", help="Each text's class.")],
+    plot: Annotated[
+        str | None,
+        typer.Option(
+            "--plot", "-o", metavar="IMAGE", help="Draw the confusion matrix and the ROC curves."
+        ),
+    ] = None,
+    test_size: Annotated[float, typer.Option(help="The share of each class to hold out.")] = 0.3,
+    tokenizer: Annotated[
+        TokenizerName | None,
+        typer.Option(case_sensitive=False, help="How to split text.", show_default="the model's"),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Chooses the rows to hold out.")] = 1,
+    encoding: Annotated[str, typer.Option(help="The encoding of the table.")] = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """Fit a logistic regression on texts' mean vectors, and score it on held-out rows."""
+    # The other commands should not wait for these.
+    from wordkin.classification import classify_texts
+    from wordkin.corpus.tables.labelled import read_labelled
+    from wordkin.model.opening import load_model_or_vectors
+    from wordkin.plots.figures import check_figure_output, save_figure
+
+    if plot is not None:
+        check_figure_output(plot, [model, table])
+    texts, labels, skipped_rows = read_labelled(table, text, label, encoding)
+    report = classify_texts(
+        load_model_or_vectors(model),
+        texts,
+        labels,
+        tokenizer=tokenizer and tokenizer.value,
+        test_size=test_size,
+        seed=seed,
+    )
+    if as_json:
+        print_json(_as_json(report, skipped_rows))
+    else:
+        _print_report(report)
+    if plot is not None:
+        save_figure(report.plot(), plot)
+        say(f"wrote {plot}")
+
+
+COMMANDS = (classify,)

@@ -1,9 +1,10 @@
 """Treating new text as the training text was treated."""
 
+import copy
 import dataclasses
 import os
 from collections.abc import Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,15 @@ from wordkin.corpus.tokenizers import Splitter, Tokenizer, read_stopwords, read_
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.files import PathLike
 from wordkin.model.state import ModelState
+from wordkin.settings import Settings
+from wordkin.vectors import KeyedVectors
 from wordkin.weights import Floats
+
+_LOW_COVERAGE = 0.8
+_TOKENIZER_ADVICE = (
+    "If the texts are raw and the model's corpus was split beforehand, add --tokenizer words "
+    "or --tokenizer chinese (tokenizer= in Python)."
+)
 
 
 def make_tokenizer(
@@ -57,14 +66,58 @@ def _tokens_of(model: ModelState, text: str | Sequence[Key]) -> list[Any]:
     return kept if model.phrases is None else list(model.phrases[kept])
 
 
-def embed_texts(model: ModelState, texts: Iterable[str | Sequence[Key]]) -> Floats:
+def text_model(source: ModelState | KeyedVectors, tokenizer: str | Splitter | None) -> ModelState:
+    """What embeds texts as `source` does, or with another tokenizer. `source` is not changed."""
+    if isinstance(source, ModelState):
+        model = copy.copy(source)
+    elif isinstance(source, KeyedVectors):
+        model = ModelState(Settings())
+        model.wv, model.tokenizer = source, source.tokenizer
+    else:
+        raise SettingsError(f"expected a wordkin Word2Vec or KeyedVectors, not {source!r:.60}")
+    # Naming the model's own tokenizer must not lose its user dictionary.
+    if tokenizer is not None and tokenizer != getattr(model.tokenizer, "name", None):
+        model.tokenizer, _ = make_tokenizer(tokenizer, (), ())
+    return model
+
+
+class Embedded(NamedTuple):
+    means: Floats
+    tokens: int
+    known_tokens: int
+    unknown_texts: int  # those with no known word, whose mean is zero
+
+    def check_coverage(self, chose_tokenizer: bool) -> None:
+        """For vectors learned elsewhere, whose corpus may have been split another way."""
+        advice = "" if chose_tokenizer else f" {_TOKENIZER_ADVICE}"
+        if not self.known_tokens:
+            raise CorpusError(f"the model knows no word of these texts.{advice}")
+        if (coverage := self.known_tokens / self.tokens) < _LOW_COVERAGE:
+            warn(f"the model knows only {coverage:.0%} of the texts' tokens.{advice}")
+
+    def warn_of_unknown_texts(self) -> None:
+        if self.unknown_texts:
+            share = f"{self.unknown_texts:,} of {len(self.means):,}"
+            warn(f"{share} texts have no known word, and get a zero vector")
+
+
+def mean_vectors(model: ModelState, texts: Iterable[str | Sequence[Key]]) -> Embedded:
     if is_table_object(texts):
         raise CorpusError("cannot embed a whole table: pass its column of texts")
-    vectors, means, unknown = model.wv._vectors, [], 0
+    vectors, means = model.wv._vectors, []
+    seen = known = unknown_texts = 0
     for text in texts:
-        rows = model._known_rows(_tokens_of(model, text))
-        unknown += not rows
+        tokens = _tokens_of(model, text)
+        rows = model._known_rows(tokens)
+        seen += len(tokens)
+        known += len(rows)
+        unknown_texts += not rows
         means.append(vectors[rows].sum(axis=0, dtype=np.float32) / max(len(rows), 1))
-    if unknown:
-        warn(f"{unknown:,} of {len(means):,} texts have no known word, and get a zero vector")
-    return np.array(means, np.float32).reshape(len(means), model.wv.vector_size)
+    matrix = np.array(means, np.float32).reshape(len(means), model.wv.vector_size)
+    return Embedded(matrix, seen, known, unknown_texts)
+
+
+def embed_texts(model: ModelState, texts: Iterable[str | Sequence[Key]]) -> Floats:
+    embedded = mean_vectors(model, texts)
+    embedded.warn_of_unknown_texts()
+    return embedded.means

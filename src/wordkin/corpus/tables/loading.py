@@ -55,6 +55,8 @@ def load_cells(
             if allow_lists
             else "An event has one value in each column; to train on lists, use --column."
         )
+        if allow_lists and found[1]:
+            remedy = "It must hold one value in each row."
         where, name = index.locate(found[0]), wanted[found[1]]
         raise CorpusError(f"{where}: column {name!r} holds a nested value. {remedy}")
     _report_empty_cells(database, wanted, index)
@@ -65,7 +67,8 @@ def _insert(database: Database, scan: Scan, allow_lists: bool) -> int:
     texts = ", ".join(f"trimmed(({cell.text})::VARCHAR)" for cell in scan.cells)
     items = f"[trimmed(item) FOR item IN ({scan.cells[0].items})::VARCHAR[]]"
     misfits = " ".join(
-        f"WHEN ({cell.is_nested}) OR ({'NULL' if allow_lists else cell.items}) IS NOT NULL "
+        f"WHEN ({cell.is_nested}) "
+        f"OR ({'NULL' if allow_lists and position == 0 else cell.items}) IS NOT NULL "
         f"THEN {position}"
         for position, cell in enumerate(scan.cells)
     )
@@ -81,7 +84,8 @@ def _insert(database: Database, scan: Scan, allow_lists: bool) -> int:
 
 
 def _report_empty_cells(database: Database, wanted: Sequence[str], index: RowIndex) -> None:
-    empty = [f"text{n} IS NULL AND coalesce(list_count(items), 0) = 0" for n in range(len(wanted))]
+    empty = [f"text{n} IS NULL" for n in range(len(wanted))]
+    empty[0] += " AND coalesce(list_count(items), 0) = 0"
     rows, skipped, gaps, *counts = database.first(f"""
         SELECT count(*), count_if({" OR ".join(empty)}),
             sum(len(items) - list_count(items)) FILTER (list_count(items) > 0),

@@ -1,0 +1,244 @@
+"""Logistic regression on any features or on texts' mean vectors, judged on held-out rows.
+
+>>> report = classify_texts(model, reviews, stars)
+>>> report.accuracy, report.auc
+>>> save_figure(report.plot(), "report.png")
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import issparse
+
+from wordkin.corpus.lexicon import Key
+from wordkin.corpus.tokenizers import Splitter
+from wordkin.errors import CorpusError, SettingsError, import_extra, warn
+from wordkin.model import Word2Vec
+from wordkin.model.texts import mean_vectors, text_model
+from wordkin.plots.classes import RocCurve, classes_figure
+from wordkin.vectors import KeyedVectors
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+__all__ = ["Report", "Scores", "classify", "classify_texts"]
+
+_FEW_TEST_ROWS = 5
+
+Rows = NDArray[np.intp]
+
+
+class Scores(NamedTuple):
+    """Of one class against the rest. All but `rows` are NaN for a class with no held-out row."""
+
+    precision: float
+    recall: float
+    f1: float
+    auc: float
+    rows: int
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """How a classifier did on the held-out rows."""
+
+    accuracy: float
+    baseline: float  # the accuracy of always answering with the training rows' largest class
+    mean: Scores  # over the classes with held-out rows, each counting the same
+    classes: dict[Any, Scores]
+    confusion: NDArray[np.int64]  # [true, predicted], in the order of `classes`
+    training_rows: int
+    classifier: Any = field(repr=False)  # the fitted pipeline, with its scaler
+    _curves: list[RocCurve] = field(repr=False)
+    unknown_texts: int = 0
+
+    @property
+    def auc(self) -> float:
+        return self.mean.auc
+
+    def plot(self) -> "Figure":
+        """The confusion matrix as a heat map, and the ROC curves."""
+        return classes_figure(list(self.classes), self.confusion, self._curves)
+
+
+def _sklearn(module: str) -> Any:
+    return import_extra(f"sklearn.{module}", "sklearn")
+
+
+def _some(labels: Iterable[Any]) -> str:
+    names = [f"{label!r:.40}" for label in labels]
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+
+
+def _meaning(label: Any) -> str:
+    return str(label).strip().casefold().removesuffix(".0")
+
+
+def _checked_labels(given: Iterable[Any]) -> NDArray[Any]:
+    if isinstance(given, str) or getattr(given, "ndim", 1) != 1:
+        raise SettingsError("labels must be a list or a single column, with one label a row")
+    labels = [label.item() if isinstance(label, np.generic) else label for label in given]
+    for number, label in enumerate(labels, 1):
+        if not (isinstance(label, str | int) or (isinstance(label, float) and label.is_integer())):
+            raise CorpusError(
+                f"label {number} is {label!r:.60}: a label is a string or a whole number. "
+                "Drop the rows that have none."
+            )
+    sizes = Counter(labels)
+    if len(sizes) < 2:
+        found = f"every label is {_some(sizes)}" if sizes else "there are no labels"
+        raise CorpusError(f"{found}, and a classifier needs two classes or more")
+    if 2 * sum(size == 1 for size in sizes.values()) > len(labels):
+        raise CorpusError(
+            f"most labels occur only once ({_some(sizes)}), so they are not classes: "
+            "choose another column as the label, or add rows"
+        )
+    meanings = Counter(map(_meaning, sizes))
+    if alike := [label for label in sizes if meanings[_meaning(label)] > 1]:
+        warn(f"these labels look alike, but are kept as separate classes: {_some(alike)}")
+    return np.array(labels)
+
+
+def _in_order(classes: list[Any]) -> list[Any]:
+    """Numbers read from a table are text, in which 10 comes before 2."""
+    try:
+        return sorted(classes, key=float)
+    except ValueError:
+        return classes
+
+
+def _split(labels: NDArray[Any], test_size: float, stratify: bool, seed: int) -> tuple[Rows, Rows]:
+    """The training rows and the held-out rows."""
+    if not 0 < test_size < 1:
+        raise SettingsError(f"the share held out must lie between 0 and 1, not {test_size}")
+    if not 0 <= seed < 2**32:
+        raise SettingsError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
+    if not stratify:
+        held = min(math.ceil(test_size * len(labels)), len(labels) - 1)
+        split = _sklearn("model_selection").train_test_split
+        training, test = split(np.arange(len(labels)), test_size=held, random_state=seed)
+        if len(np.unique(labels[training])) < 2:
+            raise CorpusError("the training rows are all of one class: stratify, or hold out fewer")
+        return training, test
+    # scikit-learn's own refuses a class of one row, and may leave a rare one out of either part.
+    shuffled = np.random.default_rng(seed).permutation(len(labels))
+    is_held = np.zeros(len(labels), bool)
+    for label in np.unique(labels):
+        rows = shuffled[labels[shuffled] == label]
+        is_held[rows[: min(max(round(test_size * len(rows)), 1), len(rows) - 1)]] = True
+    return np.flatnonzero(~is_held), np.flatnonzero(is_held)
+
+
+def _roc_curve(label: Any, is_member: NDArray[np.bool_], chances: NDArray[Any]) -> RocCurve:
+    metrics = _sklearn("metrics")
+    false_rates, true_rates, _ = metrics.roc_curve(is_member, chances)
+    return RocCurve(label, float(metrics.auc(false_rates, true_rates)), false_rates, true_rates)
+
+
+def _report(fitted: Any, features: Any, truth: NDArray[Any], trained_on: NDArray[Any]) -> Report:
+    metrics = _sklearn("metrics")
+    classes = _in_order(np.union1d(trained_on, truth).tolist())
+    predicted = fitted.predict(features)
+    chances = dict(zip(fitted.classes_.tolist(), fitted.predict_proba(features).T, strict=True))
+    columns = metrics.precision_recall_fscore_support(
+        truth, predicted, labels=classes, zero_division=0
+    )
+    scores, curves = {}, []
+    for label, precision, recall, f1, rows in zip(classes, *columns, strict=True):
+        auc = math.nan
+        if 0 < rows < len(truth):
+            curves.append(
+                _roc_curve(label, truth == label, chances.get(label, np.zeros(len(truth))))
+            )
+            auc = curves[-1].auc
+        measured = (float(value) if rows else math.nan for value in (precision, recall, f1))
+        scores[label] = Scores._make([*measured, auc, int(rows)])
+    if rare := [label for label in classes if scores[label].rows < _FEW_TEST_ROWS]:
+        warn(
+            f"these classes have fewer than {_FEW_TEST_ROWS} held-out rows, so their scores say "
+            f"little: {_some(rare)}"
+        )
+    means = np.mean([each[:4] for each in scores.values() if each.rows], axis=0).tolist()
+    curves.sort(key=lambda curve: -scores[curve.label].rows)
+    if len(classes) == 2:  # one curve mirrors the other
+        curves = [curve for curve in curves if curve.label == classes[1]]
+    return Report(
+        accuracy=float(np.mean(predicted == truth)),
+        baseline=float(np.mean(truth == Counter(trained_on.tolist()).most_common(1)[0][0])),
+        mean=Scores._make([*means, len(truth)]),
+        classes=scores,
+        confusion=metrics.confusion_matrix(truth, predicted, labels=classes),
+        training_rows=len(trained_on),
+        classifier=fitted,
+        _curves=curves,
+    )
+
+
+def _fit_and_report(
+    features: Any, labels: NDArray[Any], split: tuple[Rows, Rows], classifier: Any
+) -> Report:
+    try:
+        features = _sklearn("utils").check_array(features, accept_sparse="csr")
+    except (TypeError, ValueError) as error:
+        cause = str(error).partition("\n")[0]
+        raise CorpusError(f"the features must be a matrix of finite numbers: {cause}") from error
+    if features.shape[0] != len(labels):
+        raise CorpusError(f"there are {features.shape[0]:,} rows but {len(labels):,} labels")
+    if classifier is None:
+        classifier = _sklearn("linear_model").LogisticRegression(max_iter=1000)
+    if not hasattr(classifier, "predict_proba"):
+        raise SettingsError(f"the AUC needs predict_proba, which {classifier!r:.60} lacks")
+    # Centring would fill in a sparse matrix's zeros.
+    scaler = _sklearn("preprocessing").StandardScaler(with_mean=not issparse(features))
+    pipeline = _sklearn("pipeline").make_pipeline(scaler, _sklearn("base").clone(classifier))
+    training, test = split
+    pipeline.fit(features[training], labels[training])
+    return _report(pipeline, features[test], labels[test], labels[training])
+
+
+def classify(
+    features: Any,
+    labels: Iterable[Any],
+    *,
+    classifier: Any = None,
+    test_size: float = 0.3,
+    stratify: bool = True,
+    seed: int = 1,
+) -> Report:
+    """Standardise the features, fit a classifier, and score it on the share that was held out.
+
+    `features` is an array, a DataFrame or a sparse matrix. `classifier` is scikit-learn's logistic
+    regression unless another is given. `stratify` holds out the same share of every class.
+    """
+    checked = _checked_labels(labels)
+    split = _split(checked, test_size, stratify, seed)
+    return _fit_and_report(features, checked, split, classifier)
+
+
+def classify_texts(
+    model: Word2Vec | KeyedVectors,
+    texts: Iterable[str | Sequence[Key]],
+    labels: Iterable[Any],
+    *,
+    tokenizer: str | Splitter | None = None,
+    classifier: Any = None,
+    test_size: float = 0.3,
+    stratify: bool = True,
+    seed: int = 1,
+) -> Report:
+    """`classify` on each text's mean word vector. `tokenizer` takes the place of the model's."""
+    if isinstance(texts, str):
+        raise SettingsError("texts must be a list or a column of texts, not a single string")
+    checked = _checked_labels(labels)
+    split = _split(checked, test_size, stratify, seed)
+    _sklearn("base")  # a missing package should stop the work before it starts
+    embedded = mean_vectors(text_model(model, tokenizer), texts)
+    embedded.check_coverage(chose_tokenizer=tokenizer is not None)
+    embedded.warn_of_unknown_texts()
+    report = _fit_and_report(embedded.means, checked, split, classifier)
+    return replace(report, unknown_texts=embedded.unknown_texts)

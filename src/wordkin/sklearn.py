@@ -1,0 +1,133 @@
+"""Word vectors as a step of a scikit-learn pipeline. This needs the `sklearn` extra."""
+
+import os
+from collections.abc import Collection, Iterable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.corpus.tables import is_table_object
+from wordkin.corpus.tokenizers import Splitter
+from wordkin.errors import CorpusError, import_extra
+from wordkin.files import PathLike
+from wordkin.model import Word2Vec
+from wordkin.model.opening import load_model_or_vectors
+from wordkin.model.texts import embed_texts, mean_vectors, text_model
+from wordkin.settings import DEFAULT_SAMPLE
+from wordkin.vectors import KeyedVectors
+from wordkin.weights import Floats
+
+_base = import_extra("sklearn.base", "sklearn")
+_validation = import_extra("sklearn.utils.validation", "sklearn")
+
+__all__ = ["Word2VecVectorizer"]
+
+_SAMPLED_TEXTS = 1000  # enough to tell whether pretrained vectors suit them
+
+
+def _listed(texts: Any) -> list[Any]:
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise CorpusError(f"expected a list or a column of texts, not {texts!r:.60}")
+    # Each row of a one-column matrix would pass for a list of one token.
+    if is_table_object(texts) or getattr(texts, "shape", ())[1:] == (1,):
+        raise CorpusError(
+            "expected a column of texts, not a table: in a ColumnTransformer, name the column "
+            "as 'text' and not as ['text']"
+        )
+    listed = list(texts)
+    for number, text in enumerate(listed, 1):
+        if isinstance(text, bytes) or not isinstance(text, Iterable):
+            raise CorpusError(
+                f"text {number} is {text!r:.60}, not a string or a list of tokens. "
+                "Fill in missing texts, as with fillna('')."
+            )
+    return listed
+
+
+class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore[misc,name-defined]
+    """Trains word vectors in `fit`, and turns each text into their mean in `transform`.
+
+    >>> make_pipeline(Word2VecVectorizer(sg=1), StandardScaler(), LogisticRegression())
+
+    A text is a string or a list of tokens. The settings are `Word2Vec`'s, but strings are split by
+    the tokenizer "words" unless another is named, and one worker makes fits repeatable.
+
+    `pretrained` is a model, vectors or the path of either. Then nothing is trained, and of the
+    other settings only `tokenizer` counts, in the place of the model's own. After `fit`, the model
+    or the vectors are in `model_`.
+    """
+
+    def __init__(
+        self,
+        *,
+        vector_size: int = 100,
+        sg: int = 0,
+        hs: int = 0,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        window: int | str = 5,
+        min_count: float = 5,
+        max_final_vocab: int | None = None,
+        sample: float = DEFAULT_SAMPLE,
+        alpha: float | None = None,
+        epochs: int = 5,
+        seed: int | None = 1,
+        workers: int | None = 1,
+        tokenizer: str | Splitter | None = None,
+        stopwords: Collection[str] | PathLike = (),
+        phrases: bool = False,
+        pretrained: Word2Vec | KeyedVectors | PathLike | None = None,
+    ) -> None:
+        self.vector_size, self.sg, self.hs, self.negative = vector_size, sg, hs, negative
+        self.ns_exponent, self.window, self.min_count = ns_exponent, window, min_count
+        self.max_final_vocab, self.sample, self.alpha = max_final_vocab, sample, alpha
+        self.epochs, self.seed, self.workers = epochs, seed, workers
+        self.tokenizer, self.stopwords, self.phrases = tokenizer, stopwords, phrases
+        self.pretrained = pretrained
+
+    def _trained_on(self, texts: list[Any]) -> Word2Vec:
+        settings = {name: getattr(self, name) for name in Word2VecVectorizer._get_param_names()}
+        del settings["pretrained"]
+        has_strings = any(isinstance(text, str) for text in texts)
+        if has_strings and not all(isinstance(text, str) for text in texts):
+            raise CorpusError("some texts are strings and some are lists of tokens: use one kind")
+        settings["tokenizer"] = (self.tokenizer or "words") if has_strings else None
+        return Word2Vec(texts, **settings)
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train on the texts `X`, or open the pretrained vectors. `y` is not used."""
+        texts = _listed(X)
+        if isinstance(self.pretrained, str | os.PathLike):
+            self.model_ = load_model_or_vectors(self.pretrained)
+        else:
+            self.model_ = self._trained_on(texts) if self.pretrained is None else self.pretrained
+        self._embedder = text_model(self.model_, self.tokenizer)
+        if self.pretrained is not None and texts:
+            sample = texts[:: -(-len(texts) // _SAMPLED_TEXTS)]
+            mean_vectors(self._embedder, sample).check_coverage(self.tokenizer is not None)
+        return self
+
+    def transform(self, X: Any) -> Floats:
+        """A row for each text. One with no known word gets zeros, and a warning counts those."""
+        _validation.check_is_fitted(self)
+        return embed_texts(self._embedder, _listed(X))
+
+    def fit_transform(self, X: Any, y: Any = None) -> Floats:
+        texts = _listed(X)  # a generator can be read only once
+        # Not through `transform`, whose DataFrame would lose the index of `X`.
+        return embed_texts(self.fit(texts)._embedder, texts)
+
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
+        """word2vec0, word2vec1 and so on, one for each dimension."""
+        _validation.check_is_fitted(self)
+        return np.array([f"word2vec{n}" for n in range(self._embedder.wv.vector_size)], object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        tags.non_deterministic = self.pretrained is None and (
+            self.workers != 1 or self.seed is None
+        )
+        return tags
