@@ -9,12 +9,12 @@ from typing import Annotated, Any
 import typer
 
 import wordkin
-from wordkin.cli.queries import _key_of
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.formats import native
 from wordkin.huffman import HuffmanTree
+from wordkin.vectors.spelling import key_of
 
 _OBJECTIVES = {
     "hs": "Hierarchical softmax: the nodes on the target's path, from the root",
@@ -95,7 +95,7 @@ def explain(
 
     _refuse_second_target(more_context or [])
     loaded = _whole_model(model)
-    *keys, target_key = (_key_of(loaded.wv, w) for w in [*context, *(more_context or []), target])
+    *keys, target_key = (key_of(loaded.wv, w) for w in [*context, *(more_context or []), target])
     result = explanation.explain(loaded, keys, target_key, alpha=alpha, seed=seed)
     (print_json if as_json else _print_explanation)(result)
 

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from wordkin.cli.queries import _key_of
 from wordkin.cli.reporting import say
 from wordkin.cli.vector_options import Encoding, Model
 from wordkin.errors import SettingsError
 from wordkin.vectors import load_vectors
+from wordkin.vectors.spelling import key_of
 
 
 class Projection(StrEnum):
@@ -61,7 +61,7 @@ def plot(
         figure = plot_loss(loaded)
     else:
         vectors = load_vectors(model, encoding=encoding)
-        keys = [_key_of(vectors, word) for word in words or ()]
+        keys = [key_of(vectors, word) for word in words or ()]
         chosen: Any = (method or Projection.PCA).value
         figure = plot_words(vectors, keys, topn=topn, method=chosen, seed=seed)
     save_figure(figure, output)

@@ -1,7 +1,5 @@
 """The commands that ask vectors questions: similar, analogy, evaluate and cluster."""
 
-import difflib
-import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
@@ -16,14 +14,11 @@ from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
 from wordkin.clustering import cluster_labels
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.files import check_output
-from wordkin.formats.native import Key
 from wordkin.formats.testsets import read_test_set
 from wordkin.formats.writing import encode_keys, write_word_numbers
-from wordkin.vectors import KeyedVectors, load_vectors
+from wordkin.vectors import load_vectors
 from wordkin.vectors.queries import Neighbours
-
-# Spellings are compared one by one, so only with the words at the top, which are the frequent ones.
-_SPELLING_CANDIDATES = 200_000
+from wordkin.vectors.spelling import key_of
 
 TopN = Annotated[int, typer.Option("--topn", "-n", min=1, help="How many answers to print.")]
 
@@ -36,24 +31,6 @@ class Method(StrEnum):
 MethodOption = Annotated[
     Method, typer.Option(case_sensitive=False, help="Add the cosines, or multiply them.")
 ]
-
-
-def _close_spellings(vectors: KeyedVectors, word: str) -> list[str]:
-    cased = [form for form in (word.lower(), word.title(), word.upper()) if form in vectors]
-    candidates = map(str, vectors.index_to_key[:_SPELLING_CANDIDATES])
-    close = difflib.get_close_matches(word, candidates, n=3, cutoff=0.7)
-    return list(dict.fromkeys(cased + close))
-
-
-def _key_of(vectors: KeyedVectors, word: str) -> Key:
-    """The key that was typed. Digits may name an integer key, but never a row."""
-    if word in vectors:
-        return word
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", word) and int(word) in vectors.key_to_index:
-        return int(word)
-    close = ", ".join(map(repr, _close_spellings(vectors, word)))
-    advice = f" Did you mean {close}?" if close else ""
-    raise SettingsError(f"{word!r} is not in the vocabulary.{advice}")
 
 
 def _input_lines(prompt: str) -> Iterator[str]:
@@ -104,7 +81,7 @@ def similar(
     vectors = load_vectors(model, encoding=encoding, limit=limit)
 
     def answer(word: str) -> None:
-        key = _key_of(vectors, word)
+        key = key_of(vectors, word)
         _print_answer(key, word, vectors.most_similar(key, topn=topn), as_json)
 
     typed = (
@@ -136,7 +113,7 @@ def analogy(
     def answer(question: list[str]) -> None:
         if len(question) != 3:
             raise SettingsError(f"an analogy needs three words, as in man king woman: {question}")
-        a, b, c = (_key_of(vectors, word) for word in question)
+        a, b, c = (key_of(vectors, word) for word in question)
         heading = f"{a} is to {b} as {c} is to"
         _print_answer([a, b, c], heading, find([b, c], [a], topn), as_json)
 
