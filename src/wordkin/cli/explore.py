@@ -1,3 +1,40 @@
 """The command `wordkin explore`."""
 
-COMMANDS = ()
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from wordkin.cli.reporting import say
+from wordkin.cli.terminal import print_text
+from wordkin.cli.vector_options import Encoding, Limit, Model
+from wordkin.errors import import_extra
+
+
+def explore(
+    model: Model,
+    port: Annotated[
+        int, typer.Option("--port", "-p", min=0, max=65535, help="0 takes any free port.")
+    ] = 8642,
+    limit: Limit = None,
+    encoding: Encoding = "utf-8",
+) -> None:
+    """Browse neighbours, analogies and maps on a page that only this machine can open."""
+    for package in ("flask", "plotly", "sklearn", "waitress"):
+        import_extra(package, "explore")
+    from wordkin.explorer import app, server
+    from wordkin.explorer.explored import open_explored
+
+    with server.listen(port) as listener:
+        say(f"Opening {model}.")
+        page = app.create_app(open_explored(model, encoding=encoding, limit=limit))
+        # There is nothing to save, so Ctrl-C need not wait for a map that is being computed.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        say("Open this address in a browser. Ctrl-C ends.")
+        print_text(server.address_of(listener))
+        sys.stdout.flush()
+        server.serve(page, listener)
+
+
+COMMANDS = (explore,)

@@ -1,0 +1,1 @@
+"""The page of `wordkin explore`, and the server behind it."""

@@ -1,0 +1,115 @@
+"""An opened file, and its answers to the page as JSON values.
+
+Keys leave as text, since JavaScript would round a large integer.
+"""
+
+import math
+import warnings
+from pathlib import PurePath
+from typing import Any
+
+import numpy as np
+
+from wordkin.errors import FormatError
+from wordkin.explorer.completion import Completer
+from wordkin.formats import native
+from wordkin.formats.native import Key
+from wordkin.model import Word2Vec
+from wordkin.model.opening import load_model_or_vectors
+from wordkin.vectors import KeyedVectors, load_vectors
+from wordkin.vectors.queries import Neighbours
+from wordkin.vectors.spelling import key_of
+
+Json = dict[str, Any]
+
+
+def _scored(neighbours: Neighbours) -> list[Json]:
+    return [{"word": str(key), "score": round(score, 6)} for key, score in neighbours]
+
+
+def _training_of(model: Word2Vec) -> Json:
+    return {
+        "model": "skipgram" if model.sg else "cbow",
+        "hs": bool(model.hs),
+        "negative": model.negative,
+        "loss": [loss if math.isfinite(loss) else None for loss in model.loss_history],
+    }
+
+
+class Explored:
+    """All that takes a pass over the vocabulary is done here once, before the first request."""
+
+    def __init__(self, name: str, vectors: KeyedVectors, model: Word2Vec | None = None) -> None:
+        if not len(vectors):
+            raise FormatError(f"{name} holds no vectors, so there is nothing to explore")
+        self.name, self.vectors = name, vectors
+        # This also caches the lengths, and brings a mapped file into memory.
+        if len(broken := np.flatnonzero(~np.isfinite(vectors.norms))):
+            raise FormatError(
+                f"{name}: {len(broken):,} vector(s) hold NaN or infinity, such as that of "
+                f"{vectors.index_to_key[broken[0]]!r}. Train or fetch the model again."
+            )
+        counts = np.asarray(vectors.expandos.get("count", np.zeros(len(vectors))), np.float64)
+        by_count = np.argsort(-counts, kind="stable")
+        self._ranks = np.argsort(by_count) + 1
+        self.frequent: list[Key] = [vectors.index_to_key[row] for row in by_count.tolist()]
+        self._completer = Completer(list(map(str, self.frequent)))
+
+        # The counts that come with bare vectors may only stand for the order of the rows.
+        self._counts = None if model is None else counts
+        self._training = None if model is None else _training_of(model)
+        tree = None if model is None else model._output_layer().tree
+        self._paths = None if tree is None else tree.paths()
+        self._words_after = None if self._paths is None else np.bincount(self._paths.steps)
+
+    def key(self, typed: str) -> Key:
+        """The key as the vocabulary spells it."""
+        key = key_of(self.vectors, typed if typed in self.vectors else typed.strip())
+        return self.vectors.index_to_key[self.vectors.get_index(key)]
+
+    def summary(self) -> Json:
+        return {
+            "name": self.name,
+            "words": len(self.vectors),
+            "dimensions": self.vectors.vector_size,
+            "training": self._training,
+        }
+
+    def search(self, typed: str, count: int) -> Json:
+        return {"words": [str(self.frequent[at]) for at in self._completer.find(typed, count)]}
+
+    def _path(self, row: int) -> list[Json] | None:
+        if self._paths is None or self._words_after is None:
+            return None
+        nodes, bits = self._paths.of(row)
+        return [
+            {"node": node, "bit": bit, "words": int(self._words_after[2 * node + bit])}
+            for node, bit in zip(nodes.tolist(), bits.tolist(), strict=True)
+        ]
+
+    def word(self, key: Key, count: int) -> Json:
+        row = self.vectors.get_index(key)
+        return {
+            "word": str(key),
+            "rank": int(self._ranks[row]),
+            "count": None if self._counts is None else int(self._counts[row]),
+            "results": _scored(self.vectors.most_similar([key], topn=count)),
+            "path": self._path(row),
+        }
+
+    def analogy(self, a: Key, b: Key, c: Key, count: int) -> Json:
+        return {"results": _scored(self.vectors.most_similar([b, c], [a], count))}
+
+
+def open_explored(path: str, *, encoding: str = "utf-8", limit: int | None = None) -> Explored:
+    """Open a whole model where the file holds one, and otherwise its vectors."""
+    name = PurePath(path).name
+    if not native.is_native(path):  # the rows past the limit need not be read
+        return Explored(name, load_vectors(path, encoding=encoding, limit=limit))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* was trained with a tokenizer function")  # not needed
+        opened = load_model_or_vectors(path)
+    vectors, model = (opened.wv, opened) if isinstance(opened, Word2Vec) else (opened, None)
+    if limit is not None:
+        vectors = vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
+    return Explored(name, vectors, model)

@@ -1,0 +1,68 @@
+// Search as you type: a list of words under an input, for the keyboard and the mouse.
+
+import { element, wordText } from "./elements.js";
+import { Latest } from "./requests.js";
+
+// `onChoice` runs on Enter and on a click in the list, when the input holds the word.
+export function complete(input, onChoice) {
+  const list = element("ul", { id: `${input.name}-words`, role: "listbox", hidden: true });
+  const searches = new Latest();
+  let words = [];
+  let active = -1;
+
+  Object.assign(input, {
+    role: "combobox", ariaAutoComplete: "list", ariaExpanded: "false",
+    autocomplete: "off", autocapitalize: "off", spellcheck: false,
+  });
+  input.setAttribute("aria-controls", list.id);
+  input.parentElement.append(list);
+
+  function activate(index) {
+    active = index;
+    [...list.children].forEach((option, at) => (option.ariaSelected = String(at === active)));
+    input.setAttribute("aria-activedescendant", list.children[active]?.id ?? "");
+    list.children[active]?.scrollIntoView({ block: "nearest" });
+  }
+
+  function offer(found) {
+    words = found;
+    const options = words.map((word, at) =>
+      element("li", { id: `${list.id}-${at}`, role: "option", onclick: () => choose(at) }, wordText(word)),
+    );
+    list.replaceChildren(...options);
+    list.hidden = !words.length;
+    input.ariaExpanded = String(!list.hidden);
+    activate(-1);
+  }
+
+  function close() {
+    searches.cancel();
+    offer([]);
+  }
+
+  function choose(index) {
+    if (index >= 0) input.value = words[index];
+    close();
+    onChoice();
+  }
+
+  async function search() {
+    activate(-1);
+    const answer = await searches.ask("search", { text: input.value });
+    if (answer) offer(answer.words ?? []);
+  }
+
+  input.addEventListener("input", () => (input.value ? search() : close()));
+  input.addEventListener("blur", close);
+  list.addEventListener("mousedown", (event) => event.preventDefault()); // the input keeps the focus
+  input.addEventListener("keydown", (event) => {
+    if (event.isComposing) return; // these keys also pick Chinese characters
+    if (event.key === "Enter") choose(active);
+    else if (event.key === "Escape") close();
+    else if (event.key === "ArrowDown" && list.hidden) search();
+    else if (event.key === "ArrowDown") activate((active + 1) % words.length);
+    else if (event.key === "ArrowUp") activate((active < 1 ? words.length : active) - 1);
+    else return;
+    event.preventDefault();
+  });
+}
