@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.backends.base import Backend
+from wordkin.backends.cuda.backend import CudaBackend, check_cuda
 from wordkin.errors import SettingsError
 from wordkin.settings import Settings
 from wordkin.weights import Weights
@@ -11,13 +12,21 @@ from wordkin.weights import Weights
 
 def check_device(device: str, settings: Settings) -> None:
     """Refuse a device that cannot train, before any text is read."""
-    if device != "cpu":
-        raise SettingsError(f"device must be 'cpu', not {device!r}")
+    if device not in ("cpu", "cuda"):
+        raise SettingsError(
+            f"device must be 'cpu' or 'cuda', not {device!r}. CUDA_VISIBLE_DEVICES chooses among "
+            "several GPUs."
+        )
+    if device == "cuda":
+        check_cuda(settings)
 
 
 def open_backend(
     device: str, settings: Settings, weights: Weights, ids: NDArray[np.int32], longest_sentence: int
 ) -> Backend:
+    if device == "cuda":
+        return CudaBackend(settings, weights, ids, longest_sentence)
+
     from wordkin.backends.cpu import CpuBackend  # Numba takes a second to import
 
     return CpuBackend(settings, weights, ids, longest_sentence)

@@ -1,0 +1,98 @@
+"""All that wordkin asks of CuPy: a GPU, its memory, and the compiled kernels."""
+
+from collections.abc import Iterator
+from importlib import resources
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from wordkin.errors import MissingExtraError, TrainingError, import_extra
+
+DeviceArray: TypeAlias = Any
+
+LANES = 32
+_COPY_BYTES = 64 << 20  # at a time, so that no second copy of a large array is made on the host
+_SPARE_BYTES = 64 << 20  # allocations are rounded up, and the driver needs some
+_OR_CPU = "or train on the CPU with --device cpu (device='cpu')"
+
+
+def source() -> str:
+    return (resources.files(__package__) / "kernels.cu").read_text("ascii")
+
+
+def compiler_options(dimension: int) -> tuple[str, ...]:
+    return "--std=c++17", f"-DDIMENSION={dimension}"
+
+
+def _blocks(array: NDArray[Any]) -> Iterator[slice]:
+    rows = max(1, _COPY_BYTES // max(array[:1].nbytes, 1))
+    return (slice(first, first + rows) for first in range(0, len(array), rows))
+
+
+def copy_to(target: DeviceArray, array: NDArray[Any]) -> None:
+    for block in _blocks(array):
+        target[block].set(np.ascontiguousarray(array[block]))
+
+
+def copy_from(origin: DeviceArray, array: NDArray[Any]) -> None:
+    for block in _blocks(array):
+        array[block] = origin[block].get()
+
+
+class Gpu:
+    """CuPy's current device, with the kernels for one dimension. CuPy caches what it compiles."""
+
+    def __init__(self, dimension: int) -> None:
+        try:
+            self._cupy = cupy = import_extra("cupy", "cuda")
+        except MissingExtraError:
+            raise
+        except ImportError as error:
+            raise TrainingError(
+                f"CuPy is installed but does not load: reinstall it, {_OR_CPU}. It says: {error}"
+            ) from error
+        try:
+            attributes = cupy.cuda.Device().attributes
+        except RuntimeError as error:
+            raise TrainingError(
+                f"no NVIDIA GPU can be used ({error}): check that nvidia-smi lists one and that "
+                f"CUDA_VISIBLE_DEVICES does not hide it, {_OR_CPU}"
+            ) from error
+        self.multiprocessors: int = attributes["MultiProcessorCount"]
+        self._threads: int = self.multiprocessors * attributes["MaxThreadsPerMultiProcessor"]
+        try:
+            module = cupy.RawModule(code=source(), options=compiler_options(dimension))
+            self._kernels = {name: module.get_function(name) for name in ("train", "largest")}
+        except (RuntimeError, OSError, cupy.cuda.compiler.CompileException) as error:
+            raise TrainingError(
+                "the GPU kernels could not be built: install CUDA's libraries, as in pip install "
+                f"'cupy-cuda12x[ctk]', {_OR_CPU}. CuPy says: {error}"
+            ) from error
+
+    def check_memory(self, model: int, corpus: int) -> None:
+        """Refuse to go on if so many bytes do not fit."""
+        # The driver sets local memory aside for every thread that the GPU could run.
+        needed = model + corpus + self._kernels["train"].local_size_bytes * self._threads
+        self._cupy.get_default_memory_pool().free_all_blocks()
+        free, total = self._cupy.cuda.runtime.memGetInfo()
+        if needed + _SPARE_BYTES > free:
+            raise TrainingError(
+                f"training needs {(needed + _SPARE_BYTES) / 1e9:.2f} GB of GPU memory, of which "
+                f"{corpus / 1e9:.2f} GB is the corpus, and {free / 1e9:.2f} of "
+                f"{total / 1e9:.2f} GB is free: raise min_count, lower the dimension, train on "
+                f"the corpus in parts, {_OR_CPU}"
+            )
+
+    def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> DeviceArray:
+        with self._cupy.cuda.using_allocator(None):  # CuPy's pool would keep it after training
+            return self._cupy.zeros(shape, dtype)
+
+    def upload(self, array: NDArray[Any]) -> DeviceArray:
+        copy = self.zeros(array.shape, array.dtype)
+        copy_to(copy, array)
+        return copy
+
+    def launch(self, kernel: str, warps: int, *arguments: Any, shared_bytes: int = 0) -> None:
+        """CuPy checks no argument, so each scalar must be a NumPy one of the parameter's type."""
+        self._kernels[kernel]((warps,), (LANES,), arguments, shared_mem=shared_bytes)
