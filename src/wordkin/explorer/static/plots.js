@@ -128,7 +128,7 @@ export class WordMap {
       marker: {
         color: ifChosen(colour("chosen"), colour("accent")),
         size: ifChosen(DOT + 4, DOT),
-        opacity: ifChosen(1, 0.5),
+        opacity: words.map((word, at) => (word === chosen ? 1 : this.#boxes[at] ? 0.75 : 0.22)),
         line: { width: 0 },
       },
     };
@@ -150,7 +150,7 @@ export function drawLoss(frame, losses) {
     ...look(), width: frame.clientWidth, height: frame.clientHeight,
     margin: { l: 0, r: 4, t: 4, b: 0 },
     xaxis: { ...axis, showgrid: false, dtick: Math.ceil(losses.length / 10) },
-    yaxis: axis,
+    yaxis: { ...axis, nticks: 5, ticks: "outside", tickcolor: colour("card") },
   };
   Plotly.react(frame, [trace], layout, CONFIG);
 }
