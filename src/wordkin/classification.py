@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 __all__ = ["Report", "Scores", "classify", "classify_texts"]
 
 _FEW_TEST_ROWS = 5
+_SMALL_MATRIX = 10_000_000  # numbers
 
 Rows = NDArray[np.intp]
 
@@ -197,7 +198,10 @@ def _fit_and_report(
     scaler = _sklearn("preprocessing").StandardScaler(with_mean=not issparse(features))
     pipeline = _sklearn("pipeline").make_pipeline(scaler, _sklearn("base").clone(classifier))
     training, test = split
-    pipeline.fit(features[training], labels[training])
+    # The solver's many small products wait on their threads if any core is busy.
+    threads = 1 if features.size <= _SMALL_MATRIX else None
+    with import_extra("threadpoolctl", "sklearn").threadpool_limits(threads, "blas"):
+        pipeline.fit(features[training], labels[training])
     return _report(pipeline, features[test], labels[test], labels[training])
 
 

@@ -12,7 +12,6 @@ import wordkin
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson
 from wordkin.errors import FormatError, SettingsError, warn
-from wordkin.formats import native
 from wordkin.huffman import HuffmanTree
 from wordkin.vectors.spelling import key_of
 
@@ -35,7 +34,9 @@ _COLUMNS = (
 
 
 def _whole_model(path: str) -> "wordkin.Word2Vec":
-    if not native.is_native(path) or "model" not in native.read_archive(path, "r").metadata:
+    from wordkin.model.opening import holds_model
+
+    if not holds_model(path):
         raise FormatError(
             f"{path} is not a whole model: a file of word vectors lacks the output vectors that "
             "predict. Give a native model, as from wordkin train CORPUS -o model.wordkin"

@@ -7,10 +7,15 @@ from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.archive import MODEL_PREFIX
 
 
-def load_model_or_vectors(path: PathLike, encoding: str = "utf-8") -> Word2Vec | KeyedVectors:
-    """All that the file holds, read-only. `encoding` is for word2vec, GloVe and .vec files."""
-    is_model = (
+def holds_model(path: PathLike) -> bool:
+    return (
         native.is_native(path)
         and "model" in native.read_archive(path, "r", skip=MODEL_PREFIX).metadata
     )
-    return Word2Vec.load(path, mmap="r") if is_model else load_vectors(path, encoding=encoding)
+
+
+def load_model_or_vectors(path: PathLike, encoding: str = "utf-8") -> Word2Vec | KeyedVectors:
+    """All that the file holds, read-only. `encoding` is for word2vec, GloVe and .vec files."""
+    if holds_model(path):
+        return Word2Vec.load(path, mmap="r")
+    return load_vectors(path, encoding=encoding)

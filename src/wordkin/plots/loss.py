@@ -16,8 +16,8 @@ def plot_loss(model: Word2Vec) -> "Figure":
     """The mean loss of a prediction in each epoch that the model has trained."""
     if not isinstance(model, Word2Vec):
         raise SettingsError(
-            "vectors alone hold no loss: use the whole model, as `wordkin train` saves it under "
-            "a name that ends in .wordkin"
+            "vectors alone hold no loss: use the whole model, as from "
+            "wordkin train CORPUS -o model.wordkin"
         )
     losses = model.loss_history
     if not np.isfinite(losses).any():

@@ -64,13 +64,13 @@ def plot_words(
     rows = list(groups)
     points = project(vectors._vectors[rows], method, seed)
 
-    height = float(np.clip(0.65 * len(rows) ** 0.5, 4.5, 15))
+    height = float(np.clip(0.8 * len(rows) ** 0.5, 5.5, 15))
     figure = new_figure(height * 4 / 3, height)
     axes = figure.add_subplot(xticks=[], yticks=[])
     axes.set_title(f"{'PCA' if method == 'pca' else 't-SNE'} of {len(rows):,} word vectors")
     axes.spines[:].set_color("0.8")
     axes.scatter(points[:, 0], points[:, 1], s=14, c=[f"C{group}" for group in groups.values()])
-    axes.margins(0.08)
+    axes.margins(0.12)
     axes.set_aspect("equal", adjustable="datalim")  # a map's distances mean the same both ways
     labels = [
         axes.annotate(
