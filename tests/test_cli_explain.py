@@ -42,6 +42,7 @@ def models(wordkin):
     "line",
     [
         "model --context king 5 --target=-3",
+        "model --context 'king 5' --target=-3",
         "model --target -3 --context king 5",
         "--context king --context 5 --target=-3 model",
     ],
@@ -84,7 +85,7 @@ def test_mistakes_get_one_line(wordkin, models, line, message):
 
 
 def test_huffman_prints_the_worked_example_and_draws_it(wordkin):
-    code, out, err = wordkin("huffman A=7 B=5 C=2 D=4 --plot tree.png")
+    code, out, err = wordkin("huffman A=7 B=5 C=2 D＝４ --plot tree.png")
     assert (code, err) == (0, "")
     rows = [" ".join(line.split()) for line in out.splitlines()[1:]]
     assert rows == ["A 7 0", "B 5 10", "C 2 110", "D 4 111", "Weighted path length: 35"]

@@ -32,6 +32,18 @@ def test_a_word_lies_among_its_neighbours_and_no_label_covers_another(model, met
     assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
 
 
+def test_lines_to_crowded_labels_pass_the_other_labels():
+    vectors = KeyedVectors(3)
+    crowd = np.random.default_rng(0).normal(1, 0.05, (14, 3))
+    vectors.add_vectors([f"w{n}" for n in range(17)], np.vstack([crowd, np.eye(3)]))
+    (axes,) = plot_words(vectors).axes
+    axes.figure.canvas.draw()
+    assert axes.lines
+    for line, text in itertools.product(axes.lines, axes.texts):
+        path = line.get_path().transformed(axes.transData)
+        assert not path.intersects_bbox(text.get_window_extent().padded(-3), filled=False)
+
+
 def test_which_words_are_drawn(model):
     assert labels_in(plot_words(model.wv, topn=3)) == model.wv.index_to_key[:3]
     assert labels_in(plot_words(model, ["1_1", "0_1", "1_1"])) == ["1_1", "0_1"]

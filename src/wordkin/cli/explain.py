@@ -96,7 +96,9 @@ def explain(
 
     _refuse_second_target(more_context or [])
     loaded = _whole_model(model)
-    *keys, target_key = (key_of(loaded.wv, w) for w in [*context, *(more_context or []), target])
+    typed = [*context, *(more_context or [])]
+    words = [word for each in typed for word in (each not in loaded.wv and each.split()) or [each]]
+    *keys, target_key = (key_of(loaded.wv, word) for word in [*words, target])
     result = explanation.explain(loaded, keys, target_key, alpha=alpha, seed=seed)
     (print_json if as_json else _print_explanation)(result)
 
@@ -104,7 +106,7 @@ def explain(
 def _parse_weights(pairs: list[str]) -> dict[str, float]:
     weights: dict[str, float] = {}
     for pair in pairs:
-        symbol, _, number = pair.rpartition("=")
+        symbol, _, number = pair.rpartition("=" if "=" in pair else "＝")  # as Chinese is typed
         if not symbol:
             raise SettingsError(f"{pair!r} is not SYMBOL=WEIGHT, as in A=7 B=5")
         if symbol in weights:

@@ -14,7 +14,10 @@ if TYPE_CHECKING:
 _DOT_RADIUS, _PADDING = 2.5, 1.0
 _GAPS = (3, 12, 22, 34, 48, 64)
 _LINE_POINTS = 12  # at which a line is tested
-_SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)])
+_WAYS = (1, 0), (0, 1), (1, 0.5), (0.5, 1), (1, 1)  # each is mirrored both ways
+_SIDES = np.array(
+    list(dict.fromkeys((x * i, y * j) for x, y in _WAYS for i in (1, -1) for j in (1, -1)))
+)
 
 
 def _touch(centres: NDArray[Any], half: Any, boxes: NDArray[Any]) -> NDArray[Any]:
