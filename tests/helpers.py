@@ -26,6 +26,18 @@ def topic_purity(vectors):
     return np.mean([vectors.most_similar(word, topn=1)[0][0][0] == word[0] for word in words])
 
 
+def walks(nodes, community, count):
+    """Walks of 30 steps, four in five of them inside a community."""
+    rng, steps = np.random.default_rng(0), np.zeros((count, 30), int)
+    firsts = np.arange(nodes)[:, None] // community * community
+    inside = firsts + rng.integers(0, community, (nodes, 8))
+    neighbours = np.hstack([inside, rng.integers(0, nodes, (nodes, 2))])
+    steps[:, 0] = rng.integers(0, nodes, count)
+    for at in range(1, 30):
+        steps[:, at] = neighbours[steps[:, at - 1], rng.integers(0, 10, count)]
+    return steps
+
+
 def counts_in(model):
     return dict(zip(model.wv.index_to_key, model.wv.expandos["count"].tolist(), strict=True))
 

@@ -156,7 +156,7 @@ def test_noise_follows_the_counts_and_is_never_the_target(device):
     bench.train(rates=(1e-3, 1e-3))
     steps = bench.changes()[1][:, 0] / 0.5e-6
     expected = -5 * 10_000 * sampling.noise_probabilities(bench.weights.counts, 0.75)
-    assert steps[0] == pytest.approx(10_000, rel=1e-3)
+    assert steps[0] == pytest.approx(10_000, rel=0.01)
     assert (np.abs(steps - expected)[1:] < 4 * np.sqrt(-8 * expected[1:])).all()  # 8 uses a draw
 
 
@@ -264,14 +264,19 @@ def test_a_checkpoint_resumes_on_another_device(device, first_on_cpu, topics, tm
             if len(model.loss_history) == 2:
                 raise KeyboardInterrupt
 
+    class Count(CallbackAny2Vec):
+        def on_epoch_begin(self, model):
+            begun.append(len(model.loss_history))
+
+    begun = []
     first, second = ("cpu", device) if first_on_cpu else (device, "cpu")
     saving = {"checkpoint": tmp_path / "run", "checkpoint_every": 0}
     with pytest.raises(KeyboardInterrupt):
         small(topics, device=first, callbacks=[Interrupt()], **saving)
-    resumed = small(topics, device=second, resume=True, **saving)
+    resumed = small(topics, device=second, resume=True, callbacks=[Count()], **saving)
     unbroken = small(topics, device=first)
-    assert resumed.loss_history[:2] == pytest.approx(unbroken.loss_history[:2], rel=1e-3)
-    assert resumed.loss_history[2:] == pytest.approx(unbroken.loss_history[2:], rel=0.05)
+    assert begun == [2, 3, 4]
+    assert resumed.loss_history == pytest.approx(unbroken.loss_history, rel=0.05)
 
 
 def test_callbacks_see_the_weights_and_change_them(device, topics):

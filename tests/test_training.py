@@ -4,7 +4,7 @@ import threading
 import numpy as np
 import pytest
 from gensim.test.utils import common_texts, datapath
-from helpers import ALL_MODELS, FOUR_MODELS, assert_same_model, name_of, small, topic_purity
+from helpers import ALL_MODELS, FOUR_MODELS, assert_same_model, name_of, small, topic_purity, walks
 
 from wordkin import CallbackAny2Vec, Word2Vec
 from wordkin.backends import cpu
@@ -56,9 +56,9 @@ def test_each_model_learns_a_name_from_real_news(model):
 )
 def test_small_vocabularies_stay_stable(model, words, settings):
     rng = np.random.default_rng(0)
-    walks = [rng.choice(rng.choice(words, 3), 300) for _ in range(40)]
-    walks += [rng.choice(words, 75).repeat(8) for _ in range(20)]
-    trained = small(walks, epochs=3, **model | settings)
+    sentences = [rng.choice(rng.choice(words, 3), 300) for _ in range(40)]
+    sentences += [rng.choice(words, 75).repeat(8) for _ in range(20)]
+    trained = small(sentences, epochs=3, **model | settings)
     assert np.abs(trained.wv.vectors).max() < 20
     decisions = (trained.negative and trained.negative + 1) + trained.hs * np.log2(words)
     assert trained.loss_history[-1] < decisions * np.log(2)  # an untrained model's loss
@@ -229,12 +229,7 @@ def test_a_model_too_large_for_memory_is_refused_with_its_size(monkeypatch):
 
 @pytest.mark.parametrize("hs", [0, 1])
 def test_window_batching_keeps_a_graphs_communities_as_close_as_the_textbook_does(hs):
-    rng, steps = np.random.default_rng(0), np.zeros((3000, 30), int)
-    inside = np.arange(300)[:, None] // 30 * 30 + rng.integers(0, 30, (300, 8))
-    neighbours = np.hstack([inside, rng.integers(0, 300, (300, 2))])
-    steps[:, 0] = rng.integers(0, 300, 3000)
-    for at in range(1, 30):
-        steps[:, at] = neighbours[steps[:, at - 1], rng.integers(0, 10, 3000)]
+    steps = walks(300, 30, 3000)
 
     def closeness(batching):
         model = small(steps, sg=1, hs=hs, negative=0 if hs else 5, batching=batching)

@@ -54,10 +54,11 @@ class Gpu:
             ) from error
         try:
             attributes = cupy.cuda.Device().attributes
+            cupy.cuda.runtime.memGetInfo()  # makes a context, which fails on a full or taken GPU
         except RuntimeError as error:
             raise TrainingError(
-                f"no NVIDIA GPU can be used ({error}): check that nvidia-smi lists one and that "
-                f"CUDA_VISIBLE_DEVICES does not hide it, {_OR_CPU}"
+                f"no NVIDIA GPU can be used ({error}): check that nvidia-smi lists one with free "
+                f"memory and that CUDA_VISIBLE_DEVICES does not hide it, {_OR_CPU}"
             ) from error
         self.multiprocessors: int = attributes["MultiProcessorCount"]
         self._threads: int = self.multiprocessors * attributes["MaxThreadsPerMultiProcessor"]

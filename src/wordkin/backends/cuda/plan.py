@@ -12,7 +12,9 @@ from wordkin.backends.cuda.gpu import LANES
 from wordkin.settings import Settings
 from wordkin.weights import Counts
 
-MAX_IN_FLIGHT = 2.0  # the sum of the rates of the steps that are under way on one row
+# The sum of the rates of the steps under way on one row. In the emulator, 512 warps on 34 words
+# begin to diverge at 2.
+MAX_IN_FLIGHT = 1.0
 WINDOWS_PER_WARP = 10_000  # at least, in the whole run
 WORDS_PER_WARP = 8  # of the vocabulary, at least
 WARPS_PER_MULTIPROCESSOR = 16
