@@ -48,8 +48,7 @@ class Position:
         return self.loss / self.predictions if self.predictions else math.nan
 
 
-def _checksum(*arrays: NDArray[Any]) -> int:
-    checksum = 0
+def _checksum(*arrays: NDArray[Any], checksum: int = 0) -> int:
     for array in arrays:
         rows = max(1, (1 << 22) // max(array[:1].size, 1))
         for start in range(0, len(array), rows):
@@ -57,12 +56,14 @@ def _checksum(*arrays: NDArray[Any]) -> int:
     return checksum
 
 
-def describe_run(settings: Settings, ids: NDArray[np.int32], weights: Weights) -> dict[str, Any]:
+def describe_run(
+    settings: Settings, corpus_length: int, corpus_checksum: int, weights: Weights
+) -> dict[str, Any]:
     """All that makes two runs the same run. The number of workers does not."""
     words = pack_keys(weights.output.words)  # type: ignore[arg-type]
     return {
         "settings": {k: v for k, v in dataclasses.asdict(settings).items() if k != "workers"},
-        "corpus": [len(ids), _checksum(ids, words)],
+        "corpus": [corpus_length, _checksum(words, checksum=corpus_checksum)],
         "start": _checksum(weights.inputs, weights.locks, weights.counts, weights.output.matrix),
     }
 
@@ -70,7 +71,7 @@ def describe_run(settings: Settings, ids: NDArray[np.int32], weights: Weights) -
 def _difference(saved: dict[str, Any], now: dict[str, Any]) -> str | None:
     changed = [
         f"{name}={value!r}, not {now['settings'][name]!r}"
-        for name, value in saved["settings"].items()
+        for name, value in ({"replicas": None} | saved["settings"]).items()  # older files lack it
         if now["settings"][name] != value
     ]
     if changed:

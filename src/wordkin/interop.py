@@ -13,7 +13,7 @@ from wordkin.vectors import KeyedVectors
 from wordkin.vectors.store import plain_key
 from wordkin.weights import OutputLayer
 
-_SETTINGS = [name for name in SETTING_NAMES if name != "batching"]
+_SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas")]
 _HISTORY = (
     "comment",
     "compute_loss",

@@ -11,7 +11,7 @@ _PADDING = 16  # rows are padded to a multiple of at most this many values
 
 
 def estimate_memory(settings: Settings, words: int) -> dict[str, int]:
-    """Bytes, by gensim's names. `training_copy` is the padded copy of the input vectors."""
+    """Bytes, by gensim's names. `training_copy` is what only training needs."""
     padded = words * 4 * (-(-settings.vector_size // _PADDING) * _PADDING)
     paths = _BYTES_PER_PATH_STEP * (words.bit_length() + 2) if settings.hs else 0
     report = {
@@ -23,6 +23,9 @@ def estimate_memory(settings: Settings, words: int) -> dict[str, int]:
         report["syn1"] = padded
     if settings.negative:
         report["syn1neg"] = padded
+    if settings.replicas:  # each has all the matrices, and so has the merged model
+        matrices = 1 + settings.hs + bool(settings.negative)
+        report["training_copy"] = padded * matrices * (settings.replicas + 1)
     return report | {"total": sum(report.values())}
 
 
@@ -31,8 +34,9 @@ def check_memory(settings: Settings, words: int) -> None:
     if words > MAX_WORDS:
         raise TrainingError(f"{words:,} words are over the limit of {MAX_WORDS:,}: raise min_count")
     if needed > usable:
+        fewer = "use fewer replicas, " if (settings.replicas or 1) > 1 else ""
         raise TrainingError(
             f"{words:,} words of dimension {settings.vector_size} need {needed / 1e9:.1f} GB of "
-            f"memory, and there are {usable / 1e9:.1f} GB: raise min_count, set max_final_vocab "
-            "or lower the dimension"
+            f"memory, and there are {usable / 1e9:.1f} GB: {fewer}raise min_count, set "
+            "max_final_vocab or lower the dimension"
         )

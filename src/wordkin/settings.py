@@ -16,7 +16,7 @@ MAX_DIMENSION = 10_000
 MAX_NEGATIVE = 10_000
 MAX_REACH = 100_000  # words on each side of a centre that a window really covers
 MAX_EXPONENT = 1_000
-MAX_WORKERS = 4_096
+MAX_WORKERS = MAX_REPLICAS = 4_096
 DEFAULT_SAMPLE = 1e-3
 
 Batching = Literal["window", "pair"]
@@ -45,6 +45,7 @@ class Settings:
     batching: Batching = "window"
     seed: int = 1
     workers: int = None  # type: ignore[assignment]
+    replicas: int | None = None
 
     def __post_init__(self) -> None:
         for name in ("sg", "hs", "cbow_mean", "sorted_vocab"):
@@ -62,6 +63,8 @@ class Settings:
         self._integer("epochs", 1)
         self._integer("seed", 0)
         self._integer("workers", 1, MAX_WORKERS, also="or -1 for every core")
+        if self.replicas is not None:
+            self._integer("replicas", 1, MAX_REPLICAS)
         if self.window != "all":
             self._integer("window", 1, also="or 'all'")
         for name in ("max_vocab_size", "max_final_vocab"):

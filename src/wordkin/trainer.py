@@ -16,6 +16,7 @@ from wordkin.corpus.encoded import Corpus
 from wordkin.errors import NoPairsError, TrainingError, warn
 from wordkin.formats.native import Archive
 from wordkin.progress import Progress
+from wordkin.replicas.threads import ThreadReplicas
 from wordkin.settings import DEFAULT_SAMPLE, Settings
 from wordkin.vectors import KeyedVectors
 from wordkin.weights import Weights
@@ -44,6 +45,19 @@ class Trainable(Protocol):
     def _resume_from(self, archive: Archive) -> None: ...
 
 
+class RemoteCorpus(Protocol):
+    """A corpus whose ids lie on other machines, and are trained there."""
+
+    length: int
+    longest_sentence: int
+    words: int
+    sentences: int
+
+    def checksum(self) -> int: ...
+
+    def open_backend(self, settings: Settings, weights: Weights) -> Backend: ...
+
+
 def chunks_of(
     settings: Settings, run: int, epoch: int, offset: int, length: int, chunk_length: int
 ) -> Iterator[Chunk]:
@@ -56,14 +70,14 @@ def chunks_of(
 
     for start in range(offset, length, chunk_length):
         stop = min(start + chunk_length, length)
-        yield Chunk(start, stop, rate(start), rate(stop), seed)
+        yield Chunk(start, stop, rate(start), rate(stop), seed, epoch * length + start)
 
 
 class Trainer:
     def __init__(
         self,
         model: Trainable,
-        corpus: Corpus,
+        corpus: Corpus | RemoteCorpus,
         callbacks: Sequence[Any] = (),
         checkpoints: Checkpoints | None = None,
     ) -> None:
@@ -78,7 +92,8 @@ class Trainer:
         """Train, and return the number of words that subsampling kept, and that it saw."""
         self._check_sentences()
         if self._checkpoints:
-            run = describe_run(self._settings, self._corpus.ids, self._model._weights())
+            corpus = self._corpus.length, self._corpus.checksum()
+            run = describe_run(self._settings, *corpus, self._model._weights())
             if resumed := self._checkpoints.begin(run):
                 self._model._resume_from(resumed[0])
                 self._settings, self._position = self._model.settings, resumed[1]
@@ -108,16 +123,20 @@ class Trainer:
         if not self._subsamples:
             settings = dataclasses.replace(settings, sample=0)
         model, corpus = self._model, self._corpus
+        if not isinstance(corpus, Corpus):
+            return corpus.open_backend(settings, model._weights())
+        if settings.replicas:
+            return ThreadReplicas(settings, model._weights(), corpus.ids, corpus.longest_sentence)
         return open_backend(
             model.device, settings, model._weights(), corpus.ids, corpus.longest_sentence
         )
 
     def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:
-        lengths = len(self._corpus.ids), self._backend.chunk_length
+        lengths = self._corpus.length, self._backend.chunk_length
         return chunks_of(self._settings, self._run, epoch, offset, *lengths)
 
     def _done(self) -> float:
-        return self._position.epoch + self._position.offset / len(self._corpus.ids)
+        return self._position.epoch + self._position.offset / self._corpus.length
 
     def _call(self, hook: str) -> None:
         for callback in self._callbacks:
@@ -126,7 +145,7 @@ class Trainer:
     def _train_epoch(self, progress: Progress) -> None:
         if self._callbacks:
             self._take_changes()
-        position, length = self._position, len(self._corpus.ids)
+        position, length = self._position, self._corpus.length
         chunks = self._chunks(position.epoch, position.offset)
         try:
             while position.offset < length:

@@ -14,6 +14,7 @@ class Chunk(NamedTuple):
     first_rate: float
     last_rate: float
     seed: int  # the epoch's: the same for all of its chunks
+    done: int = 0  # how much the run has trained before it, in positions
 
 
 class Outcome(NamedTuple):

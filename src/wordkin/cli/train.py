@@ -9,7 +9,6 @@ from typing import Annotated, Any
 import typer
 
 import wordkin
-from wordkin.backends.devices import check_device
 from wordkin.cli.reporting import say
 from wordkin.errors import SettingsError
 from wordkin.files import check_output
@@ -105,10 +104,18 @@ def train(
     batching: Annotated[
         Batching | None, _option(_RUN, "pair is the slow textbook update.", default="window")
     ] = None,
-    workers: Annotated[int | None, _option(_RUN, "Threads.", default="every core")] = None,
+    workers: Annotated[
+        int | None, _option(_RUN, "Threads.", default="every core; on Ray, 1 a replica")
+    ] = None,
     device: Annotated[
         str, _option(_RUN, "cuda is an NVIDIA GPU.", default=True, metavar="cpu|cuda")
     ] = "cpu",
+    replicas: Annotated[
+        int | None, _option(_RUN, "Train so many copies and merge them: repeatable runs.")
+    ] = None,
+    ray: Annotated[
+        str | None, _option(_RUN, "Run them on Ray: local, auto or HOST:PORT.", metavar="ADDRESS")
+    ] = None,
     seed: Annotated[int | None, _option(_RUN, "Random seed.", default="1")] = None,
     quiet: Annotated[bool, _option(_RUN, "Print only warnings.", "--quiet", "-q")] = False,
     encoding: Annotated[str, _option(_TEXT, "Encoding of the corpus.", default=True)] = "utf-8",
@@ -165,6 +172,7 @@ def train(
         epochs=epochs,
         batching=batching and batching.value,
         seed=seed,
+        replicas=replicas,
         tokenizer=tokenizer and tokenizer.value,
         user_dict=user_dict,
         stopwords=stopwords,
@@ -173,7 +181,9 @@ def train(
         freeze=freeze or None,
     )
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
-    settings["device"] = device.lower()
+    settings |= {"device": device.lower(), "ray": ray}
+    if ray is not None and workers is None:
+        settings["workers"] = 1
 
     trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
     with trained._reading_once():
@@ -258,5 +268,5 @@ def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordk
     if loss is not None and (loss is not Loss.HS) != bool(model.negative):
         raise SettingsError(f"--loss is fixed by {path}: leave it out with --continue")
     vars(model).update(settings)
-    check_device(model.device, model.settings)
+    model._check_placement(model.settings)
     return model

@@ -2,6 +2,7 @@
 
 import itertools
 import tempfile
+import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,7 @@ from wordkin.kernels.text import UNKNOWN, renumber
 from wordkin.kernels.windows import BREAK
 
 IN_MEMORY_BYTES = 16 << 20
-_RENUMBER_STEP = 1 << 24
+_STEP = 1 << 24  # ids handled between two chances for Ctrl-C
 _SMALLEST_SPILL = 100_000  # a lexicon of fewer tokens is not worth a trip to the disk
 
 
@@ -26,6 +27,16 @@ class Corpus:
     longest_sentence: int
     words: int  # before unknown words were dropped
     sentences: int
+
+    @property
+    def length(self) -> int:
+        return len(self.ids)
+
+    def checksum(self, before: int = 0) -> int:
+        """`before` is the checksum of the ids that come before these."""
+        for start in range(0, len(self.ids), _STEP):
+            before = zlib.crc32(self.ids[start : start + _STEP].data, before)
+        return before
 
 
 class CountedCorpus:
@@ -97,8 +108,8 @@ class CountedCorpus:
             table[0] = BREAK
             for ids, words, _ in entries:
                 table[ids] = list(map(row_of.get, words, itertools.repeat(UNKNOWN)))
-            for first in range(start, stop, _RENUMBER_STEP):
-                state = renumber(self.ids, first, min(first + _RENUMBER_STEP, stop), table, *state)
+            for first in range(start, stop, _STEP):
+                state = renumber(self.ids, first, min(first + _STEP, stop), table, *state)
         kept, _, longest = state
         corpus = Corpus(self.ids[:kept], longest, self.words, self.sentences)
         del self.ids, self._lexicon, self._spilled

@@ -4,12 +4,21 @@ import marshal
 import tempfile
 import weakref
 from collections.abc import Iterator
+from typing import Protocol
 
 import numpy as np
 
-from wordkin.corpus.lexicon import Entries, Key, Lexicon
+from wordkin.corpus.lexicon import Entries, Key
 
 SHARES = 128  # merging holds one of these in memory
+
+
+class Counted(Protocol):
+    """What merging needs of a lexicon."""
+
+    def __len__(self) -> int: ...
+
+    def entries(self, min_count: int) -> Iterator[Entries]: ...
 
 
 class SpilledLexicons:
@@ -19,7 +28,7 @@ class SpilledLexicons:
         self.sizes: list[int] = []
         self._places: list[list[list[tuple[int, int]]]] = []  # by lexicon, then by share
 
-    def add(self, lexicon: Lexicon) -> None:
+    def add(self, lexicon: Counted) -> None:
         places: list[list[tuple[int, int]]] = [[] for _ in range(SHARES)]
         self._file.seek(0, 2)
         for ids, words, counts in lexicon.entries(1):

@@ -22,6 +22,7 @@ from wordkin.weights import Counts, Floats, OutputLayer, random_inputs
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import Corpus
+    from wordkin.trainer import RemoteCorpus
 
 logger = logging.getLogger(__name__)
 
@@ -30,7 +31,7 @@ Tally = Callable[[int], Iterable[Entries]]
 
 def allocate(model: ModelState, words: list[Key], counts: Counts) -> None:
     settings = model.settings
-    check_memory(settings, len(words))
+    check_memory(model._own_share(settings), len(words))
     model.wv._set_rows(words, random_inputs(len(words), settings.vector_size, settings.seed))
     model.wv.expandos = {"count": counts}
     model.wv.vectors_lockf = np.ones(1, np.float32)
@@ -60,7 +61,7 @@ def grow(
     counts = model._counts() + vocabulary.counts_of(wv.key_to_index, entries(1))
     new = vocabulary.choose_words(entries, settings, rule, model._stopwords(), wv.key_to_index)
     _check_spellings(wv.index_to_key, new.words)
-    check_memory(settings, old_words + len(new.words))
+    check_memory(model._own_share(settings), old_words + len(new.words))
     vectors = random_inputs(len(new.words), wv.vector_size, [settings.seed, old_words])
     wv.add_vectors(new.words, vectors)
     wv.expandos["count"] = np.append(counts, new.counts)
@@ -142,7 +143,9 @@ def check_run(settings: Settings, locks: Floats) -> None:
         warn("every word is frozen, so training changes only the output vectors")
 
 
-def check_totals(corpus: "Corpus", total_examples: int | None, total_words: int | None) -> None:
+def check_totals(
+    corpus: "Corpus | RemoteCorpus", total_examples: int | None, total_words: int | None
+) -> None:
     """gensim paces its rate by these, so a wrong one would have changed the result there."""
     name, given, real = "total_examples", total_examples, corpus.sentences
     if not total_examples:

@@ -1,6 +1,7 @@
 """What a model holds: its settings, its two layers and its history."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,8 @@ class ModelState:
     min_alpha: float
     epochs: int
     seed: int
+    replicas: int | None = None  # a pickled model may be older than this setting
+    ray: str | None = None
 
     iter = renamed("iter", "epochs")
     most_similar = renamed("most_similar", "wv.most_similar")
@@ -55,6 +58,10 @@ class ModelState:
     @property
     def layer1_size(self) -> int:
         return self.vector_size
+
+    def _own_share(self, settings: Settings) -> Settings:
+        """The settings by which this process takes memory. On Ray it holds no replica."""
+        return settings if self.ray is None else replace(settings, replicas=None)
 
     def _stopwords(self) -> frozenset[str]:
         return frozenset() if self.wv.tokenizer is None else self.wv.tokenizer.stopwords

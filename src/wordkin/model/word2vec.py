@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, Literal, NamedTuple, Self
 
@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin import memory, prediction
-from wordkin.backends.devices import check_device
 from wordkin.checkpoints import DEFAULT_INTERVAL, Checkpoints
 from wordkin.corpus.lexicon import Entries, Key
 from wordkin.corpus.sentences import LineSentence
@@ -29,6 +28,7 @@ from wordkin.files import PathLike
 from wordkin.formats import native
 from wordkin.model import archive as model_archive
 from wordkin.model import building
+from wordkin.model.placement import check_placement, read_on_ray
 from wordkin.model.state import ModelState
 from wordkin.model.texts import embed_texts, make_tokenizer
 from wordkin.phrases import FrozenPhrases, Phrases, join_in_corpus
@@ -38,6 +38,7 @@ from wordkin.vocabulary import TrimRule
 from wordkin.weights import Floats
 
 if TYPE_CHECKING:
+    from wordkin.cluster.corpus import ClusterCorpus
     from wordkin.corpus.encoded import Corpus, CountedCorpus
 
 _GENSIM_3_NAMES = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
@@ -49,7 +50,7 @@ class _Read(NamedTuple):
 
     sentences: Any
     corpus_file: Any
-    corpus: "CountedCorpus"
+    corpus: "CountedCorpus | ClusterCorpus"
     rarest_word: int
 
 
@@ -80,9 +81,10 @@ class Word2Vec(ModelState):
     _start: building.Start | None = None
     _last_read: _Read | None = None
     _reads_once = False
+    _actors: ExitStack | None = None
     _TRANSIENT = (
-        *("callbacks", "progress", "device", "raw_vocab"),
-        *("_trim_rule", "_checkpoints", "_last_read"),
+        *("callbacks", "progress", "device", "ray", "raw_vocab"),
+        *("_trim_rule", "_checkpoints", "_last_read", "_actors"),
     )
 
     def __init__(
@@ -117,6 +119,8 @@ class Word2Vec(ModelState):
         *,
         batching: Batching = "window",
         device: str = "cpu",
+        replicas: int | None = None,
+        ray: str | None = None,
         encoding: str = "utf-8",
         tokenizer: str | Splitter | None = None,
         stopwords: Collection[str] | PathLike = (),
@@ -131,10 +135,12 @@ class Word2Vec(ModelState):
         **unknown: Any,
     ) -> None:
         _refuse_unknown("Word2Vec", unknown)
+        if ray is not None and workers is None:
+            workers = 1  # for each replica, which keeps the run repeatable
         given = locals()
         super().__init__(Settings(**{name: given[name] for name in SETTING_NAMES}))
-        check_device(device, self.settings)
-        self.device = device
+        self.device, self.ray = device, ray
+        self._check_placement(self.settings)
         self.hashfxn, self.null_word, self.batch_words = hashfxn, null_word, batch_words
         self.compute_loss, self.comment, self.encoding = compute_loss, comment, encoding
         self.callbacks, self.progress, self._trim_rule = tuple(callbacks or ()), progress, trim_rule
@@ -160,14 +166,30 @@ class Word2Vec(ModelState):
                 self.build_vocab(**source, trim_rule=trim_rule)
                 self.train(**source, total_examples=self.corpus_count, epochs=self.epochs)
 
+    def _check_placement(self, settings: Settings) -> None:
+        check_placement(self.device, self.ray, settings)
+
     @contextmanager
     def _reading_once(self) -> Iterator[None]:
         """Inside, `train` takes the corpus as `build_vocab` has read it."""
         self._reads_once = True
         try:
-            yield
+            with self._keeping_actors():
+                yield
         finally:
             vars(self).pop("_reads_once", None)
+
+    @contextmanager
+    def _keeping_actors(self) -> Iterator[None]:
+        """The Ray actors that read a corpus hold it until the outermost such block ends."""
+        if self.ray is None or self._actors is not None:
+            yield
+            return
+        try:
+            with ExitStack() as self._actors:
+                yield
+        finally:
+            self._actors = self._last_read = None
 
     # The vocabulary
 
@@ -195,18 +217,19 @@ class Word2Vec(ModelState):
             self.settings if min_count is None else replace(self.settings, min_count=min_count)
         )
         self._last_read = None
-        corpus = self._read(corpus_iterable, corpus_file)
-        self._set_vocabulary(
-            corpus.entries, corpus.words, settings, update, keep_raw_vocab, trim_rule
-        )
-        self.corpus_count = corpus.sentences
         is_plain = (
             self._reads_once
             and type(self) is Word2Vec
             and not (trim_rule or self._trim_rule or update)
         )
-        rarest_word = self.effective_min_count if is_plain else 1
-        self._last_read = _Read(corpus_iterable, corpus_file, corpus, rarest_word)
+        with self._keeping_actors():
+            corpus = self._read(corpus_iterable, corpus_file)
+            self._set_vocabulary(
+                corpus.entries, corpus.words, settings, update, keep_raw_vocab, trim_rule
+            )
+            self.corpus_count = corpus.sentences
+            rarest_word = self.effective_min_count if is_plain else 1
+            self._last_read = _Read(corpus_iterable, corpus_file, corpus, rarest_word)
 
     def build_vocab_from_freq(
         self,
@@ -254,12 +277,12 @@ class Word2Vec(ModelState):
     ) -> dict[str, int]:
         """The bytes that training takes, by part and in "total"."""
         report = {} if report is None else report
-        report |= memory.estimate_memory(self.settings, vocab_size or len(self.wv))
+        report |= memory.estimate_memory(self._own_share(self.settings), vocab_size or len(self.wv))
         return report
 
     # Training
 
-    def _read(self, sentences: Any, corpus_file: Any) -> "CountedCorpus":
+    def _read(self, sentences: Any, corpus_file: Any) -> "CountedCorpus | ClusterCorpus":
         from wordkin.corpus.reading import Reader  # Numba takes a second to import
 
         if corpus_file is not None or isinstance(sentences, TableColumn | LineSentence):
@@ -271,6 +294,12 @@ class Word2Vec(ModelState):
             raise SettingsError(
                 "phrases would merge the items of an event log or basket: drop them"
             )
+        if self.ray is not None and self._actors is not None:
+            self._check_placement(settings)
+            if joins:
+                raise SettingsError("ray does not join phrases: run `wordkin phrases` first")
+            self._actors.close()
+            return read_on_ray(self.ray, settings, reader, (sentences, corpus_file), self._actors)
         corpus = replace(reader, takes_tokens=self.train_count > 0).read(sentences, corpus_file)
         if joins and corpus.words:
             count = corpus.sentences
@@ -278,7 +307,7 @@ class Word2Vec(ModelState):
             corpus.sentences = count
         return corpus
 
-    def _training_corpus(self, sentences: Any, corpus_file: Any) -> "Corpus":
+    def _training_corpus(self, sentences: Any, corpus_file: Any) -> "Corpus | ClusterCorpus":
         last, self._last_read = self._last_read, None
         if last and not (last.sentences is sentences and last.corpus_file == corpus_file):
             last = None
@@ -326,29 +355,26 @@ class Word2Vec(ModelState):
                 )
         changes: dict[str, Any] = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         settings = replace(self.settings, **{k: v for k, v in changes.items() if v is not None})
-        check_device(self.device, settings)
-        memory.check_memory(settings, len(self.wv))
+        self._check_placement(settings)
+        memory.check_memory(self._own_share(settings), len(self.wv))
         building.check_run(settings, self._weights().locks)
         checkpoints = _open_checkpoints(checkpoint, checkpoint_every, resume) or self._checkpoints
-        corpus = self._training_corpus(corpus_iterable, corpus_file)
-        self._checkpoints, self._start, self._reads_once = None, None, False
-        building.check_totals(corpus, total_examples, total_words)
+        with self._keeping_actors():
+            corpus = self._training_corpus(corpus_iterable, corpus_file)
+            self._checkpoints, self._start, self._reads_once = None, None, False
+            building.check_totals(corpus, total_examples, total_words)
 
-        self.epochs, self.alpha, self.min_alpha = (
-            settings.epochs,
-            settings.alpha,
-            settings.min_alpha,
-        )
-        self.compute_loss = self.compute_loss or compute_loss
-        self.running_training_loss = 0.0
-        hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
-        try:
-            totals = Trainer(self, corpus, hooks, checkpoints).run(self.progress)
-        except NoPairsError as error:
-            if not self.train_count:
-                raise
-            warn(f"nothing was trained: {error}")  # one thin batch must not end a stream of them
-            return 0, corpus.words * settings.epochs
+            vars(self).update({name: getattr(settings, name) for name in changes})
+            self.compute_loss = self.compute_loss or compute_loss
+            self.running_training_loss = 0.0
+            hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
+            try:
+                totals = Trainer(self, corpus, hooks, checkpoints).run(self.progress)
+            except NoPairsError as error:
+                if not self.train_count:
+                    raise
+                warn(f"nothing was trained: {error}")  # one thin batch must not end a stream
+                return 0, corpus.words * settings.epochs
         self.total_train_time += time.perf_counter() - started
         for callback in hooks:
             callback.on_train_end(self)

@@ -1,0 +1,133 @@
+"""Merging the rows of replicas that trained side by side. `replicas/rule.py` derives the rule.
+
+Each row is merged by itself, replica by replica, so it does not matter who merges which rows.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+from numpy.typing import NDArray
+
+from wordkin.jit import entry_point, inline
+
+Floats = NDArray[np.float32]
+Numbers = NDArray[np.int64]
+
+POWER_STEPS = 5
+NEGLIGIBLE = 0.1  # a curvature, over all replicas, that changes a step by a twentieth
+
+
+class Stiffness(NamedTuple):
+    """Index 0 is for the input rows, and 1 for the output rows."""
+
+    directions: Floats  # for each, some orthogonal unit vectors
+    curvatures: NDArray[np.float64]  # along each of those, and last along all others
+    shares: Floats  # each row's share of its layer's training
+    words: int  # the number of input rows
+
+
+# Vector instructions need leave to reorder the sum. The order is still the same in every call.
+@njit(fastmath={"reassoc", "contract"}, forceinline=True, _nrt=False, no_cpython_wrapper=True)  # type: ignore[untyped-decorator]
+def _dot(x: Floats, y: Floats) -> np.float32:
+    total = np.float32(0)
+    for column in range(len(x)):
+        total += x[column] * y[column]
+    return total
+
+
+@inline
+def _add(row: Floats, factor: float | np.float32, other: Floats) -> None:
+    for column in range(len(row)):
+        row[column] += np.float32(factor) * other[column]
+
+
+@inline
+def _assign(row: Floats, factor: float | np.float32, other: Floats) -> None:
+    for column in range(len(row)):
+        row[column] = np.float32(factor) * other[column]
+
+
+@inline
+def _settling(x: float) -> float:
+    """About (1 - exp(-x)) / x."""
+    return (1 + x / 2) / (1 + x + x * x / 2)
+
+
+@inline
+def _damping(curvature: float, replicas: int) -> float:
+    return _settling(replicas * curvature) / _settling(curvature)
+
+
+@entry_point
+def principal_axes(sample: Floats, count: int) -> tuple[Floats, NDArray[np.float64]]:
+    """The leading eigenvectors of the sum of x xᵀ, and their eigenvalues, followed by its trace.
+
+    LAPACK would be as fast, but its last bits depend on the number of threads. Spoils `sample`.
+    """
+    axes, values = np.zeros((count, sample.shape[1]), np.float32), np.zeros(count + 1)
+    pull = np.zeros(sample.shape[1], np.float32)
+    for k in range(count):
+        longest = np.float32(0)
+        for row in sample:
+            square = _dot(row, row)
+            values[count] += square if k == 0 else 0.0
+            if square > longest:
+                longest = square
+                _assign(axes[k], 1 / math.sqrt(square), row)
+        for _ in range(POWER_STEPS):
+            _assign(pull, 0, axes[k])
+            for row in sample:
+                _add(pull, _dot(row, axes[k]), row)
+            values[k] = math.sqrt(_dot(pull, pull))
+            _assign(axes[k], 1 / values[k] if values[k] > 1e-15 else 0.0, pull)
+        for row in sample:
+            _add(row, -_dot(row, axes[k]), axes[k])
+    return axes, values
+
+
+@entry_point
+def merge_rows(
+    merged: Floats, copies: Floats, places: Numbers, rows: Numbers, stiffness: Stiffness
+) -> None:
+    """`merged[places]` are the model's `rows`. They and their `copies` get the merged values."""
+    replicas, axes = len(copies), stiffness.directions.shape[1]
+    total, step = np.zeros(merged.shape[1], np.float32), np.zeros(merged.shape[1], np.float32)
+    for i in range(len(rows)):
+        old, squares = merged[places[i]], np.float32(0)
+        for column in range(len(old)):
+            total[column] = 0
+        for replica in range(replicas):
+            new = copies[replica, places[i]]
+            for column in range(len(old)):
+                step[column] = new[column] - old[column]
+                total[column] += step[column]
+            squares += _dot(step, step)
+
+        if squares != 0:
+            layer, share = int(rows[i] >= stiffness.words), stiffness.shares[rows[i]]
+            elsewhere = _damping(share * stiffness.curvatures[layer, axes], replicas)
+            _assign(step, elsewhere, total)
+            for k in range(axes):
+                axis, curvature = stiffness.directions[layer, k], stiffness.curvatures[layer, k]
+                if replicas * share * curvature < NEGLIGIBLE:
+                    break
+                along = _damping(share * curvature, replicas)
+                _add(step, (along - elsewhere) * _dot(total, axis), axis)
+            length = _dot(step, step)
+            _add(old, math.sqrt(squares / length) if length > squares else 1.0, step)
+        for replica in range(replicas):
+            _assign(copies[replica, places[i]], 1, old)
+
+
+@entry_point
+def changed_rows(before: Floats, after: Floats) -> Numbers:
+    rows, count = np.empty(len(before), np.int64), 0
+    for row in range(len(before)):
+        differences = 0
+        for column in range(before.shape[1]):
+            differences += before[row, column] != after[row, column]
+        rows[count] = row
+        count += differences > 0
+    return rows[:count]
