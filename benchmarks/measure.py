@@ -11,6 +11,7 @@ from typing import NamedTuple
 import psutil
 
 WORDKIN = [sys.executable, "-m", "wordkin"]
+MODELS = {"cbow-neg": (0, 0), "skipgram-neg": (1, 0), "cbow-hs": (0, 1), "skipgram-hs": (1, 1)}
 
 
 class Usage(NamedTuple):

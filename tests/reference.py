@@ -30,9 +30,11 @@ def update(inputs, outputs, context, groups, rate, sg, mean=True, locks=None):
         rows, y = map(np.array, zip(*group, strict=True))
         p = sigmoid(h[batch] @ outputs[rows].T)
         loss -= np.log(np.where(y, p, 1 - p)).sum()
+        moved = outputs[rows]  # a repeated row moves as two copies, and then takes both changes
         for i, g in zip(batch, rate * (y - p), strict=True):
-            error[i] += g @ outputs[rows]
-            np.add.at(outputs, rows, np.outer(g, h[i]))
+            error[i] += g @ moved
+            moved += np.outer(g, h[i])
+        np.add.at(outputs, rows, moved - outputs[rows])
     error = error if sg or mean else error / len(context)
     np.add.at(inputs, context, error * (1 if locks is None else locks[context, None]))
     return loss

@@ -60,10 +60,11 @@ def explain(
     logits = h @ u[row_of].T
     sigmoids = np.exp(log_decisions(logits, np.zeros_like(bits)))
     g = settings.alpha * (1 - bits - sigmoids)
-    errors = np.empty_like(h)
+    errors, moved = np.empty_like(h), u[row_of]
     for i in range(len(h)):  # input by input, as kernels/logistic.py goes
-        errors[i] = g[i] @ u[row_of]
-        np.add.at(u, row_of, np.outer(g[i], h[i]))
+        errors[i] = g[i] @ moved
+        moved += np.outer(g[i], h[i])
+    np.add.at(u, row_of, moved - u[row_of])
     changes = locks * (scatter.T @ errors)
     logits_after = gather @ (v + changes) @ u[row_of].T
 

@@ -10,26 +10,26 @@ from numpy.typing import NDArray
 from wordkin.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     Batch,
-    Inputs,
     Matrix,
     Pack,
     Rows,
     clear_likelihood,
-    input_row,
-    lock_factor,
     log_likelihood,
     logistic_step,
 )
 from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.simd import (
+    FEW,
     FLOATS_PER_LINE,
     LANES,
     as_matrix,
     bits_equal,
+    choose,
     first_lane,
     first_lanes,
     local_matrix,
     prefetch,
+    row_list,
     sum_lanes,
     take,
     zeros,
@@ -38,7 +38,7 @@ from wordkin.kernels.windows import CENTRE, SIZE, Ids, context_word
 
 Floats = NDArray[np.float32]
 
-TILE = 6  # output rows a step: they and their changes fill the 16 registers of AVX2
+TILE = 6  # output rows a step: they and their gradients fill the 16 registers of AVX2
 MAX_BATCH = 16  # input rows a step
 # A word that fills a CBOW window takes the error once for each time it is there, so h moves that
 # many times too far. Past this many repeats the error is scaled down.
@@ -49,6 +49,26 @@ MAX_STALENESS = 6.0
 SCRATCH_ROWS = 2 * MAX_BATCH
 TALLIES = 1 << 14
 DECISIONS_AHEAD, WORDS_AHEAD = 12, 9  # how far ahead rows are prefetched
+
+
+class Inputs(NamedTuple):
+    """The input vectors as one thread sees them: it has its own copies of the first `hot` rows."""
+
+    shared: Matrix
+    private: Matrix
+    hot: int
+    locks: Floats
+
+
+@inline
+def input_row(inputs: Inputs, word: int) -> Rows:
+    return choose(word < inputs.hot, inputs.private, inputs.shared)[word]
+
+
+@inline
+def lock_factor(inputs: Inputs, word: int) -> float:
+    """Multiplies a row's updates: 0 freezes it. A single factor stands for every row."""
+    return inputs.locks[np.uint64(min(word, len(inputs.locks) - 1))]
 
 
 @inline
@@ -74,7 +94,7 @@ def _copy(row: Rows, source: Rows) -> Pack:
 
 
 @inline
-def _add(row: Rows, factor: float, source: Rows) -> None:
+def _add(row: Rows, factor: float | np.float32, source: Rows) -> None:
     for column in range(0, row.width, LANES):
         row[column] += factor * source[column]
 
@@ -158,12 +178,12 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
         shared, own = as_matrix(input_rows, width), as_matrix(private_inputs, width)
         inputs = Inputs(shared, own, len(private_inputs), locks)
         outputs, private = as_matrix(output_rows, width), as_matrix(private_outputs, width)
-        g = as_matrix(scratch[MAX_BATCH:], LANES) if skipgram else local_matrix(1, LANES)
+        g = as_matrix(scratch[MAX_BATCH:], FEW) if skipgram else local_matrix(1, FEW)
         h = as_matrix(scratch, width) if skipgram else local_matrix(2, width)
-        rows, own_rows = np.zeros(MAX_BATCH, np.int32), Inputs(h, h, 0, np.ones(1, np.float32))
+        errors, shares = row_list(MAX_BATCH, width), np.empty(MAX_BATCH, np.float32)
         tallies = np.zeros(0 if skipgram else TALLIES, np.int32)
-        product = np.empty((2, LANES), np.float32)
-        likelihood = as_matrix(product, LANES)
+        product = np.empty((2, FEW), np.float32)
+        likelihood = as_matrix(product, FEW)
         clear_likelihood(likelihood)
         slope = (last_rate - first_rate) / max(len(examples), 1)
 
@@ -175,13 +195,14 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
             if skipgram:  # each context word is an input, and takes its own error
                 squares = zeros(h[0])
                 for i in range(size):
-                    rows[i] = context_word(words, example, i)
-                    squares += _copy(h[i], input_row(inputs, rows[i]))
+                    word = context_word(words, example, i)
+                    errors[i], shares[i] = input_row(inputs, word), lock_factor(inputs, word)
+                    squares += _copy(h[i], errors[i])
                 _fetch_input(inputs, words, example)
                 together = size if rate * first_lane(sum_lanes(squares)) < MAX_STALENESS else 1
                 first = 0
                 while first < size:
-                    batch = Batch(first, first + together, h, inputs, rows, g, likelihood)
+                    batch = Batch(first, first + together, h, errors, shares, g, likelihood)
                     _predict(batch, targets, rate, tile, half_tile)
                     first += together
 
@@ -192,13 +213,15 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
                     _add(h[0], weight, input_row(inputs, context_word(words, example, i)))
                 _clear(h[1])
                 _fetch_input(inputs, words, example)
-                batch = Batch(0, 1, h, own_rows, (1,), g, likelihood)
+                errors[0] = h[1]
+                batch = Batch(0, 1, h, errors, (np.float32(1),), g, likelihood)
                 _predict(batch, targets, rate, tile, half_tile)
                 if size > MAX_REPEATS and tile > 1:
                     share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))
                 for i in range(size):
                     word = context_word(words, example, i)
-                    _add(input_row(inputs, word), share * lock_factor(inputs, word), h[1])
+                    factor = np.float32(share) * lock_factor(inputs, word)
+                    _add(input_row(inputs, word), factor, h[1])
 
         return -log_likelihood(product)
 

@@ -16,11 +16,13 @@ from numpy.typing import NDArray
 
 from wordkin.jit import inline
 from wordkin.kernels.simd import (
-    FLOATS_PER_LINE,
+    BLOCK,
+    FEW,
     LANES,
     add_at,
-    choose,
+    block,
     exponent,
+    last_block,
     mantissa,
     maximum,
     minimum,
@@ -34,46 +36,23 @@ from wordkin.kernels.simd import (
 # Values of simd.py's types, which exist only in compiled code.
 Pack: TypeAlias = Any
 Rows: TypeAlias = Any
+RowList: TypeAlias = Any
+Block: TypeAlias = Any
 Matrix: TypeAlias = Any
 
 MAX_LOGIT = 15.0  # beyond this, float32 rounds the sigmoid to 1
 
 
-class Inputs(NamedTuple):
-    """The input vectors as one thread sees them: it has its own copies of the first `hot` rows."""
-
-    shared: Matrix
-    private: Matrix
-    hot: int
-    locks: NDArray[np.float32]
-
-
 class Batch(NamedTuple):
-    """The inputs `h[first:stop]`. Input i's error is added to row `rows[i]` of `errors`."""
+    """The inputs `h[first:stop]`. Input i's error, times `shares[i]`, is added to `errors[i]`."""
 
     first: int
     stop: int
     h: Matrix
-    errors: Inputs
-    rows: NDArray[np.int32] | tuple[int]
-    g: Matrix  # room for the gradients, one register for each input
+    errors: RowList
+    shares: NDArray[np.float32] | tuple[np.float32]
+    g: Matrix  # room for the gradients, one row for each input
     likelihood: Matrix  # of all decisions so far
-
-
-@inline
-def input_row(inputs: Inputs, word: int) -> Rows:
-    return choose(word < inputs.hot, inputs.private, inputs.shared)[word]
-
-
-@inline
-def lock_factor(inputs: Inputs, word: int) -> float:
-    """Multiplies a row's updates: 0 freezes it. A single factor stands for every row."""
-    return inputs.locks[np.uint64(min(word, len(inputs.locks) - 1))]
-
-
-@inline
-def _error_of(batch: Batch, i: int) -> tuple[Rows, float]:
-    return input_row(batch.errors, batch.rows[i]), lock_factor(batch.errors, batch.rows[i])
 
 
 @inline
@@ -95,9 +74,21 @@ def clear_likelihood(likelihood: Matrix) -> None:
 @inline
 def log_likelihood(likelihood: NDArray[np.float32]) -> float:
     total = 0.0
-    for lane in range(LANES):
+    for lane in range(FEW):
         total += math.log(np.float64(likelihood[0, lane])) + likelihood[1, lane] * math.log(2)
     return total
+
+
+@inline
+def _update(batch: Batch, u: Rows, columns: Block, upcoming: Rows) -> None:
+    """These columns of u stay in registers while all the inputs pass."""
+    prefetch(upcoming, columns)
+    old = moved = u[columns]
+    for i in range(batch.first, batch.stop):
+        g, error, share = spread(batch.g[i], moved), batch.errors[i], batch.shares[np.uint64(i)]
+        error[columns] += share * sum_registers(g * moved)  # error += g u
+        moved += g * batch.h[i][columns]  # u += g h
+    add_at(u, columns, moved - old)
 
 
 @inline
@@ -127,10 +118,6 @@ def logistic_step(batch: Batch, u: Rows, y: Pack, live: Pack, rate: float, upcom
     batch.likelihood[0][0] = mantissa(likelihood)
     batch.likelihood[1][0] += exponent(likelihood)
 
-    for i in range(batch.first, batch.stop):
-        g_i, (error, share) = spread(g[i], u), _error_of(batch, i)
-        for column in columns:
-            if i == batch.first and column % FLOATS_PER_LINE == 0:
-                prefetch(upcoming, column)
-            error[column] += share * sum_registers(g_i * u[column])  # error += g u
-            add_at(u, column, g_i * h[i][column])  # u += g h
+    for column in range(0, u.width - BLOCK, BLOCK):
+        _update(batch, u, block(column, BLOCK), upcoming)
+    _update(batch, u, last_block(u), upcoming)

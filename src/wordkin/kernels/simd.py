@@ -1,13 +1,16 @@
 """Vector types with operators, for Numba. This is the only LLVM code in wordkin.
 
-    Matrix(width)    float32 rows, padded and aligned     matrix[i] -> Rows(1)
-    Rows(k, width)   k rows anywhere in memory            rows[column] -> Pack(k)
-    Pack(k)          k registers of LANES floats          + - * / broadcast as in NumPy
+    Matrix(width)    float32 rows, padded and aligned   matrix[i] -> Rows(1)
+    RowList(width)   the addresses of some rows         row_list[i] -> Rows(1)
+    Rows(k, width)   k rows anywhere in memory          rows[column] -> Pack(k, LANES)
+    Block(lanes)     a run of columns                   rows[block] -> Pack(k, lanes)
+    Pack(k, lanes)   k vectors                          + - * / broadcast as in NumPy
 
 The sizes are part of the types, so every loop over them has a constant length and a Pack lives in
 registers. LLVM turns the vectors into AVX-512, AVX2, NEON or SSE instructions.
 """
 
+import itertools
 import operator
 from collections.abc import Callable, Sequence
 from functools import reduce
@@ -22,10 +25,13 @@ from wordkin.jit import CPU_FEATURES
 
 # NEON has 32 registers of 4 lanes, so pairs of them act like the 16 registers of AVX2.
 LANES = 16 if "+avx512f" in CPU_FEATURES.split(",") else 8
+BLOCK = 32 if LANES == 16 else 8  # so many columns of a tile stay in registers
+FEW = 8  # lanes of a vector that holds one number for each row of a tile
 INTS_PER_LINE = FLOATS_PER_LINE = 16  # of a 64-byte cache line
 
 _F32, _I32, _I64 = ir.FloatType(), ir.IntType(32), ir.IntType(64)
-_FLOATS, _INTS = ir.VectorType(_F32, LANES), ir.VectorType(_I32, LANES)
+_FLOATS = ir.VectorType(_F32, LANES)
+_FEW_FLOATS, _FEW_INTS = ir.VectorType(_F32, FEW), ir.VectorType(_I32, FEW)
 _FUSE = ("contract", "nsz")  # multiply-adds fuse, but sums keep their order
 
 Value = Any  # an LLVM value
@@ -33,9 +39,15 @@ Builder = Any
 
 
 class Pack(types.Type):  # type: ignore[misc]
-    def __init__(self, count: int) -> None:
-        self.count = count
-        super().__init__(f"Pack({count})")
+    def __init__(self, count: int, lanes: int = LANES) -> None:
+        self.count, self.lanes, self.vector = count, lanes, ir.VectorType(_F32, lanes)
+        super().__init__(f"Pack({count}, {lanes})")
+
+
+class Block(types.Type):  # type: ignore[misc]
+    def __init__(self, lanes: int) -> None:
+        self.lanes = lanes
+        super().__init__(f"Block({lanes})")
 
 
 class Rows(types.Type):  # type: ignore[misc]
@@ -50,13 +62,21 @@ class Matrix(types.Type):  # type: ignore[misc]
         super().__init__(f"Matrix({width})")
 
 
+class RowList(types.Type):  # type: ignore[misc]
+    def __init__(self, width: int) -> None:
+        self.width = width
+        super().__init__(f"RowList({width})")
+
+
 def _represent(kind: type, llvm_type: Callable[[Any], Any]) -> None:
     register_model(kind)(lambda manager, t: models.PrimitiveModel(manager, t, llvm_type(t)))
 
 
-_represent(Pack, lambda pack: ir.ArrayType(_FLOATS, pack.count))
+_represent(Pack, lambda pack: ir.ArrayType(pack.vector, pack.count))
+_represent(Block, lambda _: _I64)
 _represent(Rows, lambda rows: ir.ArrayType(_F32.as_pointer(), rows.count))
 _represent(Matrix, lambda _: _F32.as_pointer())
+_represent(RowList, lambda _: _F32.as_pointer().as_pointer())
 
 
 def _primitive(definition: Callable[..., Any]) -> Any:
@@ -75,7 +95,8 @@ def _emit(result: Any, arguments: Sequence[Any], generate: Callable[..., Any]) -
             if isinstance(kind, types.Integer):
                 return context.cast(builder, value, kind, types.int64)
             if isinstance(kind, types.Float):
-                return [_splat(builder, context.cast(builder, value, kind, types.float32))]
+                number = context.cast(builder, value, kind, types.float32)
+                return [_splat(builder, number, result.lanes)]
             return value
 
         value = generate(builder, *map(unpack, signature.args, values))
@@ -90,12 +111,12 @@ def _shuffle(b: Builder, x: Value, y: Value, lanes: Sequence[int]) -> Value:
     return b.shuffle_vector(x, y, ir.Constant(ir.VectorType(_I32, len(lanes)), list(lanes)))
 
 
-def _splat(b: Builder, scalar: Value) -> Value:
-    one = b.insert_element(ir.Constant(ir.VectorType(scalar.type, LANES), None), scalar, _I32(0))
-    return _shuffle(b, one, one, [0] * LANES)
+def _splat(b: Builder, scalar: Value, lanes: int) -> Value:
+    one = b.insert_element(ir.Constant(ir.VectorType(scalar.type, lanes), None), scalar, _I32(0))
+    return _shuffle(b, one, one, [0] * lanes)
 
 
-def _at(b: Builder, pointer: Value, offset: Value, vector: Any = _FLOATS) -> Value:
+def _at(b: Builder, pointer: Value, offset: Value, vector: Any) -> Value:
     return b.bitcast(b.gep(pointer, [offset], inbounds=True), vector.as_pointer())
 
 
@@ -124,10 +145,32 @@ def local_matrix(_: Any, count: Any, width: Any) -> Any:
     """A small matrix on the stack. No other pointer reaches it, so it can stay in registers."""
 
     def generate(b: Builder, *_: Value) -> Value:
-        vectors = count.literal_value * width.literal_value // LANES
+        vectors = -(-count.literal_value * width.literal_value // LANES)
         return b.bitcast(cgutils.alloca_once(b, ir.ArrayType(_FLOATS, vectors)), _F32.as_pointer())
 
     return _emit(Matrix(width.literal_value), (count, width), generate)
+
+
+@_primitive
+def row_list(_: Any, count: Any, width: Any) -> Any:
+    """Room on the stack for the addresses of some rows."""
+
+    def generate(b: Builder, *_: Value) -> Value:
+        return cgutils.alloca_once(b, _F32.as_pointer(), count.literal_value)
+
+    return _emit(RowList(width.literal_value), (count, width), generate)
+
+
+@_primitive
+def _listed(_: Any, rows: Any, index: Any) -> Any:
+    return _emit(Rows(1, rows.width), (rows, index), lambda b, at, i: [b.load(b.gep(at, [i]))])
+
+
+@_primitive
+def _enlist(_: Any, rows: Any, index: Any, row: Any) -> Any:
+    return _emit(
+        types.void, (rows, index, row), lambda b, at, i, new: b.store(*new, b.gep(at, [i]))
+    )
 
 
 @_primitive
@@ -143,31 +186,48 @@ def take(_: Any, matrix: Any, other: Any, codes: Any, start: Any, count: Any) ->
     """`count` rows: for each i in `codes[start:] >> 1`, `matrix[i]`, or `other[~i]` if i < 0."""
 
     def generate(b: Builder, base: Value, other: Value, data: Value, first: Value, _: Value) -> Any:
-        rows = []
-        for k in range(count.literal_value):
-            code = b.sext(b.load(b.gep(data, [b.add(first, _I64(k))])), _I64)
-            index = b.xor(b.ashr(code, _I64(1)), b.ashr(code, _I64(63)))
-            home = _unpredictable_select(b, b.icmp_signed("<", code, _I64(0)), other, base)
-            rows.append(b.gep(home, [b.mul(index, _I64(matrix.width))]))
-        return rows
+        wide = ir.VectorType(_I64, FEW)
+        code = b.sext(b.load(_at(b, data, first, _FEW_INTS), align=4), wide)
+        is_other = b.icmp_signed("<", code, wide(None))
+        index = b.xor(b.ashr(code, wide([1] * FEW)), b.sext(is_other, wide))
+        index = b.and_(index, wide([2**32 - 1] * FEW))  # a 32-bit product is one instruction
+        homes = (_splat(b, b.ptrtoint(pointer, _I64), FEW) for pointer in (other, base))
+        places = b.add(b.select(is_other, *homes), b.mul(index, wide([4 * matrix.width] * FEW)))
+        lanes = range(count.literal_value)
+        return [b.inttoptr(b.extract_element(places, _I32(k)), base.type) for k in lanes]
 
     result = Rows(count.literal_value, matrix.width)
     return _emit(result, (matrix, other, codes, start, count), generate)
 
 
 @_primitive
-def _load(_: Any, rows: Any, column: Any) -> Any:
-    def generate(b: Builder, pointers: list[Value], offset: Value) -> list[Value]:
-        return [b.load(_at(b, pointer, offset), align=4) for pointer in pointers]
+def block(_: Any, column: Any, lanes: Any) -> Any:
+    """A constant number of columns, from this one on."""
+    return _emit(Block(lanes.literal_value), (column, lanes), lambda b, start, _: start)
 
-    return _emit(Pack(rows.count), (rows, column), generate)
+
+@_primitive
+def last_block(_: Any, rows: Any) -> Any:
+    """The 1 to BLOCK columns that end these rows, after whole blocks."""
+    lanes = (rows.width - 1) % BLOCK + 1
+    return _emit(Block(lanes), (rows,), lambda b, _: _I64(rows.width - lanes))
+
+
+@_primitive
+def _load(_: Any, rows: Any, column: Any) -> Any:
+    result = Pack(rows.count, getattr(column, "lanes", min(LANES, rows.width)))
+
+    def generate(b: Builder, pointers: list[Value], offset: Value) -> list[Value]:
+        return [b.load(_at(b, pointer, offset, result.vector), align=4) for pointer in pointers]
+
+    return _emit(result, (rows, column), generate)
 
 
 @_primitive
 def _store(_: Any, row: Any, column: Any, value: Any) -> Any:
     def generate(b: Builder, pointers: list[Value], offset: Value, vectors: list[Value]) -> None:
         (pointer,), (vector,) = pointers, vectors
-        b.store(vector, _at(b, pointer, offset), align=4)
+        b.store(vector, _at(b, pointer, offset, vector.type), align=4)
 
     return _emit(types.void, (row, column, value), generate)
 
@@ -178,7 +238,7 @@ def add_at(_: Any, rows: Any, column: Any, change: Any) -> Any:
 
     def generate(b: Builder, pointers: list[Value], offset: Value, vectors: list[Value]) -> None:
         for pointer, vector in zip(pointers, vectors, strict=True):
-            place = _at(b, pointer, offset)
+            place = _at(b, pointer, offset, vector.type)
             b.store(b.fadd(b.load(place, align=4), vector, flags=_FUSE), place, align=4)
 
     return _emit(types.void, (rows, column, change), generate)
@@ -186,14 +246,14 @@ def add_at(_: Any, rows: Any, column: Any, change: Any) -> Any:
 
 @_primitive
 def bits_equal(_: Any, array: Any, start: Any, mask: Any, value: Any) -> Any:
-    """1 in the lanes where `array[start : start + LANES] & mask == value`, and 0 in the others."""
+    """1 in the lanes where `array[start : start + FEW] & mask == value`, and 0 in the others."""
 
     def generate(b: Builder, data: Value, i: Value, *scalars: Value) -> list[Value]:
-        masks, values = (_splat(b, b.trunc(scalar, _I32)) for scalar in scalars)
-        bits = b.and_(b.load(_at(b, data, i, _INTS), align=4), masks)
-        return [b.select(b.icmp_signed("==", bits, values), _FLOATS([1.0] * LANES), _FLOATS(None))]
+        masks, values = (_splat(b, b.trunc(scalar, _I32), FEW) for scalar in scalars)
+        bits = b.and_(b.load(_at(b, data, i, _FEW_INTS), align=4), masks)
+        return [b.uitofp(b.icmp_signed("==", bits, values), _FEW_FLOATS)]
 
-    return _emit(Pack(1), (array, start, mask, value), generate)
+    return _emit(Pack(1, FEW), (array, start, mask, value), generate)
 
 
 @_primitive
@@ -220,12 +280,13 @@ def prefetch_item(_: Any, array: Any, index: Any) -> Any:
 
 @_primitive
 def prefetch(_: Any, rows: Any, column: Any) -> Any:
-    """Start fetching the cache line that holds this column of each row."""
+    """Start fetching the cache lines that hold this column, or block, of each row."""
+    lines = range(0, getattr(column, "lanes", 1), FLOATS_PER_LINE)
 
     def generate(b: Builder, pointers: list[Value], offset: Value) -> None:
         for_writing, keep_close, is_data = _I32(1), _I32(3), _I32(1)
-        for pointer in pointers:
-            line = _at(b, pointer, offset, ir.IntType(8))
+        for pointer, ahead in itertools.product(pointers, lines):
+            line = _at(b, pointer, b.add(offset, _I64(ahead)), ir.IntType(8))
             _call(b, "llvm.prefetch.p0", ir.VoidType(), line, for_writing, keep_close, is_data)
 
     return _emit(types.void, (rows, column), generate)
@@ -234,14 +295,18 @@ def prefetch(_: Any, rows: Any, column: Any) -> Any:
 def _overload_getitem(container: Any, index: Any) -> Any:
     if isinstance(container, Matrix):
         return lambda container, index: _row(container, index)
+    if isinstance(container, RowList):
+        return lambda container, index: _listed(container, index)
     if isinstance(container, Rows):
         return lambda container, index: _load(container, index)
     return None
 
 
-def _overload_setitem(row: Any, column: Any, value: Any) -> Any:
-    if isinstance(row, Rows):
-        return lambda row, column, value: _store(row, column, value)
+def _overload_setitem(container: Any, index: Any, value: Any) -> Any:
+    if isinstance(container, RowList):
+        return lambda container, index, value: _enlist(container, index, value)
+    if isinstance(container, Rows):
+        return lambda container, index, value: _store(container, index, value)
     return None
 
 
@@ -262,17 +327,18 @@ overload_attribute(Rows, "width", strict=False)(_overload_width)
 def _elementwise(instruction: Callable[[Builder, Value, Value], Value]) -> Any:
     def definition(_: Any, x: Any, y: Any) -> Any:
         count = max(getattr(x, "count", 1), getattr(y, "count", 1))
+        (lanes,) = {pack.lanes for pack in (x, y) if isinstance(pack, Pack)}
 
         def generate(b: Builder, xs: list[Value], ys: list[Value]) -> list[Value]:
             return [instruction(b, xs[k % len(xs)], ys[k % len(ys)]) for k in range(count)]
 
-        return _emit(Pack(count), (x, y), generate)
+        return _emit(Pack(count, lanes), (x, y), generate)
 
     return _primitive(definition)
 
 
-def _define_operators(symbols: Sequence[Any], instruction: str) -> None:
-    apply = _elementwise(lambda b, x, y: getattr(b, instruction)(x, y, flags=_FUSE))
+def _define_operators(symbols: Sequence[Any], instruction: str, *flags: str) -> None:
+    apply = _elementwise(lambda b, x, y: getattr(b, instruction)(x, y, flags=_FUSE + flags))
 
     def implementation(x: Any, y: Any) -> Any:
         if isinstance(x, Pack) or isinstance(y, Pack):
@@ -284,7 +350,7 @@ def _define_operators(symbols: Sequence[Any], instruction: str) -> None:
 
 
 _define_operators([operator.add, operator.iadd], "fadd")
-_define_operators([operator.sub], "fsub")
+_define_operators([operator.sub], "fsub", "reassoc")  # so that (u + change) - u is the change
 _define_operators([operator.mul, operator.imul], "fmul")
 _define_operators([operator.truediv], "fdiv")
 maximum = _elementwise(lambda b, x, y: b.select(b.fcmp_ordered(">", x, y), x, y))
@@ -301,24 +367,27 @@ def choose(_: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
 @_primitive
 def zeros(_: Any, rows: Any) -> Any:
     """One register of zeros for each row."""
-    return _emit(Pack(rows.count), (rows,), lambda b, _: [_FLOATS(None)] * rows.count)
+    result = Pack(rows.count, min(LANES, rows.width))
+    return _emit(result, (rows,), lambda b, _: [result.vector(None)] * rows.count)
 
 
 @_primitive
 def first_lanes(_: Any, count: Any) -> Any:
     """1 in a constant count of lanes, and 0 in the others."""
-    lanes = _FLOATS([float(k < count.literal_value) for k in range(LANES)])
-    return _emit(Pack(1), (count,), lambda b, _: [lanes])
+    lanes = _FEW_FLOATS([float(k < count.literal_value) for k in range(FEW)])
+    return _emit(Pack(1, FEW), (count,), lambda b, _: [lanes])
 
 
 @_primitive
 def spread(_: Any, row: Any, like: Any) -> Any:
-    """One register for each row of `like`: register k holds `row`'s element k in every lane."""
+    """A pack of the shape of `like`, whose vector k holds `row`'s element k in every lane."""
 
     def generate(b: Builder, pointers: list[Value], _: Any) -> list[Value]:
-        return [_splat(b, b.load(b.gep(pointers[0], [_I64(k)]))) for k in range(like.count)]
+        return [
+            _splat(b, b.load(b.gep(pointers[0], [_I64(k)])), like.lanes) for k in range(like.count)
+        ]
 
-    return _emit(Pack(like.count), (row, like), generate)
+    return _emit(like, (row, like), generate)
 
 
 @_primitive
@@ -328,7 +397,7 @@ def sum_registers(_: Any, pack: Any) -> Any:
     def generate(b: Builder, vectors: list[Value]) -> list[Value]:
         return [reduce(lambda x, y: b.fadd(x, y, flags=_FUSE), vectors)]
 
-    return _emit(Pack(1), (pack,), generate)
+    return _emit(Pack(1, pack.lanes), (pack,), generate)
 
 
 @_primitive
@@ -346,9 +415,9 @@ def sum_lanes(_: Any, pack: Any) -> Any:
                 b.fadd(_shuffle(b, x, y, lanes), _shuffle(b, x, y, [i + gap for i in lanes]))
                 for x, y in zip(level[::2], level[1::2], strict=True)
             ]
-        return level
+        return [_shuffle(b, level[0], level[0], range(FEW))]
 
-    return _emit(Pack(1), (pack,), generate)
+    return _emit(Pack(1, FEW), (pack,), generate)
 
 
 @_primitive
@@ -361,10 +430,10 @@ def exponent(_: Any, pack: Any) -> Any:
     """e such that x = m * 2^e with m in [1, 2), for positive x."""
 
     def generate(b: Builder, vectors: list[Value]) -> list[Value]:
-        biased = b.lshr(b.bitcast(vectors[0], _INTS), _INTS([23] * LANES))
-        return [b.sitofp(b.sub(biased, _INTS([127] * LANES)), _FLOATS)]
+        biased = b.lshr(b.bitcast(vectors[0], _FEW_INTS), _FEW_INTS([23] * FEW))
+        return [b.sitofp(b.sub(biased, _FEW_INTS([127] * FEW)), _FEW_FLOATS)]
 
-    return _emit(Pack(1), (pack,), generate)
+    return _emit(pack, (pack,), generate)
 
 
 @_primitive
@@ -372,7 +441,7 @@ def mantissa(_: Any, pack: Any) -> Any:
     """m such that x = m * 2^e with m in [1, 2), for positive x."""
 
     def generate(b: Builder, vectors: list[Value]) -> list[Value]:
-        fraction = b.and_(b.bitcast(vectors[0], _INTS), _INTS([(1 << 23) - 1] * LANES))
-        return [b.bitcast(b.or_(fraction, _INTS([127 << 23] * LANES)), _FLOATS)]
+        fraction = b.and_(b.bitcast(vectors[0], _FEW_INTS), _FEW_INTS([(1 << 23) - 1] * FEW))
+        return [b.bitcast(b.or_(fraction, _FEW_INTS([127 << 23] * FEW)), _FEW_FLOATS)]
 
-    return _emit(Pack(1), (pack,), generate)
+    return _emit(pack, (pack,), generate)
