@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -35,6 +35,12 @@ def run_process(command: Sequence[str | Path]) -> Usage:
         sys.exit(f"failed: {command}")
     unit = 1 if sys.platform == "darwin" else 1024
     return Usage(seconds, ended[2].ru_maxrss * unit / 1e6, private / 1e6)
+
+
+def seconds_of(job: Callable[..., object], *arguments: object, **options: object) -> float:
+    start = time.perf_counter()
+    job(*arguments, **options)
+    return time.perf_counter() - start
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

@@ -45,9 +45,7 @@ def train_on_shuffled_blocks(model: Word2Vec, corpus: Path) -> None:
             model.train(corpus_file=shuffled, epochs=1, start_alpha=first, end_alpha=last)
 
 
-def trials(
-    name: str, seed: int, options: argparse.Namespace
-) -> Iterator[tuple[str, KeyedVectors]]:
+def trials(name: str, seed: int, options: argparse.Namespace) -> Iterator[tuple[str, KeyedVectors]]:
     sg, hs = MODELS[name]
     given = {"sg": sg, "hs": hs, "negative": 0 if hs else 5, "seed": seed}
     for alpha in options.alphas:

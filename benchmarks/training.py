@@ -1,4 +1,4 @@
-"""Time whole processes, from text to saved vectors, beside gensim, and print a Markdown table.
+"""Time whole processes, from text to saved vectors, beside peers, and print a Markdown table.
 
     python benchmarks/training.py CORPUS
 
@@ -7,27 +7,26 @@ faster one is the measure. The quality columns use gensim's English test sets.
 """
 
 import argparse
+import json
 import statistics
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
-from measure import WORDKIN, Usage, print_table, run_process
+from measure import MODELS, WORDKIN, Usage, print_table, run_process
 
-MODELS = {"cbow-neg": (0, 0), "skipgram-neg": (1, 0), "cbow-hs": (0, 1), "skipgram-hs": (1, 1)}
-GENSIM_MODES = ("corpus_file", "sentences")
-WARM_UP_BYTES = 1_000_000
+SIDES = ("wordkin", "wordkin-avx2", "gensim-file", "gensim-iterable", "fasttext")
+SETTINGS = {"dim": 100, "epochs": 5, "window": 5, "negative": 5, "sample": 1e-3, "threads": 2}
+AVX2 = ["env", "NUMBA_CPU_NAME=haswell", "NUMBA_CPU_FEATURES=+avx2,+fma"]
+WARM_UP_BYTES, WARM_UP_EPOCHS = 1_000_000, 20  # long enough to need every kernel
 
 GENSIM = """
-import sys
+import json, sys
 from gensim.models.word2vec import LineSentence, Word2Vec
-corpus, output, mode = sys.argv[1:4]
-sg, hs, dim, epochs, workers, seed = map(int, sys.argv[4:])
-source = {mode: corpus if mode == "corpus_file" else LineSentence(corpus)}
-model = Word2Vec(**source, sg=sg, hs=hs, negative=0 if hs else 5, vector_size=dim, epochs=epochs,
-                 workers=workers, seed=seed)
-model.wv.save_word2vec_format(output, binary=True)
+corpus, output, side, settings = sys.argv[1:]
+source = {"corpus_file": corpus} if side == "gensim-file" else {"sentences": LineSentence(corpus)}
+Word2Vec(**source, **json.loads(settings)).wv.save_word2vec_format(output, binary=True)
 """
 
 QUALITY = """
@@ -45,23 +44,24 @@ except WordkinError:
 
 
 def command(
-    side: str,
-    model: str,
-    corpus: Path,
-    output: Path,
-    epochs: int,
-    seed: int,
-    options: argparse.Namespace,
+    side: str, model: str, output: Path, seed: int, options: argparse.Namespace
 ) -> list[str | Path]:
-    """`side` is "wordkin", or one of gensim's modes."""
-    sg, hs = MODELS[model]
-    if side in GENSIM_MODES:
-        numbers = sg, hs, options.dim, epochs, options.threads, seed
-        return [sys.executable, "-c", GENSIM, corpus, output, side, *map(str, numbers)]
-    architecture, loss = model.split("-")
-    flags = f"--model {architecture} --loss {loss} --dim {options.dim} --epochs {epochs}"
-    flags += f" --workers {options.threads} --seed {seed} --quiet"
-    return [*WORDKIN, "train", corpus, "-o", output, *flags.split()]
+    (sg, hs), (architecture, loss) = MODELS[model], model.split("-")
+    given = {name: getattr(options, name) for name in SETTINGS} | {"seed": seed}
+    given["negative"] *= not hs
+    if side == "fasttext":  # with its own rate, 0.05, and no subwords
+        flags = "-dim {dim} -epoch {epochs} -ws {window} -neg {negative} -t {sample} -seed {seed}"
+        flags += f" -thread {options.threads} -loss {'hs' if hs else 'ns'} -maxn 0 -verbose 0"
+        files = ["-input", options.corpus, "-output", output.with_suffix("")]
+        return ["fasttext", architecture, *files, *flags.format(**given).split()]
+    given["workers"] = given.pop("threads")
+    if side.startswith("gensim"):
+        given.update(vector_size=given.pop("dim"), sg=sg, hs=hs)
+        return [sys.executable, "-c", GENSIM, options.corpus, output, side, json.dumps(given)]
+    flags = [f"--{name}={value}" for name, value in given.items() if value or name != "negative"]
+    flags += [f"--model={architecture}", f"--loss={loss}", "--quiet"]
+    build = AVX2 if side == "wordkin-avx2" else []
+    return [*build, *WORDKIN, "train", options.corpus, "-o", output, *flags]
 
 
 def quality(vectors: Path) -> list[float]:
@@ -70,26 +70,30 @@ def quality(vectors: Path) -> list[float]:
 
 
 def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace) -> list[list[str]]:
-    output = folder / "vectors.bin"
-    run_process(command("wordkin", model, sample, output, 1, 1, options))  # compiles the kernels
-    sides = ["wordkin", *options.gensim]
+    output, sides = folder / "vectors.bin", options.sides
+    warm_up = argparse.Namespace(**vars(options) | {"corpus": sample, "epochs": WARM_UP_EPOCHS})
+    ours = [side for side in sides if side.startswith("wordkin")]
+    for side in ours:
+        run_process(command(side, model, output, 1, warm_up))
+
     usages: dict[str, list[Usage]] = {side: [] for side in sides}
     scores: dict[str, list[list[float]]] = {side: [] for side in sides}
     for seed in range(1, options.repeats + 1):
-        for side in sides:
-            arguments = command(side, model, options.corpus, output, options.epochs, seed, options)
-            usages[side].append(run_process(arguments))
-            scores[side].append(quality(output))
+        for side in sides if seed <= (options.peer_repeats or seed) else ours:
+            usages[side].append(run_process(command(side, model, output, seed, options)))
+            vectors = output.with_suffix(".vec") if side == "fasttext" else output
+            scores[side].append(quality(vectors))
             print(model, side, usages[side][-1], scores[side][-1], file=sys.stderr)
 
     seconds = {side: statistics.median(run.seconds for run in usages[side]) for side in sides}
-    best = min((seconds[mode] for mode in options.gensim), default=0)
+    gensim = min((seconds[side] for side in sides if side.startswith("gensim")), default=0)
     return [
         [
             model,
-            side if side == "wordkin" else f"gensim ({side})",
+            side,
+            str(options.epochs),
             f"{seconds[side]:.1f}",
-            f"{best / seconds[side]:.1f}" if options.gensim else "",
+            f"{gensim / seconds[side]:.1f}" if gensim else "",
             *(f"{statistics.median(runs):.3f}" for runs in zip(*scores[side], strict=True)),
             f"{max(run.peak_mb for run in usages[side]):.0f}",
         ]
@@ -101,16 +105,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--dim", type=int, default=100)
-    parser.add_argument("--epochs", type=int, default=5)
-    parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--sides", nargs="+", choices=SIDES, default=[SIDES[0], *SIDES[2:4]])
+    for name, default in SETTINGS.items():
+        parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument("--repeats", type=int, default=1, help="report the median of so many seeds")
-    parser.add_argument("--gensim", nargs="*", choices=GENSIM_MODES, default=GENSIM_MODES)
+    parser.add_argument("--peer-repeats", type=int, help="fewer seeds for the peers")
     options = parser.parse_args()
 
-    rows = [
-        ["Model", "Library", "Seconds", "Times faster", "Analogy", "WS-353", "SimLex", "Peak MB"]
-    ]
+    rows = [["Model", "Library", "Epochs", "Seconds", "Times faster"]]
+    rows[0] += ["Analogy", "WS-353", "SimLex", "Peak MB"]
     with tempfile.TemporaryDirectory() as folder, options.corpus.open("rb") as corpus:
         sample = Path(folder, "sample.txt")
         sample.write_bytes(corpus.read(WARM_UP_BYTES).rpartition(b" ")[0])
