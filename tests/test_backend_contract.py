@@ -21,7 +21,12 @@ pytestmark = devices.IGNORE_EMULATION_WARNING
 RATE, TILE, BATCH = 0.02, 6, 16
 
 
-@pytest.fixture(params=["cpu", *devices.CUDA])
+def steps_on(name):
+    """tests/gpu-check picks these tests by their ids, to run them under the sanitizer."""
+    return f"{name}-steps"
+
+
+@pytest.fixture(params=["cpu", *devices.CUDA], ids=steps_on)
 def exact_device(request, monkeypatch):
     """For a few steps, which the emulator takes with all 32 lanes."""
     return devices.use(request.param, monkeypatch, lanes=32)
@@ -108,7 +113,7 @@ def test_update_equals_the_reference(exact_device, dimension, model, words):
     assert_equals_reference(exact_device, words, vector_size=dimension, **model)
 
 
-@pytest.mark.parametrize("exact_device", devices.CUDA, indirect=True)
+@pytest.mark.parametrize("exact_device", devices.CUDA, indirect=True, ids=steps_on)
 def test_a_very_long_vector(exact_device):
     """Its tiles hold one output row, which makes no difference to CBOW."""
     assert_equals_reference(exact_device, 20, lengths=[4], vector_size=1056, hs=1)

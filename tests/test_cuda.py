@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import tempfile
 import weakref
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from wordkin.backends.cuda import gpu
 from wordkin.errors import MissingExtraError, SettingsError, TrainingError, WordkinWarning
 
 pytestmark = devices.IGNORE_EMULATION_WARNING
+
+TRAIN_PARAMETERS = re.findall(r"(\w+)[,)]", re.search(r"train\(.*?\)", gpu.source(), re.S)[0])
 
 
 @pytest.fixture
@@ -108,6 +111,12 @@ def test_too_little_gpu_memory_is_refused_with_the_sizes(emulated, monkeypatch, 
     np.testing.assert_array_equal(model.wv.vectors, before)
 
 
+def test_gpu_memory_that_is_taken_after_the_check_is_explained(emulated, monkeypatch, topics):
+    monkeypatch.setattr(stand_in, "zeros", raising(RuntimeError("cudaErrorMemoryAllocation")))
+    with pytest.raises(TrainingError, match=r"no memory.*MemoryAllocation.*--device cpu"):
+        small(topics, device="cuda")
+
+
 def test_gpu_memory_stays_within_the_estimate_and_is_given_back(emulated, monkeypatch):
     """Also when a callback changes a setting, which opens a second back end."""
     arrays, peaks, estimates, zeros = weakref.WeakSet(), [], [], stand_in.zeros
@@ -134,6 +143,63 @@ def test_large_and_strided_arrays_are_copied_in_blocks(emulated, monkeypatch):
     sent, received = np.arange(77.0).reshape(11, 7)[:, :4], np.zeros((11, 6))[:, :4]
     gpu.copy_from(gpu.Gpu(16).upload(sent), received)
     np.testing.assert_array_equal(received, sent)
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_offsets_past_32_bits_do_not_overflow(emulated, monkeypatch, topics, sg):
+    """Each launch is moved to the far ends of sparse files, and must do just the same there."""
+    far, rows, launch = 2**32, 2**32 // 16, gpu.Gpu.launch
+
+    def moved(values, offset):
+        shape = offset + len(values), *values.shape[1:]
+        with tempfile.TemporaryFile() as file:
+            sparse = np.memmap(file, values.dtype, "w+", shape=shape)
+        sparse[offset:] = values
+        return stand_in.ndarray(sparse, np.full(stand_in.GUARD, stand_in.POISON))
+
+    def launch_far(self, kernel, warps, *given, **options):
+        if kernel != "train":
+            return launch(self, kernel, warps, *given, **options)
+        named = dict(zip(TRAIN_PARAMETERS, given, strict=True))
+        there = named | {name: named[name] + np.int64(far) for name in ("start", "stop", "length")}
+        for name in ("inputs", "outputs", "input_holders", "output_holders", "path_starts"):
+            there[name] = moved(named[name].get(), rows)
+        ids = np.append(np.int32(-1), named["ids"].get())
+        there["ids"] = moved(np.where(ids < 0, ids, ids + rows), far - 1)
+        there["noise"] = moved(named["noise"].get() + np.uint32([0, 0, rows, 0]), 0)
+        launch(self, kernel, warps, *there.values(), **options)
+        for name in ("inputs", "outputs"):
+            named[name].set(there[name][rows:].get())
+        return None
+
+    # Draws depend on the position, so nothing is left to chance: word 0 is the only noise word.
+    corpus = [*topics[:20], topics[0][:1] * 99]
+    settings = {"sg": sg, "vector_size": 16, "epochs": 1, "device": "cuda", "ns_exponent": 1000}
+    near = small(corpus, **settings, sample=0, shrink_windows=False)
+    monkeypatch.setattr(gpu.Gpu, "launch", launch_far)
+    moved_model = small(corpus, **settings, sample=0, shrink_windows=False)
+    assert near.syn1neg.any()
+    np.testing.assert_array_equal(moved_model.wv.vectors, near.wv.vectors)
+    np.testing.assert_array_equal(moved_model.syn1neg, near.syn1neg)
+
+
+@pytest.mark.skipif(not shutil.which("make"), reason="make is absent")
+@pytest.mark.parametrize(
+    ("corpus", "message"),
+    [(__file__, "no NVIDIA GPU"), ("", "needs a corpus")],
+    ids=["gpu", "text"],
+)
+def test_the_check_on_hardware_says_what_it_lacks(corpus, message, tmp_path):
+    (tmp_path / "nvidia-smi").symlink_to(shutil.which("false"))
+    done = subprocess.run(
+        ["make", "gpu-check", f"CORPUS={corpus}"],
+        cwd=Path(__file__).parents[1],
+        env=os.environ | {"PATH": f"{tmp_path}{os.pathsep}{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode
+    assert message in done.stderr
 
 
 def test_the_command_line_warns_once_and_shows_progress(topics_file, tmp_path):

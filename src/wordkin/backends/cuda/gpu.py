@@ -58,7 +58,8 @@ class Gpu:
         except RuntimeError as error:
             raise TrainingError(
                 f"no NVIDIA GPU can be used ({error}): check that nvidia-smi lists one with free "
-                f"memory and that CUDA_VISIBLE_DEVICES does not hide it, {_OR_CPU}"
+                "memory, that its CUDA version is at least CuPy's, and that CUDA_VISIBLE_DEVICES "
+                f"does not hide it, {_OR_CPU}"
             ) from error
         self.multiprocessors: int = attributes["MultiProcessorCount"]
         self._threads: int = self.multiprocessors * attributes["MaxThreadsPerMultiProcessor"]
@@ -86,8 +87,14 @@ class Gpu:
             )
 
     def zeros(self, shape: tuple[int, ...], dtype: DTypeLike) -> DeviceArray:
-        with self._cupy.cuda.using_allocator(None):  # CuPy's pool would keep it after training
-            return self._cupy.zeros(shape, dtype)
+        try:
+            with self._cupy.cuda.using_allocator(None):  # CuPy's pool would keep it after training
+                return self._cupy.zeros(shape, dtype)
+        except (RuntimeError, MemoryError) as error:  # a GPU may be shared, so the check can be old
+            raise TrainingError(
+                f"the GPU gave no memory ({error}): see with nvidia-smi whether another program "
+                f"has taken it, {_OR_CPU}"
+            ) from error
 
     def upload(self, array: NDArray[Any]) -> DeviceArray:
         copy = self.zeros(array.shape, array.dtype)
