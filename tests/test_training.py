@@ -89,7 +89,8 @@ def test_one_worker_and_one_seed_give_the_same_bits(topics, topics_file, model):
 def test_defaults():
     model = Word2Vec()
     assert (model.alpha, model.workers) == (0.05, usable_cores())
-    assert Word2Vec(sg=1).alpha == Word2Vec(hs=1).alpha == 0.025
+    assert Word2Vec(sg=1).alpha == 0.05
+    assert Word2Vec(sg=1, hs=1).alpha == Word2Vec(hs=1).alpha == 0.025
     assert Word2Vec(workers=-1).workers == usable_cores()
 
 

@@ -52,7 +52,7 @@ class Settings:
             self._integer(name, 0, 1)
         self._set("shrink_windows", bool(self.shrink_windows))
         if self.alpha is None:
-            self._set("alpha", 0.025 if self.sg or self.hs else 0.05)
+            self._set("alpha", 0.025 if self.hs else 0.05)
         if self.workers is None or self.workers == -1:
             self._set("workers", usable_cores())
         if self.seed is None:

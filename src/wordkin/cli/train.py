@@ -97,7 +97,7 @@ def train(
         float | None, _option(_MODEL, "Subsampling threshold; 0 is off.", default="0.001")
     ] = None,
     alpha: Annotated[
-        float | None, _option(_RUN, "Starting rate.", default="0.05 for cbow with neg, else 0.025")
+        float | None, _option(_RUN, "Starting rate.", default="0.05 with --loss neg, else 0.025")
     ] = None,
     min_alpha: Annotated[float | None, _option(_RUN, "Final rate.", default="0.0001")] = None,
     epochs: Annotated[int | None, _option(_RUN, "Passes over the corpus.", default="5")] = None,
