@@ -18,7 +18,10 @@ import wordkin
 COMMUNITY = np.arange(500) // 50
 TRAINERS: dict[str, Any] = {
     "wordkin": wordkin.Word2Vec,
-    'wordkin, batching="pair"': partial(wordkin.Word2Vec, batching="pair"),
+    "wordkin, alpha=0.025": partial(wordkin.Word2Vec, alpha=0.025),
+    'wordkin, alpha=0.025, batching="pair"': partial(
+        wordkin.Word2Vec, alpha=0.025, batching="pair"
+    ),
     "gensim": gensim.models.Word2Vec,
 }
 
