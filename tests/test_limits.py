@@ -3,10 +3,12 @@
 import sys
 
 import numpy as np
+import psutil
 import pytest
 
 from wordkin.backends.base import Chunk
 from wordkin.backends.cpu import CpuBackend
+from wordkin.corpus.paging import release
 from wordkin.kernels.text import UNKNOWN, renumber
 from wordkin.settings import Settings
 from wordkin.weights import OutputLayer, Weights, random_inputs
@@ -48,3 +50,16 @@ def test_training_past_2_to_the_32_tokens_and_matrix_elements(tmp_path, sg):
     assert outputs[-3:].any(axis=1).all()
     assert not inputs[:16].any()  # where 32-bit offsets would have landed
     assert not outputs[:16].any()
+
+
+@pytest.mark.parametrize(("mode", "is_released"), [("r+", True), ("c", False)])
+def test_released_pages_keep_their_ids(tmp_path, mode, is_released):
+    """A private mapping would lose its changes, so it must be left alone."""
+    path = tmp_path / "ids"
+    path.write_bytes(bytes(4_000_000))
+    ids = np.asarray(np.memmap(path, np.int32, mode))
+    ids[:] = np.arange(len(ids))
+    release(ids[7:-7])
+    (mapping,) = (each for each in psutil.Process().memory_maps() if each.path == str(path))
+    assert (mapping.rss == 0) == is_released
+    assert (ids == np.arange(len(ids))).all()

@@ -11,6 +11,7 @@ import numpy as np
 from wordkin.backends.base import Chunk, Outcome
 from wordkin.backends.layout import aligned_zeros, padded, padded_width
 from wordkin.backends.tables import Tables, build_tables
+from wordkin.corpus.paging import release
 from wordkin.kernels import hot_rows
 from wordkin.kernels.architectures import MAX_BATCH, SCRATCH_ROWS, TILE, half_of, training_kernel
 from wordkin.kernels.objectives import choose_outputs
@@ -84,9 +85,12 @@ class CpuBackend:
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
         queue, deadline = _SharedIterator(chunks), time.monotonic() + seconds
         if self._threads == 1:
-            return self._work(queue, deadline)
-        jobs = [self._pool.submit(self._work, queue, deadline) for _ in range(self._threads)]
-        return [outcome for job in jobs for outcome in job.result()]
+            outcomes = self._work(queue, deadline)
+        else:
+            jobs = [self._pool.submit(self._work, queue, deadline) for _ in range(self._threads)]
+            outcomes = [outcome for job in jobs for outcome in job.result()]
+        release(self._ids[queue.taken])
+        return outcomes
 
     def close(self) -> None:
         self._pool.shutdown()
@@ -144,7 +148,10 @@ class CpuBackend:
 class _SharedIterator(Iterator[Chunk]):
     def __init__(self, chunks: Iterator[Chunk]) -> None:
         self._chunks, self._lock = chunks, threading.Lock()
+        self.taken = slice(0, 0)  # the stretch of the corpus that has been handed out
 
     def __next__(self) -> Chunk:
         with self._lock:
-            return next(self._chunks)
+            chunk = next(self._chunks)
+            self.taken = slice(self.taken.start if self.taken.stop else chunk.start, chunk.stop)
+            return chunk

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from wordkin.corpus.lexicon import Entries, Ids, Key, Lexicon
+from wordkin.corpus.paging import release
 from wordkin.corpus.spill import SpilledLexicons
 from wordkin.kernels.text import UNKNOWN, renumber
 from wordkin.kernels.windows import BREAK
@@ -36,6 +37,7 @@ class Corpus:
         """`before` is the checksum of the ids that come before these."""
         for start in range(0, len(self.ids), _STEP):
             before = zlib.crc32(self.ids[start : start + _STEP].data, before)
+            release(self.ids[start : start + _STEP])
         return before
 
 
@@ -109,7 +111,9 @@ class CountedCorpus:
             for ids, words, _ in entries:
                 table[ids] = list(map(row_of.get, words, itertools.repeat(UNKNOWN)))
             for first in range(start, stop, _STEP):
-                state = renumber(self.ids, first, min(first + _STEP, stop), table, *state)
+                written, last = state[0], min(first + _STEP, stop)
+                state = renumber(self.ids, first, last, table, *state)
+                release(self.ids[written:last])
         kept, _, longest = state
         corpus = Corpus(self.ids[:kept], longest, self.words, self.sentences)
         del self.ids, self._lexicon, self._spilled
