@@ -5,11 +5,13 @@
     python benchmarks/replicas.py rounds CORPUS    bytes and seconds of a full round on Ray
 
 CORPUS is plain text with one sentence a line. Seconds are those of training alone.
+--models and --epochs make a measure quick.
 """
 
 import argparse
 import logging
 import statistics
+import sys
 from collections.abc import Iterator
 from logging.handlers import BufferingHandler
 from typing import Any
@@ -44,9 +46,12 @@ def quality(options: argparse.Namespace) -> Rows:
     questions, counts = datapath("questions-words.txt"), options.replicas or [2, 8, 32]
     yield ["Model", "One machine", *(f"{count} replicas" for count in counts)]
     for name in options.models:
-        models = (train(name, options, replicas=count) for count in [None, *counts])
-        scores = (model.wv.evaluate_word_analogies(questions, 30_000)[0] for model in models)
-        yield [name, *(f"{score:.3f}" for score in scores)]
+        scores = []
+        for count in [None, *counts]:
+            vectors = train(name, options, replicas=count).wv
+            scores.append(f"{vectors.evaluate_word_analogies(questions, 30_000)[0]:.3f}")
+            print(f"{name}, replicas={count}: {scores[-1]}", file=sys.stderr)
+        yield [name, *scores]
 
 
 def rounds(options: argparse.Namespace) -> Rows:

@@ -1,5 +1,6 @@
 """Runs on a real cluster of three nodes. test_cluster.py starts this in a network namespace."""
 
+import contextlib
 import gzip
 import socket
 
@@ -14,16 +15,20 @@ from ray.cluster_utils import Cluster
 from wordkin import CallbackAny2Vec, Word2Vec, checkpoints, trainer
 from wordkin.cluster import backend, crew
 from wordkin.corpus.reading import Reader
-from wordkin.errors import CorpusError, TrainingError
+from wordkin.errors import CorpusError, SettingsError, TrainingError
 from wordkin.formats import native
 
 NODE = {"num_cpus": 1, "object_store_memory": 80 << 20}
 SETTINGS = {"replicas": 2, "epochs": 2, "hs": 1, "vector_size": 15, "sample": 0.01, "min_count": 2}
 
 
+@pytest.fixture(scope="module", autouse=True)
+def only_loopback():
+    assert [name for _, name in socket.if_nameindex()] == ["lo"]
+
+
 @pytest.fixture(scope="module")
 def cluster():
-    assert [name for _, name in socket.if_nameindex()] == ["lo"]
     noticing = {"health_check_period_ms": 500, "health_check_initial_delay_ms": 0}
     head = NODE | {"num_cpus": 0, "include_dashboard": False, "_system_config": noticing}
     cluster = Cluster(initialize_head=True, head_node_args=head)
@@ -57,14 +62,23 @@ def corpus(topics, tmp_path):
 
 def kill_node_of_an_actor(cluster):
     """Kill all of a node's processes at once, as a power cut would, and add an empty node."""
-    for node in list(cluster.worker_nodes):
-        raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
-        family = [raylet, *raylet.children(recursive=True)]
-        for process in family:
+    node = next(iter(cluster.worker_nodes))  # each has one CPU, and so one actor
+    raylet = psutil.Process(node.all_processes["raylet"][0].process.pid)
+    for process in [raylet, *raylet.children(recursive=True)]:
+        with contextlib.suppress(psutil.NoSuchProcess):
             process.kill()
-        cluster.remove_node(node, allow_graceful=False)
-        cluster.add_node(**NODE, wait=False)
-        return
+    cluster.remove_node(node, allow_graceful=False)
+    cluster.add_node(**NODE, wait=False)
+
+
+def test_an_address_where_no_cluster_listens_is_reported(corpus):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        with pytest.raises(TrainingError, match="no Ray cluster answers at 127"):
+            small(corpus_file=corpus, ray=f"127.0.0.1:{deaf.getsockname()[1]}", replicas=2)
+    for address in ("head", "head:99999", "ray://head:10001"):
+        with pytest.raises(SettingsError, match="HOST:PORT"):
+            small(corpus_file=corpus, ray=address, replicas=2)
 
 
 def test_a_run_that_loses_a_node_and_actors_equals_the_local_one(
@@ -84,11 +98,8 @@ def test_a_run_that_loses_a_node_and_actors_equals_the_local_one(
                 ray.kill(actor)
         return ask_all(self, method, *arguments)
 
-    local, calls, ask_all = (
-        small(corpus_file=corpus, **SETTINGS),
-        [],
-        backend.ActorReplicas._ask_all,
-    )
+    local = small(corpus_file=corpus, **SETTINGS)
+    calls, ask_all = [], backend.ActorReplicas._ask_all
     monkeypatch.setattr(backend.ActorReplicas, "_ask_all", kill_in_mid_round)
     monkeypatch.setattr(Reader, "read", None)  # the driver reads nothing
     remote = small(corpus_file=corpus, ray=cluster.address, **SETTINGS)

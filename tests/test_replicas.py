@@ -157,6 +157,26 @@ def test_a_killed_command_resumes_to_the_same_bits(topics, tmp_path):
     assert_same_model(Word2Vec.load(tmp_path / "out"), small(corpus_file=corpus, replicas=2))
 
 
+def test_a_checkpoint_from_before_replicas_resumes_without_them(topics, tmp_path):
+    saving = {"checkpoint": tmp_path / "run", "resume": True, "epochs": 1}
+    model = small(topics, **saving)
+    archive = native.read_archive(tmp_path / "run")
+    del archive.metadata["model"]["settings"]["replicas"]
+    del archive.metadata["checkpoint"]["run"]["settings"]["replicas"]
+    native.write_archive(tmp_path / "run", archive)
+    assert Word2Vec.load(tmp_path / "run").replicas is None
+    with pytest.raises(SettingsError, match="replicas=None, not 2"):
+        small(topics, **saving, replicas=2)
+    assert_same_model(small(topics, **saving), model)
+
+
+def test_the_command_continues_a_model_without_its_replicas(topics, topics_file, tmp_path):
+    small(topics, replicas=4, epochs=1).save(tmp_path / "old")
+    done = run_wordkin("train", topics_file, "--continue", tmp_path / "old", "-o", tmp_path / "new")
+    assert done.returncode == 0, done.stderr
+    assert Word2Vec.load(tmp_path / "new").replicas is None
+
+
 def test_frozen_words_and_a_callbacks_changes_survive_merging(topics):
     class Pin(CallbackAny2Vec):
         def on_epoch_begin(self, model):

@@ -172,7 +172,6 @@ def train(
         epochs=epochs,
         batching=batching and batching.value,
         seed=seed,
-        replicas=replicas,
         tokenizer=tokenizer and tokenizer.value,
         user_dict=user_dict,
         stopwords=stopwords,
@@ -181,7 +180,7 @@ def train(
         freeze=freeze or None,
     )
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
-    settings |= {"device": device.lower(), "ray": ray}
+    settings |= {"device": device.lower(), "replicas": replicas, "ray": ray}
     if ray is not None and workers is None:
         settings["workers"] = 1
 

@@ -2,6 +2,7 @@
 
 import logging
 import signal
+import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -19,11 +20,12 @@ from ray.exceptions import (
 )
 
 from wordkin.cluster.actor import Actor
-from wordkin.errors import TrainingError, WordkinError
+from wordkin.errors import SettingsError, TrainingError, WordkinError
 
 logger = logging.getLogger(__name__)
 
 PATIENCE = 120.0  # seconds for which an actor may wait for a place
+CONNECT_SECONDS = 10.0
 MAX_ATTEMPTS = 4  # at one step
 _LOSSES = RayActorError, ObjectLostError, NodeDiedError, OutOfMemoryError
 
@@ -41,12 +43,30 @@ def _cause_of(error: BaseException) -> BaseException:
     return error
 
 
+def _check_head(address: str) -> None:
+    """Ray would try a dead address for minutes."""
+    host, _, port = address.rpartition(":")
+    if not (host and port.isdecimal() and int(port) < 1 << 16) or "/" in host:
+        raise SettingsError(
+            f"ray must be 'local', 'auto' or a head node's HOST:PORT, not {address!r}"
+        )
+    try:
+        socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()
+    except OSError as error:
+        raise TrainingError(
+            f"no Ray cluster answers at {address}: {error.strerror or error}. Give the address "
+            "that `ray start --head` printed."
+        ) from None
+
+
 @contextmanager
 def _connection(address: str, cpus: int) -> Iterator[None]:
     """A connection that the program has made itself is used as it is, and left open."""
     if ray.is_initialized():
         yield
         return
+    if address not in ("local", "auto"):
+        _check_head(address)
     embedded = {"num_cpus": cpus, "include_dashboard": False} if address == "local" else {}
     handler = signal.getsignal(signal.SIGTERM)
     try:

@@ -22,7 +22,7 @@ def check_placement(device: str, ray: str | None, settings: Settings) -> None:
     if ray is None:
         return
     if not isinstance(ray, str) or not ray:
-        raise SettingsError(f"ray must be 'local', 'auto' or a head node's HOST:PORT, not {ray!r}")
+        raise SettingsError(f"ray must be an address, such as 'local' or 'auto', not {ray!r}")
     if not settings.replicas:
         raise SettingsError("ray needs the number of replicas to run: add --replicas N (replicas=)")
     import_extra("ray", "ray")
