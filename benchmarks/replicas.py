@@ -43,12 +43,12 @@ def speed(options: argparse.Namespace) -> Rows:
 def quality(options: argparse.Namespace) -> Rows:
     from gensim.test.utils import datapath
 
-    questions, counts = datapath("questions-words.txt"), options.replicas or [2, 8, 32]
-    yield ["Model", "One machine", *(f"{count} replicas" for count in counts)]
+    questions, counts = datapath("questions-words.txt"), options.replicas or [0, 2, 8, 32]
+    yield ["Model", *(f"{count} replicas" if count else "No replicas" for count in counts)]
     for name in options.models:
         scores = []
-        for count in [None, *counts]:
-            vectors = train(name, options, replicas=count).wv
+        for count in counts:
+            vectors = train(name, options, replicas=count or None).wv
             scores.append(f"{vectors.evaluate_word_analogies(questions, 30_000)[0]:.3f}")
             print(f"{name}, replicas={count}: {scores[-1]}", file=sys.stderr)
         yield [name, *scores]
