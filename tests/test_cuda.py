@@ -49,6 +49,10 @@ def test_nvcc_keeps_dimension_128_in_registers(architecture, tmp_path):
 
 def test_nvrtc_compiles_the_source():
     nvrtc = pytest.importorskip("cupy_backends.cuda.libs.nvrtc", reason="CuPy is absent")
+    try:
+        nvrtc.getVersion()
+    except RuntimeError:
+        pytest.skip("CuPy finds no NVRTC")
     for architecture, dimension in ("sm_80", 128), ("sm_90", 128), ("sm_75", 1), ("sm_90", 10_000):
         program = nvrtc.createProgram(gpu.source(), "kernels.cu", [], [])
         as_cupy_does = "-ftz=true", "--device-as-default-execution-space", f"-arch={architecture}"
