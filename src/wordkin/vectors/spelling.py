@@ -25,9 +25,10 @@ class UnknownWordError(SettingsError):
 
 def _close_spellings(vectors: VectorStore, word: str) -> list[str]:
     cased = [form for form in (word.lower(), word.title(), word.upper()) if form in vectors]
-    candidates = map(str, vectors.index_to_key[:_CANDIDATES])
-    close = difflib.get_close_matches(word, candidates, n=3, cutoff=0.7)
-    return list(dict.fromkeys(cased + close))
+    # Of the words that differ only in letter case, the most frequent is kept.
+    spelt = {key.lower(): key for key in map(str, vectors.index_to_key[:_CANDIDATES][::-1])}
+    close = difflib.get_close_matches(word.lower(), spelt, n=3, cutoff=0.7)
+    return list(dict.fromkeys(cased + [spelt[each] for each in close]))
 
 
 def key_of(vectors: VectorStore, word: str) -> Key:
