@@ -11,6 +11,8 @@ ROUNDS, MOST_ROUNDS = 10, 50  # of full length in a run: the first times the roo
 LONGEST_ROUND = 100  # words for each replica and word of the vocabulary: enough to pay for a merge
 # Untrained vectors change fast, so rounds start short, and grow over the first part of the run.
 FIRST_ROUND, GROWING_PART = 1 / 32, 1 / 5
+# Merging damps each step. CBOW with negative sampling gains by a higher rate, and stays stable.
+CBOW_BOOST = 1.5
 MARGIN = 1_000  # times a window's reach, since subsampling lets it span more of the corpus
 
 
@@ -29,6 +31,7 @@ class Plan(NamedTuple):
     margin: int
     full_round: int
     growth: float  # an early round is this share of the work done before it
+    boost: float  # a factor on the rate
 
     @classmethod
     def of(cls, settings: Settings, words: int, length: int, longest_sentence: int) -> "Plan":
@@ -38,7 +41,9 @@ class Plan(NamedTuple):
         rounds = min(round(ROUNDS * math.sqrt(replicas)), MOST_ROUNDS)
         full_round = min(length * settings.epochs // rounds, longest, length)
         in_epoch = -(-length // max(full_round, replicas))
-        return cls(replicas, length, margin, -(-length // in_epoch), 1 / (GROWING_PART * rounds))
+        growth = 1 / (GROWING_PART * rounds)
+        boost = CBOW_BOOST if replicas > 1 and not (settings.sg or settings.hs) else 1.0
+        return cls(replicas, length, margin, -(-length // in_epoch), growth, boost)
 
     def _edge(self, replica: int) -> int:
         return replica * self.length // self.replicas
@@ -49,6 +54,9 @@ class Plan(NamedTuple):
         return slice(max(start, 0), min(stop, self.length))
 
     def rounds(self, chunk: Chunk) -> Iterator[Chunk]:
+        chunk = chunk._replace(
+            first_rate=self.boost * chunk.first_rate, last_rate=self.boost * chunk.last_rate
+        )
         while chunk.start < chunk.stop:
             size = max(self.growth * chunk.done, FIRST_ROUND * self.full_round, self.replicas)
             length = chunk.stop - chunk.start
