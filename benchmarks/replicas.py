@@ -16,8 +16,7 @@ from collections.abc import Iterator
 from logging.handlers import BufferingHandler
 from typing import Any
 
-from measure import print_table
-from training import MODELS
+from measure import MODELS, print_table
 
 from wordkin import Word2Vec
 

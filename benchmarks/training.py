@@ -72,14 +72,13 @@ def quality(vectors: Path) -> list[float]:
 def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace) -> list[list[str]]:
     output, sides = folder / "vectors.bin", options.sides
     warm_up = argparse.Namespace(**vars(options) | {"corpus": sample, "epochs": WARM_UP_EPOCHS})
-    ours = [side for side in sides if side.startswith("wordkin")]
-    for side in ours:
+    for side in (side for side in sides if side.startswith("wordkin")):
         run_process(command(side, model, output, 1, warm_up))
 
     usages: dict[str, list[Usage]] = {side: [] for side in sides}
     scores: dict[str, list[list[float]]] = {side: [] for side in sides}
     for seed in range(1, options.repeats + 1):
-        for side in sides if seed <= (options.peer_repeats or seed) else ours:
+        for side in sides if seed <= (options.peer_repeats or seed) else sides[:1]:
             usages[side].append(run_process(command(side, model, output, seed, options)))
             vectors = output.with_suffix(".vec") if side == "fasttext" else output
             scores[side].append(quality(vectors))
@@ -109,7 +108,7 @@ def main() -> None:
     for name, default in SETTINGS.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument("--repeats", type=int, default=1, help="report the median of so many seeds")
-    parser.add_argument("--peer-repeats", type=int, help="fewer seeds for the peers")
+    parser.add_argument("--peer-repeats", type=int, help="fewer seeds for all sides but the first")
     options = parser.parse_args()
 
     rows = [["Model", "Library", "Epochs", "Seconds", "Times faster"]]

@@ -30,11 +30,11 @@ from wordkin.trainer import chunks_of
 X, Y, Z = np.eye(3, 16, dtype=np.float32)
 
 
-def merged_change(changes, along_x=0.0, elsewhere=0.0):
+def merged_change(changes, along_x=0.0, elsewhere=0.0, shortening=0.5):
     merged = np.ones((1, 16), np.float32)
     copies, row = merged + np.array(changes, np.float32)[:, None], np.arange(1)
     curvatures = np.array([[along_x, elsewhere]] * 2)
-    stiffness = Stiffness(np.array([[X], [X]]), curvatures, np.ones(1, np.float32), 1)
+    stiffness = Stiffness(np.array([[X], [X]]), curvatures, np.ones(1, np.float32), 1, shortening)
     merge_rows(merged, copies, row, row, stiffness)
     assert (copies == merged).all()
     return merged[0] - 1
@@ -55,6 +55,11 @@ def test_a_quadratic_loss_is_merged_as_one_machine_would_have_trained_it(curvatu
 
 def test_the_merged_change_is_no_longer_than_orthogonal_ones_would_be():
     np.testing.assert_allclose(merged_change([Y] * 9), 3 * Y)
+
+
+def test_the_norm_rule_averages_equal_changes_and_sums_orthogonal_ones():
+    np.testing.assert_allclose(merged_change([Y] * 9, shortening=1.0), Y, atol=1e-6)
+    np.testing.assert_allclose(merged_change([X, Y, Z], shortening=1.0), X + Y + Z)
 
 
 def test_the_axes_are_the_leading_eigenvectors():

@@ -26,6 +26,9 @@ class Stiffness(NamedTuple):
     curvatures: NDArray[np.float64]  # along each of those, and last along all others
     shares: Floats  # each row's share of its layer's training
     words: int  # the number of input rows
+    # A step that is longer than orthogonal changes would make it is scaled by their squared ratio
+    # to this power: 1/2 cuts it to their length, and 1 turns equal changes into their mean.
+    shortening: float = 0.5
 
 
 # Vector instructions need leave to reorder the sum. The order is still the same in every call.
@@ -116,7 +119,7 @@ def merge_rows(
                 along = _damping(share * curvature, replicas)
                 _add(step, (along - elsewhere) * _dot(total, axis), axis)
             length = _dot(step, step)
-            _add(old, math.sqrt(squares / length) if length > squares else 1.0, step)
+            _add(old, (squares / length) ** stiffness.shortening if length > squares else 1.0, step)
         for replica in range(replicas):
             _assign(copies[replica, places[i]], 1, old)
 

@@ -11,8 +11,8 @@ ROUNDS, MOST_ROUNDS = 10, 50  # of full length in a run: the first times the roo
 LONGEST_ROUND = 100  # words for each replica and word of the vocabulary: enough to pay for a merge
 # Untrained vectors change fast, so rounds start short, and grow over the first part of the run.
 FIRST_ROUND, GROWING_PART = 1 / 32, 1 / 5
-# Merging damps each step. CBOW with negative sampling gains by a higher rate, and stays stable.
-CBOW_BOOST = 1.5
+# Merging damps each step. Negative sampling gains by a higher rate, and stays stable.
+BOOST = 1.5
 MARGIN = 1_000  # times a window's reach, since subsampling lets it span more of the corpus
 
 
@@ -39,10 +39,12 @@ class Plan(NamedTuple):
         margin = min(longest_sentence, MARGIN * settings.reach(longest_sentence))
         longest = replicas * LONGEST_ROUND * max(words, 10_000)
         rounds = min(round(ROUNDS * math.sqrt(replicas)), MOST_ROUNDS)
+        if settings.sg and not settings.hs:  # it needs them, and its training outweighs the merges
+            rounds = MOST_ROUNDS
         full_round = min(length * settings.epochs // rounds, longest, length)
         in_epoch = -(-length // max(full_round, replicas))
         growth = 1 / (GROWING_PART * rounds)
-        boost = CBOW_BOOST if replicas > 1 and not (settings.sg or settings.hs) else 1.0
+        boost = BOOST if replicas > 1 and not settings.hs else 1.0
         return cls(replicas, length, margin, -(-length // in_epoch), growth, boost)
 
     def _edge(self, replica: int) -> int:

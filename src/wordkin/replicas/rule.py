@@ -14,6 +14,10 @@ second moment. Word vectors have a large common component, and one eigenvalue is
 rest: a single factor for the whole row would overshoot along it, or waste the other directions.
 
 The estimate is rough, so the result is never longer than orthogonal changes would add up to.
+
+Skip-gram with negative sampling is the exception. Damped like this, its first epochs go to fitting
+each window's own noise words, so it takes the plain sum s of the changes d, scaled by
+min(1, Σ |d|² / |s|²).
 """
 
 import math
@@ -65,6 +69,9 @@ class MergeRule:
 
     def stiffness(self, model: Floats, round_: Chunk, loss: float) -> Stiffness:
         """For a round that began at the stacked `model`, and whose replicas had `loss` in all."""
+        if self._settings.sg and not self._settings.hs:
+            no_axes = np.zeros((2, 0, model.shape[1]), np.float32)
+            return Stiffness(no_axes, np.zeros((2, 1)), self._shares, self._words, shortening=1.0)
         (inputs, h_weights), (outputs, u_weights) = self._samples
         settings, h, u = self._settings, model[inputs], model[self._words + outputs]
         if not settings.sg:
