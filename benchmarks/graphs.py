@@ -19,9 +19,7 @@ COMMUNITY = np.arange(500) // 50
 TRAINERS: dict[str, Any] = {
     "wordkin": wordkin.Word2Vec,
     "wordkin, alpha=0.025": partial(wordkin.Word2Vec, alpha=0.025),
-    'wordkin, alpha=0.025, batching="pair"': partial(
-        wordkin.Word2Vec, alpha=0.025, batching="pair"
-    ),
+    'wordkin, batching="pair"': partial(wordkin.Word2Vec, batching="pair"),
     "gensim": gensim.models.Word2Vec,
 }
 
