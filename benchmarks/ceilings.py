@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from measure import MODELS, print_table, seconds_of
+from measure import MODELS, model_settings, print_table, seconds_of
 from numba import njit
 from threadpoolctl import threadpool_limits
 
@@ -97,9 +97,8 @@ def operations(backend: CpuBackend, chunks: list[Chunk], skipgram: bool, dimensi
 
 
 def measure(name: str, options: argparse.Namespace) -> list[str]:
-    sg, hs = MODELS[name]
-    given = {"sg": sg, "hs": hs, "negative": 0 if hs else 5, "vector_size": options.dim}
-    model = Word2Vec(corpus_file=options.corpus, epochs=1, **given)
+    given = model_settings(name)
+    model = Word2Vec(corpus_file=options.corpus, epochs=1, vector_size=options.dim, **given)
     corpus, width = model._training_corpus(None, options.corpus), padded_width(options.dim)
 
     def backend(threads: int, kernel: Callable[..., float] | None = None) -> CpuBackend:
@@ -112,7 +111,7 @@ def measure(name: str, options: argparse.Namespace) -> list[str]:
         "one": backend(1),
         "all": backend(options.threads),
         "rows": backend(1, row_loop(width)),
-        "no loss": backend(1, kernel_without_loss(width, bool(sg))),
+        "no loss": backend(1, kernel_without_loss(width, bool(model.sg))),
     }
     length = loops["one"].chunk_length
     starts = np.linspace(0, len(corpus.ids) - length, CHUNKS, dtype=int).tolist()
@@ -123,7 +122,7 @@ def measure(name: str, options: argparse.Namespace) -> list[str]:
     ]
     one = statistics.median(turn["one"] for turn in turns)
     share = {key: statistics.median(turn[key] / turn["one"] for turn in turns) for key in loops}
-    rate = operations(loops["one"], chunks, bool(sg), options.dim) / one
+    rate = operations(loops["one"], chunks, bool(model.sg), options.dim) / one
     return [
         name,
         f"{CHUNKS * length / one / 1e6:.1f}",

@@ -15,8 +15,7 @@ from typing import Any
 from unittest import mock
 
 from gensim.test.utils import datapath
-from measure import print_table
-from training import MODELS
+from measure import MODELS, model_settings, print_table
 
 from wordkin import KeyedVectors, Word2Vec, WordkinError
 from wordkin.backends.cpu import CpuBackend
@@ -48,9 +47,8 @@ def quality(vectors: KeyedVectors) -> list[str]:
 
 
 def compare(name: str, options: argparse.Namespace) -> list[list[str]]:
-    sg, hs = MODELS[name]
     speeds, scores = {}, {}
-    settings = {"sg": sg, "hs": hs, "negative": 0 if hs else 5, "vector_size": options.dim}
+    settings = model_settings(name) | {"vector_size": options.dim}
     settings |= {"epochs": options.epochs, "workers": options.threads}
     for device, backend in {"cuda": CudaBackend, "cpu": CpuBackend}.items():
         with timing(backend) as rounds:

@@ -14,6 +14,12 @@ WORDKIN = [sys.executable, "-m", "wordkin"]
 MODELS = {"cbow-neg": (0, 0), "skipgram-neg": (1, 0), "cbow-hs": (0, 1), "skipgram-hs": (1, 1)}
 
 
+def model_settings(name: str) -> dict[str, int]:
+    """The arguments of `Word2Vec` that choose one of the four models."""
+    sg, hs = MODELS[name]
+    return {"sg": sg, "hs": hs, "negative": 0 if hs else 5}
+
+
 class Usage(NamedTuple):
     seconds: float
     peak_mb: float  # resident, mapped files included

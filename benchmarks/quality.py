@@ -16,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from gensim.test.utils import datapath
-from measure import MODELS, print_table
+from measure import MODELS, model_settings, print_table
 
 from wordkin import KeyedVectors, Word2Vec
 
@@ -46,12 +46,11 @@ def train_on_shuffled_blocks(model: Word2Vec, corpus: Path) -> None:
 
 
 def trials(name: str, seed: int, options: argparse.Namespace) -> Iterator[tuple[str, KeyedVectors]]:
-    sg, hs = MODELS[name]
-    given = {"sg": sg, "hs": hs, "negative": 0 if hs else 5, "seed": seed}
+    given = model_settings(name) | {"seed": seed}
     for alpha in options.alphas:
         model = Word2Vec(corpus_file=options.corpus, alpha=alpha, **given)
         yield f"alpha {alpha}", model.wv
-        if not hs:
+        if not model.hs:
             model.wv.vectors += model.syn1neg
             yield f"alpha {alpha}, input + output vectors", model.wv
     if options.shuffle:

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from logging.handlers import BufferingHandler
 from typing import Any
 
-from measure import MODELS, print_table
+from measure import MODELS, model_settings, print_table
 
 from wordkin import Word2Vec
 
@@ -24,8 +24,7 @@ Rows = Iterator[list[object]]
 
 
 def train(name: str, options: argparse.Namespace, **settings: Any) -> Word2Vec:
-    sg, hs = MODELS[name]
-    settings |= {"sg": sg, "hs": hs, "negative": 0 if hs else 5, "vector_size": options.dim}
+    settings |= model_settings(name) | {"vector_size": options.dim}
     Word2Vec([["a", "b"]] * 9, **settings | {"ray": None, "sample": 0})  # compiles the kernels
     return Word2Vec(corpus_file=options.corpus, epochs=options.epochs, **settings)
 
