@@ -21,14 +21,15 @@ from numba import njit
 from threadpoolctl import threadpool_limits
 
 from wordkin import Word2Vec
-from wordkin.backends.base import Chunk
-from wordkin.backends.cpu import CpuBackend
-from wordkin.backends.layout import padded_width
-from wordkin.jit import inline
+from wordkin.core.types import Ids
 from wordkin.kernels import architectures, logistic
+from wordkin.kernels.jit import inline
 from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.simd import FLOATS_PER_LINE, LANES, as_matrix, prefetch
-from wordkin.kernels.windows import CENTRE, SIZE, Ids, context_word
+from wordkin.kernels.windows import CENTRE, SIZE, context_word
+from wordkin.training.backends.base import Chunk
+from wordkin.training.backends.cpu import CpuBackend
+from wordkin.training.backends.layout import padded_width
 
 CHUNKS, TURNS, RATE = 100, 15, 0.01
 

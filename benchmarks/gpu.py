@@ -18,8 +18,8 @@ from gensim.test.utils import datapath
 from measure import MODELS, model_settings, print_table
 
 from wordkin import KeyedVectors, Word2Vec, WordkinError
-from wordkin.backends.cpu import CpuBackend
-from wordkin.backends.cuda.backend import CudaBackend
+from wordkin.training.backends.cpu import CpuBackend
+from wordkin.training.backends.cuda.backend import CudaBackend
 
 
 @contextmanager

@@ -22,7 +22,7 @@ from typing import Any
 from gensim.models import phrases as gensim_phrases
 from gensim.models.word2vec import LineSentence as GensimLines
 
-import wordkin.phrases
+import wordkin
 from wordkin.corpus.sentences import LineSentence
 
 TARGET = 8
@@ -81,7 +81,7 @@ def in_python(
         deque(frozen[corpus], maxlen=0)
         return frozen
 
-    our_time, ours = timed(lambda: learn_and_join(wordkin.phrases, our_corpus), options.repeats)
+    our_time, ours = timed(lambda: learn_and_join(wordkin, our_corpus), options.repeats)
     their_time, theirs = timed(
         lambda: learn_and_join(gensim_phrases, their_corpus), options.repeats
     )
@@ -108,7 +108,7 @@ def main() -> None:
     options = parser.parse_args()
 
     # As gensim is imported before the clock starts, wordkin's kernels are compiled and loaded.
-    wordkin.phrases.Phrases([["warm", "up"]], connector_words=["of"])
+    wordkin.corpus.phrases.Phrases([["warm", "up"]], connector_words=["of"])
     print("| Learn and join phrases | wordkin | gensim | Times faster | Target | Same output |")
     print("| --- | ---: | ---: | ---: | ---: | --- |")
     all_agree = True

@@ -53,7 +53,10 @@ def quality(options: argparse.Namespace) -> Rows:
 
 
 def rounds(options: argparse.Namespace) -> Rows:
-    logger, log = logging.getLogger("wordkin.cluster.backend"), BufferingHandler(10**9)
+    logger, log = (
+        logging.getLogger("wordkin.training.backends.ray.backend"),
+        BufferingHandler(10**9),
+    )
     logger.setLevel(logging.DEBUG)
     logger.addHandler(log)
     yield ["Model", "Replicas", "Words", "Training s", "Merging s", "Touched MB", "Merged MB"]

@@ -1,10 +1,13 @@
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 
 from wordkin import Word2Vec
 
+ROOT = Path(__file__).resolve().parents[1]
+FIXTURES = ROOT / "tests" / "fixtures"
 WORDKIN = [sys.executable, "-m", "wordkin"]
 FOUR_MODELS = [{"sg": sg, "hs": hs, "negative": 0 if hs else 5} for hs in (0, 1) for sg in (0, 1)]
 ALL_MODELS = [*FOUR_MODELS, {"sg": 0, "hs": 1, "negative": 5}, {"sg": 1, "hs": 1, "negative": 5}]

@@ -12,13 +12,13 @@ from sklearn.model_selection import train_test_split
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
-from wordkin.backends.base import Chunk
-from wordkin.backends.cpu import CpuBackend
 from wordkin.classification import classify, classify_texts
+from wordkin.core.settings import Settings
 from wordkin.errors import CorpusError, SettingsError, WordkinWarning
-from wordkin.huffman import Tree
-from wordkin.settings import Settings
-from wordkin.weights import OutputLayer, Weights
+from wordkin.layers.huffman import Tree
+from wordkin.layers.weights import OutputLayer, Weights
+from wordkin.training.backends.base import Chunk
+from wordkin.training.backends.cpu import CpuBackend
 
 EXAMPLE = str(Path(__file__).parents[1] / "examples" / "logistic_regression.py")
 SURVEY_AUC = 0.758

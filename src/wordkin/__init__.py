@@ -7,18 +7,22 @@
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
+from wordkin.core import moved
+
 __version__ = "0.1.0"
+
+moved.install()
 
 # Each name is imported at its first use, so that a query does not wait for the rest.
 _NAMES_BY_MODULE = {
-    "callbacks": ["CallbackAny2Vec"],
+    "models.callbacks": ["CallbackAny2Vec"],
     "corpus.sentences": ["LineSentence", "PathLineSentences", "Text8Corpus"],
     "corpus.tables": ["EventLog", "TableColumn"],
     "corpus.tokenizers": ["Tokenizer"],
     "errors": ["WordkinError", "WordkinWarning"],
-    "interop": ["from_gensim", "to_gensim"],
-    "model": ["Word2Vec"],
-    "phrases": [
+    "models.interop": ["from_gensim", "to_gensim"],
+    "models": ["Word2Vec"],
+    "corpus.phrases": [
         "ENGLISH_CONNECTOR_WORDS",
         "FrozenPhrases",
         "Phraser",
@@ -27,42 +31,42 @@ _NAMES_BY_MODULE = {
         "original_scorer",
     ],
     "vectors": ["ApproximateIndex", "KeyedVectors", "load_vectors"],
-    "vocabulary": ["RULE_DEFAULT", "RULE_DISCARD", "RULE_KEEP"],
+    "corpus.vocabulary": ["RULE_DEFAULT", "RULE_DISCARD", "RULE_KEEP"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 __all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:
-    from wordkin.callbacks import CallbackAny2Vec as CallbackAny2Vec
+    from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
+    from wordkin.corpus.phrases import FrozenPhrases as FrozenPhrases
+    from wordkin.corpus.phrases import Phraser as Phraser
+    from wordkin.corpus.phrases import Phrases as Phrases
+    from wordkin.corpus.phrases import npmi_scorer as npmi_scorer
+    from wordkin.corpus.phrases import original_scorer as original_scorer
     from wordkin.corpus.sentences import LineSentence as LineSentence
     from wordkin.corpus.sentences import PathLineSentences as PathLineSentences
     from wordkin.corpus.sentences import Text8Corpus as Text8Corpus
     from wordkin.corpus.tables import EventLog as EventLog
     from wordkin.corpus.tables import TableColumn as TableColumn
     from wordkin.corpus.tokenizers import Tokenizer as Tokenizer
+    from wordkin.corpus.vocabulary import RULE_DEFAULT as RULE_DEFAULT
+    from wordkin.corpus.vocabulary import RULE_DISCARD as RULE_DISCARD
+    from wordkin.corpus.vocabulary import RULE_KEEP as RULE_KEEP
     from wordkin.errors import WordkinError as WordkinError
     from wordkin.errors import WordkinWarning as WordkinWarning
-    from wordkin.interop import from_gensim as from_gensim
-    from wordkin.interop import to_gensim as to_gensim
-    from wordkin.model import Word2Vec as Word2Vec
-    from wordkin.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
-    from wordkin.phrases import FrozenPhrases as FrozenPhrases
-    from wordkin.phrases import Phraser as Phraser
-    from wordkin.phrases import Phrases as Phrases
-    from wordkin.phrases import npmi_scorer as npmi_scorer
-    from wordkin.phrases import original_scorer as original_scorer
+    from wordkin.models import Word2Vec as Word2Vec
+    from wordkin.models.callbacks import CallbackAny2Vec as CallbackAny2Vec
+    from wordkin.models.interop import from_gensim as from_gensim
+    from wordkin.models.interop import to_gensim as to_gensim
     from wordkin.vectors import ApproximateIndex as ApproximateIndex
     from wordkin.vectors import KeyedVectors as KeyedVectors
     from wordkin.vectors import load_vectors as load_vectors
-    from wordkin.vocabulary import RULE_DEFAULT as RULE_DEFAULT
-    from wordkin.vocabulary import RULE_DISCARD as RULE_DISCARD
-    from wordkin.vocabulary import RULE_KEEP as RULE_KEEP
 
 
 def __getattr__(name: str) -> Any:
     if name in _MODULE_OF:
         return getattr(importlib.import_module(f"wordkin.{_MODULE_OF[name]}"), name)
-    # A module too, as in `wordkin.huffman`. Importing `__main__` would run the program.
+    # A module too, as in `wordkin.layers.huffman`. Importing `__main__` would run the program.
     if name.isidentifier() and name[0] != "_" and importlib.util.find_spec(f"wordkin.{name}"):
         return importlib.import_module(f"wordkin.{name}")
     raise AttributeError(f"module 'wordkin' has no attribute {name!r}")

@@ -15,11 +15,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from wordkin.corpus.lexicon import Key
+from wordkin.core.types import Key
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, import_extra, warn
-from wordkin.model import Word2Vec
-from wordkin.model.texts import mean_vectors, text_model
+from wordkin.models import Word2Vec
+from wordkin.models.texts import mean_vectors, text_model
 from wordkin.plots.classes import RocCurve, classes_figure
 from wordkin.vectors import KeyedVectors
 

@@ -7,16 +7,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.core.settings import DEFAULT_SAMPLE
+from wordkin.core.types import Floats, PathLike
 from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, import_extra
-from wordkin.files import PathLike
-from wordkin.model import Word2Vec
-from wordkin.model.opening import load_model_or_vectors
-from wordkin.model.texts import embed_texts, mean_vectors, text_model
-from wordkin.settings import DEFAULT_SAMPLE
+from wordkin.models import Word2Vec
+from wordkin.models.opening import load_model_or_vectors
+from wordkin.models.texts import embed_texts, mean_vectors, text_model
 from wordkin.vectors import KeyedVectors
-from wordkin.weights import Floats
 
 _base = import_extra("sklearn.base", "sklearn")
 _validation = import_extra("sklearn.utils.validation", "sklearn")

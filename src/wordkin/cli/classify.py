@@ -82,7 +82,7 @@ def classify(
     # The other commands should not wait for these.
     from wordkin.classification import classify_texts
     from wordkin.corpus.tables.labelled import read_labelled
-    from wordkin.model.opening import load_model_or_vectors
+    from wordkin.models.opening import load_model_or_vectors
     from wordkin.plots.figures import check_figure_output, save_figure
 
     if plot is not None:

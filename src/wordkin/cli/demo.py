@@ -12,7 +12,7 @@ import typer
 import wordkin
 from wordkin.cli.reporting import say
 from wordkin.cli.train import save_model
-from wordkin.files import check_output
+from wordkin.storage.files import check_output
 
 _PROSE = re.compile(r'"""(.*?)"""|((?:#[ \t][^\n]*\n[ \t]*)+)', re.DOTALL)
 _WORD = re.compile(r"[a-z]{2,}")

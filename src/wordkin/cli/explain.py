@@ -12,7 +12,7 @@ import wordkin
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson
 from wordkin.errors import FormatError, SettingsError, warn
-from wordkin.huffman import HuffmanTree
+from wordkin.layers.huffman import HuffmanTree
 from wordkin.vectors.spelling import key_of
 
 _OBJECTIVES = {
@@ -34,7 +34,7 @@ _COLUMNS = (
 
 
 def _whole_model(path: str) -> "wordkin.Word2Vec":
-    from wordkin.model.opening import holds_model
+    from wordkin.models.opening import holds_model
 
     if not holds_model(path):
         raise FormatError(
@@ -92,7 +92,7 @@ def explain(
     as_json: AsJson = False,
 ) -> None:
     """Show the logistic decisions of one prediction, and the step that training would take."""
-    from wordkin import explanation  # other commands need not wait for the model's modules
+    from wordkin.models import explanation  # other commands need not wait for the model's modules
 
     _refuse_second_target(more_context or [])
     loaded = _whole_model(model)

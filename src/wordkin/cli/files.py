@@ -10,10 +10,10 @@ import typer
 from wordkin.cli.terminal import print_json, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
 from wordkin.errors import FormatError
-from wordkin.files import check_output
-from wordkin.formats import format_for_name
-from wordkin.formats.native import is_native, read_archive
-from wordkin.formats.reading import read_word2vec
+from wordkin.storage.files import check_output
+from wordkin.storage.formats import format_for_name
+from wordkin.storage.formats.native import is_native, read_archive
+from wordkin.storage.formats.reading import read_word2vec
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.archive import MODEL_PREFIX
 

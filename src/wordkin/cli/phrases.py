@@ -10,10 +10,10 @@ import typer
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_json, print_table
 from wordkin.cli.vector_options import AsJson
+from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
 from wordkin.corpus.tokenizers import TOKENIZER_NAMES, Tokenizer, read_stopwords
 from wordkin.errors import SettingsError, warn
-from wordkin.files import check_output
-from wordkin.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
+from wordkin.storage.files import check_output
 
 
 class Scoring(StrEnum):
@@ -87,7 +87,7 @@ def phrases(
     if save is not None:
         check_output(save, [output, *corpus])
 
-    from wordkin.phrases.text_files import learn_and_join  # imports Numba
+    from wordkin.corpus.phrases.text_files import learn_and_join  # imports Numba
 
     frozen = learn_and_join(learner, corpus, output, splitter, encoding)
     if save is not None:

@@ -49,7 +49,7 @@ def plot(
 ) -> None:
     """Draw a map of words, or the loss curve."""
     # The other commands should not wait for these.
-    from wordkin.model.opening import load_model_or_vectors
+    from wordkin.models.opening import load_model_or_vectors
     from wordkin.plots import plot_loss, plot_words
     from wordkin.plots.figures import check_figure_output, save_figure
 

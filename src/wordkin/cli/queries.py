@@ -7,16 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from wordkin import evaluation
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
-from wordkin.clustering import cluster_labels
 from wordkin.errors import SettingsError, WordkinError
-from wordkin.files import check_output
-from wordkin.formats.testsets import read_test_set
-from wordkin.formats.writing import encode_keys, write_word_numbers
-from wordkin.vectors import load_vectors
+from wordkin.storage.files import check_output
+from wordkin.storage.formats.testsets import read_test_set
+from wordkin.storage.formats.writing import encode_keys, write_word_numbers
+from wordkin.vectors import evaluation, load_vectors
+from wordkin.vectors.clustering import cluster_labels
 from wordkin.vectors.queries import Neighbours
 from wordkin.vectors.spelling import key_of
 

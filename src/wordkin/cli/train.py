@@ -11,10 +11,10 @@ import typer
 import wordkin
 from wordkin.cli.reporting import say
 from wordkin.errors import SettingsError
-from wordkin.files import check_output
-from wordkin.formats import format_for_name
-from wordkin.formats.native import is_native as is_native_file
-from wordkin.formats.writing import encode_keys
+from wordkin.storage.files import check_output
+from wordkin.storage.formats import format_for_name
+from wordkin.storage.formats.native import is_native as is_native_file
+from wordkin.storage.formats.writing import encode_keys
 from wordkin.vectors import load_vectors, save_vectors
 
 
@@ -208,9 +208,9 @@ def prepare_process(quiet: bool) -> None:
     # An exit unwinds, so that no half-written file and no hidden cursor is left behind.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     if quiet:
-        logging.getLogger("wordkin.jit").setLevel(logging.ERROR)
+        logging.getLogger("wordkin.kernels.jit").setLevel(logging.ERROR)
     else:
-        logging.getLogger("wordkin.model").setLevel(logging.INFO)
+        logging.getLogger("wordkin.models").setLevel(logging.INFO)
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -9,13 +9,13 @@ import numpy as np
 import wordkin
 from wordkin.cli.reporting import run, say
 from wordkin.cli.train import prepare_process
-from wordkin.clustering import cluster_labels
+from wordkin.core.machine import usable_cores
 from wordkin.errors import SettingsError, import_extra
-from wordkin.files import check_output
-from wordkin.formats.reading import read_word_counts
-from wordkin.formats.writing import write_word2vec, write_word_numbers
-from wordkin.machine import usable_cores
-from wordkin.weights import random_inputs
+from wordkin.layers.weights import random_inputs
+from wordkin.storage.files import check_output
+from wordkin.storage.formats.reading import read_word_counts
+from wordkin.storage.formats.writing import write_word2vec, write_word_numbers
+from wordkin.vectors.clustering import cluster_labels
 
 LINE_END = "</s>"  # word2vec.c's first word. It is never trained.
 

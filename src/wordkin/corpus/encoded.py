@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.corpus.lexicon import Entries, Ids, Key, Lexicon
+from wordkin.core.types import Ids, Key
+from wordkin.corpus.lexicon import Entries, Lexicon
 from wordkin.corpus.paging import release
 from wordkin.corpus.spill import SpilledLexicons
 from wordkin.kernels.text import UNKNOWN, renumber

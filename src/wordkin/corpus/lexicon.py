@@ -12,10 +12,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.core.types import Ids, Key
 from wordkin.errors import CorpusError
-
-Key = str | int
-Ids = NDArray[np.int32]
 
 END = object()  # the end of a sentence, among Python tokens
 BATCH = 1 << 18

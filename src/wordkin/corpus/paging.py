@@ -4,7 +4,7 @@ import mmap
 
 import numpy as np
 
-from wordkin.kernels.windows import Ids
+from wordkin.core.types import Ids
 
 
 def release(ids: Ids) -> None:

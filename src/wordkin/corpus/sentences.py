@@ -5,10 +5,10 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import IO, Any
 
+from wordkin.core.types import PathLike
 from wordkin.corpus.text import read_blocks, read_lines, text_files
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError
-from wordkin.files import PathLike
 
 # gensim cuts sentences here because it cannot train longer ones. wordkin trains them whole.
 DEFAULT_LENGTH = 10_000

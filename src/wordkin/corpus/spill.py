@@ -8,7 +8,8 @@ from typing import Protocol
 
 import numpy as np
 
-from wordkin.corpus.lexicon import Entries, Key
+from wordkin.core.types import Key
+from wordkin.corpus.lexicon import Entries
 
 SHARES = 128  # merging holds one of these in memory
 

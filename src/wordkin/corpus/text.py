@@ -8,9 +8,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import IO
 
+from wordkin.core.types import PathLike
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError, SettingsError
-from wordkin.files import PathLike, list_files, open_read
+from wordkin.storage.files import list_files, open_read
 
 STDIN = "-"
 BLOCK = 1 << 19  # characters

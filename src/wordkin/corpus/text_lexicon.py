@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.corpus.lexicon import BATCH, Entries, Ids, frequent_ids, with_room
+from wordkin.core.types import Ids
+from wordkin.corpus.lexicon import BATCH, Entries, frequent_ids, with_room
 from wordkin.errors import CorpusError
 from wordkin.kernels.text import Cells, Index, fill_slots, find_tokens, number_tokens, pack_tokens
 

@@ -12,8 +12,9 @@ from typing import Any, Self
 
 import numpy as np
 
+from wordkin.core.types import PathLike
 from wordkin.errors import CorpusError, SettingsError, import_extra
-from wordkin.files import PathLike, open_read
+from wordkin.storage.files import open_read
 
 TOKENIZER_NAMES = ("whitespace", "words", "chinese")
 

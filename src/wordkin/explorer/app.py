@@ -11,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from wordkin.explorer.explored import Explored, Json
 from wordkin.explorer.guard import guard
 from wordkin.explorer.maps import Maps
-from wordkin.projection import Method
+from wordkin.vectors.projection import Method
 from wordkin.vectors.spelling import UnknownWordError
 
 _MOST_WORDS = 1000

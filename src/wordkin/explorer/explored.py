@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
+from wordkin.core.types import Key
 from wordkin.errors import FormatError
 from wordkin.explorer.completion import Completer
-from wordkin.formats import native
-from wordkin.formats.native import Key
-from wordkin.model import Word2Vec
-from wordkin.model.opening import load_model_or_vectors
+from wordkin.models import Word2Vec
+from wordkin.models.opening import load_model_or_vectors
+from wordkin.storage.formats import native
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.queries import Neighbours
 from wordkin.vectors.spelling import key_of

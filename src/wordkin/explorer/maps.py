@@ -4,9 +4,9 @@ import functools
 import threading
 from collections.abc import Callable
 
+from wordkin.core.types import Key
 from wordkin.explorer.explored import Explored, Json
-from wordkin.formats.native import Key
-from wordkin.projection import Method, project
+from wordkin.vectors.projection import Method, project
 
 
 class Maps:

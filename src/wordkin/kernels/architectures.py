@@ -5,9 +5,9 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.jit import entry_point, inline
+from wordkin.core.types import Floats, Ids
+from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     Batch,
     Matrix,
@@ -34,9 +34,7 @@ from wordkin.kernels.simd import (
     take,
     zeros,
 )
-from wordkin.kernels.windows import CENTRE, SIZE, Ids, context_word
-
-Floats = NDArray[np.float32]
+from wordkin.kernels.windows import CENTRE, SIZE, context_word
 
 TILE = 6  # output rows a step: they and their gradients fill the 16 registers of AVX2
 MAX_BATCH = 16  # input rows a step

@@ -9,9 +9,8 @@ and the sum of those moves would overshoot.
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.jit import entry_point
-
-Floats = NDArray[np.float32]
+from wordkin.core.types import Floats
+from wordkin.kernels.jit import entry_point
 
 
 @entry_point

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.jit import inline
+from wordkin.kernels.jit import inline
 from wordkin.kernels.simd import (
     BLOCK,
     FEW,

@@ -10,9 +10,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from wordkin.jit import entry_point, inline
+from wordkin.core.types import Floats
+from wordkin.kernels.jit import entry_point, inline
 
-Floats = NDArray[np.float32]
 Numbers = NDArray[np.int64]
 
 POWER_STEPS = 5

@@ -14,10 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.jit import entry_point, inline
+from wordkin.core.types import Ids
+from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.rng import below, happens, random_bits
 from wordkin.kernels.simd import INTS_PER_LINE, choose, copy_ints, prefetch_item
-from wordkin.kernels.windows import CENTRE, Ids
+from wordkin.kernels.windows import CENTRE
 
 PADDING = 2 * ~0
 NOISE_SETS = 32

@@ -7,9 +7,10 @@ slice of it. So words and phrases are both just strings, and equal strings share
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.jit import entry_point, inline
+from wordkin.core.types import Ids
+from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.simd import prefetch_item
-from wordkin.kernels.text import Cells, Ids, Index, _is_same
+from wordkin.kernels.text import Cells, Index, _is_same
 
 Bytes = NDArray[np.uint8]
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordkin.jit import inline
+from wordkin.kernels.jit import inline
 
 
 @inline

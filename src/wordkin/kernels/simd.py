@@ -21,7 +21,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, overload_attribute, register_model
 
-from wordkin.jit import CPU_FEATURES
+from wordkin.kernels.jit import CPU_FEATURES
 
 # NEON has 32 registers of 4 lanes, so pairs of them act like the 16 registers of AVX2.
 LANES = 16 if "+avx512f" in CPU_FEATURES.split(",") else 8

@@ -7,12 +7,12 @@ space. No token holds a space, so two tokens are equal if the cells of one start
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.jit import entry_point, inline
+from wordkin.core.types import Ids
+from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.simd import prefetch_item
 
 Cells = NDArray[np.uint64]
 Index = NDArray[np.uint32]
-Ids = NDArray[np.int32]
 
 SPACES = 0x2020202020202020
 UNKNOWN = -2  # a word that is not in the vocabulary

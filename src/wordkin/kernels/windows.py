@@ -3,10 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.jit import entry_point, inline
+from wordkin.core.types import Ids
+from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.rng import below, happens, random_bits
-
-Ids = NDArray[np.int32]
 
 BREAK = -1  # the id that ends a sentence
 

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError, import_extra, warn
-from wordkin.files import PathLike, check_output, content_suffix, open_write
 from wordkin.plots.fonts import FONT_ADVICE, fallback_families
+from wordkin.storage.files import check_output, content_suffix, open_write
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

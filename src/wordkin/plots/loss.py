@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wordkin.errors import SettingsError
-from wordkin.model import Word2Vec
+from wordkin.models import Word2Vec
 from wordkin.plots.figures import new_figure
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import textwrap
 from typing import TYPE_CHECKING, Any
 
 from wordkin.errors import SettingsError
-from wordkin.huffman import HuffmanTree
+from wordkin.layers.huffman import HuffmanTree
 from wordkin.plots.figures import make_labels_plain, new_figure
 
 if TYPE_CHECKING:

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from wordkin.corpus.lexicon import Key
+from wordkin.core.types import Key
 from wordkin.errors import SettingsError, warn
-from wordkin.model import Word2Vec
+from wordkin.models import Word2Vec
 from wordkin.plots.figures import make_labels_plain, new_figure, shortened, without_glyph_warnings
 from wordkin.plots.labels import place_labels
-from wordkin.projection import Method, project
 from wordkin.vectors import KeyedVectors
+from wordkin.vectors.projection import Method, project
 from wordkin.vectors.store import KEY_TYPES
 
 if TYPE_CHECKING:
@@ -56,13 +56,13 @@ def plot_words(
     if topn < 0:
         raise SettingsError(f"topn must not be negative, but is {topn}")
     if not asked:
-        groups = dict.fromkeys(range(min(topn, vectors._filled())), 0)
+        groups = dict.fromkeys(range(min(topn, vectors.filled_rows())), 0)
     else:
         groups = _groups(vectors, asked, topn) if topn else dict.fromkeys(asked, 0)
     if not groups:
         raise SettingsError("there is no word to draw: the vectors are empty, or topn is 0")
     rows = list(groups)
-    points = project(vectors._vectors[rows], method, seed)
+    points = project(vectors.peek_vectors()[rows], method, seed)
 
     height = float(np.clip(0.8 * len(rows) ** 0.5, 5.5, 15))
     figure = new_figure(height * 4 / 3, height)

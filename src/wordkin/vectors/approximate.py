@@ -6,10 +6,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wordkin import search
+from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError, import_extra
-from wordkin.files import PathLike
-from wordkin.formats.native import Archive, pack_keys, read_archive, unpack_keys, write_archive
+from wordkin.storage.formats.native import (
+    Archive,
+    pack_keys,
+    read_archive,
+    unpack_keys,
+    write_archive,
+)
+from wordkin.vectors import search
 from wordkin.vectors.queries import Neighbours
 from wordkin.vectors.store import VectorStore
 
@@ -34,7 +40,7 @@ class ApproximateIndex:
     def __init__(self, vectors: VectorStore, connectivity: int = 16, expansion: int = 128) -> None:
         if connectivity < 2 or expansion < 1:
             raise SettingsError("connectivity must be at least 2, and expansion at least 1")
-        self._keys, matrix = vectors._table()
+        self._keys, matrix = vectors.keys_and_matrix()
         if not self._keys:
             raise SettingsError("there are no vectors to index")
         self._index = _usearch_index(

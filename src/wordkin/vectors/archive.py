@@ -4,7 +4,7 @@ import numpy as np
 
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import FormatError
-from wordkin.formats.native import Archive, pack_json, pack_keys, unpack_json, unpack_keys
+from wordkin.storage.formats.native import Archive, pack_json, pack_keys, unpack_json, unpack_keys
 from wordkin.vectors.store import VectorStore
 
 MODEL_PREFIX = "model."
@@ -15,7 +15,7 @@ _JSON_PREFIX = "attribute_json."
 
 def pack_store(store: VectorStore) -> Archive:
     """The store's own arrays, not copies. Rows that were set aside and never filled are left."""
-    count = store._filled()
+    count = store.filled_rows()
     if store.vectors.ndim != 2 or len(store.vectors) != len(store):
         raise FormatError(f"cannot save {len(store)} keys with {store.vectors.shape} vectors")
     tensors = {
@@ -55,7 +55,7 @@ def unpack_store(archive: Archive, store: VectorStore) -> None:
     keys = unpack_keys(tensors["keys"])
     if problem := _inconsistency(archive, len(keys)):
         raise FormatError(f"the file is damaged: {problem}. Write or fetch it again.")
-    store._set_rows(keys, tensors["vectors"])
+    store.set_rows(keys, tensors["vectors"])
     if "tokenizer" in archive.metadata:
         try:
             store.tokenizer = Tokenizer.from_json(archive.metadata["tokenizer"])

@@ -6,11 +6,12 @@ from typing import IO, Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wordkin import evaluation
+from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError, warn
-from wordkin.files import PathLike, check_writable
-from wordkin.formats import format_for_name, native, projector, reading, testsets, writing
-from wordkin.formats.native import Archive
+from wordkin.storage.files import check_writable
+from wordkin.storage.formats import format_for_name, native, projector, reading, testsets, writing
+from wordkin.storage.formats.native import Archive
+from wordkin.vectors import evaluation
 from wordkin.vectors.archive import MODEL_PREFIX, pack_store, unpack_store
 from wordkin.vectors.queries import VectorQueries
 
@@ -99,7 +100,7 @@ class KeyedVectors(VectorQueries):
             dtype=datatype,
         )
         vectors = cls(matrix.shape[1])
-        vectors._set_rows(keys, matrix)
+        vectors.set_rows(keys, matrix)
         if counts is None:
             vectors.expandos["count"] = np.arange(len(keys), 0, -1, dtype=np.int64)
         else:
@@ -154,7 +155,7 @@ class KeyedVectors(VectorQueries):
         lines. `total_vec` is the count for the header when more rows will be appended. `prefix`
         goes before each key. `c_layout` gives word2vec.c's exact layout, with its 6 decimals.
         """
-        keys, matrix = self._table()
+        keys, matrix = self.keys_and_matrix()
         order = self._rows_by_falling(sort_attr) if sort_attr in self.expandos else None
         if fvocab is not None:
             if order is None:
@@ -178,7 +179,7 @@ class KeyedVectors(VectorQueries):
 
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder to explore with `tensorboard --logdir FOLDER`."""
-        projector.write_projector(folder, *self._table())
+        projector.write_projector(folder, *self.keys_and_matrix())
 
     def evaluate_word_analogies(
         self,
@@ -205,7 +206,7 @@ class KeyedVectors(VectorQueries):
                 f"not {similarity_function!r}"
             )
         scores = evaluation.score_analogies(
-            *self._table(),
+            *self.keys_and_matrix(),
             testsets.read_analogies(analogies, encoding),
             method=_ANALOGY_METHODS[similarity_function],
             restrict_vocab=restrict_vocab,
@@ -233,7 +234,7 @@ class KeyedVectors(VectorQueries):
         or with `dummy4unknown` given the cosine 0. The delimiter is told from the file.
         """
         score = evaluation.score_word_pairs(
-            *self._table(),
+            *self.keys_and_matrix(),
             testsets.read_word_pairs(pairs, delimiter, encoding),
             restrict_vocab=restrict_vocab,
             case_insensitive=case_insensitive,
@@ -258,7 +259,7 @@ def load_vectors(
     if limit is not None and limit < 0:
         raise SettingsError(f"limit must not be negative, but is {limit}")
     if limit and limit < len(vectors):
-        vectors._keep_rows(np.arange(limit))
+        vectors.keep_rows(np.arange(limit))
     return vectors
 
 

@@ -8,10 +8,10 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordkin import search
+from wordkin.core.types import Key
 from wordkin.errors import SettingsError, import_extra, warn
-from wordkin.formats.native import Key
-from wordkin.search import Floats, Rows
+from wordkin.vectors import search
+from wordkin.vectors.search import Floats, Rows
 from wordkin.vectors.store import KEY_TYPES, AnyKey, VectorStore
 
 Term = AnyKey | NDArray[Any]
@@ -72,7 +72,7 @@ class VectorQueries(VectorStore):
 
     def _candidates(self, start: int, stop: int | None, restrict_vocab: int | None) -> slice:
         span = slice(0, restrict_vocab) if restrict_vocab else slice(start, stop or None)
-        return slice(*span.indices(self._filled()))
+        return slice(*span.indices(self.filled_rows()))
 
     def _named(self, rows: Rows, scores: Floats) -> Neighbours:
         keys = [self.index_to_key[row] for row in rows.tolist()]
@@ -246,7 +246,9 @@ class VectorQueries(VectorStore):
         distances = self.distances(key1)
         closer = distances < distances[self.get_index(key2)]
         closer[self.get_index(key1)] = False
-        return [self.index_to_key[row] for row in np.flatnonzero(closer[: self._filled()]).tolist()]
+        return [
+            self.index_to_key[row] for row in np.flatnonzero(closer[: self.filled_rows()]).tolist()
+        ]
 
     def rank(self, key1: Key, key2: Key) -> int:
         """The place of `key2` among the neighbours of `key1`; the nearest has 1."""
@@ -275,7 +277,7 @@ class VectorQueries(VectorStore):
         """
         transport = import_extra("ot", "wmd")
         bags = [
-            Counter(row for word in document if (row := self._find_row(word)) is not None)
+            Counter(row for word in document if (row := self.find_row(word)) is not None)
             for document in (document1, document2)
         ]
         if not all(bags):

@@ -3,8 +3,8 @@
 import difflib
 import re
 
+from wordkin.core.types import Key
 from wordkin.errors import SettingsError
-from wordkin.formats.native import Key
 from wordkin.vectors.store import VectorStore
 
 # Spellings are compared one by one, so only with the words at the top, which are the frequent ones.

@@ -8,11 +8,11 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from wordkin import search
+from wordkin.core.types import Key
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError, WordkinError
-from wordkin.formats.native import Key
-from wordkin.search import Floats
+from wordkin.vectors import search
+from wordkin.vectors.search import Floats
 
 KEY_TYPES = (str, int, np.integer)
 AnyKey = Key | np.integer[Any]
@@ -81,7 +81,7 @@ class VectorStore:
         self._held_once = object()
         self._key_census: tuple[dict[Any, int], int, bool] | None = None
 
-    def _set_rows(self, keys: list[Any], vectors: NDArray[Any]) -> None:
+    def set_rows(self, keys: list[Any], vectors: NDArray[Any]) -> None:
         self.index_to_key = keys
         self.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
         self.vectors = vectors
@@ -98,6 +98,10 @@ class VectorStore:
         self._vectors = np.asanyarray(vectors)
         if self._vectors.ndim == 2:
             self.vector_size = self._vectors.shape[1]
+
+    def peek_vectors(self) -> NDArray[Any]:
+        """`vectors`, for a caller that will not edit them. The cached lengths stay."""
+        return self._vectors
 
     @property
     def norms(self) -> Floats:
@@ -125,14 +129,14 @@ class VectorStore:
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
-    def _filled(self) -> int:
+    def filled_rows(self) -> int:
         """The number of rows, less those set aside that have no key yet."""
         has_spare_rows = bool(self.index_to_key) and self.index_to_key[-1] is None
         return len(self.key_to_index) if has_spare_rows else len(self.index_to_key)
 
-    def _table(self) -> tuple[list[Any], NDArray[Any]]:
+    def keys_and_matrix(self) -> tuple[list[Any], NDArray[Any]]:
         """The keys and the matrix, without the rows that have no key yet."""
-        count = self._filled()
+        count = self.filled_rows()
         matrix = self._vectors[:count] if count < len(self) else self._vectors
         return self.index_to_key[:count], matrix
 
@@ -143,7 +147,7 @@ class VectorStore:
             census = self._key_census = (keys, len(keys), found)
         return census[2]
 
-    def _find_row(self, key: Any) -> int | None:
+    def find_row(self, key: Any) -> int | None:
         """The row that a user's key stands for. Every look-up comes through here."""
         row = self.key_to_index.get(key)
         if row is None and isinstance(key, int | np.integer) and not self._has_integer_keys():
@@ -157,7 +161,7 @@ class VectorStore:
 
     def get_index(self, key: AnyKey, default: int | None = None) -> int:
         """The key's row, or `default`. Where no key is an integer, an integer is a row number."""
-        row = self._find_row(key)
+        row = self.find_row(key)
         if row is not None:
             return row
         if default is None:
@@ -166,7 +170,7 @@ class VectorStore:
 
     def has_index_for(self, key: AnyKey) -> bool:
         """Whether the key has a vector; the same as `key in vectors`."""
-        return self._find_row(key) is not None
+        return self.find_row(key) is not None
 
     def __contains__(self, key: AnyKey) -> bool:
         return self.has_index_for(key)
@@ -236,7 +240,7 @@ class VectorStore:
             self._attribute_for(name, column)[rows] = column[taken]
 
     def _append_keys(self, keys: list[Key]) -> None:
-        start = self._filled()
+        start = self.filled_rows()
         stop = start + len(keys)
         self.vectors = _resized(self._vectors, stop)
         if not self._vectors.flags.writeable:
@@ -287,20 +291,20 @@ class VectorStore:
         self.fill_norms()
 
     def _rows_by_falling(self, attribute: str) -> search.Rows:
-        values = self.expandos[attribute][: self._filled()]
+        values = self.expandos[attribute][: self.filled_rows()]
         # Sorting the reversed values keeps equals in their order, and needs no negation.
         return len(values) - 1 - np.argsort(values[::-1], kind="stable")[::-1]
 
     def sort_by_descending_frequency(self) -> None:
         """Put the most frequent keys first. Keys of equal count keep their order."""
-        if not self._filled():
+        if not self.filled_rows():
             return
         if "count" not in self.expandos:
             raise SettingsError("these vectors have no counts to sort by: see set_vecattr")
-        self._keep_rows(self._rows_by_falling("count"))
+        self.keep_rows(self._rows_by_falling("count"))
 
-    def _keep_rows(self, order: search.Rows) -> None:
-        self._set_rows([self.index_to_key[row] for row in order.tolist()], self._vectors[order])
+    def keep_rows(self, order: search.Rows) -> None:
+        self.set_rows([self.index_to_key[row] for row in order.tolist()], self._vectors[order])
         self.expandos = {name: column[order] for name, column in self.expandos.items()}
         if len(self.vectors_lockf) > 1:
             self.vectors_lockf = self.vectors_lockf[order]
@@ -315,7 +319,7 @@ class VectorStore:
         known = [plain_key(key) for key in dict.fromkeys(keys) if key in self]
         rows = [self.get_index(key) for key in known]
         subset = type(self)(self.vector_size)
-        subset._set_rows(known, self._vectors[rows])
+        subset.set_rows(known, self._vectors[rows])
         subset.tokenizer = self.tokenizer
         if copy_vecattrs:
             subset.expandos = {name: column[rows] for name, column in self.expandos.items()}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from wordkin.errors import CorpusError, import_extra
-from wordkin.files import scratch_folder
+from wordkin.storage.files import scratch_folder
 
 MEMORY_LIMIT = "1GB"
 # Each thread holds buffers of its own, and all of them must fit the limit.

@@ -11,8 +11,9 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any
 
+from wordkin.core.types import PathLike
 from wordkin.errors import CorpusError, SettingsError, warn
-from wordkin.files import PathLike, compression_of, is_local, list_files, open_read
+from wordkin.storage.files import compression_of, is_local, list_files, open_read
 
 _TABLE_NAME = re.compile(
     r"\.(csv|tsv|jsonl|ndjson|json|parquet)(\.(gz|bz2|xz|lzma|zst|lz4|zip))?$", re.IGNORECASE

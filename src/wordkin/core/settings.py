@@ -1,0 +1,118 @@
+"""The hyperparameters, under gensim's names, checked once."""
+
+import math
+import numbers
+import secrets
+import sys
+from dataclasses import dataclass, fields
+from typing import Any, Literal
+
+import numpy as np
+
+from wordkin.core.machine import usable_cores
+from wordkin.errors import SettingsError
+
+MAX_DIMENSION = 10_000
+MAX_NEGATIVE = 10_000
+MAX_REACH = 100_000  # words on each side of a centre that a window really covers
+MAX_EXPONENT = 1_000
+MAX_WORKERS = MAX_REPLICAS = 4_096
+DEFAULT_SAMPLE = 1e-3
+
+Batching = Literal["window", "pair"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`None` asks for the default of `alpha`, every core as `workers`, and a random `seed`."""
+
+    vector_size: int = 100
+    sg: int = 0
+    hs: int = 0
+    negative: int = 5
+    ns_exponent: float = 0.75
+    cbow_mean: int = 1
+    window: int | Literal["all"] = 5
+    shrink_windows: bool = True
+    sample: float = DEFAULT_SAMPLE
+    min_count: float = 5
+    max_vocab_size: int | None = None
+    max_final_vocab: int | None = None
+    sorted_vocab: int = 1
+    alpha: float = None  # type: ignore[assignment]
+    min_alpha: float = 1e-4
+    epochs: int = 5
+    batching: Batching = "window"
+    seed: int = 1
+    workers: int = None  # type: ignore[assignment]
+    replicas: int | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("sg", "hs", "cbow_mean", "sorted_vocab"):
+            self._integer(name, 0, 1)
+        self._set("shrink_windows", bool(self.shrink_windows))
+        if self.alpha is None:
+            self._set("alpha", 0.025 if self.hs else 0.05)
+        if self.workers is None or self.workers == -1:
+            self._set("workers", usable_cores())
+        if self.seed is None:
+            self._set("seed", secrets.randbits(32))
+
+        self._integer("vector_size", 1, MAX_DIMENSION)
+        self._integer("negative", 0, MAX_NEGATIVE)
+        self._integer("epochs", 1)
+        self._integer("seed", 0)
+        self._integer("workers", 1, MAX_WORKERS, also="or -1 for every core")
+        if self.replicas is not None:
+            self._integer("replicas", 1, MAX_REPLICAS)
+        if self.window != "all":
+            self._integer("window", 1, also="or 'all'")
+        for name in ("max_vocab_size", "max_final_vocab"):
+            if getattr(self, name) is not None:
+                self._integer(name, 2, also="or None")
+        self._set("sample", self.sample or 0)  # gensim takes None for no subsampling
+        for name in ("sample", "alpha", "min_alpha", "min_count"):
+            self._number(name, 0)
+        self._number("ns_exponent", -MAX_EXPONENT, MAX_EXPONENT)
+        self._set("min_count", math.ceil(self.min_count))
+
+        if self.alpha == 0:
+            raise SettingsError("alpha must be above 0, or nothing is learned")
+        if not self.hs and not self.negative:
+            raise SettingsError("hs=0 and negative=0 leave nothing to train: set one of them")
+        if self.batching not in ("window", "pair"):
+            raise SettingsError(f"batching must be 'window' or 'pair', not {self.batching!r}")
+
+    def _set(self, name: str, value: Any) -> None:
+        object.__setattr__(self, name, value)
+
+    def _integer(self, name: str, low: int, high: int = 2**63 - 1, also: str = "") -> None:
+        value = getattr(self, name)
+        is_number = isinstance(value, numbers.Real | np.bool_)
+        if not (is_number and low <= value <= high and value == int(value)):
+            span = f"of at least {low}" if high > 2**62 else f"from {low} to {high:,}"
+            rule = f"a whole number {span} {also}".strip()
+            raise SettingsError(f"{name} must be {rule}, not {value!r}")
+        self._set(name, int(value))
+
+    def _number(self, name: str, low: float, high: float = sys.float_info.max) -> None:
+        value = getattr(self, name)
+        if not (isinstance(value, numbers.Real) and low <= float(value) <= high):
+            rule = f"a finite number from {low} " + ("up" if high > 1e300 else f"to {high}")
+            raise SettingsError(f"{name} must be {rule}, not {value!r}")
+        self._set(name, float(value))
+
+    def reach(self, longest_sentence: int) -> int:
+        """How many words on each side of a centre a window can cover in this corpus."""
+        reach = longest_sentence - 1
+        if self.window != "all":
+            reach = min(reach, self.window)
+        if reach > MAX_REACH:
+            raise SettingsError(
+                f"window={self.window!r} covers {reach:,} words on each side in the longest "
+                f"sentence, and the limit is {MAX_REACH:,}: use a smaller window"
+            )
+        return reach
+
+
+SETTING_NAMES = tuple(field.name for field in fields(Settings))

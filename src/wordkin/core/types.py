@@ -1,0 +1,17 @@
+"""The names of types that more than one folder uses."""
+
+import os
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+Key = str | int  # a word, or an item's id
+PathLike = str | os.PathLike[str]
+
+Floats = NDArray[np.float32]
+Doubles = NDArray[np.float64]
+Ids = NDArray[np.int32]
+Counts = NDArray[np.int64]
+
+Result = TypeVar("Result")

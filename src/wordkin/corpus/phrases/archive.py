@@ -1,0 +1,57 @@
+"""Which parts of a native file hold phrases. Their names leave room for a model beside them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from wordkin.corpus.phrases.joining import PhraseModel
+from wordkin.corpus.phrases.scoring import SCORERS
+from wordkin.errors import FormatError
+from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
+
+FIELD = "phrases"
+SCORES, COUNTS = "phrases.scores", "phrases.counts"
+_KEYS, _CONNECTORS = "phrases.keys", "phrases.connector_words"
+_NUMBER = int | float
+_SETTINGS: dict[str, Any] = {"min_count": _NUMBER, "threshold": _NUMBER, "delimiter": str}
+_COUNT_SETTINGS = {"max_vocab_size": _NUMBER | None, "min_reduce": int, "corpus_word_count": int}
+_DTYPES = {SCORES: np.dtype(np.float64), COUNTS: np.dtype(np.int64)}
+
+
+def _settings_of(column: str) -> dict[str, Any]:
+    return _SETTINGS | _COUNT_SETTINGS if column == COUNTS else _SETTINGS
+
+
+def pack_model(model: PhraseModel, column: str, table: Mapping[str, float]) -> Archive:
+    settings = {name: getattr(model, name) for name in _settings_of(column)}
+    names = (name for name, scorer in SCORERS.items() if scorer is model.scoring)
+    tensors: dict[str, Any] = {
+        _KEYS: pack_keys(table),
+        column: np.fromiter(table.values(), _DTYPES[column], len(table)),
+        _CONNECTORS: pack_keys(sorted(model.connector_words)),
+    }
+    return Archive(tensors, {FIELD: {**settings, "scoring": next(names, "custom")}})
+
+
+def unpack_model(archive: Archive, column: str, model: PhraseModel) -> dict[str, Any]:
+    """Give the model its settings, and return its table."""
+    if FIELD not in archive.metadata:
+        raise FormatError("this wordkin file holds no phrases")
+    try:
+        settings, values = archive.metadata[FIELD], archive.tensors[column]
+        keys, connectors = (unpack_keys(archive.tensors[name]) for name in (_KEYS, _CONNECTORS))
+        if values.dtype != _DTYPES[column] or values.shape != (len(keys),):
+            raise ValueError(f"{column} does not match the keys")
+        if int in {*map(type, keys), *map(type, connectors)}:
+            raise ValueError("a key is not a string")
+        for name, kind in _settings_of(column).items():
+            if not isinstance(settings[name], kind):
+                raise ValueError(f"{name} is {settings[name]!r:.60}")
+            setattr(model, name, settings[name])
+        model.scoring = SCORERS.get(settings["scoring"])
+    except (KeyError, TypeError, ValueError) as error:
+        cause = f"the file's phrases are damaged ({error})"
+        raise FormatError(f"{cause}. Write or fetch it again.") from error
+    model.connector_words = frozenset(map(str, connectors))
+    return dict(zip(map(str, keys), values.tolist(), strict=True))

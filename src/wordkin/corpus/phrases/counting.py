@@ -1,0 +1,134 @@
+"""Counting the words and the candidate phrases of a corpus."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.types import Ids
+from wordkin.corpus.lexicon import with_room
+from wordkin.corpus.phrases.packed import PackedCounts
+from wordkin.corpus.phrases.sources import batches, map_ahead, text_of
+from wordkin.corpus.phrases.tokens import StringSet, Tokens
+from wordkin.corpus.text_lexicon import Scanned, TextLexicon
+from wordkin.kernels.phrases import END
+from wordkin.kernels.text import Index, fill_slots
+
+
+class Tally(NamedTuple):
+    counts: PackedCounts
+    words: int  # connectors included
+    min_reduce: int  # the count that the next pruning would demand
+
+
+class _Block(NamedTuple):
+    strings: Scanned
+    is_word: NDArray[np.bool_]
+    sentence_stops: NDArray[np.intp]  # in `strings`
+    words: int
+
+
+class _Counter(TextLexicon):
+    """Id 0 is the lexicon's own, and is left out of all that this class hands over."""
+
+    def __init__(self, max_size: float) -> None:
+        super().__init__()
+        self._is_word = np.zeros(1, bool)
+        self._max_size, self.min_reduce = max_size, 1
+
+    def add(self, block: _Block) -> None:
+        """Count a block. Prune after each sentence that leaves more than `max_size` strings."""
+        (starts, cells, hashes), stops, done = block.strings, block.sentence_stops, 0
+        sentences = 0
+        while sentences < len(stops):
+            room = self._max_size - (len(self) - 1)
+            sentences = max(int(np.searchsorted(stops, done + room, "right")), sentences + 1)
+            stop = stops[sentences - 1]
+            ids = self.encode(Scanned(starts[done : stop + 1], cells, hashes[done:stop]))
+            self._mark_words(ids.compress(block.is_word[done:stop]))
+            done = stop
+            if len(self) - 1 > self._max_size:
+                self._prune()
+
+    def _mark_words(self, ids: Ids) -> None:
+        self._is_word = with_room(self._is_word, len(self))
+        self._is_word[ids] = True
+
+    def _packed(self, first: int) -> PackedCounts:
+        known = len(self)
+        starts: Index = self._starts[first : known + 1]
+        counts, is_word = self._counts[first:known], self._is_word[first:known]
+        return PackedCounts(
+            starts - starts[0], self._cells[starts[0] : starts[-1]], counts, is_word
+        )
+
+    def counts(self) -> PackedCounts:
+        return self._packed(1)
+
+    def _prune(self) -> None:
+        everything = self._packed(0)
+        is_kept = everything.counts >= self.min_reduce
+        is_kept[0] = True
+        self.min_reduce += 1
+        if not is_kept.all():
+            kept = everything.select(is_kept)
+            self._starts, self._cells, self._known = kept.starts, kept.cells, len(kept)
+            self._counts, self._is_word = kept.counts, kept.is_word
+            self._slots.fill(0)
+            fill_slots(self._slots, self._starts, self._cells, 0, len(kept))
+
+
+def _prepare(tokens: Tokens, delimiter: str, repeats_first: bool) -> _Block:
+    strings, firsts, lasts = tokens.spans(delimiter, with_words=True)
+    skipped = int(repeats_first)
+    strings = strings._replace(edges=strings.edges[2 * skipped :])
+    firsts, lasts = firsts[skipped:], lasts[skipped:]
+    ends = np.flatnonzero(tokens.kinds == END).astype(np.uint32)
+    stops = np.searchsorted(lasts, ends)
+    if len(tokens.kinds) and tokens.kinds[-1] != END:
+        stops = np.append(stops, len(lasts))
+    return _Block(strings.packed(), firsts == lasts, stops, len(tokens.kinds) - len(ends) - skipped)
+
+
+def count_blocks(
+    blocks: Iterable[Any],
+    to_tokens: Callable[[Any], tuple[Tokens, bool]],
+    delimiter: str,
+    max_size: float,
+) -> Tally:
+    """`to_tokens` also tells whether a block starts with the last word of the one before."""
+
+    def prepare(block: Any) -> _Block:
+        tokens, repeats_first = to_tokens(block)
+        return _prepare(tokens, delimiter, repeats_first)
+
+    counter, words = _Counter(max_size), 0
+    for block in map_ahead(prepare, blocks):
+        counter.add(block)
+        words += block.words
+    return Tally(counter.counts(), words, counter.min_reduce)
+
+
+def count_text(
+    text: Iterable[str], connector_words: Iterable[str], delimiter: str, max_size: float
+) -> Tally:
+    """Count blocks of whole sentences, one a line."""
+    connectors = StringSet(connector_words)
+    return count_blocks(
+        text, lambda block: (Tokens.of_text(block, connectors), False), delimiter, max_size
+    )
+
+
+def count_sentences(
+    sentences: Any, connector_words: Iterable[str], delimiter: str, max_size: float
+) -> Tally:
+    if (text := text_of(sentences)) is not None:
+        return count_text(text, connector_words, delimiter, max_size)
+    connectors = StringSet(connector_words)
+    return count_blocks(
+        batches(sentences),
+        lambda batch: (Tokens.of_batch(batch.words, batch.ends, connectors), False),
+        delimiter,
+        max_size,
+    )

@@ -1,0 +1,184 @@
+"""What learned and frozen phrases share: joining the phrases of a sentence or a corpus."""
+
+import itertools
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, TYPE_CHECKING, Any, Self
+
+from wordkin.core.types import PathLike
+from wordkin.corpus.phrases import sources
+from wordkin.corpus.phrases.scoring import Scorer
+from wordkin.corpus.sentences import LineSentence, Text8Corpus
+from wordkin.errors import CorpusError, FormatError
+from wordkin.storage.formats import native
+
+if TYPE_CHECKING:
+    from wordkin.corpus.phrases.matching import Matcher
+
+Candidate = tuple[str, float] | tuple[None, None]
+
+_NOTHING = object()
+
+
+class PhraseModel(ABC):
+    min_count: float
+    threshold: float
+    delimiter: str
+    scoring: Scorer | None  # None: a custom function, which files do not hold
+    connector_words: frozenset[str]
+
+    @abstractmethod
+    def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
+        """The joined phrase and its score if that is above the threshold, or else (None, None)."""
+
+    @abstractmethod
+    def _matcher(self) -> "Matcher | None":
+        """The compiled way to join, if there is one that gives what `analyze_sentence` gives."""
+
+    def _can_match(self, text: Iterable[str]) -> bool:
+        """Whether the matcher is right for these pieces of text."""
+        return True
+
+    @abstractmethod
+    def to_archive(self) -> native.Archive: ...
+
+    @classmethod
+    @abstractmethod
+    def from_archive(cls, archive: native.Archive) -> Self: ...
+
+    def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
+        """Each token of the joined sentence, with its score if it is a phrase and None if not."""
+        sources.check_iterable(sentence, "the sentence")
+        tokens = list(sentence)
+        sources.check_strings(tokens)
+        done, first = 0, -1  # tokens before `done` are out; `first` is the word that may start one
+        for last, word in enumerate(tokens):
+            if word in self.connector_words:
+                continue
+            if first >= done:
+                phrase, score = self.score_candidate(tokens[first], word, tokens[first + 1 : last])
+                if phrase is not None:
+                    yield from zip(tokens[done:first], itertools.repeat(None))
+                    yield phrase, score
+                    done = last + 1
+            first = last
+        yield from zip(tokens[done:], itertools.repeat(None))
+
+    def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
+        """The phrases that occur in these sentences, with their scores."""
+        sources.check_iterable(sentences, "the corpus")
+        analyzed = itertools.chain.from_iterable(map(self.analyze_sentence, sentences))
+        return {phrase: score for phrase, score in analyzed if score is not None}
+
+    def _join(self, sentence: Iterable[str]) -> list[str]:
+        return [token for token, _ in self.analyze_sentence(sentence)]
+
+    def __getitem__(self, sentence: Iterable[Any]) -> Any:
+        """A sentence with its phrases joined, or a corpus that joins them as it is read."""
+        sources.check_iterable(sentence, "what was to be joined")
+        if isinstance(sentence, LineSentence | Text8Corpus | JoinedCorpus):
+            return JoinedCorpus(self, sentence)
+        iterator = iter(sentence)
+        first: Any = next(iterator, _NOTHING)
+        if first is _NOTHING:
+            return []
+        # `chain` would call __iter__ again, and some corpora rewind in it.
+        items = itertools.chain([first], iter(iterator.__next__, _NOTHING))
+        if isinstance(first, str | bytes) or not isinstance(first, Iterable):
+            return self._join(items)
+        return JoinedCorpus(self, sentence, None if isinstance(sentence, Sequence) else items)
+
+    def save(
+        self,
+        fname_or_handle: PathLike | IO[bytes],
+        separately: Any = None,
+        sep_limit: int | None = None,
+        ignore: Any = frozenset(),
+        pickle_protocol: int | None = None,
+    ) -> None:
+        """Write one native file. The other arguments have no effect."""
+        is_path = isinstance(fname_or_handle, str | os.PathLike)
+        write: Any = native.write_archive if is_path else native.write_archive_to
+        write(fname_or_handle, self.to_archive())
+
+    @classmethod
+    def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
+        """Read what `save` wrote. `mmap` has no effect."""
+        archive = native.read_archive(fname)
+        try:
+            return cls.from_archive(archive)
+        except FormatError as error:
+            raise FormatError(f"{fname}: {error}") from error
+
+    def _describe(self, size: str) -> str:
+        lost = "" if self.scoring else ", custom scoring function not stored"
+        settings = f"min_count={self.min_count}, threshold={self.threshold}"
+        return f"{type(self).__name__}<{size}, {settings}{lost}>"
+
+
+class JoinedCorpus:
+    """`corpus` with its phrases joined. It can be read again, measured and indexed if that can."""
+
+    def __init__(
+        self, model: PhraseModel, corpus: Any, started: Iterator[Any] | None = None
+    ) -> None:
+        self.obj, self.corpus = model, corpus
+        # Telling a corpus from a sentence took its first item, which a new pass might not bring.
+        self._started, self._has_sentences = started, started is not None
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "_started": None}
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __len__(self) -> int:
+        return len(self.corpus)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.obj[self.corpus[index]]
+
+    def __iter__(self) -> Iterator[list[str]]:
+        started, self._started = self._started, None
+        sentences = self._joined(started or self.corpus)
+        if (first := next(sentences, None)) is not None:
+            yield first
+            yield from sentences
+        elif self._has_sentences:
+            raise CorpusError(
+                "this corpus can be read only once, and has been. To read it again, join the "
+                "phrases of a list, or of an object such as LineSentence."
+            )
+
+    def _joined(self, sentences: Iterable[Any]) -> Iterator[list[str]]:
+        model = self.obj
+        # A live stream must not wait for a block to fill, and a subclass may have its own rules.
+        if isinstance(self.corpus, Iterator) or type(model).__module__.split(".")[0] != "wordkin":
+            return map(model._join, sentences)
+        if model.delimiter.split() == [model.delimiter] and (text := sources.text_of(sentences)):
+            return itertools.chain.from_iterable(self._join_text(text))
+        return itertools.chain.from_iterable(self._join_batches(sources.batches(sentences)))
+
+    def _join_text(self, text: Iterable[str]) -> Iterator[Iterable[list[str]]]:
+        model, matcher = self.obj, self.obj._matcher()
+
+        def join(block: str) -> Iterable[list[str]]:
+            is_matched = matcher and model._can_match([block])
+            if matcher and is_matched:
+                block = matcher.join_text(block).decode("utf-8", "surrogatepass")
+            sentences = filter(None, map(str.split, block.split("\n")))
+            return sentences if is_matched else map(model._join, sentences)
+
+        return sources.map_ahead(join, text)
+
+    def _join_batches(self, batches: Iterable[sources.Batch]) -> Iterator[Iterable[list[str]]]:
+        model, matcher = self.obj, None
+        for number, batch in enumerate(batches):
+            # A short corpus is done sooner than the compiled code is loaded.
+            if not number and len(batch.words) >= sources.BATCH:
+                matcher = model._matcher()
+            if matcher and model._can_match(batch.words):
+                yield matcher.join_batch(batch).sentences()
+            else:
+                yield map(model._join, batch.sentences())

@@ -1,0 +1,212 @@
+"""Phrases: counts that can grow, from which phrases are scored when they are asked for."""
+
+import math
+import numbers
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from wordkin.corpus.phrases.archive import COUNTS, SCORES, pack_model, unpack_model
+from wordkin.corpus.phrases.frozen import FrozenPhrases
+from wordkin.corpus.phrases.joining import Candidate, PhraseModel
+from wordkin.corpus.phrases.packed import PackedCounts
+from wordkin.corpus.phrases.scoring import Scorer, checked_scorer, lowest_useful_count
+from wordkin.corpus.phrases.sources import check_iterable, check_strings
+from wordkin.errors import CorpusError, FormatError, SettingsError, warn
+from wordkin.storage.formats.native import Archive
+
+if TYPE_CHECKING:
+    from wordkin.corpus.phrases.counting import Tally
+    from wordkin.corpus.phrases.matching import Matcher
+
+NO_WORDS = (
+    "the corpus has no words to learn phrases from. If it is a generator, it may be used up: "
+    "pass a list, or an object such as LineSentence."
+)
+_LOST_SCORER = "a custom scoring function is not stored in the file: assign it to `scoring` again"
+
+
+def _checked_connectors(words: Any) -> frozenset[str]:
+    if not isinstance(words, str) and isinstance(words, Iterable):
+        words = list(words)
+        if all(isinstance(word, str) for word in words):
+            return frozenset(words)
+    raise SettingsError(
+        "connector_words must be a collection of strings, such as ENGLISH_CONNECTOR_WORDS, "
+        f"not {words!r:.60}"
+    )
+
+
+class Phrases(PhraseModel):
+    """Learns which words belong together.
+
+    >>> phrases = Phrases(LineSentence("corpus.txt"), connector_words=ENGLISH_CONNECTOR_WORDS)
+    >>> phrases["the bank of england said".split()]
+    ['the', 'bank_of_england', 'said']
+
+    Two words, with only `connector_words` between them, are a phrase if their score is above
+    `threshold`. Beyond `max_vocab_size` words and pairs, the rarest are forgotten.
+    `progress_per` has no effect.
+    """
+
+    progress_per = 10000
+    _counts: PackedCounts | dict[str, int]
+    _shortlist: tuple[float, dict[str, int]] | None  # with the lowest count of a pair in it
+
+    def __init__(
+        self,
+        sentences: Iterable[Iterable[str]] | None = None,
+        min_count: float = 5,
+        threshold: float = 10.0,
+        max_vocab_size: int | None = 40000000,
+        delimiter: str = "_",
+        progress_per: int = 10000,
+        scoring: str | Scorer = "default",
+        connector_words: Iterable[str] = frozenset(),
+    ) -> None:
+        self.min_count, self.threshold, self.max_vocab_size = min_count, threshold, max_vocab_size
+        for name, value in ("min_count", min_count), ("max_vocab_size", self._max_size):
+            if not isinstance(value, numbers.Real) or not float(value) > 0:
+                raise SettingsError(f"{name} must be a number above 0, not {value!r}")
+        if not isinstance(delimiter, str):
+            raise SettingsError(f"delimiter must be a string, not {delimiter!r}")
+        self.delimiter, self.progress_per = delimiter, progress_per
+        self.scoring = checked_scorer(scoring, threshold)
+        self.connector_words = _checked_connectors(connector_words)
+        self.corpus_word_count, self.min_reduce = 0, 1
+        self.vocab = {}
+        if sentences is not None:
+            self._add(self._count(sentences))
+
+    @property
+    def _max_size(self) -> float:
+        return math.inf if self.max_vocab_size is None else self.max_vocab_size
+
+    @property
+    def vocab(self) -> dict[str, int]:
+        """The count of each word and of each joined pair. Built on first use; edits hold."""
+        if isinstance(self._counts, PackedCounts):
+            self._counts, self._shortlist = self._counts.to_dict(), None
+        return self._counts
+
+    @vocab.setter
+    def vocab(self, counts: dict[str, int]) -> None:
+        self._counts, self._shortlist = counts, None
+
+    def __repr__(self) -> str:
+        return self._describe(f"{len(self._counts)} vocab")
+
+    def _count(self, sentences: Iterable[Iterable[str]]) -> "Tally":
+        from wordkin.corpus.phrases.counting import count_sentences  # imports Numba
+
+        check_iterable(sentences, "the corpus")
+        return count_sentences(sentences, self.connector_words, self.delimiter, self._max_size)
+
+    def add_vocab(self, sentences: Iterable[Iterable[str]]) -> None:
+        """Count more sentences."""
+        if (tally := self._count(sentences)).words:
+            self._add(tally)
+        else:
+            warn(NO_WORDS)
+
+    def _add(self, tally: "Tally") -> None:
+        if not tally.words:
+            raise CorpusError(NO_WORDS)
+        self.corpus_word_count += tally.words
+        if not self._counts:
+            self._counts, self._shortlist = tally.counts, None
+            return
+        vocab = self.vocab
+        for key, count in tally.counts.to_dict().items():
+            vocab[key] = vocab.get(key, 0) + count
+        self.min_reduce = max(self.min_reduce, tally.min_reduce)
+        if len(vocab) > self._max_size:
+            self.vocab = {key: count for key, count in vocab.items() if count >= self.min_reduce}
+            self.min_reduce += 1
+
+    def _scorer(self) -> Scorer:
+        if self.scoring is None:
+            raise SettingsError(f"these phrases cannot be scored, because {_LOST_SCORER}")
+        return self.scoring
+
+    def _useful_counts(self) -> dict[str, int]:
+        """`vocab`, or the small part of it that matters: the words, and the frequent pairs."""
+        packed = self._counts
+        if not isinstance(packed, PackedCounts):
+            return packed
+        lowest = lowest_useful_count(self._scorer(), self.min_count, self.threshold)
+        if lowest <= 1:
+            return self.vocab
+        if self._shortlist is None or self._shortlist[0] > lowest:
+            useful = packed.select(packed.is_word | (packed.counts >= lowest))
+            self._shortlist = lowest, useful.to_dict()
+        return self._shortlist[1]
+
+    def _passing(
+        self, counts: dict[str, int], candidates: Iterable[tuple[str, Sequence[str]]]
+    ) -> Iterator[tuple[str, float]]:
+        """Of counted phrases, each with its parts, those that score above the threshold."""
+        scorer, size, count_of = self._scorer(), len(self._counts), counts.get
+        for phrase, parts in candidates:
+            a, b, together = count_of(parts[0], 0), count_of(parts[-1], 0), counts[phrase]
+            if a > 0 and b > 0 and together > 0:
+                score = scorer(
+                    worda_count=a,
+                    wordb_count=b,
+                    bigram_count=together,
+                    len_vocab=size,
+                    min_count=self.min_count,
+                    corpus_word_count=self.corpus_word_count,
+                )
+                if score > self.threshold:
+                    yield phrase, score
+
+    def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
+        counts, phrase = self._useful_counts(), self.delimiter.join([word_a, *in_between, word_b])
+        if phrase not in counts:
+            return None, None
+        for word in word_a, word_b:
+            if word not in counts and self.delimiter in word:  # it may be counted as a rare pair
+                counts = self.vocab
+        return next(self._passing(counts, [(phrase, (word_a, word_b))]), (None, None))
+
+    def export_phrases(self) -> dict[str, float]:
+        """Every phrase above the threshold, scored by the first and the last of its parts."""
+        delimiter, counts = self.delimiter, self._useful_counts()
+        if not delimiter:
+            raise SettingsError(
+                "phrases cannot be told from words with an empty delimiter: set one"
+            )
+        lowest = lowest_useful_count(self._scorer(), self.min_count, self.threshold)
+        frequent = (key for key, count in counts.items() if count >= lowest and delimiter in key)
+        return dict(self._passing(counts, ((key, key.split(delimiter)) for key in frequent)))
+
+    def freeze(self) -> FrozenPhrases:
+        """The phrases alone: small and fast, but unable to learn more."""
+        return FrozenPhrases(self)
+
+    def _matcher(self) -> "Matcher | None":
+        is_usual = len(self.delimiter) == 1 and self.delimiter not in "".join(self.connector_words)
+        return self.freeze()._matcher() if is_usual else None
+
+    def _can_match(self, text: Iterable[str]) -> bool:
+        # A token that holds the delimiter is scored whole here, but by its parts once frozen.
+        try:
+            return self.delimiter not in "".join(text)
+        except TypeError:
+            check_strings(list(text))
+            raise
+
+    def to_archive(self) -> Archive:
+        counts = self._counts
+        table = counts.to_dict() if isinstance(counts, PackedCounts) else counts
+        return pack_model(self, COUNTS, table)
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        if SCORES in archive.tensors:
+            raise FormatError("these phrases are frozen: open them with FrozenPhrases.load")
+        phrases = cls.__new__(cls)
+        phrases.vocab = unpack_model(archive, COUNTS, phrases)
+        if phrases.scoring is None:
+            warn(_LOST_SCORER)
+        return phrases

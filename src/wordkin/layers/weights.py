@@ -1,0 +1,81 @@
+"""The trainable state of a model."""
+
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from wordkin.core.types import Counts, Floats
+from wordkin.errors import TrainingError
+from wordkin.layers.huffman import Tree
+
+
+@dataclass
+class OutputLayer:
+    """The output vectors, in one matrix of up to two parts, each with as many rows as words.
+
+    Negative sampling's part comes first, with a row for each word. Hierarchical softmax's has a row
+    for each inner node of the tree, and one unused.
+    """
+
+    words: list[Hashable]
+    matrix: Floats
+    has_negative: bool
+    tree: Tree | None
+
+    @classmethod
+    def zeros(
+        cls, words: Sequence[Hashable], dimension: int, has_negative: bool, tree: Tree | None
+    ) -> "OutputLayer":
+        rows = len(words) * (has_negative + (tree is not None))
+        return cls(list(words), np.zeros((rows, dimension), np.float32), has_negative, tree)
+
+    @property
+    def word_rows(self) -> Floats:
+        return self.matrix[: len(self.words) if self.has_negative else 0]
+
+    @property
+    def node_rows(self) -> Floats:
+        return self.matrix[len(self.word_rows) :]
+
+    def following(self, words: Sequence[Hashable], counts: Counts) -> "OutputLayer":
+        """This layer for a vocabulary that has since gained words, or been sorted or renamed."""
+        if words == self.words:
+            return self
+        row_of = {word: row for row, word in enumerate(words)}
+        moved = np.array([row_of.get(word, -1) for word in self.words])
+        if (moved < 0).any():
+            in_place = np.arange(len(moved))
+            if len(words) < len(moved) or (moved != in_place)[moved >= 0].any():
+                raise TrainingError(
+                    "words were removed from model.wv, so it no longer fits the rest of the model: "
+                    "use and save model.wv alone, or train again with a smaller vocabulary"
+                )
+            moved = in_place
+        tree = None
+        if self.tree is not None:
+            order = np.append(moved, np.setdiff1d(np.arange(len(words)), moved))
+            tree = self.tree.grown(counts[order]).relabelled(order)
+        layer = OutputLayer.zeros(words, self.matrix.shape[1], self.has_negative, tree)
+        if self.has_negative:
+            layer.word_rows[moved] = self.word_rows
+        old_nodes = self.node_rows[:-1]
+        layer.node_rows[: len(old_nodes)] = old_nodes
+        return layer
+
+
+@dataclass(frozen=True)
+class Weights:
+    inputs: Floats
+    locks: Floats  # multiplies each input row's updates; one entry stands for all rows
+    counts: Counts
+    output: OutputLayer
+
+
+def random_inputs(words: int, dimension: int, seed: int | list[int]) -> Floats:
+    """Uniform in [-1/dimension, 1/dimension)."""
+    inputs = np.random.default_rng(seed).random((words, dimension), dtype=np.float32)
+    inputs *= 2
+    inputs -= 1
+    inputs /= dimension
+    return inputs

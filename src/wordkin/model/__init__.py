@@ -1,5 +1,0 @@
-"""Word2Vec: gensim's interface in front of the corpus, the vocabulary and the trainer."""
-
-from wordkin.model.word2vec import Word2Vec
-
-__all__ = ["Word2Vec"]

@@ -1,0 +1,158 @@
+"""Giving a model its words and their first vectors: afresh, added to old ones, or pretrained."""
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from wordkin.core.settings import Settings
+from wordkin.core.types import Counts, Floats, Key, PathLike
+from wordkin.corpus import vocabulary
+from wordkin.corpus.lexicon import Entries, plain_token
+from wordkin.corpus.text import STDIN
+from wordkin.corpus.vocabulary import TrimRule
+from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.layers.huffman import Tree
+from wordkin.layers.weights import OutputLayer, random_inputs
+from wordkin.models.state import ModelState
+from wordkin.storage.files import is_stream
+from wordkin.training.memory import check_memory
+from wordkin.vectors import KeyedVectors, load_vectors
+
+if TYPE_CHECKING:
+    from wordkin.corpus.encoded import Corpus
+    from wordkin.training.trainer import RemoteCorpus
+
+logger = logging.getLogger(__name__)
+
+Tally = Callable[[int], Iterable[Entries]]
+
+
+def allocate(model: ModelState, words: list[Key], counts: Counts) -> None:
+    settings = model.settings
+    check_memory(model._own_share(settings), len(words))
+    model.wv.set_rows(words, random_inputs(len(words), settings.vector_size, settings.seed))
+    model.wv.expandos = {"count": counts}
+    model.wv.vectors_lockf = np.ones(1, np.float32)
+    tree = Tree.from_counts(counts) if settings.hs else None
+    model._output = OutputLayer.zeros(words, settings.vector_size, bool(settings.negative), tree)
+    model.loss_history = []
+
+
+def build(
+    model: ModelState, entries: Tally, total: int, settings: Settings, rule: TrimRule | None
+) -> None:
+    chosen = vocabulary.choose_words(entries, settings, rule, model._stopwords())
+    vocabulary.check_trainable(chosen, total)
+    if model.loss_history:
+        warn("the trained vectors are discarded: pass update=True to keep them and add words")
+    allocate(model, chosen.words, chosen.counts)
+    model.effective_min_count = chosen.min_count
+
+
+def grow(
+    model: ModelState, entries: Tally, total: int, settings: Settings, rule: TrimRule | None
+) -> None:
+    """Old words keep their rows, and add the new corpus's counts to theirs."""
+    wv, old_words = model.wv, len(model._output_layer().words)
+    if not total:
+        raise CorpusError("the corpus is empty: it holds no words")
+    counts = model._counts() + vocabulary.counts_of(wv.key_to_index, entries(1))
+    new = vocabulary.choose_words(entries, settings, rule, model._stopwords(), wv.key_to_index)
+    _check_spellings(wv.index_to_key, new.words)
+    check_memory(model._own_share(settings), old_words + len(new.words))
+    vectors = random_inputs(len(new.words), wv.vector_size, [settings.seed, old_words])
+    wv.add_vectors(new.words, vectors)
+    wv.expandos["count"] = np.append(counts, new.counts)
+    model._output_layer()
+
+
+def _check_spellings(old: list[Key], new: list[Key]) -> None:
+    """Files and tables give "7" where a model trained in Python may have 7."""
+    spellings = set(map(str, old))
+    for word in (word for word in new if str(word) in spellings):
+        raise CorpusError(
+            f"the new word {word!r} is in the model already, as another type: give all ids as "
+            "integers or all as strings. Files and tables always give strings."
+        )
+
+
+def entries_of(word_counts: Mapping[Key, int]) -> tuple[Tally, int]:
+    words = list(map(plain_token, word_counts))
+    counts = np.array(list(word_counts.values()), np.float64)
+    if len(wrong := np.flatnonzero(~((counts >= 0) & (counts < 2**53) & (counts % 1 == 0)))):
+        word, count = words[wrong[0]], counts[wrong[0]]
+        raise CorpusError(f"the count of {word!r} is {count}: counts are whole numbers, 0 or more")
+
+    def entries(min_count: int) -> list[Entries]:
+        ids = np.flatnonzero(counts >= min_count)
+        return [Entries(ids, [words[i] for i in ids.tolist()], counts[ids].astype(np.int64))]
+
+    return entries, int(counts.sum())
+
+
+class Start(NamedTuple):
+    vectors: KeyedVectors
+    is_frozen: bool
+
+
+def starting_vectors(
+    init: KeyedVectors | PathLike | None, freeze: bool, dimension: int
+) -> Start | None:
+    if init is None:
+        if freeze:
+            raise SettingsError("freeze needs vectors to keep fixed: give --init (init=)")
+        return None
+    vectors = load_vectors(init) if isinstance(init, str | os.PathLike) else init
+    if vectors.vector_size != dimension:
+        raise SettingsError(
+            f"the starting vectors have dimension {vectors.vector_size}, and the model "
+            f"{dimension}: set --dim (vector_size=) to {vectors.vector_size}"
+        )
+    return Start(vectors, freeze)
+
+
+def apply_start(wv: KeyedVectors, start: Start) -> None:
+    """Words are matched by their spelling, since a vector file turns the key 7 into "7"."""
+    row_of = {str(word): row for word, row in start.vectors.key_to_index.items()}
+    if wv.tokenizer is not None:  # "oak" takes the vector of "Oak", if there is no "oak"
+        row_of = {wv.tokenizer.normalize(word): row_of[word] for word in reversed(row_of)} | row_of
+    theirs = np.array([row_of.get(str(word), -1) for word in wv.index_to_key])
+    is_found = theirs >= 0
+    if not is_found.any():
+        raise CorpusError("the starting vectors and the corpus have no word in common")
+    wv.vectors[is_found] = start.vectors.vectors[theirs[is_found]]
+    if start.is_frozen:
+        wv.vectors_lockf = (~is_found).astype(np.float32)
+    report = f"{is_found.sum():,} of {len(wv):,} words start from the given vectors"
+    (logger.info if is_found.mean() >= 0.5 else warn)(report)
+
+
+def is_read_once(sentences: Any, corpus_file: Any) -> bool:
+    if corpus_file is None:
+        return isinstance(sentences, Iterator)
+    paths = [corpus_file] if isinstance(corpus_file, str | os.PathLike) else corpus_file
+    return any(path == STDIN or is_stream(path) for path in paths)
+
+
+def check_run(settings: Settings, locks: Floats) -> None:
+    if settings.min_alpha > settings.alpha:
+        warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
+    if not locks.any():
+        warn("every word is frozen, so training changes only the output vectors")
+
+
+def check_totals(
+    corpus: "Corpus | RemoteCorpus", total_examples: int | None, total_words: int | None
+) -> None:
+    """gensim paces its rate by these, so a wrong one would have changed the result there."""
+    name, given, real = "total_examples", total_examples, corpus.sentences
+    if not total_examples:
+        name, given, real = "total_words", total_words, corpus.words
+    if given and abs(given - real) > 0.1 * real:
+        warn(
+            f"{name}={given:,}, but the corpus has {real:,}. The rate falls from alpha to "
+            "min_alpha over the real corpus; use start_alpha and end_alpha for another range."
+        )

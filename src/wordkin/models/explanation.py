@@ -1,0 +1,164 @@
+"""One training example, taken apart into its logistic decisions. docs/maths.md derives them."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.settings import Settings
+from wordkin.core.types import Doubles, Key
+from wordkin.errors import SettingsError
+from wordkin.layers.prediction import log_decisions
+from wordkin.layers.sampling import noise_probabilities
+from wordkin.models import Word2Vec
+from wordkin.vectors.store import UnknownKeyError
+
+
+class _Outputs(NamedTuple):
+    """One objective's decisions: what each is about, its row of the output matrix, and its bit."""
+
+    names: list[dict[str, Any]]
+    rows: NDArray[np.integer]
+    bits: NDArray[np.int32]
+
+
+def explain(
+    model: Word2Vec,
+    context: Iterable[Key],
+    target: Key,
+    *,
+    alpha: float | None = None,
+    noise: Iterable[Key] | None = None,
+    seed: int = 1,
+) -> dict[str, Any]:
+    """How `context` predicts `target`, and the step that training would take, on copies.
+
+    The rate `alpha` is by default the model's first. The `noise` words are drawn by `seed` unless
+    they are given. The result is plain JSON data, which docs/maths.md describes.
+    """
+    alpha = model.alpha if alpha is None else alpha
+    settings = replace(model.settings, alpha=alpha, seed=seed)
+    layer, keys = model._output_layer(), model.wv.index_to_key
+    sources, (centre,) = _rows_of(model, context), _rows_of(model, [target])
+    if not sources:
+        raise SettingsError("the context is empty: give at least one word")
+    objectives = _choose_outputs(model, centre, noise, settings)
+
+    # Work on copies of the distinct rows, so that a row used twice is moved twice.
+    words, word_of = np.unique(sources, return_inverse=True)
+    all_rows = np.concatenate([outputs.rows for outputs in objectives.values()])
+    rows, row_of = np.unique(all_rows, return_inverse=True)
+    v, u = model.wv.peek_vectors()[words].astype(np.float64), layer.matrix[rows].astype(np.float64)
+    bits = np.concatenate([outputs.bits for outputs in objectives.values()])
+    gather, scatter = _architecture(np.eye(len(words))[word_of], settings)
+    locks = np.broadcast_to(model.wv.vectors_lockf, len(keys))[words, None]
+
+    h = gather @ v
+    logits = h @ u[row_of].T
+    sigmoids = np.exp(log_decisions(logits, np.zeros_like(bits)))
+    g = settings.alpha * (1 - bits - sigmoids)
+    errors, moved = np.empty_like(h), u[row_of]
+    for i in range(len(h)):  # input by input, as kernels/logistic.py goes
+        errors[i] = g[i] @ moved
+        moved += np.outer(g[i], h[i])
+    np.add.at(u, row_of, moved - u[row_of])
+    changes = locks * (scatter.T @ errors)
+    logits_after = gather @ (v + changes) @ u[row_of].T
+
+    columns = {
+        "label": np.broadcast_to(1 - bits, g.shape),
+        "logit": logits,
+        "sigmoid": sigmoids,
+        "probability": np.exp(before := log_decisions(logits, bits)),
+        "g": g,
+        "probability_after": np.exp(after := log_decisions(logits_after, bits)),
+    }
+    context_keys = [keys[row] for row in sources]
+    predictions = [
+        {
+            "context": [context_keys[i]] if settings.sg else context_keys,
+            "h": h[i].tolist(),
+            **_by_objective(objectives, {name: each[i] for name, each in columns.items()}),
+            "error": errors[i].tolist(),
+        }
+        for i in range(len(h))
+    ]
+    return {
+        "architecture": "skipgram" if settings.sg else "cbow",
+        "context": context_keys,
+        "target": keys[centre],
+        "alpha": settings.alpha,
+        "predictions": predictions,
+        "input_changes": [
+            {"word": keys[words[at]], "change": changes[at].tolist()}
+            for at in dict.fromkeys(word_of.tolist())
+        ],
+        "loss": -float(before.sum()),
+        "loss_after": -float(after.sum()),
+    }
+
+
+def _rows_of(model: Word2Vec, words: Iterable[Key]) -> list[int]:
+    if isinstance(words, str):
+        raise SettingsError(f"{words!r:.60} is a string: pass a list of words")
+    rows = []
+    for word in words:
+        if isinstance(word, Sequence) and not isinstance(word, str):
+            raise SettingsError(f"{word!r:.60} is not one word")
+        if not (found := model._known_rows([word])):
+            raise UnknownKeyError(word)
+        rows += found
+    return rows
+
+
+def _architecture(context: Doubles, settings: Settings) -> tuple[Doubles, Doubles]:
+    """From the context's one-hot rows: each word's share in each input, and in its error."""
+    if settings.sg:
+        return context, context
+    total, mean = context.sum(axis=0, keepdims=True), context.mean(axis=0, keepdims=True)
+    return (mean, total) if settings.cbow_mean else (total, mean)
+
+
+def _choose_outputs(
+    model: Word2Vec, target: int, noise: Iterable[Key] | None, settings: Settings
+) -> dict[str, _Outputs]:
+    layer, objectives = model._output_layer(), {}
+    if layer.tree is not None:
+        nodes, code = layer.tree.paths().of(target)
+        steps = zip(nodes.tolist(), code.tolist(), strict=True)
+        names = [{"node": node, "bit": bit} for node, bit in steps]
+        objectives["hs"] = _Outputs(names, len(layer.word_rows) + nodes, code)
+    if layer.has_negative:
+        if noise is None:
+            chances = noise_probabilities(model._counts(), settings.ns_exponent)
+            rng = np.random.default_rng(settings.seed)
+            drawn = rng.choice(len(chances), settings.negative, p=chances).tolist()
+        else:
+            drawn = _rows_of(model, noise)
+        rows = np.array([target, *(row for row in drawn if row != target)])
+        names = [{"word": layer.words[row]} for row in rows]
+        objectives["neg"] = _Outputs(names, rows, (rows != target).astype(np.int32))
+    elif noise is not None:
+        raise SettingsError("this model has no negative sampling, so it takes no noise words")
+    return objectives
+
+
+def _by_objective(
+    objectives: dict[str, _Outputs], columns: dict[str, NDArray[Any]]
+) -> dict[str, Any]:
+    """One input's decisions, which lie side by side in `columns`, under their objectives."""
+    figures = zip(*(column.tolist() for column in columns.values()), strict=True)
+    result = {}
+    for objective, outputs in objectives.items():
+        decisions = [
+            name | dict(zip(columns, next(figures), strict=True)) for name in outputs.names
+        ]
+        result[objective] = {
+            "decisions": decisions,
+            "product": math.prod(each["probability"] for each in decisions),
+            "product_after": math.prod(each["probability_after"] for each in decisions),
+        }
+    return result

@@ -1,0 +1,125 @@
+"""Carrying a model, or its vectors, between gensim and wordkin. Everything is copied."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from wordkin.core.settings import SETTING_NAMES
+from wordkin.errors import SettingsError, import_extra, warn
+from wordkin.layers.huffman import Tree
+from wordkin.layers.weights import OutputLayer
+from wordkin.models import Word2Vec
+from wordkin.vectors import KeyedVectors
+from wordkin.vectors.store import plain_key
+
+_SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas")]
+_HISTORY = (
+    "comment",
+    "compute_loss",
+    "corpus_count",
+    "corpus_total_words",
+    "effective_min_count",
+    "min_alpha_yet_reached",
+    "running_training_loss",
+    "total_train_time",
+    "train_count",
+)
+_DERIVED = ("code", "point", "sample_int")  # what gensim works out from the counts
+_GENSIM_SENTENCE = 10_000  # gensim trains no longer sentence
+
+
+def _copy_vectors(source: Any, target: Any) -> None:
+    target.index_to_key = [plain_key(key) for key in source.index_to_key]
+    target.key_to_index = {plain_key(key): row for key, row in source.key_to_index.items()}
+    target.vectors = np.array(source.vectors, order="C")
+    target.vectors_lockf = np.array(getattr(source, "vectors_lockf", [1]), np.float32)
+    for name, column in source.expandos.items():
+        if name not in _DERIVED:
+            # gensim leaves its columns short when a vector is added.
+            missing = np.zeros(max(len(source) - len(column), 0), column.dtype)
+            target.expandos[name] = np.concatenate([column, missing])
+
+
+def _copy_history(source: Any, target: Any) -> None:
+    for name in _HISTORY:
+        if hasattr(source, name):
+            setattr(target, name, plain_key(getattr(source, name)))
+
+
+def _tree_of(vectors: Any, words: int) -> Tree:
+    children = np.zeros((words - 1, 2), np.int32)
+    paths = zip(vectors.expandos["point"][:words], vectors.expandos["code"][:words], strict=True)
+    for word, (nodes, code) in enumerate(paths):
+        children[nodes, code] = [*nodes[1:], ~word]
+    return Tree(children)
+
+
+def from_gensim(source: Any) -> Any:
+    """wordkin's Word2Vec or KeyedVectors for gensim's. A model can go on training.
+
+    >>> model = from_gensim(gensim.models.Word2Vec.load("old.model"))
+    """
+    models = import_extra("gensim.models", "gensim")
+    if isinstance(source, models.KeyedVectors):
+        vectors = KeyedVectors(source.vector_size)
+        _copy_vectors(source, vectors)
+        return vectors
+    if not isinstance(source, models.Word2Vec) or isinstance(
+        source, models.FastText | models.Doc2Vec
+    ):
+        raise SettingsError(
+            f"from_gensim takes gensim's Word2Vec or KeyedVectors, not {type(source).__name__}: "
+            "of another model, pass its .wv"
+        )
+    model = Word2Vec(**{name: getattr(source, name) for name in _SETTINGS})
+    _copy_vectors(source.wv, model.wv)
+    _copy_history(source, model)
+    if len(source.wv):
+        trained = len(source.syn1 if source.hs else source.syn1neg)  # the rest were added since
+        tree = _tree_of(source.wv, trained) if source.hs else None
+        words = model.wv.index_to_key[:trained]
+        model._output = OutputLayer.zeros(words, source.vector_size, bool(source.negative), tree)
+        if source.negative:
+            model._output.word_rows[:] = source.syn1neg
+        if source.hs:
+            model._output.node_rows[:] = source.syn1
+    return model
+
+
+def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
+    """gensim's Word2Vec or KeyedVectors for wordkin's. A model can go on training."""
+    models = import_extra("gensim.models", "gensim")
+    if not isinstance(source, Word2Vec | KeyedVectors):
+        raise SettingsError(
+            f"to_gensim takes wordkin's Word2Vec or KeyedVectors, not {source!r:.60}"
+        )
+    if isinstance(source, KeyedVectors):
+        vectors = models.KeyedVectors(source.vector_size)
+        _copy_vectors(source, vectors)
+        return vectors
+    if source.tokenizer or source.wv.tokenizer:
+        warn("gensim's model has no place for the tokenizer, the stop words or the phrases")
+    settings = source.settings
+    if settings.window == "all":
+        settings = dataclasses.replace(settings, window=_GENSIM_SENTENCE, shrink_windows=False)
+    arguments = {name: getattr(settings, name) for name in _SETTINGS}
+    whole = {"min_count": 0, "sorted_vocab": 0, "max_final_vocab": None}
+    model = models.Word2Vec(**(arguments | whole))
+    if len(source.wv):
+        output, counts = source._output_layer(), np.maximum(source._counts(), 1).tolist()
+        model.build_vocab_from_freq(dict(zip(source.wv.index_to_key, counts, strict=True)))
+        _copy_vectors(source.wv, model.wv)
+        if output.has_negative:
+            model.syn1neg[:] = output.word_rows
+        if output.tree is not None:
+            model.syn1[:] = output.node_rows
+            paths = output.tree.paths()
+            for row in range(len(counts)):
+                nodes, code = paths.of(row)
+                model.wv.expandos["point"][row] = nodes.astype(np.uint32)
+                model.wv.expandos["code"][row] = code.astype(np.uint8)
+    for name in whole:
+        setattr(model, name, arguments[name])
+    _copy_history(source, model)
+    return model

@@ -1,0 +1,1 @@
+"""Opening files, replacing them atomically, and the file formats."""

@@ -1,0 +1,154 @@
+"""Reading analogy questions and rated word pairs."""
+
+import csv
+import math
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wordkin.core.types import PathLike
+from wordkin.errors import FormatError, SettingsError, warn
+from wordkin.storage.files import open_read
+from wordkin.storage.formats.foreign import describe_foreign
+from wordkin.storage.formats.layout import is_number
+
+Question = tuple[str, str, str, str]
+Line = tuple[int, str]
+
+_DELIMITERS = ("\t", ",", ";", "|", " ")
+# With three digits after it, the comma could as well mark thousands.
+_DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})")
+_NO_SECTION = "unnamed"
+_QUESTION = "an analogy question of four words"
+_PAIR = "just three columns in the order word, word, score"
+
+
+class Section(NamedTuple):
+    name: str
+    questions: list[Question]
+
+
+class RatedPair(NamedTuple):
+    first: str
+    second: str
+    score: float
+
+
+def _read_lines(path: PathLike, encoding: str) -> list[Line]:
+    """The numbered lines that are neither blank nor comments."""
+    with open_read(path) as stream:
+        data = stream.read()
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except LookupError as error:
+        raise SettingsError(str(error)) from error
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        cause = describe_foreign(data[:512]) or (
+            f"line {line} is not valid {error.encoding}. "
+            "Name the file's encoding (encoding= or --encoding), or save it as UTF-8."
+        )
+        raise FormatError(f"{path}: {cause}") from error
+    lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
+    return [(number, line) for number, line in lines if line.strip() and line[0] != "#"]
+
+
+def _report_unread(path: PathLike, unread: Sequence[Line], expected: str, found_any: bool) -> None:
+    if not unread and not found_any:
+        raise FormatError(f"{path}: the file is empty: no line is {expected}")
+    if unread:
+        number, line = unread[0]
+        example = f"line {number} is {line[:60]!r}"
+        if not found_any:
+            raise FormatError(f"{path}: no line is {expected}; {example}")
+        warn(f"{path}: skipped {len(unread)} line(s) that are not {expected}; {example}")
+
+
+def _parse_analogies(lines: Sequence[Line]) -> tuple[list[Section], list[Line]]:
+    sections: list[Section] = []
+    unread = []
+    for number, line in lines:
+        words = line.split()
+        if words[0] == ":" or (words[0].startswith(":") and len(words) == 1):
+            sections.append(Section(line.strip()[1:].strip(), []))
+        elif len(words) == 4:
+            if not sections:
+                sections.append(Section(_NO_SECTION, []))
+            sections[-1].questions.append((words[0], words[1], words[2], words[3]))
+        else:
+            unread.append((number, line))
+    return sections, unread
+
+
+def read_analogies(path: PathLike, encoding: str = "utf-8") -> list[Section]:
+    """Read lines `a b c d`, for "a is to b as c is to d", in sections that start with `: name`."""
+    sections, unread = _parse_analogies(_read_lines(path, encoding))
+    _report_unread(path, unread, _QUESTION, any(section.questions for section in sections))
+    return sections
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    """The line's cells, without the empty ones at either end."""
+    if delimiter == " ":
+        cells = line.split()
+    elif len(delimiter) == 1 and line.count('"') >= 2 and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    else:
+        cells = line.split(delimiter)
+    trimmed = "\n".join(cell.strip() for cell in cells).strip("\n")
+    return trimmed.split("\n") if trimmed else []
+
+
+def _score(cell: str) -> float:
+    number = cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell
+    return float(number) if is_number(number) else math.nan
+
+
+def _parse_pairs(lines: Sequence[Line], delimiter: str) -> tuple[list[RatedPair], list[Line]]:
+    pairs: list[RatedPair] = []
+    unread = []
+    in_table = False  # from the header or the first pair on
+    for number, line in lines:
+        cells = _cells(line, delimiter)
+        if len(cells) == 3 and cells[1] and math.isfinite(score := _score(cells[2])):
+            pairs.append(RatedPair(cells[0], cells[1], score))
+        elif cells and (in_table or any(re.match(r"-?\d", cell) for cell in cells[2:])):
+            unread.append((number, line))
+        in_table = in_table or len(cells) == 3
+    return pairs, unread if pairs else list(lines)
+
+
+def _parse_pairs_any(
+    lines: Sequence[Line], delimiter: str | None
+) -> tuple[list[RatedPair], list[Line]]:
+    delimiters = _DELIMITERS if delimiter is None else (delimiter,)
+    return max((_parse_pairs(lines, each) for each in delimiters), key=lambda found: len(found[0]))
+
+
+def read_word_pairs(
+    path: PathLike, delimiter: str | None = None, encoding: str = "utf-8"
+) -> list[RatedPair]:
+    """Read lines of two words and a score. With no delimiter, the one that fits best is taken."""
+    if delimiter == "":
+        raise SettingsError("the delimiter must not be empty")
+    pairs, unread = _parse_pairs_any(_read_lines(path, encoding), delimiter)
+    expected = _PAIR if delimiter is None else f"{_PAIR}, separated by {delimiter!r}"
+    _report_unread(path, unread, expected, bool(pairs))
+    return pairs
+
+
+def read_test_set(path: PathLike, encoding: str = "utf-8") -> tuple[list[Section], list[RatedPair]]:
+    """Read a file of either kind. One of the two lists is empty."""
+    lines = _read_lines(path, encoding)
+    sections, unread_questions = _parse_analogies(lines)
+    pairs, unread_pairs = _parse_pairs_any(lines, None)
+    questions = [question for section in sections for question in section.questions]
+    # With no section, rows that hold numbers are more likely pairs with a column too many.
+    is_table = [section.name for section in sections] == [_NO_SECTION] and (
+        2 * sum(any(map(is_number, question)) for question in questions) >= len(questions)
+    )
+    if len(questions) > len(pairs) and not is_table:
+        _report_unread(path, unread_questions, _QUESTION, True)
+        return sections, []
+    _report_unread(path, unread_pairs, _PAIR if pairs else f"{_QUESTION}, or {_PAIR}", bool(pairs))
+    return [], pairs

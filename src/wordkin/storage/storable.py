@@ -1,0 +1,96 @@
+"""The one way to save, load and pickle: as the content of a native file."""
+
+import copy
+import importlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, Any, ClassVar, Self, SupportsIndex
+
+from wordkin.core.types import PathLike
+from wordkin.errors import FormatError, WordkinError
+from wordkin.storage.formats.migrations import FORMAT_VERSION, migrate
+from wordkin.storage.formats.native import Archive, write_archive, write_archive_to
+
+
+@contextmanager
+def naming(path: PathLike) -> Iterator[None]:
+    """Say which file was being unpacked when something was wrong with its content."""
+    try:
+        yield
+    except FormatError as error:
+        raise FormatError(f"{path}: {error}") from error
+    except (KeyError, TypeError, ValueError) as error:
+        raise FormatError(f"{path} is damaged: {error}. Write or fetch it again.") from error
+
+
+def unpickle(name: str, version: int, tensors: dict[str, Any], metadata: dict[str, Any]) -> Any:
+    """Stored pickles name this function, so it keeps its path and its arguments."""
+    if version > FORMAT_VERSION:
+        raise FormatError(f"this pickle has format version {version}: upgrade wordkin")
+    archive = Archive(tensors, migrate(version, metadata, set(tensors)))
+    return getattr(importlib.import_module("wordkin"), name).from_archive(archive)
+
+
+class Storable:
+    """A subclass says how it lies in an archive, whose metadata names its `kind`."""
+
+    archived: ClassVar[frozenset[str]]  # the attributes that `from_archive` brings back
+
+    def to_archive(self) -> Archive:
+        """The content of this object's native file. The arrays are shared, not copied."""
+        raise NotImplementedError
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        """The object that a native file's content holds."""
+        raise NotImplementedError
+
+    def save(
+        self,
+        fname_or_handle: PathLike | IO[bytes],
+        separately: Any = None,
+        sep_limit: int | None = None,
+        ignore: Any = frozenset(),
+        pickle_protocol: int | None = None,
+    ) -> None:
+        """Write one native file, whatever its name. The other arguments have no effect."""
+        is_path = isinstance(fname_or_handle, str | os.PathLike)
+        write: Any = write_archive if is_path else write_archive_to
+        write(fname_or_handle, self._file_content())
+
+    def _file_content(self) -> Archive:
+        return self.to_archive()
+
+    def _archives_exactly(self) -> bool:
+        """False if `from_archive` would give back something else, as after edits by hand."""
+        return True
+
+    def __getstate__(self) -> dict[str, Any]:
+        return dict(vars(self))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
+        """Users' subclasses, and objects that no file can hold, are pickled as they stand."""
+        name = type(self).__name__
+        is_ours = getattr(importlib.import_module("wordkin"), name, None) is type(self)
+        try:
+            archive = self.to_archive() if is_ours and self._archives_exactly() else None
+        except WordkinError:
+            archive = None
+        if archive is None:
+            return super().__reduce_ex__(protocol)
+        rest = {k: v for k, v in self.__getstate__().items() if k not in self.archived}
+        return unpickle, (name, FORMAT_VERSION, archive.tensors, archive.metadata), rest
+
+    def __copy__(self) -> Self:
+        twin = object.__new__(type(self))
+        twin.__setstate__(self.__getstate__())
+        return twin
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        twin = memo[id(self)] = object.__new__(type(self))
+        twin.__setstate__(copy.deepcopy(self.__getstate__(), memo))
+        return twin

@@ -1,0 +1,128 @@
+"""The model and the corpus stay on the GPU, and each chunk is one launch of the kernel."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.settings import Settings
+from wordkin.errors import SettingsError, warn
+from wordkin.layers import sampling
+from wordkin.layers.weights import Weights
+from wordkin.training.backends.base import Chunk, Outcome
+from wordkin.training.backends.cuda.gpu import LANES, Gpu, copy_from, copy_to
+from wordkin.training.backends.cuda.plan import MAX_IN_FLIGHT, make_plan
+
+
+def check_cuda(settings: Settings) -> None:
+    if settings.batching == "pair":
+        raise SettingsError("batching='pair' runs on the CPU only: drop it, or use device='cpu'")
+    Gpu(settings.vector_size)
+
+
+def _tables(settings: Settings, weights: Weights) -> list[NDArray[Any]]:
+    """For subsampling, for the Huffman paths (their starts and decisions), and for noise."""
+    counts, tree = weights.counts, weights.output.tree
+    keep = sampling.keep_table(sampling.keep_probabilities(counts, settings.sample))
+    starts, decisions = np.zeros(len(counts) + 1, np.int64), np.zeros(0, np.int32)
+    if tree is not None:
+        paths = tree.paths()
+        starts, decisions = paths.starts, paths.steps + np.int32(2 * len(weights.output.word_rows))
+    noise = sampling.noise_table(sampling.noise_probabilities(counts, settings.ns_exponent))
+    return [keep, starts, decisions, noise]
+
+
+class CudaBackend:
+    def __init__(
+        self, settings: Settings, weights: Weights, ids: NDArray[np.int32], longest_sentence: int
+    ) -> None:
+        warn(
+            "the CUDA back end is checked by emulation only, and has not yet run on a real GPU: "
+            "`make gpu-check` in wordkin's folder checks it on yours"
+        )
+        self._gpu = gpu = Gpu(settings.vector_size)
+        reach = settings.reach(longest_sentence)
+        self.plan = plan = make_plan(settings, weights.counts, len(ids), reach, gpu.multiprocessors)
+        self.chunk_length = plan.chunk_length
+
+        matrices, tables = (weights.inputs, weights.output.matrix), _tables(settings, weights)
+        scratch = plan.warps, plan.stretch + 2 * reach
+        numbers = sum(matrix.size + 2 * len(matrix) for matrix in matrices) + math.prod(scratch)
+        gpu.check_memory(4 * numbers + sum(table.nbytes for table in tables), ids.nbytes)
+
+        self._matrices = [gpu.zeros(matrix.shape, np.float32) for matrix in matrices]
+        self._totals, self._most = gpu.zeros((4,), np.float64), gpu.zeros((1,), np.uint32)
+        self.load(weights)
+
+        holders = [gpu.zeros((len(matrix),), np.int32) for matrix in matrices]
+        keep, starts, decisions, noise = map(gpu.upload, tables)
+        shrinks = settings.shrink_windows and settings.window != "all"
+        widest = min(int(settings.window), 2**32 - 1) if shrinks else 0
+        self._arguments: tuple[Any, ...] = (
+            *(*holders, np.float32(MAX_IN_FLIGHT)),
+            *(gpu.upload(ids), np.int64(len(ids)), keep, np.int32(len(keep))),
+            *(starts, decisions, noise, np.int32(len(noise)), np.int32(settings.negative)),
+            *(np.int32(settings.sg), np.int32(settings.cbow_mean)),
+            *(np.int32(reach), np.uint32(widest), np.int32(plan.stretch), np.int32(plan.slots)),
+            *(gpu.zeros(scratch, np.int32), self._totals),
+        )
+
+    def load(self, weights: Weights) -> None:
+        if not weights.output.matrix.flags.writeable:
+            weights.output.matrix = np.array(weights.output.matrix)
+        inputs, outputs = self._matrices
+        copy_to(inputs, weights.inputs)
+        copy_to(outputs, weights.output.matrix.astype(np.float32, copy=False))
+        self._locks = self._gpu.upload(np.asarray(weights.locks, np.float32))
+        self._has_news = False
+
+    def store(self, weights: Weights) -> None:
+        if self._has_news:
+            inputs, outputs = self._matrices
+            copy_from(inputs, weights.inputs)
+            copy_from(outputs, weights.output.matrix)
+            self._has_news = False
+
+    def largest_value(self, rows: int | None = None) -> float:
+        self._most.set(np.zeros(1, np.uint32))
+        for part in (matrix[:rows] for matrix in self._matrices):
+            warps = min(LANES * self._gpu.multiprocessors, 1 + part.size // LANES**2)
+            self._gpu.launch("largest", warps, part, np.int64(part.size), self._most)
+        return float(self._most.get().view(np.float32)[0])
+
+    def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
+        return any(self._run(chunk, only_counts=True).predictions for chunk in chunks)
+
+    def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
+        outcomes, deadline = [], time.monotonic() + seconds
+        for chunk in chunks:
+            self._has_news = True
+            outcomes.append(self._run(chunk, only_counts=False))
+            if time.monotonic() > deadline:
+                break
+        return outcomes
+
+    def close(self) -> None:
+        """Free the GPU's memory, but for what a `store` after Ctrl-C has yet to fetch."""
+        self._arguments = ()
+        if not self._has_news:
+            self._matrices = []
+
+    def _run(self, chunk: Chunk, only_counts: bool) -> Outcome:
+        assert self._arguments, "the back end is closed"
+        self._totals.set(np.zeros(4))
+        self._gpu.launch(
+            "train",
+            self.plan.warps,
+            *(np.int64(chunk.start), np.int64(chunk.stop)),
+            *(np.float32(chunk.first_rate), np.float32(chunk.last_rate)),
+            *(np.uint64(chunk.seed), np.int32(only_counts)),
+            *(*self._matrices, self._locks, np.int32(len(self._locks))),
+            *self._arguments,
+            shared_bytes=self.plan.shared_bytes,
+        )
+        loss, predictions, words, _ = self._totals.get().tolist()  # waits for the kernel
+        return Outcome(loss, int(predictions), int(words))

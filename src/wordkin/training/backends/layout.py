@@ -1,0 +1,36 @@
+"""Matrices as the CPU kernels want them: each row padded to whole registers, and aligned."""
+
+import numpy as np
+
+from wordkin.core.types import Floats
+from wordkin.kernels.simd import FLOATS_PER_LINE, LANES
+
+
+def padded_width(dimension: int) -> int:
+    return -(-dimension // LANES) * LANES
+
+
+def aligned_zeros(rows: int, width: int) -> Floats:
+    memory = np.zeros(rows * width + 2 * FLOATS_PER_LINE, np.float32)
+    offset = -memory.ctypes.data // memory.itemsize % FLOATS_PER_LINE
+    return memory[offset : offset + rows * width].reshape(rows, width)
+
+
+def padded(matrix: Floats) -> Floats:
+    """`matrix` in the kernels' layout: the same memory if it is laid out so already, or a copy."""
+    rows, dimension = matrix.shape
+    width = padded_width(dimension)
+    strides = (width * matrix.itemsize, matrix.itemsize)
+    if (
+        matrix.strides == strides
+        and matrix.ctypes.data % (4 * LANES) == 0
+        and matrix.flags.writeable
+    ):
+        if dimension == width:
+            return np.asarray(matrix)
+        # Only `aligned_zeros` makes a base of this size, so the padding is ours and is zero.
+        if getattr(matrix.base, "shape", None) == (rows * width + 2 * FLOATS_PER_LINE,):
+            return np.lib.stride_tricks.as_strided(matrix, (rows, width), strides)
+    copy = aligned_zeros(rows, width)
+    copy[:, :dimension] = matrix
+    return copy

@@ -1,0 +1,137 @@
+"""Rounds on a cluster: every actor trains, merges one shard of the rows, and takes all shards.
+
+The model's states are numbered. A round changes an actor only in its last step, all at once. So
+after a loss, the newest state that any actor holds is whole. If none is left, the driver's own
+copy serves, and the rounds since then are trained again.
+"""
+
+import logging
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import ray
+
+from wordkin.core.settings import Settings
+from wordkin.core.types import Result
+from wordkin.errors import TrainingError
+from wordkin.layers.weights import Weights
+from wordkin.training.backends.base import Chunk, Outcome
+from wordkin.training.backends.ray.actor import Job
+from wordkin.training.backends.ray.crew import Crew
+from wordkin.training.backends.replicas import replica
+from wordkin.training.backends.replicas.plan import Plan
+
+logger = logging.getLogger(__name__)
+
+
+class ActorReplicas:
+    def __init__(
+        self,
+        crew: Crew,
+        settings: Settings,
+        weights: Weights,
+        length: int,
+        longest_sentence: int,
+        hand_over: Callable[[Mapping[int, slice]], None],
+    ) -> None:
+        if (settings.replicas, settings.workers) != (len(crew.actors), crew.threads):
+            raise TrainingError("replicas and workers cannot change during a run on Ray")
+        self._crew, self._settings, self._hand_over = crew, settings, hand_over
+        self._longest_sentence = longest_sentence
+        self._plan = Plan.of(settings, len(weights.counts), length, longest_sentence)
+        self.chunk_length = self._plan.full_round
+        self.load(weights)
+
+    def load(self, weights: Weights) -> None:
+        self._crew.newest_version += 1
+        self._keep(weights)
+        self._level_at = -1
+        self._attempt(lambda: None)
+
+    def store(self, weights: Weights) -> None:
+        model = self._attempt(lambda: ray.get(ray.get(self._crew.actors[0].model.remote())[0]))
+        replica.unstack(model, weights)
+        self._keep(weights)
+
+    def largest_value(self, rows: int | None = None) -> float:
+        return self._attempt(lambda: ray.get(self._crew.actors[0].largest_value.remote(rows)))
+
+    def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
+        def ask(chunk: Chunk) -> bool:
+            return self._attempt(lambda: any(self._ask_all("has_pairs", chunk)))
+
+        return any(map(ask, chunks))
+
+    def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
+        return replica.train_rounds(self._plan, chunks, seconds, self._train_round)
+
+    def close(self) -> None:
+        """The actors outlive a back end, since they hold the corpus."""
+
+    def _keep(self, weights: Weights) -> None:
+        self._weights, self._kept_version = weights, self._crew.newest_version
+        self._rounds: list[Chunk] = []  # since then
+
+    def _ask_all(self, method: str, *arguments: Any) -> list[Any]:
+        return ray.get([getattr(actor, method).remote(*arguments) for actor in self._crew.actors])
+
+    def _train_round(self, round_: Chunk) -> Outcome:
+        self._rounds.append(round_)
+        self._crew.newest_version += 1
+        return self._attempt(lambda: self._outcome)
+
+    def _attempt(self, action: Callable[[], Result]) -> Result:
+        """Act when every actor holds the newest state."""
+
+        def catch_up_and_act() -> Result:
+            if self._level_at != self._crew.setbacks:
+                self._version, self._level_at = self._level(), self._crew.setbacks
+            for round_ in self._rounds[self._version - self._kept_version :]:
+                self._exchange(round_)
+                self._version += 1
+            return action()
+
+        return self._crew.attempt(catch_up_and_act)
+
+    def _level(self) -> int:
+        """Give all actors the newest state that there is, and return its number."""
+        actors, versions = self._crew.actors, self._ask_all("version")
+        newest = max(*versions, self._kept_version)
+        behind = [number for number, version in enumerate(versions) if version != newest]
+        if not behind:
+            return newest
+        self._hand_over({number: self._plan.stretch(number) for number in behind})
+        weights = self._weights
+        if newest in versions:
+            model = actors[versions.index(newest)].model.remote()
+        else:
+            model = [ray.put(np.concatenate([weights.inputs, weights.output.matrix]))]
+        words: Any = range(len(weights.counts))  # actors need only their number
+        output = replace(weights.output, words=words, matrix=weights.output.matrix[:0])
+        bare = replace(weights, inputs=weights.inputs[:0], output=output)
+        job = ray.put(Job(self._settings, bare, self._plan, self._longest_sentence))
+        ray.get([actors[number].load.remote(job, model, newest) for number in behind])
+        return newest
+
+    def _exchange(self, round_: Chunk) -> None:
+        started = time.perf_counter()
+        outcomes, parcels = zip(*self._ask_all("train", round_), strict=True)
+        self._outcome, trained = replica.total_of(outcomes), time.perf_counter()
+        merges = [
+            actor.merge.remote(round_, self._outcome.loss, [parcel.ref for parcel in shard])
+            for actor, shard in zip(self._crew.actors, zip(*parcels, strict=True), strict=True)
+        ]
+        shards = ray.get(merges)
+        self._ask_all("advance", [shard.ref for shard in shards])
+        logger.debug(
+            "A round of %d words: %.3f s of training and %.3f s of merging; a replica's rows took "
+            "%d bytes, and the merged rows %d",
+            round_.stop - round_.start,
+            trained - started,
+            time.perf_counter() - trained,
+            sum(parcel.size for sent in parcels for parcel in sent) // len(parcels),
+            sum(shard.size for shard in shards),
+        )

@@ -1,0 +1,116 @@
+"""Dealing a corpus's files out to readers, in order and in equal amounts."""
+
+import codecs
+import io
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from wordkin.corpus.tables import looks_like_table
+from wordkin.corpus.text import STDIN, text_files
+from wordkin.errors import CorpusError, SettingsError
+from wordkin.storage.files import compression_of, is_local, is_stream, open_read
+
+ONLY_TEXT_FILES = (
+    "on Ray every node reads its own part, so the corpus must be text files that all nodes can "
+    "see (corpus_file=). For pipes, tables and iterables, use replicas without ray."
+)
+_PACKING = 3  # about how many bytes of text a compressed byte holds
+
+
+class Piece(NamedTuple):
+    """The lines of a file that begin at byte `start` or later, and before `stop`."""
+
+    file: str
+    size: int  # of the file, as the driver sees it
+    start: int = 0
+    stop: int | None = None  # None: the whole file, which cannot be cut
+
+
+def size_of(file: str) -> int:
+    import fsspec
+
+    filesystem, name = fsspec.core.url_to_fs(file) if not is_local(file) else (None, file)
+    return Path(name).stat().st_size if filesystem is None else filesystem.size(name) or 0
+
+
+def _absolute(file: str) -> str:
+    """An actor has another working directory."""
+    inner, joint, outer = file.rpartition("::")
+    return inner + joint + (str(Path(outer).expanduser().absolute()) if is_local(outer) else outer)
+
+
+def _is_utf8(encoding: str) -> bool:
+    try:
+        return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii")
+    except LookupError as error:
+        raise SettingsError(f"unknown encoding {encoding!r}") from error
+
+
+def list_corpus(corpus_file: Any) -> list[Piece]:
+    files = text_files(corpus_file)
+    for file in files:
+        if file == STDIN or is_stream(file) or looks_like_table(file):
+            raise CorpusError(f"{file}: {ONLY_TEXT_FILES}")
+    return [Piece(file, size_of(file)) for file in map(_absolute, files)]
+
+
+def deal(files: list[Piece], readers: int, encoding: str) -> list[list[Piece]]:
+    """Plain UTF-8 files are cut where a reader's amount is full. Any other goes to one reader."""
+    is_utf8 = _is_utf8(encoding)
+    amounts = [whole.size * (_PACKING if compression_of(whole.file) else 1) for whole in files]
+    total = max(sum(amounts), 1)
+    hands: list[list[Piece]] = [[] for _ in range(readers)]
+    for whole, amount, end in zip(files, amounts, itertools.accumulate(amounts), strict=True):
+        begin = end - amount
+        is_packed = compression_of(whole.file) or whole.file.startswith(("zip://", "http"))
+        if is_packed or not is_utf8 or not amount:
+            hands[min((begin + amount // 2) * readers // total, readers - 1)].append(whole)
+            continue
+        for reader in range(begin * readers // total, -(-end * readers // total)):
+            start = max(-(-reader * total // readers), begin)
+            stop = min(-(-(reader + 1) * total // readers), end)
+            if start < stop:
+                hands[reader].append(whole._replace(start=start - begin, stop=stop - begin))
+    return hands
+
+
+class _Range(io.RawIOBase):
+    def __init__(self, stream: IO[bytes], start: int, stop: int, file: str) -> None:
+        stream.seek(start)
+        self._stream, self._left = stream, stop - start
+        self.name = f"{file}, counting from byte {start}" if start else file
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._stream.read(min(len(buffer), self._left))
+        buffer[: len(data)] = data
+        self._left -= len(data)
+        return len(data)
+
+
+def _next_line(stream: IO[bytes], position: int, size: int) -> int:
+    """Where the first line at or after `position` begins."""
+    if not position:
+        return 0
+    stream.seek(position := position - 1)
+    while block := stream.read(1 << 16):
+        if b"\n" in block:
+            return position + block.index(b"\n") + 1
+        position += len(block)
+    return size
+
+
+def sources_of(pieces: list[Piece]) -> Iterator[str | IO[bytes]]:
+    """What `read_blocks` takes. Each stream stays open until the next is asked for."""
+    for file, size, start, stop in pieces:
+        if stop is None:
+            yield file
+            continue
+        with open_read(file) as stream:
+            start, stop = _next_line(stream, start, size), _next_line(stream, stop, size)
+            if start < stop:
+                yield io.BufferedReader(_Range(stream, start, stop, file), 1 << 20)

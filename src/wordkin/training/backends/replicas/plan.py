@@ -1,0 +1,75 @@
+"""Which replica trains which words in which round. Threads and nodes have no say in it."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from wordkin.core.settings import Settings
+from wordkin.training.backends.base import Chunk
+
+ROUNDS, MOST_ROUNDS = 10, 50  # of full length in a run: the first times the root of the replicas
+LONGEST_ROUND = 100  # words for each replica and word of the vocabulary: enough to pay for a merge
+# Untrained vectors change fast, so rounds start short, and grow over the first part of the run.
+FIRST_ROUND, GROWING_PART = 1 / 32, 1 / 5
+# Merging damps each step. Negative sampling gains by a higher rate, and stays stable.
+BOOST = 1.5
+MARGIN = 1_000  # times a window's reach, since subsampling lets it span more of the corpus
+
+
+def part_of(chunk: Chunk, start: int, stop: int) -> Chunk:
+    slope = (chunk.last_rate - chunk.first_rate) / max(chunk.stop - chunk.start, 1)
+    first_rate, last_rate = (chunk.first_rate + slope * (at - chunk.start) for at in (start, stop))
+    return Chunk(start, stop, first_rate, last_rate, chunk.seed, chunk.done + start - chunk.start)
+
+
+class Plan(NamedTuple):
+    """The corpus is cut into equal slices. A round is written as a chunk of the whole corpus, and
+    stands for the same fraction of every slice."""
+
+    replicas: int
+    length: int
+    margin: int
+    full_round: int
+    growth: float  # an early round is this share of the work done before it
+    boost: float  # a factor on the rate
+
+    @classmethod
+    def of(cls, settings: Settings, words: int, length: int, longest_sentence: int) -> "Plan":
+        replicas = settings.replicas or 1
+        margin = min(longest_sentence, MARGIN * settings.reach(longest_sentence))
+        longest = replicas * LONGEST_ROUND * max(words, 10_000)
+        rounds = min(round(ROUNDS * math.sqrt(replicas)), MOST_ROUNDS)
+        if settings.sg and not settings.hs:  # it needs them, and its training outweighs the merges
+            rounds = MOST_ROUNDS
+        full_round = min(length * settings.epochs // rounds, longest, length)
+        in_epoch = -(-length // max(full_round, replicas))
+        growth = 1 / (GROWING_PART * rounds)
+        boost = BOOST if replicas > 1 and not settings.hs else 1.0
+        return cls(replicas, length, margin, -(-length // in_epoch), growth, boost)
+
+    def _edge(self, replica: int) -> int:
+        return replica * self.length // self.replicas
+
+    def stretch(self, replica: int) -> slice:
+        """What a replica holds: its slice, and the context of the sentences that the ends cut."""
+        start, stop = self._edge(replica) - self.margin, self._edge(replica + 1) + self.margin
+        return slice(max(start, 0), min(stop, self.length))
+
+    def rounds(self, chunk: Chunk) -> Iterator[Chunk]:
+        chunk = chunk._replace(
+            first_rate=self.boost * chunk.first_rate, last_rate=self.boost * chunk.last_rate
+        )
+        while chunk.start < chunk.stop:
+            size = max(self.growth * chunk.done, FIRST_ROUND * self.full_round, self.replicas)
+            length = chunk.stop - chunk.start
+            stop = chunk.start + length // max(1, round(length / size))
+            yield part_of(chunk, chunk.start, stop)
+            chunk = part_of(chunk, stop, chunk.stop)
+
+    def share(self, round_: Chunk, replica: int) -> Chunk:
+        """A replica's part of a round, by positions in its stretch, with a seed of its own."""
+        edge = self._edge(replica)
+        first, size = edge - self.stretch(replica).start, self._edge(replica + 1) - edge
+        start, stop = (first + at * size // self.length for at in (round_.start, round_.stop))
+        seed = (round_.seed + replica * 0xD1342543DE82EF95) % 2**64  # an arbitrary odd factor
+        return round_._replace(start=start, stop=stop, seed=seed)

@@ -1,0 +1,92 @@
+"""The merge rule: from N replicas' changes to a row, the change that one machine would have made.
+
+Along a direction in which the loss curves by c over a replica's round, rate included, the replica
+covers 1 - exp(-c) of the way to the row's best value. One machine that trained all N shares in turn
+would cover 1 - exp(-N c). So the sum of the changes is scaled by
+
+    (1 - exp(-N c)) / (N (1 - exp(-c)))
+
+which sums them where c is small, as for a rare word, and averages them where it is large.
+
+A logistic step curves an input row's loss by p (1 - p) u uᵀ, and an output row's by p (1 - p) h hᵀ.
+So c is the row's share of the round's sum of p (1 - p), times an eigenvalue of the other layer's
+second moment. Word vectors have a large common component, and one eigenvalue is tens of times the
+rest: a single factor for the whole row would overshoot along it, or waste the other directions.
+
+The estimate is rough, so the result is never longer than orthogonal changes would add up to.
+
+Skip-gram with negative sampling is the exception. Damped like this, its first epochs go to fitting
+each window's own noise words, so it takes the plain sum s of the changes d, scaled by
+min(1, Σ |d|² / |s|²).
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.settings import Settings
+from wordkin.core.types import Floats
+from wordkin.kernels.architectures import MAX_REPEATS
+from wordkin.kernels.merging import Stiffness, principal_axes
+from wordkin.layers import sampling
+from wordkin.layers.weights import Weights
+from wordkin.training.backends.base import Chunk
+
+AXES = 12  # directions with a curvature of their own
+SAMPLE = 1024  # draws of rows that stand for a layer
+# A decision's p (1 - p) is about this times its loss. At p = 1/2 it is exactly so.
+CURVATURE_OF_LOSS = 1 / (4 * math.log(2))
+# Both layers mend the same error, which doubles the curvature. It is doubled again, since too much
+# only slows the frequent rows, and too little makes the whole model swing.
+CAUTION = 4
+# The usual p (1 - p) of a target, or of all its noise words, against that of one node on its path.
+NOISE_TO_NODE = 1.75
+CONTEXT_WORDS = 3  # a context's mean varies like that of so many independent words
+
+
+def _evenly_drawn(shares: NDArray[np.float64]) -> tuple[NDArray[np.int64], Floats]:
+    """Some rows, and a column of their weights, which sum to 1."""
+    draws = np.searchsorted(np.cumsum(shares), (np.arange(SAMPLE) + 0.5) / SAMPLE)
+    rows, times = np.unique(draws, return_counts=True)
+    return rows, (times[:, None] / SAMPLE).astype(np.float32)
+
+
+class MergeRule:
+    def __init__(self, settings: Settings, weights: Weights, longest_sentence: int) -> None:
+        self._settings, self._context = settings, settings.reach(longest_sentence) + 1
+        counts, tree = np.maximum(weights.counts, 1), weights.output.tree
+        inputs = counts * sampling.keep_probabilities(counts, settings.sample) + 1e-9
+        inputs /= inputs.sum()
+        parts = []
+        if settings.negative:
+            noise = sampling.noise_probabilities(counts, settings.ns_exponent)
+            parts.append(NOISE_TO_NODE * (inputs + noise))
+        if tree is not None:
+            parts.append(np.append(tree.node_weights(inputs), 0))
+        outputs = np.concatenate(parts) / sum(part.sum() for part in parts)
+        self._words, self._shares = len(counts), np.append(inputs, outputs).astype(np.float32)
+        self._samples = _evenly_drawn(inputs), _evenly_drawn(outputs)
+
+    def stiffness(self, model: Floats, round_: Chunk, loss: float) -> Stiffness:
+        """For a round that began at the stacked `model`, and whose replicas had `loss` in all."""
+        if self._settings.sg and not self._settings.hs:
+            no_axes = np.zeros((2, 0, model.shape[1]), np.float32)
+            return Stiffness(no_axes, np.zeros((2, 1)), self._shares, self._words, shortening=1.0)
+        (inputs, h_weights), (outputs, u_weights) = self._samples
+        settings, h, u = self._settings, model[inputs], model[self._words + outputs]
+        if not settings.sg:
+            mean = (h_weights * h).sum(axis=0)
+            h = mean + (h - mean) / math.sqrt(min(CONTEXT_WORDS, self._context))
+            h *= 1 if settings.cbow_mean else self._context
+        axes = min(AXES, settings.vector_size - 1) or 1
+        layers = [principal_axes(x * np.sqrt(w), axes) for x, w in ((u, u_weights), (h, h_weights))]
+        directions, moments = map(np.stack, zip(*layers, strict=True))
+        rest = np.maximum(moments[:, -1] - moments[:, :-1].sum(axis=1), 0)
+        # Early on the vectors span few dimensions, and the mean of the rest would be far too low.
+        moments[:, -1] = np.maximum(rest / max(settings.vector_size - axes, 1), moments[:, -2] / 2)
+        if not settings.sg:  # along the common axes a context's words all move together
+            moments[0, :-1] *= min(self._context, MAX_REPEATS)
+        rate = (round_.first_rate + round_.last_rate) / 2
+        scale = rate * CAUTION * CURVATURE_OF_LOSS * loss / (settings.replicas or 1)
+        return Stiffness(directions, scale * moments, self._shares, self._words)

@@ -1,0 +1,190 @@
+"""Saving a run as it goes, and taking it up again."""
+
+import dataclasses
+import errno
+import logging
+import math
+import signal
+import threading
+import time
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.settings import Settings
+from wordkin.core.types import PathLike
+from wordkin.errors import SettingsError, warn
+from wordkin.layers.weights import Weights
+from wordkin.storage.files import check_writable, list_files
+from wordkin.storage.formats.native import (
+    Archive,
+    pack_keys,
+    read_archive,
+    unfinished_epochs,
+    write_archive,
+)
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_INTERVAL = 600.0
+
+
+@dataclass
+class Position:
+    """How far a run has come. With the weights, it is all that the rest of the run depends on."""
+
+    epoch: int = 0
+    offset: int = 0  # into the encoded corpus
+    loss: float = 0.0  # of this epoch
+    predictions: int = 0  # of this epoch
+    words: int = 0  # trained in all epochs
+
+    @property
+    def mean_loss(self) -> float:
+        return self.loss / self.predictions if self.predictions else math.nan
+
+
+def _checksum(*arrays: NDArray[Any], checksum: int = 0) -> int:
+    for array in arrays:
+        rows = max(1, (1 << 22) // max(array[:1].size, 1))
+        for start in range(0, len(array), rows):
+            checksum = zlib.crc32(np.ascontiguousarray(array[start : start + rows]).data, checksum)
+    return checksum
+
+
+def describe_run(
+    settings: Settings, corpus_length: int, corpus_checksum: int, weights: Weights
+) -> dict[str, Any]:
+    """All that makes two runs the same run. The number of workers does not."""
+    words = pack_keys(weights.output.words)  # type: ignore[arg-type]
+    return {
+        "settings": {k: v for k, v in dataclasses.asdict(settings).items() if k != "workers"},
+        "corpus": [corpus_length, _checksum(words, checksum=corpus_checksum)],
+        "start": _checksum(weights.inputs, weights.locks, weights.counts, weights.output.matrix),
+    }
+
+
+def _difference(saved: dict[str, Any], now: dict[str, Any]) -> str | None:
+    changed = [
+        f"{name}={value!r}, not {now['settings'][name]!r}"
+        for name, value in ({"replicas": None} | saved["settings"]).items()  # older files lack it
+        if now["settings"][name] != value
+    ]
+    if changed:
+        return f"other settings ({'; '.join(changed)})"
+    if saved["corpus"] != now["corpus"]:
+        return "another corpus, or the same one tokenized in another way"
+    if saved["start"] != now["start"]:
+        return "other starting vectors, word counts or frozen words"
+    return None
+
+
+def _holds_weights(archive: Archive, checksum: int) -> bool:
+    names = "vectors", "vectors_lockf", "attribute.count", "model.outputs"
+    return _checksum(*(archive.tensors[name] for name in names)) == checksum
+
+
+class Checkpoints:
+    def __init__(
+        self, path: PathLike, every: float = DEFAULT_INTERVAL, resume: bool = False
+    ) -> None:
+        if not every >= 0:
+            raise SettingsError(f"checkpoint_every must be 0 seconds or more, not {every!r}")
+        check_writable(path)
+        self.path, self._every = path, every
+        self._saved = self._read(resume)
+        self._run: dict[str, Any] = {}
+        self._last = time.monotonic()
+        self._signal: int | None = None
+
+    def _read(self, resume: bool) -> Archive | None:
+        try:
+            list_files(self.path)
+        except FileNotFoundError:
+            return None
+        archive = read_archive(self.path, mmap="r")
+        if "checkpoint" not in archive.metadata:
+            raise FileExistsError(errno.EEXIST, "Not a checkpoint; name another file", self.path)
+        if not resume and (done := unfinished_epochs(archive)):
+            raise SettingsError(
+                f"{self.path} holds an unfinished run ({done}): add --resume (resume=True) to "
+                "go on with it, or delete the file to start afresh"
+            )
+        return archive if resume else None
+
+    def saved_seed(self) -> int | None:
+        return (
+            None
+            if self._saved is None
+            else self._saved.metadata["checkpoint"]["run"]["settings"]["seed"]
+        )
+
+    def begin(self, run: dict[str, Any]) -> tuple[Archive, Position] | None:
+        """The saved state to go on from, if there is one."""
+        archive, self._saved, self._run, self._last = self._saved, None, run, time.monotonic()
+        if archive is None:
+            return None
+        saved = archive.metadata["checkpoint"]
+        # After Ctrl-C in a notebook, the model in hand is the checkpoint's own.
+        is_changed = run["start"] != saved["run"]["start"]
+        if is_changed and unfinished_epochs(archive) and _holds_weights(archive, run["start"]):
+            run["start"] = saved["run"]["start"]
+        if difference := _difference(saved["run"], run):
+            raise SettingsError(
+                f"cannot resume: {self.path} was made with {difference}. Repeat the first "
+                "command exactly, or name another checkpoint."
+            )
+        return archive, Position(**saved["position"])
+
+    def is_due(self) -> bool:
+        return self._signal is not None or time.monotonic() - self._last >= self._every
+
+    def write(self, archive: Archive, position: Position) -> None:
+        archive.metadata["checkpoint"] = {
+            "run": self._run,
+            "position": dataclasses.asdict(position),
+        }
+        try:
+            write_archive(self.path, archive)
+        except OSError as error:  # the run in memory is still worth finishing
+            warn(f"no checkpoint was written to {self.path}, and the last one stands: {error}")
+        else:
+            if self._signal is not None:
+                logger.warning("Saved %s. Go on with --resume (resume=True).", self.path)
+        self._last = time.monotonic()
+
+    @contextmanager
+    def holding_signals(self) -> Iterator[Callable[[], None]]:
+        """Hold Ctrl-C or SIGTERM until the function yielded is called, or a second one comes."""
+        handlers = {}
+        if threading.current_thread() is threading.main_thread():
+            handlers = {kind: signal.getsignal(kind) for kind in (signal.SIGINT, signal.SIGTERM)}
+        handlers = {
+            kind: old for kind, old in handlers.items() if old not in (None, signal.SIG_IGN)
+        }
+
+        def hold(kind: int, _: object) -> None:
+            is_second, self._signal = self._signal is not None, kind
+            if is_second:
+                deliver()
+
+        def deliver() -> None:
+            if (kind := self._signal) is not None:
+                self._signal = None
+                current = signal.signal(kind, handlers[signal.Signals(kind)])
+                signal.raise_signal(kind)
+                signal.signal(kind, current)  # the program's own handler let it go on
+
+        for kind in handlers:
+            signal.signal(kind, hold)
+        try:
+            yield deliver
+        finally:
+            for kind, old in handlers.items():
+                signal.signal(kind, old)
+        deliver()

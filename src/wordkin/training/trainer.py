@@ -1,0 +1,235 @@
+"""One run of training: epochs, the falling rate, callbacks, checkpoints, and the checks on it."""
+
+import dataclasses
+import itertools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any, Protocol
+
+import numpy as np
+
+from wordkin.core.settings import DEFAULT_SAMPLE, Settings
+from wordkin.corpus.encoded import Corpus
+from wordkin.errors import NoPairsError, TrainingError, warn
+from wordkin.layers.weights import Weights
+from wordkin.storage.formats.native import Archive
+from wordkin.training.backends.base import Backend, Chunk
+from wordkin.training.backends.devices import open_backend
+from wordkin.training.backends.replicas.threads import ThreadReplicas
+from wordkin.training.checkpoints import Checkpoints, Position, describe_run
+from wordkin.training.progress import Progress
+from wordkin.vectors import KeyedVectors
+
+ROUND_SECONDS = 0.25  # between rounds no thread works, so the weights are consistent
+# Healthy values stay under about 20. Between these two, the loss tells whether a run is lost.
+SUSPECT, DIVERGED = 30.0, 1e3
+WATCHED_ROWS = 64  # the most frequent words diverge first
+
+
+class Trainable(Protocol):
+    wv: KeyedVectors
+    loss_history: list[float]
+    running_training_loss: float
+    min_alpha_yet_reached: float
+    train_count: int
+    device: str
+
+    @property
+    def settings(self) -> Settings: ...
+
+    def _weights(self) -> Weights: ...
+
+    def _to_archive(self) -> Archive: ...
+
+    def _resume_from(self, archive: Archive) -> None: ...
+
+
+class RemoteCorpus(Protocol):
+    """A corpus whose ids lie on other machines, and are trained there."""
+
+    length: int
+    longest_sentence: int
+    words: int
+    sentences: int
+
+    def checksum(self) -> int: ...
+
+    def open_backend(self, settings: Settings, weights: Weights) -> Backend: ...
+
+
+def chunks_of(
+    settings: Settings, run: int, epoch: int, offset: int, length: int, chunk_length: int
+) -> Iterator[Chunk]:
+    """An epoch's chunks from `offset` on. The rate falls linearly over all epochs."""
+    seed = int(np.random.SeedSequence([settings.seed, run, epoch]).generate_state(1, np.uint64)[0])
+
+    def rate(position: int) -> float:
+        done = min(1.0, (epoch + position / length) / settings.epochs)
+        return settings.alpha + done * (settings.min_alpha - settings.alpha)
+
+    for start in range(offset, length, chunk_length):
+        stop = min(start + chunk_length, length)
+        yield Chunk(start, stop, rate(start), rate(stop), seed, epoch * length + start)
+
+
+class Trainer:
+    def __init__(
+        self,
+        model: Trainable,
+        corpus: Corpus | RemoteCorpus,
+        callbacks: Sequence[Any] = (),
+        checkpoints: Checkpoints | None = None,
+    ) -> None:
+        self._model, self._corpus = model, corpus
+        self._callbacks, self._checkpoints = callbacks, checkpoints
+        self._settings, self._position = model.settings, Position()
+        self._output = model._weights().output
+        self._run, self._subsamples = model.train_count, True
+        self._deliver_signal: Callable[[], None] = lambda: None
+
+    def run(self, show_progress: bool) -> tuple[int, int]:
+        """Train, and return the number of words that subsampling kept, and that it saw."""
+        self._check_sentences()
+        if self._checkpoints:
+            corpus = self._corpus.length, self._corpus.checksum()
+            run = describe_run(self._settings, *corpus, self._model._weights())
+            if resumed := self._checkpoints.begin(run):
+                self._model._resume_from(resumed[0])
+                self._settings, self._position = self._model.settings, resumed[1]
+            del resumed  # it maps the file that the next checkpoint replaces
+        epochs = self._settings.epochs
+        with ExitStack() as stack:
+            self._backend = self._open_backend()
+            stack.callback(lambda: self._backend.close())
+            self._scale = self._check_start()
+            if self._checkpoints:
+                self._deliver_signal = stack.enter_context(self._checkpoints.holding_signals())
+            progress = Progress(show_progress, epochs, self._corpus.words, self._done())
+            stack.enter_context(progress)
+            self._call("on_train_begin")
+            while self._position.epoch < self._model.settings.epochs:
+                if not self._position.offset:  # else the epoch began before a checkpoint
+                    self._call("on_epoch_begin")
+                self._train_epoch(progress)
+                self._call("on_epoch_end")
+            self._model.train_count = self._run + 1
+            if self._checkpoints:
+                self._checkpoints.write(self._model._to_archive(), self._position)
+        return self._position.words, self._position.epoch * self._corpus.words
+
+    def _open_backend(self) -> Backend:
+        settings = self._settings
+        if not self._subsamples:
+            settings = dataclasses.replace(settings, sample=0)
+        model, corpus = self._model, self._corpus
+        if not isinstance(corpus, Corpus):
+            return corpus.open_backend(settings, model._weights())
+        if settings.replicas:
+            return ThreadReplicas(settings, model._weights(), corpus.ids, corpus.longest_sentence)
+        return open_backend(
+            model.device, settings, model._weights(), corpus.ids, corpus.longest_sentence
+        )
+
+    def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:
+        lengths = self._corpus.length, self._backend.chunk_length
+        return chunks_of(self._settings, self._run, epoch, offset, *lengths)
+
+    def _done(self) -> float:
+        return self._position.epoch + self._position.offset / self._corpus.length
+
+    def _call(self, hook: str) -> None:
+        for callback in self._callbacks:
+            getattr(callback, hook)(self._model)
+
+    def _train_epoch(self, progress: Progress) -> None:
+        if self._callbacks:
+            self._take_changes()
+        position, length = self._position, self._corpus.length
+        chunks = self._chunks(position.epoch, position.offset)
+        try:
+            while position.offset < length:
+                for outcome in self._backend.train(chunks, ROUND_SECONDS):
+                    position.offset = min(position.offset + self._backend.chunk_length, length)
+                    position.loss += outcome.loss
+                    position.predictions += outcome.predictions
+                    position.words += outcome.words
+                self._check_values(WATCHED_ROWS)
+                progress.update(self._done(), position.mean_loss)
+                if self._checkpoints and self._checkpoints.is_due():
+                    self._store()
+                    self._checkpoints.write(self._model._to_archive(), position)
+                    self._deliver_signal()
+        except KeyboardInterrupt:  # in a notebook the model lives on, with what it has learned
+            self._backend.close()
+            self._backend.store(self._model._weights())
+            raise
+        if self._callbacks or position.epoch + 1 == self._settings.epochs:
+            self._store()
+        self._position = Position(position.epoch + 1, words=position.words)
+        self._model.loss_history.append(position.mean_loss)
+        self._model.running_training_loss += position.loss
+        last_chunk = next(self._chunks(position.epoch, length - 1))
+        self._model.min_alpha_yet_reached = last_chunk.last_rate
+        progress.finish_epoch(self._position.epoch, position.mean_loss)
+
+    def _take_changes(self) -> None:
+        """Callbacks may have changed the weights, or settings such as alpha."""
+        if self._model._weights().output is not self._output:
+            raise TrainingError(
+                "a callback changed the vocabulary, which the encoded corpus depends on: add, sort "
+                "or rebuild words between calls to train"
+            )
+        settings = self._model.settings
+        if settings == self._settings:
+            self._backend.load(self._model._weights())
+        else:
+            self._backend.close()
+            self._settings = settings
+            self._backend = self._open_backend()
+
+    def _store(self) -> None:
+        self._check_values()
+        self._backend.store(self._model._weights())
+
+    def _check_sentences(self) -> None:
+        if self._corpus.longest_sentence == 0:
+            raise NoPairsError(
+                f"none of the corpus's {self._corpus.words:,} words is in the model's vocabulary: "
+                "add them with build_vocab(..., update=True)"
+            )
+        if self._corpus.longest_sentence == 1:
+            raise NoPairsError(
+                "the corpus has no word pairs: no sentence holds two words of the vocabulary. "
+                "Put a whole sentence on each line, with spaces between words, or lower min_count."
+            )
+
+    def _check_start(self) -> float:
+        """Make sure that training will do something. Returns the scale of the starting values."""
+        epochs = range(self._settings.epochs)
+        if not self._backend.has_pairs(itertools.chain.from_iterable(map(self._chunks, epochs))):
+            cause = f"sample={self._settings.sample} leaves no word pairs in so small a corpus"
+            if self._settings.sample != DEFAULT_SAMPLE or self._run:
+                raise NoPairsError(f"{cause}: raise it, or turn subsampling off with sample=0")
+            warn(f"the default {cause}, so it is trained without subsampling")
+            self._subsamples = False
+            self._backend.close()
+            self._backend = self._open_backend()
+        largest = self._backend.largest_value()
+        if not np.isfinite(largest):
+            raise TrainingError(
+                "wv.vectors, syn1neg or syn1 holds NaN or infinity before training starts"
+            )
+        return max(1.0, largest)
+
+    def _check_values(self, rows: int | None = None) -> None:
+        largest = self._backend.largest_value(rows)
+        settings, words = self._settings, len(self._model.wv)
+        decisions = settings.negative + 1 + settings.hs * words.bit_length()
+        is_worse_than_chance = self._position.mean_loss > 2 * decisions * math.log(2)
+        if not largest < self._scale * (SUSPECT if is_worse_than_chance else DIVERGED):
+            raise TrainingError(
+                f"training diverged in epoch {self._position.epoch + 1}: "
+                f"the vectors hold values of {largest:.3g}. Lower alpha, which is "
+                f"{self._settings.alpha}, and start again: the model in memory is spoiled."
+            )

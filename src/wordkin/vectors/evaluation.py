@@ -1,0 +1,208 @@
+"""Scoring vectors on analogy questions and on rated word pairs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.types import Key
+from wordkin.errors import SettingsError, WordkinError
+from wordkin.storage.formats.testsets import Question, RatedPair, Section
+from wordkin.vectors import search
+from wordkin.vectors.search import Floats, Rows
+
+Method = Literal["3cosadd", "3cosmul"]
+
+_TILE_ROWS = 2048
+_QUESTIONS_AT_ONCE = 512
+
+
+class EvaluationError(WordkinError, ValueError):
+    """The vectors know too little of a test set to be given a score."""
+
+
+@dataclass
+class SectionScore:
+    """A section's questions by outcome. Skipped ones have a word outside the vocabulary."""
+
+    name: str
+    correct: list[Question] = field(default_factory=list)
+    incorrect: list[Question] = field(default_factory=list)
+    skipped: list[Question] = field(default_factory=list)
+
+    @property
+    def attempted(self) -> int:
+        return len(self.correct) + len(self.incorrect)
+
+    @property
+    def questions(self) -> int:
+        return self.attempted + len(self.skipped)
+
+    @property
+    def accuracy(self) -> float | None:
+        return len(self.correct) / self.attempted if self.attempted else None
+
+    @property
+    def coverage(self) -> float | None:
+        return self.attempted / self.questions if self.questions else None
+
+
+@dataclass
+class PairScore:
+    """SciPy's correlation results, each a statistic and a p-value, and how many pairs count."""
+
+    pearson: Any
+    spearman: Any
+    known: int
+    pairs: int
+
+    @property
+    def coverage(self) -> float:
+        return self.known / self.pairs
+
+
+class _Vocabulary:
+    """The words that a test may use. Of a word's case variants, the first stands for them all."""
+
+    def __init__(self, keys: Sequence[Key], restrict_vocab: int | None, fold_case: bool) -> None:
+        if restrict_vocab is not None and restrict_vocab < 1:
+            raise SettingsError(f"restrict_vocab must be at least 1, not {restrict_vocab}")
+        self.fold = str.upper if fold_case else str
+        self.words = [self.fold(str(key)) for key in keys[:restrict_vocab]]
+        self.rows = dict(zip(reversed(self.words), range(len(self.words))[::-1], strict=True))
+
+    def advice(self) -> str:
+        return (
+            f"among the first {len(self.words):,} words of the vocabulary. Check that the file and "
+            "the vectors are in the same language, or raise restrict_vocab (--restrict-vocab)."
+        )
+
+
+class _Scorer:
+    """Scores candidate rows as answers. Questions are indexes into the few words that they use."""
+
+    def __init__(self, word_units: Floats, questions: Rows, method: Method) -> None:
+        self._word_units, self._questions, self._method = word_units, questions, method
+        self._candidates = self._cosines = word_units
+
+    def set_candidates(self, units: Floats) -> None:
+        self._candidates = units
+        if self._method == "3cosmul":
+            self._cosines = self._word_units @ units.T
+
+    def scores(self, chosen: Rows) -> Floats:
+        a, b, c, _ = self._questions[chosen].T
+        if self._method == "3cosmul":
+            return search.cosmul([self._cosines[b], self._cosines[c]], [self._cosines[a]])
+        units = self._word_units
+        return np.asarray((units[b] - units[a] + units[c]) @ self._candidates.T)
+
+
+def _batches(indexes: Rows, size: int) -> list[Rows]:
+    return [indexes[start : start + size] for start in range(0, len(indexes), size)]
+
+
+def _answered_correctly(
+    vectors: NDArray[Any], first_variants: Rows, questions: Rows, method: Method
+) -> NDArray[np.bool_]:
+    """For each question (a, b, c, d) of rows, whether d outscores all words but a, b and c.
+
+    The winner itself is not needed, so a question drops out as soon as any word beats its answer.
+    """
+    words, indexes = np.unique(questions, return_inverse=True)
+    scorer = _Scorer(search.unit(vectors[words]), indexes.reshape(questions.shape), method)
+    answers, rivals = np.full((2, len(questions)), -np.inf)
+    is_mentioned = np.isin(first_variants, words)
+    for tile in _batches(np.flatnonzero(is_mentioned), _TILE_ROWS):
+        scorer.set_candidates(search.unit(vectors[tile]))
+        for chosen in _batches(np.arange(len(questions)), _QUESTIONS_AT_ONCE):
+            a, b, c, d = (column[:, None] == first_variants[tile] for column in questions[chosen].T)
+            scores = scorer.scores(chosen)
+            scores[a | b | c] = -np.inf
+            answers[chosen] = np.maximum(answers[chosen], scores.max(1, where=d, initial=-np.inf))
+            scores[d] = -np.inf
+            rivals[chosen] = np.maximum(rivals[chosen], scores.max(axis=1))
+    for tile in _batches(np.flatnonzero(~is_mentioned), _TILE_ROWS):
+        scorer.set_candidates(search.unit(vectors[tile]))
+        for chosen in _batches(np.flatnonzero(answers > rivals), _QUESTIONS_AT_ONCE):
+            rivals[chosen] = np.maximum(rivals[chosen], scorer.scores(chosen).max(axis=1))
+    return np.asarray(answers > rivals)
+
+
+def score_analogies(
+    keys: Sequence[Key],
+    vectors: NDArray[Any],
+    sections: Sequence[Section],
+    *,
+    method: Method = "3cosadd",
+    restrict_vocab: int | None = 300_000,
+    case_insensitive: bool = True,
+    unknown_is_wrong: bool = False,
+) -> list[SectionScore]:
+    """The score of each section, and last that of all of them together."""
+    if method not in ("3cosadd", "3cosmul"):
+        raise SettingsError(f"the method must be '3cosadd' or '3cosmul', not {method!r}")
+    vocabulary = _Vocabulary(keys, restrict_vocab, case_insensitive)
+    fold, rows = vocabulary.fold, vocabulary.rows
+    folded = [
+        [(fold(a), fold(b), fold(c), fold(d)) for a, b, c, d in section.questions]
+        for section in sections
+    ]
+    usable = list(
+        {each: 0 for part in folded for each in part if all(map(rows.__contains__, each))}
+    )
+    if not usable:
+        raise EvaluationError(
+            f"none of the {sum(map(len, folded)):,} questions has all its four words "
+            + vocabulary.advice()
+        )
+    first_variants = np.array([rows[word] for word in vocabulary.words])
+    question_rows = np.array([[rows[word] for word in question] for question in usable])
+    verdicts = _answered_correctly(vectors, first_variants, question_rows, method)
+    is_correct = dict(zip(usable, verdicts.tolist(), strict=True))
+    results = [SectionScore(section.name) for section in sections]
+    total = SectionScore("Total accuracy")
+    for result, questions in zip(results, folded, strict=True):
+        for question in questions:
+            verdict = is_correct.get(question, False if unknown_is_wrong else None)
+            for score in (result, total):
+                outcomes = {True: score.correct, False: score.incorrect, None: score.skipped}
+                outcomes[verdict].append(question)
+    return [*results, total]
+
+
+def score_word_pairs(
+    keys: Sequence[Key],
+    vectors: NDArray[Any],
+    pairs: Sequence[RatedPair],
+    *,
+    restrict_vocab: int | None = 300_000,
+    case_insensitive: bool = True,
+    unknown_is_zero: bool = False,
+) -> PairScore:
+    """How well the pairs' cosines correlate with their ratings."""
+    from scipy import stats  # half a second that nothing else needs
+
+    vocabulary = _Vocabulary(keys, restrict_vocab, case_insensitive)
+    rows = np.array(
+        [[vocabulary.rows.get(vocabulary.fold(word), -1) for word in pair[:2]] for pair in pairs],
+        np.intp,
+    ).reshape(-1, 2)
+    known = (rows >= 0).all(axis=1)
+    counted = known | unknown_is_zero
+    if not known.any() or counted.sum() < 2:
+        raise EvaluationError(
+            f"a correlation needs two pairs, but {known.sum()} of the {len(pairs):,} have both "
+            "words " + vocabulary.advice()
+        )
+    cosines = np.zeros(len(pairs))
+    first, second = (search.unit(vectors[side].astype(np.float64)) for side in rows[known].T)
+    # Rounded, so that the pairs of a word with itself tie in rank.
+    cosines[known] = np.einsum("ij,ij->i", first, second).round(12)
+    ratings, cosines = np.array([pair.score for pair in pairs])[counted], cosines[counted]
+    if np.ptp(ratings) == 0 or not np.ptp(cosines) > 0:
+        raise EvaluationError("there is no correlation: the ratings or the cosines do not vary")
+    correlations = stats.pearsonr(ratings, cosines), stats.spearmanr(ratings, cosines)
+    return PairScore(*correlations, known=int(known.sum()), pairs=len(pairs))

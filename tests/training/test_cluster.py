@@ -1,0 +1,99 @@
+import gzip
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+from helpers import small
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wordkin.corpus.text import read_lines
+from wordkin.errors import CorpusError, MissingExtraError, SettingsError
+from wordkin.training.backends.ray.pieces import deal, list_corpus, sources_of
+
+needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the extra 'ray'")
+# Only loopback is inside, and all processes end with the first one.
+ISOLATED = ["unshare", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]
+ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"', "sh"]
+
+
+def lines_of(sources, encoding="utf-8"):
+    return [line for source in sources for line in read_lines(source, encoding)]
+
+
+@given(st.lists(st.text("ab 橡\n\r", max_size=30), min_size=1, max_size=4), st.integers(1, 9))
+def test_the_readers_pieces_are_the_files_end_to_end(texts, readers):
+    with tempfile.TemporaryDirectory() as folder:
+        files = [Path(folder, f"{number}.txt") for number in range(len(texts))]
+        for file, text in zip(files, texts, strict=True):
+            file.write_bytes(text.encode("utf-8-sig" if len(text) % 2 else "utf-8"))
+        hands = deal(list_corpus(folder), readers, "utf-8")
+        assert lines_of(part for hand in hands for part in sources_of(hand)) == lines_of(files)
+
+
+def test_uneven_files_are_dealt_evenly(tmp_path):
+    for name, lines in {"a": 3, "b": 990, "c": 7}.items():
+        (tmp_path / name).write_text("oak elm\n" * lines)
+    hands = deal(list_corpus(tmp_path), 4, "utf-8")
+    assert [len(lines_of(sources_of(hand))) for hand in hands] == [250] * 4
+
+
+def test_packed_files_and_other_encodings_are_not_cut(tmp_path):
+    (tmp_path / "a.gz").write_bytes(gzip.compress(b"oak elm\n" * 100))
+    (tmp_path / "b").write_text("oak elm\n" * 100, encoding="utf-16")
+    for name, encoding in ("a.gz", "utf-8"), ("b", "utf-16"):
+        hands = deal(list_corpus(tmp_path / name), 3, encoding)
+        assert [len(lines_of(sources_of(hand), encoding)) for hand in hands] == [0, 100, 0]
+
+
+def test_a_bad_byte_in_a_piece_can_be_found(tmp_path):
+    (tmp_path / "a").write_bytes(b"oak elm\n" * 7 + b"oak \xff m\n")
+    second = deal(list_corpus(tmp_path), 2, "utf-8")[1]
+    with pytest.raises(CorpusError, match="a, counting from byte 32, line 4: this is not utf-8"):
+        lines_of(sources_of(second))
+
+
+@needs_ray
+def test_what_nodes_cannot_read_is_refused_before_ray_starts(topics_file, tmp_path, monkeypatch):
+    monkeypatch.setattr("wordkin.training.backends.ray.crew.hire", None)
+    (tmp_path / "table.csv").write_text("id,text\n1,oak elm\n")
+    sources = [
+        {"corpus_file": "-"},
+        {"corpus_file": tmp_path / "table.csv"},
+        {"sentences": [["a"]]},
+    ]
+    for source in sources:
+        with pytest.raises(CorpusError, match="must be text files"):
+            small(**source, ray="local", replicas=2)
+    with pytest.raises(SettingsError, match="does not join phrases"):
+        small(corpus_file=topics_file, ray="local", replicas=2, phrases=True)
+
+
+def test_a_missing_ray_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ray", None)
+    with pytest.raises(MissingExtraError, match=r"\[ray\]"):
+        small(ray="local", replicas=2)
+
+
+@needs_ray
+def test_on_a_real_cluster():
+    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
+        pytest.skip("needs unshare, ip and leave to make a network namespace")
+    with tempfile.TemporaryDirectory() as home:  # short, since it holds Ray's sockets
+        # Without this file Ray asks which cloud it is in, even with its usage statistics off.
+        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+        environment = os.environ | {
+            "HOME": home,
+            "RAY_TMPDIR": home,
+            "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # nodes then take the loopback address
+        }
+        scenarios = Path(__file__).with_name("ray_scenarios.py")
+        command = [*ISOLATED, sys.executable, "-m", "pytest", "-x", scenarios]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stdout + done.stderr

@@ -1,0 +1,245 @@
+import lzma
+import threading
+
+import numpy as np
+import pytest
+from gensim.test.utils import common_texts, datapath
+from helpers import ALL_MODELS, FOUR_MODELS, assert_same_model, name_of, small, topic_purity, walks
+
+from wordkin import CallbackAny2Vec, Word2Vec
+from wordkin.core.machine import usable_cores
+from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning
+from wordkin.training.backends import cpu
+
+
+@pytest.mark.parametrize("batching", ["window", "pair"])
+@pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
+def test_each_model_finds_the_topics(topics, model, batching):
+    trained = small(topics, batching=batching, **model)
+    assert topic_purity(trained.wv) == 1
+    assert len(trained.loss_history) == 5
+    assert trained.loss_history[-1] < trained.loss_history[0]
+
+
+@pytest.fixture(scope="module")
+def english(shared, tmp_path_factory):
+    path = tmp_path_factory.mktemp("english") / "part.txt"
+    with lzma.open(shared / "data" / "english.txt.xz") as whole:
+        path.write_bytes(b"".join(whole.readlines(25_000_000)))
+    return path
+
+
+@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
+def test_each_model_learns_english(english, model):
+    vectors = Word2Vec(corpus_file=english, workers=2, **model).wv
+    assert vectors.evaluate_word_pairs(datapath("wordsim353.tsv"))[1][0] > 0.35
+    assert {"two", "four", "five"} <= dict(vectors.most_similar("three")).keys()
+
+
+@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
+def test_each_model_learns_a_name_from_real_news(model):
+    path = datapath("lee_background.cor")
+    trained = small(corpus_file=path, tokenizer="words", min_count=3, epochs=15, **model)
+    assert "bin" in dict(trained.predict_output_word(["osama", "laden"], topn=3))
+
+
+@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
+@pytest.mark.parametrize(
+    ("words", "settings"),
+    [
+        (34, {"window": 500}),
+        (2, {"window": 500}),
+        (34, {"negative": 300}),
+        (34, {"vector_size": 1}),
+    ],
+    ids=str,
+)
+def test_small_vocabularies_stay_stable(model, words, settings):
+    rng = np.random.default_rng(0)
+    sentences = [rng.choice(rng.choice(words, 3), 300) for _ in range(40)]
+    sentences += [rng.choice(words, 75).repeat(8) for _ in range(20)]
+    trained = small(sentences, epochs=3, **model | settings)
+    assert np.abs(trained.wv.vectors).max() < 20
+    decisions = (trained.negative and trained.negative + 1) + trained.hs * np.log2(words)
+    assert trained.loss_history[-1] < decisions * np.log(2)  # an untrained model's loss
+
+
+@pytest.mark.parametrize("workers", [1, 2, 7])
+def test_every_token_and_pair_of_one_long_line_is_trained_once_an_epoch(tmp_path, workers):
+    length, path = 300_000, tmp_path / "line.txt"
+    path.write_text(" ".join(map(str, np.arange(length) % 50)))
+    model = small(sg=1, window=2, shrink_windows=False, workers=workers, epochs=2)
+    model.build_vocab(corpus_file=path)
+    assert model.train(corpus_file=path) == (2 * length, 2 * length)
+    if workers == 1:
+        pairs = 4 * length - 6
+        assert model.get_latest_training_loss() == pytest.approx(sum(model.loss_history) * pairs)
+
+
+@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
+def test_one_worker_and_one_seed_give_the_same_bits(topics, topics_file, model):
+    first = small(topics, sample=0.01, **model)
+    assert_same_model(first, small(corpus_file=topics_file, sample=0.01, **model))
+    assert_same_model(first, small(iter(topics), sample=0.01, **model))
+    assert not np.array_equal(
+        first.wv.vectors, small(topics, sample=0.01, seed=2, **model).wv.vectors
+    )
+
+
+def test_defaults():
+    model = Word2Vec()
+    assert (model.alpha, model.workers) == (0.05, usable_cores())
+    assert Word2Vec(sg=1).alpha == 0.05
+    assert Word2Vec(sg=1, hs=1).alpha == Word2Vec(hs=1).alpha == 0.025
+    assert Word2Vec(workers=-1).workers == usable_cores()
+
+
+@pytest.mark.parametrize("dimension", [15, 16])
+def test_the_vectors_are_a_plain_array_trained_in_place(topics, dimension):
+    model = small(topics, vector_size=dimension)
+    vectors, before = model.wv.vectors, model.wv.vectors.copy()
+    assert type(vectors) is np.ndarray
+    assert (vectors.dtype, vectors.flags.c_contiguous, vectors.flags.writeable) == (
+        "f4",
+        True,
+        True,
+    )
+    model.train(topics)
+    assert model.wv.vectors is vectors
+    assert not np.array_equal(vectors, before)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        *[
+            (name, 0)
+            for name in ("window", "workers", "vector_size", "epochs", "alpha", "negative")
+        ],
+        *[
+            (name, -2)
+            for name in ("workers", "negative", "sample", "min_count", "seed", "min_alpha")
+        ],
+        ("window", 2.5),
+        ("window", "wide"),
+        ("alpha", float("nan")),
+        ("ns_exponent", 1e308),
+        ("vector_size", "100"),
+        ("vector_size", 10_001),
+        ("negative", 10_001),
+        ("batching", "line"),
+        ("tokenizer", "spaces"),
+        ("sg", 2),
+    ],
+)
+def test_a_bad_setting_is_named_before_the_corpus_is_read(name, value):
+    with pytest.raises(SettingsError, match=name):
+        Word2Vec(map(pytest.fail, ["the corpus was read"]), **{name: value})
+
+
+@pytest.mark.parametrize(
+    ("corpus", "settings", "message"),
+    [
+        ([], {}, "empty"),
+        ([[], []], {}, "empty"),
+        ([["a", "b"]], {"min_count": 5}, "min_count=5"),
+        ([["a"] * 9], {}, "only one word"),
+        ([["a"], ["b"]], {}, "no word pairs"),
+        ([["a", "b"]], {"sample": 1e-12}, "sample=1e-12 leaves no word pairs"),
+    ],
+)
+def test_nothing_to_learn_is_an_error(corpus, settings, message):
+    with pytest.raises(CorpusError, match=message):
+        small(corpus, **settings)
+
+
+def test_toy_corpora_train_with_the_default_subsampling():
+    assert np.abs(small(common_texts, sample=1e-3, epochs=50).syn1neg).max() > 0
+    with pytest.warns(WordkinWarning, match="trained without subsampling"):
+        assert np.abs(small([["a", "b"]], sample=1e-3, epochs=1).syn1neg).max() > 0
+
+
+def test_training_on_unknown_or_no_words_is_an_error(topics):
+    model, generator = small(topics), iter(topics)
+    untrained = small()
+    untrained.build_vocab(topics)
+    with pytest.raises(CorpusError, match="update=True"):
+        untrained.train([["hello", "world"]])
+    with pytest.warns(WordkinWarning, match="nothing was trained"):
+        assert model.train([["hello", "world"]], epochs=1) == (0, 2)
+    model.train(generator)
+    with pytest.raises(CorpusError, match="used up"):
+        model.train(generator)
+    with pytest.raises(TrainingError, match="build_vocab"):
+        small().train(topics)
+
+
+@pytest.mark.parametrize("alpha", [2, 1e30])
+@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
+def test_divergence_is_an_error(topics, model, alpha):
+    with pytest.raises(TrainingError, match=r"diverged.*alpha"):
+        small(topics, alpha=alpha, **model)
+
+
+def test_huge_values_are_divergence_even_if_finite(topics):
+    class Inflate(CallbackAny2Vec):
+        def on_epoch_begin(self, model):
+            model.wv.vectors[-1] = 1e5
+
+    with pytest.raises(TrainingError, match="diverged"):
+        small(topics, callbacks=[Inflate()], alpha=1e-12, min_alpha=0)
+
+
+def test_errors_in_an_iterator_or_a_worker_reach_the_caller(topics, monkeypatch):
+    def failing():
+        yield from topics
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        small(failing())
+
+    real = cpu.choose_outputs
+
+    def choose(*arguments):
+        if threading.current_thread() is not threading.main_thread():
+            raise ZeroDivisionError
+        return real(*arguments)
+
+    monkeypatch.setattr(cpu, "choose_outputs", choose)
+    with pytest.raises(ZeroDivisionError):
+        small(topics * 9, workers=2)
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("wordkin")]
+
+
+def test_window_all_pairs_every_item_of_a_basket():
+    model = small([list(range(40)), [0, 1]], window="all", sg=1, epochs=1)
+    assert model.get_latest_training_loss() == pytest.approx(model.loss_history[0] * (40 * 39 + 2))
+
+
+def test_a_window_is_limited_by_what_it_really_covers(topics):
+    assert topic_purity(small(topics, window=999_999_999).wv) == 1
+    with pytest.raises(SettingsError, match="limit is 100,000"):
+        small([[0, 1] * 60_000], window="all")
+
+
+def test_a_model_too_large_for_memory_is_refused_with_its_size(monkeypatch):
+    monkeypatch.setattr("wordkin.training.memory.usable_memory", lambda: 10**9)
+    with pytest.raises(TrainingError, match=r"need 2\.4 GB"):
+        small([list(range(20_000))], vector_size=10_000)
+
+
+@pytest.mark.parametrize("hs", [0, 1])
+def test_window_batching_keeps_a_graphs_communities_as_close_as_the_textbook_does(hs):
+    steps = walks(300, 30, 3000)
+
+    def closeness(batching):
+        model = small(steps, sg=1, hs=hs, negative=0 if hs else 5, batching=batching)
+        vectors = model.wv.get_normed_vectors()[np.argsort(model.wv.index_to_key)]
+        return np.mean([block @ block.T for block in vectors.reshape(10, 30, -1)])
+
+    assert closeness("window") > closeness("pair") - 0.02
+
+
+def test_a_rising_rate_gets_a_warning(topics):
+    with pytest.warns(WordkinWarning, match="the rate rises"):
+        small(topics, alpha=1e-5, epochs=1)
