@@ -149,6 +149,8 @@ class Checkpoints:
             "run": self._run,
             "position": dataclasses.asdict(position),
         }
+        if position.epoch < (epochs := archive.metadata["model"]["settings"]["epochs"]):
+            archive.metadata["unfinished"] = f"{position.epoch} of {epochs} epochs"
         try:
             write_archive(self.path, archive)
         except OSError as error:  # the run in memory is still worth finishing

@@ -7,10 +7,15 @@ Metadata = dict[str, Any]
 
 
 def _to_version_2(metadata: Metadata, tensor_names: set[str]) -> None:
-    """Files name their kind, and a model names its rule for the rates."""
+    """Files name their kind, checkpoints their progress, and models their rule for the rates."""
     marks = {"model": "model" in metadata, "index": "index" in metadata}
     marks |= {"phrases": "phrases" in metadata, "vectors": "vectors" in tensor_names}
     metadata["kind"] = next((kind for kind, is_marked in marks.items() if is_marked), None)
+    if "checkpoint" in metadata:
+        done = metadata["checkpoint"]["position"]["epoch"]
+        epochs = metadata["model"]["settings"]["epochs"]
+        if done < epochs:
+            metadata["unfinished"] = f"{done} of {epochs} epochs"
 
 
 _STEPS: list[Callable[[Metadata, set[str]], None]] = [_to_version_2]

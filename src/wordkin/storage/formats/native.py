@@ -264,11 +264,7 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
 
 def unfinished_epochs(archive: Archive) -> str | None:
     """For a checkpoint of a run that is not over, how far it came."""
-    if "checkpoint" not in archive.metadata:
-        return None
-    done = archive.metadata["checkpoint"]["position"]["epoch"]
-    epochs = archive.metadata["model"]["settings"]["epochs"]
-    return f"{done} of {epochs} epochs" if done < epochs else None
+    return archive.metadata.get("unfinished")
 
 
 def warn_if_unfinished(path: PathLike, archive: Archive) -> None:
