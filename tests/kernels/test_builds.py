@@ -1,15 +1,18 @@
-"""The kernels on other processors, and their cache. Each case needs a process of its own."""
+"""The kernels on other processors, and their cache. Most cases need a process of their own."""
 
+import errno
 import os
 import platform
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
 
 import wordkin
+from wordkin.kernels import jit
 from wordkin.kernels.jit import CPU_FEATURES
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
@@ -18,6 +21,19 @@ KERNEL_TESTS += ["-q", "-p", "no:cacheprovider"]
 TRAIN = """
 from wordkin import Word2Vec
 print(Word2Vec([[1, 2, 3]] * 9, vector_size=4, sample=0, workers=1).wv.vectors.sum())
+"""
+OTHER_NUMBA_CODE = """
+import sys, numba
+assert "numba.np.arraymath" not in sys.modules  # with SciPy's BLAS, a large part of start-up
+from numba.experimental import jitclass
+
+@jitclass([("side", numba.int64)])
+class Square:
+    def __init__(self, side):
+        self.side = side
+
+exec("def area(square): return square.side ** 2", made := {})
+assert numba.njit(made["area"])(Square(3)) == 9
 """
 
 
@@ -29,13 +45,18 @@ def python(*arguments, **environment):
     return done
 
 
+def assert_all_passed(done):
+    assert " passed" in done.stdout
+    assert " skipped" not in done.stdout
+
+
 @pytest.mark.skipif("+avx2" not in CPU_FEATURES, reason="this processor has no AVX2")
 def test_the_avx2_build():
-    assert "72 passed" in python("-m", "pytest", *KERNEL_TESTS, **AVX2).stdout
+    assert_all_passed(python("-m", "pytest", *KERNEL_TESTS, **AVX2))
 
 
 def test_the_generic_build():
-    assert "72 passed" in python("-m", "pytest", *KERNEL_TESTS, NUMBA_CPU_NAME="generic").stdout
+    assert_all_passed(python("-m", "pytest", *KERNEL_TESTS, NUMBA_CPU_NAME="generic"))
 
 
 def test_the_16_lanes_of_avx512_on_any_processor():
@@ -46,7 +67,7 @@ from wordkin.kernels.simd import LANES
 assert LANES == 16
 sys.exit(pytest.main({KERNEL_TESTS}))
 """
-    assert "72 passed" in python("-c", script).stdout
+    assert_all_passed(python("-c", script))
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler target")
@@ -69,13 +90,51 @@ def test_the_cache_is_reused_but_never_stale_or_fatal(tmp_path):
     shutil.copytree(Path(wordkin.__file__).parent, copy, ignore=shutil.ignore_patterns("*cache*"))
     place = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
-    first, second = python("-c", TRAIN, **place), python("-c", TRAIN, **place)
-    assert "Compiling" in first.stderr
+    first, second = python("-c", TRAIN, **place), python("-c", TRAIN + OTHER_NUMBA_CODE, **place)
+    assert first.stderr.count("Compiling") == 1
     assert (second.stdout, second.stderr) == (first.stdout, "")
 
-    next(tmp_path.rglob("windows.subsample*.nbc")).write_bytes(b"damaged")
-    assert python("-c", TRAIN, **place).stdout == first.stdout
+    with next(tmp_path.rglob("windows.subsample*.nbc")).open("r+b") as machine_code:
+        machine_code.seek(1024)
+        machine_code.write(bytes(512))
+    mended = python("-c", TRAIN, **place)
+    assert (mended.stdout, mended.stderr) == (first.stdout, first.stderr)
 
     helper = copy / "kernels" / "logistic.py"
     helper.write_text(helper.read_text().replace("rate * residual", "2 * rate * residual"))
     assert python("-c", TRAIN, **place).stdout != first.stdout
+
+
+def is_compiled(number=1):
+    """Whether a small kernel, met as if in a new process, misses the cache."""
+    kernel = jit.entry_point(lambda x: 2 * x)
+    assert kernel(number) == 2 * number
+    return bool(kernel.stats.cache_misses)
+
+
+def test_each_signature_is_cached_and_any_damage_is_mended(tmp_path, monkeypatch):
+    monkeypatch.setattr(jit.config, "CACHE_DIR", str(tmp_path))
+    assert is_compiled()
+    (file,) = tmp_path.iterdir()
+    sound = file.read_bytes()
+    for damaged in b"", sound[:-1], sound[:999] + bytes([sound[999] ^ 1]) + sound[1000:]:
+        file.write_bytes(damaged)
+        assert [is_compiled(), is_compiled()] == [True, False]
+    assert [is_compiled(0.25), is_compiled(0.25), is_compiled()] == [True, False, False]
+
+
+@pytest.mark.parametrize("writable", ["user", "nothing"])
+def test_a_read_only_install_is_not_probed_with_tempfile(tmp_path, monkeypatch, writable):
+    """On Windows, `tempfile` answers each refusal by trying another name."""
+
+    def write_bytes(path, data, write=Path.write_bytes):
+        if path.parent.name != writable:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        write(path, data)
+
+    monkeypatch.setattr(jit.config, "CACHE_DIR", "")
+    monkeypatch.setattr(jit, "user_cache_dir", lambda *_, **__: tmp_path / "user")
+    monkeypatch.setattr(Path, "write_bytes", write_bytes)
+    monkeypatch.setattr(tempfile, "_mkstemp_inner", lambda *_: pytest.fail("this may hang"))
+    assert [is_compiled(), is_compiled()] == [True, writable == "nothing"]
+    assert len(list(tmp_path.glob("user/*"))) == (writable == "user")
