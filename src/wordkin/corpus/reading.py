@@ -6,10 +6,11 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
+from wordkin.core.types import PathLike
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.lexicon import BATCH, END, KeyLexicon
 from wordkin.corpus.sentences import Text8Corpus, plain_files
@@ -41,13 +42,15 @@ class Reader:
             named = text_files(corpus_file)
             for file in filter(looks_like_table, named):
                 raise CorpusError(f"{file} is a table. {_TABLE_ADVICE} If it is text, rename it.")
-            return self._read_files(named, self.encoding)
+            return self.read_files(named, self.encoding)
         if (files := plain_files(sentences)) is not None:
             encoding = sentences.encoding or self.encoding
-            return self._read_files(files, encoding, type(sentences) is not Text8Corpus)
+            return self.read_files(files, encoding, type(sentences) is not Text8Corpus)
         return self._read_iterable(sentences)
 
-    def _read_files(self, files: list[str], encoding: str, has_lines: bool = True) -> CountedCorpus:
+    def read_files(
+        self, files: Iterable[PathLike | IO[bytes]], encoding: str, has_lines: bool = True
+    ) -> CountedCorpus:
         tokenizer = self.tokenizer or Tokenizer()
         if not isinstance(tokenizer, Tokenizer):
             lines = (line for file in files for line in read_lines(file, encoding))

@@ -9,6 +9,7 @@ from wordkin.core.types import PathLike
 from wordkin.corpus.text import read_blocks, read_lines, text_files
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError
+from wordkin.storage.decoding import without_bom
 
 # gensim cuts sentences here because it cannot train longer ones. wordkin trains them whole.
 DEFAULT_LENGTH = 10_000
@@ -56,7 +57,7 @@ class LineSentence:
     def __iter__(self) -> Iterator[list[str]]:
         for source in self._sources():
             for line in itertools.islice(self._lines(source), self.limit):
-                tokens = line.removeprefix("\ufeff").split()
+                tokens = without_bom(line).split()
                 for start in range(0, len(tokens), self.max_sentence_length):
                     yield tokens[start : start + self.max_sentence_length]
 

@@ -1,6 +1,5 @@
 """Text files as blocks of text that never end inside a token."""
 
-import codecs
 import io
 import os
 import sys
@@ -10,16 +9,13 @@ from typing import IO
 
 from wordkin.core.types import PathLike
 from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.errors import CorpusError, SettingsError
+from wordkin.errors import CorpusError
+from wordkin.storage.decoding import BAD_BYTE, decoded_blocks
 from wordkin.storage.files import list_files, open_read
 
 STDIN = "-"
 BLOCK = 1 << 19  # characters
 MAX_TOKEN = 1_000_000  # characters
-
-# No decoder yields a lone surrogate, so one can mark a bad byte until its line is known.
-_BAD_BYTE = "\udcff"
-codecs.register_error("wordkin.mark", lambda error: (_BAD_BYTE, error.end))
 
 
 def text_files(paths: PathLike | Iterable[PathLike]) -> list[str]:
@@ -35,7 +31,7 @@ def text_files(paths: PathLike | Iterable[PathLike]) -> list[str]:
     return files
 
 
-def _open(source: PathLike | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
+def open_source(source: PathLike | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
     if source == STDIN:
         if sys.stdin is None:
             raise CorpusError("standard input is closed")
@@ -43,24 +39,15 @@ def _open(source: PathLike | IO[bytes]) -> AbstractContextManager[IO[bytes]]:
     return open_read(source) if isinstance(source, str | os.PathLike) else nullcontext(source)
 
 
-def _decoded(stream: IO[bytes], encoding: str) -> Iterator[str]:
-    try:
-        reader = io.TextIOWrapper(stream, encoding, "wordkin.mark")
-    except LookupError as error:
-        raise SettingsError(f"unknown encoding {encoding!r}") from error
-    try:
-        while text := reader.read(BLOCK):
-            yield text
-    finally:
-        if not stream.closed:
-            reader.detach()  # the stream is its opener's to close
+def name_of(source: PathLike | IO[bytes]) -> str:
+    if source == STDIN:
+        return "standard input"
+    return str(source if isinstance(source, os.PathLike) else getattr(source, "name", source))
 
 
 def read_blocks(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer) -> Iterator[str]:
     """The file's text, with "\\n" for any line end and after the last line, and with no BOM."""
-    name = "standard input" if source == STDIN else getattr(source, "name", source)
-    name = source if isinstance(source, os.PathLike) else name
-    line, pending = 1, ""
+    name, line, text, pending = name_of(source), 1, "", ""
 
     def refuse(text: str, position: int, cause: str) -> CorpusError:
         return CorpusError(f"{name}, line {line + text.count(chr(10), 0, position)}: {cause}")
@@ -69,27 +56,24 @@ def read_blocks(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenize
         f"this is not {encoding} text. Name its encoding with --encoding (encoding= in Python), "
         "as in gbk, utf-16 or latin-1."
     )
-    with _open(source) as stream:
+    with open_source(source) as stream:
         try:
-            for number, more in enumerate(_decoded(stream, encoding)):
-                # Joined files have a BOM at the start of each part.
-                text = (pending + more).replace("\n\ufeff", "\n")
-                text = text if number else text.removeprefix("\ufeff")
-                if _BAD_BYTE in text:
-                    raise refuse(text, text.index(_BAD_BYTE), not_text)
+            for number, more in enumerate(decoded_blocks(stream, encoding, BLOCK)):
+                text = pending + more
+                if BAD_BYTE in text:
+                    raise refuse(text, text.index(BAD_BYTE), not_text)
                 if not number and text.count("\0", 0, 1000) > len(text[:1000]) / 10:
                     raise refuse(text, 0, f"{not_text} Unpack it first if it is an archive.")
                 cut = text.rfind("\n") + 1 or tokenizer.cut_point(text)
                 if len(text) > MAX_TOKEN and not tokenizer.cut_point(text[: MAX_TOKEN + 1]):
                     cause = f"a token is longer than the limit of {MAX_TOKEN:,} characters"
                     raise refuse(text, 0, f"{cause}. Separate the words, or choose a --tokenizer.")
-                # The last newline waits too, in case a BOM follows it.
-                cut -= cut == len(text) and text.endswith("\n")
                 yield text[:cut]
                 line, pending = line + text.count("\n", 0, cut), text[cut:]
         except UnicodeError as error:  # UTF-16 without a BOM
             raise refuse("", 0, f"{not_text} ({error})") from error
-    yield pending if pending.endswith("\n") else pending + "\n"
+    if not text.endswith("\n"):
+        yield pending + "\n"
 
 
 def read_lines(source: PathLike | IO[bytes], encoding: str) -> Iterator[str]:

@@ -1,11 +1,10 @@
 """Turning raw text into tokens: at whitespace, at word boundaries, or by a Chinese dictionary."""
 
-import io
 import re
 import sys
 import threading
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any, Self
@@ -14,6 +13,7 @@ import numpy as np
 
 from wordkin.core.types import PathLike
 from wordkin.errors import CorpusError, SettingsError, import_extra
+from wordkin.storage.decoding import numbered_lines
 from wordkin.storage.files import open_read
 
 TOKENIZER_NAMES = ("whitespace", "words", "chinese")
@@ -268,22 +268,11 @@ class Tokenizer:
 Splitter = Tokenizer | Callable[[str], Iterable[Any]]
 
 
-def _numbered_lines(path: PathLike, encoding: str) -> Iterator[tuple[int, str]]:
+def _numbered_lines(path: PathLike, encoding: str) -> list[tuple[int, str]]:
+    cause = f"not {encoding} text. Save the file as UTF-8; --encoding is for the corpus alone."
     with open_read(path) as stream:
         data = stream.read()
-    try:
-        text = data.decode(encoding)
-    except LookupError as error:
-        raise SettingsError(f"unknown encoding {encoding!r}") from error
-    except UnicodeDecodeError as error:
-        number = data[: error.start].decode(encoding, "replace").count("\n") + 1
-        raise CorpusError(
-            f"{path}, line {number}: not {encoding} text. "
-            "Save the file as UTF-8; --encoding is for the corpus alone."
-        ) from error
-    for number, line in enumerate(io.StringIO(text, newline=None), start=1):
-        if content := line.removeprefix("\ufeff").strip():
-            yield number, content
+    return numbered_lines(data, encoding, lambda line: CorpusError(f"{path}, line {line}: {cause}"))
 
 
 def read_stopwords(path: PathLike, encoding: str = "utf-8") -> frozenset[str]:
@@ -300,8 +289,9 @@ def read_user_dict(path: PathLike, encoding: str = "utf-8") -> UserDict:
             entries.append(_checked_entry((word, int(frequency) if frequency else None)))
         except ValueError as error:
             raise CorpusError(
-                f"{path}, line {number}: cannot read {line[:80]!r}. Write one entry a line, as "
-                f"'word [frequency] [tag]', with a whole frequency from 0 to {_MAX_FREQUENCY:,}."
+                f"{path}, line {number}: cannot read {line.strip()[:80]!r}. Write one entry a "
+                f"line, as 'word [frequency] [tag]', with a whole frequency from 0 to "
+                f"{_MAX_FREQUENCY:,}."
             ) from error
     return tuple(entries)
 

@@ -11,7 +11,8 @@ from typing import Any
 
 from wordkin.corpus.tables.database import Database, summary_of
 from wordkin.corpus.tables.header import find_header, position_of, spellings_of
-from wordkin.corpus.tables.sources import literal, local_bytes, local_text, name_of, suffix_of
+from wordkin.corpus.tables.sources import literal, local_bytes, local_text, suffix_of
+from wordkin.corpus.text import name_of
 from wordkin.errors import CorpusError
 
 MAX_ROW_BYTES = 32_000_000

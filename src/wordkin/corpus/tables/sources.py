@@ -1,19 +1,20 @@
 """What counts as a table, and getting each file to where DuckDB can read it."""
 
 import glob
-import io
 import os
 import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from wordkin.core.types import PathLike
+from wordkin.corpus.text import STDIN, name_of, open_source
 from wordkin.errors import CorpusError, SettingsError, warn
-from wordkin.storage.files import compression_of, is_local, list_files, open_read
+from wordkin.storage.decoding import checked_encoding, open_text, without_bom
+from wordkin.storage.files import compression_of, is_local, list_files
 
 _TABLE_NAME = re.compile(
     r"\.(csv|tsv|jsonl|ndjson|json|parquet)(\.(gz|bz2|xz|lzma|zst|lz4|zip))?$", re.IGNORECASE
@@ -56,10 +57,7 @@ class Source:
     """A table in memory, or the paths of files and folders, with the encoding of their text."""
 
     def __init__(self, source: Any, encoding: str) -> None:
-        try:
-            "a".encode(encoding)
-        except LookupError as error:
-            raise SettingsError(f"unknown encoding {encoding!r}") from error
+        checked_encoding(encoding)
         self.encoding = encoding
         self.frame = source if is_table_object(source) else None
         self._paths = [] if is_table_object(source) else _paths_of(source)
@@ -67,7 +65,7 @@ class Source:
 
     def files(self) -> Iterator[str]:
         for path in self._paths:
-            if path != "-":
+            if path != STDIN:
                 yield from _table_files(path)
             elif self._stdin_is_spent:
                 raise CorpusError("standard input can be read only once: save it to a file")
@@ -101,17 +99,9 @@ def _table_files(path: str) -> list[str]:
     return tables or files
 
 
-def name_of(path: str) -> str:
-    return "standard input" if path == "-" else path
-
-
 def literal(path: Path) -> str:
     """The path as DuckDB must be given it, which takes every name for a pattern."""
     return glob.escape(str(path))
-
-
-def _open(path: str) -> AbstractContextManager[IO[bytes]]:
-    return nullcontext(sys.stdin.buffer) if path == "-" else open_read(path)
 
 
 @contextmanager
@@ -129,7 +119,7 @@ def local_bytes(path: str, folder: Path) -> Iterator[Path]:
         yield Path(path).expanduser().absolute()
         return
     with _removed_after(folder / "bytes") as copy:
-        with _open(path) as stream, copy.open("wb") as target:
+        with open_source(path) as stream, copy.open("wb") as target:
             shutil.copyfileobj(stream, target)
         yield copy
 
@@ -138,10 +128,13 @@ def local_bytes(path: str, folder: Path) -> Iterator[Path]:
 def local_text(path: str, encoding: str, folder: Path) -> Iterator[Path]:
     """A copy in `folder`, in the one form of text that DuckDB always reads: UTF-8 with LF."""
     with _removed_after(folder / "text") as copy:
-        with _open(path) as stream, copy.open("w", encoding="utf-8", newline="") as target:
-            text = io.TextIOWrapper(stream, encoding)
+        with (
+            open_source(path) as stream,
+            open_text(stream, encoding) as text,
+            copy.open("w", encoding="utf-8", newline="") as target,
+        ):
             try:
-                target.write(text.readline().removeprefix("\ufeff"))
+                target.write(without_bom(text.readline()))
                 while block := text.read(_BLOCK_CHARACTERS) + text.readline():
                     target.write(_SPACES_ONLY_LINE.sub("\n", "\n" + block)[1:])
             except UnicodeError as error:
@@ -149,8 +142,6 @@ def local_text(path: str, encoding: str, folder: Path) -> Iterator[Path]:
                     f"{name_of(path)}: not {encoding} text{_context_of(error)}. "
                     "Name its encoding with --encoding (encoding= of TableColumn or EventLog)."
                 ) from error
-            finally:
-                text.detach()
         yield copy
 
 

@@ -1,12 +1,12 @@
 """Telling from its first bytes how a vector file is laid out. Nothing in the formats marks it."""
 
-import codecs
 import re
 from dataclasses import dataclass
 from itertools import takewhile
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError
+from wordkin.storage.decoding import without_bom
 from wordkin.storage.formats.foreign import describe_foreign
 
 MAX_DIMENSION = 1 << 24
@@ -97,7 +97,7 @@ def detect_layout(
     path: PathLike, head: bytes, whole: bool, binary: bool | None, no_header: bool | None
 ) -> Layout:
     """The layout of the file that starts with `head`, which is all of it if `whole`."""
-    text = head.removeprefix(codecs.BOM_UTF8)
+    text = without_bom(head)
     blank = text[: len(text) - len(text.lstrip())]
     offset = len(head) - len(text) + blank.rfind(b"\n") + 1
     line = 1 + blank.count(b"\n")

@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError, warn
+from wordkin.storage.decoding import checked_encoding, without_bom
 from wordkin.storage.files import open_read, plain_size
 from wordkin.storage.formats.layout import Layout, detect_layout, excerpt
 from wordkin.storage.formats.rows import SPACE_ADVICE, BinaryRows, Block, Rows, TextRows
@@ -32,10 +33,9 @@ class _WordDecoder:
     def __init__(self, path: PathLike, encoding: str, errors: str | None) -> None:
         try:
             codecs.lookup_error(errors or "strict")
-            keeps_ascii = b"1 2\n".decode(encoding, "replace") == "1 2\n"
         except LookupError as error:
-            raise SettingsError(f"{error}: check encoding and unicode_errors") from error
-        if not keeps_ascii:
+            raise SettingsError(f"{error}: check unicode_errors") from error
+        if b"1 2\n".decode(checked_encoding(encoding), "replace") != "1 2\n":
             raise SettingsError(f"{path}: vector files cannot be in {encoding}. Save it as UTF-8.")
         self._path, self._encoding, self._errors = path, encoding, errors
         self.cut_words = 0
@@ -168,7 +168,7 @@ def read_word_counts(
     decoder = _WordDecoder(path, encoding, unicode_errors)
     counts: dict[str, int] = {}
     with open_read(path) as stream:
-        lines = stream.read().removeprefix(codecs.BOM_UTF8).splitlines()
+        lines = without_bom(stream.read()).splitlines()
     for number, line in enumerate(lines, 1):
         if not (line := line.rstrip()):
             continue

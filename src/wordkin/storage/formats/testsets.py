@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError, warn
+from wordkin.storage.decoding import numbered_lines
 from wordkin.storage.files import open_read
 from wordkin.storage.formats.foreign import describe_foreign
 from wordkin.storage.formats.layout import is_number
@@ -38,19 +39,15 @@ def _read_lines(path: PathLike, encoding: str) -> list[Line]:
     """The numbered lines that are neither blank nor comments."""
     with open_read(path) as stream:
         data = stream.read()
-    try:
-        text = data.decode(encoding).removeprefix("\ufeff")
-    except LookupError as error:
-        raise SettingsError(str(error)) from error
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
+
+    def refusal(line: int) -> FormatError:
         cause = describe_foreign(data[:512]) or (
-            f"line {line} is not valid {error.encoding}. "
+            f"line {line} is not valid {encoding}. "
             "Name the file's encoding (encoding= or --encoding), or save it as UTF-8."
         )
-        raise FormatError(f"{path}: {cause}") from error
-    lines = enumerate(re.split(r"\r\n|\r|\n", text), 1)
-    return [(number, line) for number, line in lines if line.strip() and line[0] != "#"]
+        return FormatError(f"{path}: {cause}")
+
+    return [line for line in numbered_lines(data, encoding, refusal) if line[1][0] != "#"]
 
 
 def _report_unread(path: PathLike, unread: Sequence[Line], expected: str, found_any: bool) -> None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import FormatError, SettingsError
+from wordkin.storage.decoding import without_bom
 from wordkin.storage.files import is_stream, open_read, open_write
 from wordkin.storage.formats.layout import CONTROL_BYTE, looks_binary
 
@@ -119,7 +120,9 @@ def write_word2vec(
             stream.write(b"%d %d\n" % (declared_count or len(words), vectors.shape[1]))
         elif not continues and (binary or not words):
             raise SettingsError("a binary or empty file with no header could not be read back")
-        elif not continues and words[0 if order is None else order[0]].startswith(b"\xef\xbb\xbf"):
+        elif (
+            not continues and without_bom(first := words[0 if order is None else order[0]]) != first
+        ):
             raise FormatError("the first key starts with a byte-order mark, so it needs a header")
         for number, (block_words, block) in enumerate(finite_blocks(words, vectors, order, dtype)):
             values = _encode_values(block, binary, c_layout)

@@ -83,7 +83,7 @@ class Actor:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", WordkinWarning)
             sources: Any = sources_of(pieces)
-            self._counted = counted = reader._read_files(sources, reader.encoding)
+            self._counted = counted = reader.read_files(sources, reader.encoding)
         self._encoded: Any = None
         ours = [str(each.message) for each in caught if each.category is WordkinWarning]
         return Tally(counted.words, counted.sentences, ours)

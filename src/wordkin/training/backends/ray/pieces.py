@@ -1,6 +1,5 @@
 """Dealing a corpus's files out to readers, in order and in equal amounts."""
 
-import codecs
 import io
 import itertools
 from collections.abc import Iterator
@@ -9,7 +8,8 @@ from typing import IO, Any, NamedTuple
 
 from wordkin.corpus.tables import looks_like_table
 from wordkin.corpus.text import STDIN, text_files
-from wordkin.errors import CorpusError, SettingsError
+from wordkin.errors import CorpusError
+from wordkin.storage.decoding import checked_encoding
 from wordkin.storage.files import compression_of, is_local, is_stream, open_read
 
 ONLY_TEXT_FILES = (
@@ -41,13 +41,6 @@ def _absolute(file: str) -> str:
     return inner + joint + (str(Path(outer).expanduser().absolute()) if is_local(outer) else outer)
 
 
-def _is_utf8(encoding: str) -> bool:
-    try:
-        return codecs.lookup(encoding).name in ("utf-8", "utf-8-sig", "ascii")
-    except LookupError as error:
-        raise SettingsError(f"unknown encoding {encoding!r}") from error
-
-
 def list_corpus(corpus_file: Any) -> list[Piece]:
     files = text_files(corpus_file)
     for file in files:
@@ -58,7 +51,7 @@ def list_corpus(corpus_file: Any) -> list[Piece]:
 
 def deal(files: list[Piece], readers: int, encoding: str) -> list[list[Piece]]:
     """Plain UTF-8 files are cut where a reader's amount is full. Any other goes to one reader."""
-    is_utf8 = _is_utf8(encoding)
+    is_utf8 = checked_encoding(encoding) in ("utf-8", "utf-8-sig", "ascii")
     amounts = [whole.size * (_PACKING if compression_of(whole.file) else 1) for whole in files]
     total = max(sum(amounts), 1)
     hands: list[list[Piece]] = [[] for _ in range(readers)]
