@@ -19,4 +19,4 @@ for command in (train.train, *(each for group in _GROUPS for each in group.COMMA
 
 
 def main() -> None:
-    run(app)
+    run(lambda: app(windows_expand_args=False))  # "*", "~" and "%a%" may be words

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 from wordkin.cli.reporting import say
-from wordkin.cli.terminal import print_json, print_table, print_text
+from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.storage.files import check_output
@@ -34,7 +34,7 @@ MethodOption = Annotated[
 
 def _input_lines(prompt: str) -> Iterator[str]:
     if sys.stdin.isatty():
-        say(f"Type {prompt}, then Enter. Ctrl-D ends.")
+        say(f"Type {prompt}, then Enter. {end_of_input_keys()} ends.")
     try:
         for line in sys.stdin:
             if stripped := line.removeprefix("\ufeff").strip():

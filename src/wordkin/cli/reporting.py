@@ -5,7 +5,7 @@ import sys
 import warnings
 from collections.abc import Callable
 
-from wordkin.cli.terminal import printable
+from wordkin.cli.terminal import finish_output, prepare_streams, printable
 from wordkin.errors import WordkinError
 
 
@@ -18,15 +18,27 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 
 def run(program: Callable[[], object]) -> None:
+    prepare_streams()
     logging.basicConfig(format="%(message)s")
     warnings.showwarning = _show_warning
     try:
-        program()
+        try:
+            program()
+        finally:
+            finish_output()
     except OSError as error:
         say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         sys.exit(1)
     except (WordkinError, MemoryError) as error:
         say(f"error: {str(error) or 'out of memory'}")
+        sys.exit(1)
+    except RuntimeError as error:
+        if str(error) != "can't start new thread":  # Python has no class for this one
+            raise
+        say(
+            "error: the system has no room for another thread: ask for fewer workers, or raise "
+            "the limits on processes and memory"
+        )
         sys.exit(1)
     except KeyboardInterrupt:
         sys.exit(130)

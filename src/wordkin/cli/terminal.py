@@ -1,13 +1,47 @@
-"""Showing users' words in a terminal as text, whatever characters they hold."""
+"""The standard streams, and showing users' words there as text, whatever characters they hold."""
 
+import io
 import json
+import os
 import re
+import socket
 import sys
 import unicodedata
 from collections.abc import Sequence
 
+from wordkin.core.streams import Closed, Forgiving
+
+WINDOWS = sys.platform == "win32"
+
 # Controls, line separators, marks that reverse the writing direction, and lone surrogates.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def prepare_streams() -> None:
+    for stream in sys.stdin, sys.stdout, sys.stderr:
+        if stream is None and not WINDOWS:
+            # Fill its number with what cannot be opened, or /dev/stdout would name our next file.
+            socket.socket().detach()
+        if WINDOWS and isinstance(stream, io.TextIOWrapper) and not os.getenv("PYTHONIOENCODING"):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)  # not the ANSI code page
+    sys.stdin = sys.stdin or Closed("standard input")
+    sys.stdout = sys.stdout or Closed("standard output")
+    sys.stderr = Forgiving(sys.stderr)
+
+
+def finish_output() -> None:
+    """Flush while an error can still be told in one line."""
+    try:
+        sys.stdout.flush()
+    except OSError as error:
+        sys.stdout = Forgiving(sys.stdout)  # Python would try again at its exit
+        if isinstance(error, BrokenPipeError):  # `head` has seen enough
+            sys.exit(1)
+        raise OSError(error.errno, error.strerror, "standard output") from error
+
+
+def end_of_input_keys() -> str:
+    return "Ctrl-Z, then Enter," if WINDOWS else "Ctrl-D"
 
 
 def printable(text: str) -> str:

@@ -5,7 +5,9 @@ import logging
 import sys
 import time
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, Self, TextIO, cast
+
+from wordkin.core.streams import Forgiving
 
 logger = logging.getLogger(__name__)
 
@@ -23,14 +25,14 @@ class Progress:
             from rich.progress import BarColumn, TaskProgressColumn, TextColumn
             from rich.progress import Progress as Bar
 
-            console = Console(stderr=True, highlight=False)
+            console = Console(file=cast(TextIO, Forgiving(sys.stderr)), highlight=False)
             columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
             self._bar = Bar(
                 *columns,
                 console=console,
                 transient=True,
                 disable=console.is_jupyter or not console.is_terminal,
-                redirect_stdout=sys.stdout.isatty(),
+                redirect_stdout=bool(sys.stdout and sys.stdout.isatty()),
             )
             self._task = self._bar.add_task("", total=epochs, completed=done)
 
