@@ -2,7 +2,10 @@
 
 import contextlib
 import gzip
+import os
+import select
 import socket
+from pathlib import Path
 
 import fsspec
 import numpy as np
@@ -82,6 +85,54 @@ def test_an_address_where_no_cluster_listens_is_reported(corpus):
             small(corpus_file=corpus, ray=address, replicas=2)
 
 
+def attempts_on_other_hosts():
+    """There is no route to any, and the kernel counts each search for one."""
+    names, counts = (line.split() for line in Path("/proc/net/snmp").read_text().splitlines()[:2])
+    return int(counts[names.index("OutNoRoutes")])
+
+
+@pytest.fixture
+def plain_ray(tmp_path, monkeypatch):
+    """Ray as a user has it. Any web request would go to the proxy that is yielded."""
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for name in "RAY_USAGE_STATS_ENABLED", "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER":
+        monkeypatch.delenv(name)
+    monkeypatch.setattr(ray._private.ray_constants, "ENABLE_RAY_CLUSTER", True)
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in "http_proxy", "https_proxy":
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "127.0.0.1,localhost")
+        ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
+        yield proxy
+    ray._raylet.AuthenticationTokenLoader.instance().reset_cache()
+
+
+def test_an_embedded_ray_keeps_to_itself_with_threads_and_callbacks(plain_ray, topics, tmp_path):
+    class Pin(CallbackAny2Vec):
+        def on_train_begin(self, model):
+            assert ray.get(ray.remote(num_cpus=0)(lambda: Path.home()).remote()) == tmp_path
+
+        def on_epoch_begin(self, model):
+            if model.loss_history:
+                model.window = 3
+                model.wv.vectors[3] = model.wv.vectors[3].round(2)
+                model.wv.vectors_lockf = (np.arange(len(model.wv)) != 3).astype(np.float32)
+
+    environment, attempts = dict(os.environ), attempts_on_other_hosts()
+    corpus = tmp_path / "long.txt"
+    corpus.write_text("".join(" ".join(sentence) + "\n" for sentence in topics) * 20)
+    model = small(
+        corpus_file=corpus, ray="local", replicas=1, workers=2, epochs=2, callbacks=[Pin()]
+    )
+    assert topic_purity(model.wv) == 1
+    assert (model.wv.vectors[3] == model.wv.vectors[3].round(2)).all()
+    assert not ray.is_initialized()
+    assert environment.items() <= os.environ.items()
+    assert (tmp_path / ".ray" / "auth_token").stat().st_mode & 0o777 == 0o600
+    assert not select.select([plain_ray], [], [], 0)[0]
+    assert attempts_on_other_hosts() == attempts
+
+
 def test_a_run_that_loses_a_node_and_actors_equals_the_local_one(
     cluster, corpus, monkeypatch, caplog
 ):
@@ -152,22 +203,3 @@ def test_a_file_that_only_the_driver_sees_is_reported(cluster):
         file.write("oak elm\n")
     with pytest.raises(CorpusError, match=r"the node .* cannot read memory://private\.txt"):
         small(corpus_file="memory://private.txt", ray=cluster.address, replicas=1)
-
-
-def test_an_embedded_ray_with_threads_and_callbacks(cluster, topics, tmp_path):
-    class Pin(CallbackAny2Vec):
-        def on_epoch_begin(self, model):
-            if model.loss_history:
-                model.window = 3
-                model.wv.vectors[3] = model.wv.vectors[3].round(2)
-                model.wv.vectors_lockf = (np.arange(len(model.wv)) != 3).astype(np.float32)
-
-    ray.shutdown()
-    corpus = tmp_path / "long.txt"
-    corpus.write_text("".join(" ".join(sentence) + "\n" for sentence in topics) * 20)
-    model = small(
-        corpus_file=corpus, ray="local", replicas=1, workers=2, epochs=2, callbacks=[Pin()]
-    )
-    assert topic_purity(model.wv) == 1
-    assert (model.wv.vectors[3] == model.wv.vectors[3].round(2)).all()
-    assert not ray.is_initialized()

@@ -1,6 +1,7 @@
 import gzip
 import importlib.util
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -8,10 +9,11 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from helpers import small
+from helpers import ROOT, small, topic_purity
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wordkin import load_vectors
 from wordkin.corpus.text import read_lines
 from wordkin.errors import CorpusError, MissingExtraError, SettingsError
 from wordkin.training.backends.ray.pieces import deal, list_corpus, sources_of
@@ -20,6 +22,14 @@ needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="need
 # Only loopback is inside, and all processes end with the first one.
 ISOLATED = ["unshare", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]
 ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"', "sh"]
+# The `ray` command as on Linux, but told its own address, which it would find by a route outside.
+RAY_COMMAND = """ray() { python -c '
+from ray._private import ray_constants, services
+from ray.scripts.scripts import main
+ray_constants.ENABLE_RAY_CLUSTER = True
+services.node_ip_address_from_perspective = lambda *_: "127.0.0.1"
+main()' "$@"; }
+"""
 
 
 def lines_of(sources, encoding="utf-8"):
@@ -80,20 +90,43 @@ def test_a_missing_ray_names_its_extra(monkeypatch):
         small(ray="local", replicas=2)
 
 
-@needs_ray
-def test_on_a_real_cluster():
-    if not shutil.which("unshare") or subprocess.run([*ISOLATED, "true"]).returncode:
+def run_isolated(*command, cwd=None):
+    if not (shutil.which("unshare") and subprocess.run([*ISOLATED, "true"]).returncode == 0):
         pytest.skip("needs unshare, ip and leave to make a network namespace")
     with tempfile.TemporaryDirectory() as home:  # short, since it holds Ray's sockets
         # Without this file Ray asks which cloud it is in, even with its usage statistics off.
         Path(home, "ray_bootstrap_config.yaml").write_text("{}")
         environment = os.environ | {
             "HOME": home,
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
             "RAY_TMPDIR": home,
             "RAY_USAGE_STATS_ENABLED": "0",
+            "RAY_USAGE_STATS_REPORT_URL": "",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # nodes then take the loopback address
         }
-        scenarios = Path(__file__).with_name("ray_scenarios.py")
-        command = [*ISOLATED, sys.executable, "-m", "pytest", "-x", scenarios]
-        done = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=900)
+        options = {"env": environment, "cwd": cwd, "capture_output": True, "text": True}
+        done = subprocess.run([*ISOLATED, *command], **options, timeout=900)
     assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@needs_ray
+def test_on_a_real_cluster():
+    scenarios = Path(__file__).with_name("ray_scenarios.py")
+    assert " passed" in run_isolated(sys.executable, "-m", "pytest", "-x", scenarios)
+
+
+@needs_ray
+def test_the_manuals_recipe(topics_file, tmp_path):
+    manual = (ROOT / "docs" / "scaling.md").read_text("utf-8")
+    recipe = re.search(r"```sh\n([^`]*ray start --address[^`]*)```", manual)[1]
+    for written, here in {
+        "HEAD": "127.0.0.1",
+        "ray start": f"ray start --num-cpus 1 --object-store-memory {80 << 20}",
+        "/shared/corpus": topics_file.name,
+        "/shared/": "",
+        "--replicas 32 --workers 16": "--replicas 2 --dim 16 --sample 0 --epochs 2",
+    }.items():
+        recipe = recipe.replace(written, here)
+    run_isolated("sh", "-ec", RAY_COMMAND + recipe, cwd=tmp_path)
+    assert topic_purity(load_vectors(tmp_path / "corpus.wordkin")) == 1

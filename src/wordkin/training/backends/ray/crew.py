@@ -5,7 +5,8 @@ import signal
 import socket
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import ray
 from ray.exceptions import (
@@ -21,6 +22,7 @@ from ray.exceptions import (
 from wordkin.core.types import Result
 from wordkin.errors import SettingsError, TrainingError, WordkinError
 from wordkin.training.backends.ray.actor import Actor
+from wordkin.training.backends.ray.embedded import embedded_ray
 
 logger = logging.getLogger(__name__)
 
@@ -66,19 +68,20 @@ def _connection(address: str, cpus: int) -> Iterator[None]:
         return
     if address not in ("local", "auto"):
         _check_head(address)
-    embedded = {"num_cpus": cpus, "include_dashboard": False} if address == "local" else {}
     handler = signal.getsignal(signal.SIGTERM)
-    try:
-        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **embedded)
-    except (ConnectionError, ValueError, RuntimeError) as error:
-        ray.shutdown()
-        raise TrainingError(f"cannot use Ray at {address!r}: {error}") from error
-    if handler is not None and threading.current_thread() is threading.main_thread():
-        signal.signal(signal.SIGTERM, handler)  # Ray has put its own there
-    try:
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    with ExitStack() as stack:
+        try:
+            if address == "local":
+                stack.enter_context(embedded_ray(num_cpus=cpus, **quiet))
+            else:
+                stack.callback(ray.shutdown)
+                ray.init(address, **quiet)
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise TrainingError(f"cannot use Ray at {address!r}: {error}") from error
+        if handler is not None and threading.current_thread() is threading.main_thread():
+            signal.signal(signal.SIGTERM, handler)  # Ray has put its own there
         yield
-    finally:
-        ray.shutdown()
 
 
 @contextmanager
