@@ -22,7 +22,7 @@ from types import SimpleNamespace
 import numpy as np
 
 COMPILER = shutil.which("g++")
-MULTIPROCESSORS, MEMORY = 132, 80 * 10**9
+MULTIPROCESSORS, MEMORY, SHARED_MEMORY = 132, 80 * 10**9, 228 << 10
 POISON, GUARD = 0x3F, 256  # a byte, and how many of them lie on each side of an allocation
 
 
@@ -91,6 +91,7 @@ def _by_value(argument, parameter):
 
 class RawKernel:
     local_size_bytes = 0
+    kernel = SimpleNamespace(ptr=1)
 
     def __init__(self, library, name, lanes):
         self._library, self._entry, self._lanes = library, library[f"call_{name}"], lanes
@@ -134,11 +135,18 @@ def get_default_memory_pool():
     return SimpleNamespace(free_all_blocks=lambda: None)
 
 
+def _occupancy(function, block_size, shared_bytes):
+    assert (function, block_size, type(shared_bytes)) == (RawKernel.kernel.ptr, 32, int)
+    return min(32, SHARED_MEMORY // (shared_bytes + 1024))  # the driver keeps 1 kB of each block's
+
+
 cuda = SimpleNamespace(
     Device=lambda: SimpleNamespace(
         attributes={"MultiProcessorCount": MULTIPROCESSORS, "MaxThreadsPerMultiProcessor": 2048}
     ),
     compiler=SimpleNamespace(CompileException=CompileException),
+    driver=SimpleNamespace(occupancyMaxActiveBlocksPerMultiprocessor=_occupancy),
+    get_current_stream=lambda: SimpleNamespace(synchronize=lambda: None),
     runtime=SimpleNamespace(memGetInfo=lambda: (MEMORY, MEMORY)),
     using_allocator=contextlib.nullcontext,
 )

@@ -1,5 +1,6 @@
 """What is particular to the CUDA back end. test_backend_contract.py has the rest."""
 
+import ctypes
 import os
 import re
 import shutil
@@ -8,6 +9,7 @@ import sys
 import tempfile
 import weakref
 from pathlib import Path
+from types import SimpleNamespace
 
 import devices
 import numpy as np
@@ -36,31 +38,27 @@ def assert_no_spills(report):
     assert max(map(int, re.findall(r"(\d+) registers", report))) <= 128  # so that 16 warps fit
 
 
-@pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is absent")
-@pytest.mark.parametrize("architecture", ["sm_80", "sm_90"])
-def test_nvcc_keeps_dimension_128_in_registers(architecture, tmp_path):
-    (tmp_path / "kernels.cu").write_text(gpu.source())
-    command = ["nvcc", "-cubin", f"-arch={architecture}", "-ftz=true", "--ptxas-options=-v"]
-    command += [*gpu.compiler_options(128), "kernels.cu"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    assert_no_spills(done.stderr)
+@pytest.mark.skipif(sys.platform != "linux", reason="NVRTC's wheel is installed on Linux")
+@pytest.mark.parametrize(
+    ("architecture", "dimension"), [("sm_80", 128), ("sm_90", 128), ("sm_75", 1), ("sm_90", 10_000)]
+)
+def test_nvrtc_compiles_the_source(architecture, dimension):
+    folder = Path(next(iter(pytest.importorskip("nvidia.cuda_nvrtc").__path__)), "lib")
+    ctypes.CDLL(next(folder.glob("libnvrtc-builtins.so*")))  # NVRTC opens this by its bare name
+    nvrtc = ctypes.CDLL(next(folder.glob("libnvrtc.so*")))
+    program, size, code = ctypes.c_void_p(), ctypes.c_size_t(), gpu.source().encode()
+    assert not nvrtc.nvrtcCreateProgram(ctypes.byref(program), code, b"kernels.cu", 0, None, None)
 
-
-def test_nvrtc_compiles_the_source():
-    nvrtc = pytest.importorskip("cupy_backends.cuda.libs.nvrtc", reason="CuPy is absent")
-    try:
-        nvrtc.getVersion()
-    except RuntimeError:
-        pytest.skip("CuPy finds no NVRTC")
-    for architecture, dimension in ("sm_80", 128), ("sm_90", 128), ("sm_75", 1), ("sm_90", 10_000):
-        program = nvrtc.createProgram(gpu.source(), "kernels.cu", [], [])
-        as_cupy_does = "-ftz=true", "--device-as-default-execution-space", f"-arch={architecture}"
-        options = *gpu.compiler_options(dimension), *as_cupy_does, "--ptxas-options=-v"
-        nvrtc.compileProgram(program, options)
-        if dimension == 128:
-            assert_no_spills(nvrtc.getProgramLog(program))
-        nvrtc.destroyProgram(program)
+    as_cupy_does = "-ftz=true", "--device-as-default-execution-space", f"-arch={architecture}"
+    options = *gpu.compiler_options(dimension), *as_cupy_does, "--ptxas-options=-v"
+    strings = (ctypes.c_char_p * len(options))(*map(str.encode, options))
+    failed = nvrtc.nvrtcCompileProgram(program, len(options), strings)
+    nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+    nvrtc.nvrtcGetProgramLog(program, log := ctypes.create_string_buffer(size.value))
+    nvrtc.nvrtcDestroyProgram(ctypes.byref(program))
+    assert not failed, log.value.decode()
+    if dimension == 128:
+        assert_no_spills(log.value.decode())
 
 
 def assert_refused_before_reading(error, message, **settings):
@@ -101,9 +99,31 @@ def test_no_gpu(emulated, monkeypatch):
     assert_refused_before_reading(TrainingError, "no NVIDIA GPU.*cudaErrorNoDevice.*--device cpu")
 
 
-def test_no_nvrtc(emulated, monkeypatch):
+@pytest.mark.parametrize(
+    ("installed", "advice"), [("cupy-cuda13x", r"cupy-cuda13x\[ctk\]>=14"), ("cupy", "toolkit")]
+)
+def test_no_nvrtc(emulated, monkeypatch, installed, advice):
+    monkeypatch.setattr(gpu.metadata, "packages_distributions", lambda: {"cupy": [installed]})
     monkeypatch.setattr(stand_in.RawModule, "get_function", raising(RuntimeError("no libnvrtc")))
-    assert_refused_before_reading(TrainingError, "could not be built.*no libnvrtc")
+    assert_refused_before_reading(TrainingError, f"could not be built.*{advice}.*no libnvrtc")
+
+
+FAULT = raising(RuntimeError("cudaErrorIllegalAddress"))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        (stand_in.ndarray, "set", FAULT),
+        (stand_in.RawKernel, "__call__", FAULT),
+        (stand_in.cuda, "get_current_stream", lambda: SimpleNamespace(synchronize=FAULT)),
+    ],
+    ids=["copy", "launch", "kernel"],
+)
+def test_a_fault_on_the_gpu_is_explained(emulated, monkeypatch, topics, step):
+    monkeypatch.setattr(*step)
+    with pytest.raises(TrainingError, match=r"GPU failed.*IllegalAddress.*--device cpu"):
+        small(topics, device="cuda")
 
 
 def test_too_little_gpu_memory_is_refused_with_the_sizes(emulated, monkeypatch, topics):

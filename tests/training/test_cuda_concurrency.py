@@ -1,5 +1,7 @@
 """Many warps on the same rows. In the emulator, each is always late by a step of every other."""
 
+from types import SimpleNamespace
+
 import devices
 import numpy as np
 import pytest
@@ -21,15 +23,16 @@ def force(monkeypatch, **changes):
     monkeypatch.setattr(backend, "make_plan", lambda *run: plan.make_plan(*run)._replace(**changes))
 
 
-def warps_for(words, length):
-    counts = np.ones(words, np.int64)
-    return plan.make_plan(Settings(sample=0), counts, length, reach=5, multiprocessors=100).warps
+def warps_for(words, length, reach=5):
+    gpu = SimpleNamespace(multiprocessors=100, occupancy=lambda shared: 200_000 // shared)
+    return plan.make_plan(Settings(sample=0), np.ones(words, np.int64), length, reach, gpu).warps
 
 
 def test_the_warps_are_bounded_by_the_vocabulary_the_corpus_and_the_gpu():
     assert warps_for(34, 10**9) == 4
     assert warps_for(10**5, 10**5) == 50
     assert warps_for(10**5, 10**9) == 1600
+    assert warps_for(10**5, 10**9, reach=10) == 800  # each takes 23 kB of shared memory
     assert warps_for(2, 3) == 1
 
 

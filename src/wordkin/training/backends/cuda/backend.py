@@ -45,7 +45,7 @@ class CudaBackend:
         )
         self._gpu = gpu = Gpu(settings.vector_size)
         reach = settings.reach(longest_sentence)
-        self.plan = plan = make_plan(settings, weights.counts, len(ids), reach, gpu.multiprocessors)
+        self.plan = plan = make_plan(settings, weights.counts, len(ids), reach, gpu)
         self.chunk_length = plan.chunk_length
 
         matrices, tables = (weights.inputs, weights.output.matrix), _tables(settings, weights)

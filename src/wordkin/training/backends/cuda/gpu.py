@@ -1,7 +1,8 @@
 """All that wordkin asks of CuPy: a GPU, its memory, and the compiled kernels."""
 
 from collections.abc import Iterator
-from importlib import resources
+from contextlib import contextmanager
+from importlib import metadata, resources
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -25,16 +26,37 @@ def compiler_options(dimension: int) -> tuple[str, ...]:
     return "--std=c++17", f"-DDIMENSION={dimension}"
 
 
+def _how_to_get_libraries() -> str:
+    """Another CuPy wheel would overwrite the installed one, and only wheels have `[ctk]`."""
+    for name in metadata.packages_distributions().get("cupy", []):
+        if name.startswith("cupy-cuda"):
+            return f'install CUDA\'s libraries, as in pip install "{name}[ctk]>=14"'
+    return "install the CUDA toolkit that CuPy was built for"
+
+
+@contextmanager
+def _explaining_failures() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise TrainingError(
+            f"the GPU failed ({error}): check it with nvidia-smi and start again in a new "
+            f"process, {_OR_CPU}"
+        ) from error
+
+
 def _blocks(array: NDArray[Any]) -> Iterator[slice]:
     rows = max(1, _COPY_BYTES // max(array[:1].nbytes, 1))
     return (slice(first, first + rows) for first in range(0, len(array), rows))
 
 
+@_explaining_failures()
 def copy_to(target: DeviceArray, array: NDArray[Any]) -> None:
     for block in _blocks(array):
         target[block].set(np.ascontiguousarray(array[block]))
 
 
+@_explaining_failures()
 def copy_from(origin: DeviceArray, array: NDArray[Any]) -> None:
     for block in _blocks(array):
         array[block] = origin[block].get()
@@ -68,9 +90,15 @@ class Gpu:
             self._kernels = {name: module.get_function(name) for name in ("train", "largest")}
         except (RuntimeError, OSError, cupy.cuda.compiler.CompileException) as error:
             raise TrainingError(
-                "the GPU kernels could not be built: install CUDA's libraries, as in pip install "
-                f"'cupy-cuda12x[ctk]', {_OR_CPU}. CuPy says: {error}"
+                f"the GPU kernels could not be built: {_how_to_get_libraries()}, {_OR_CPU}. "
+                f"CuPy says: {error}"
             ) from error
+
+    @_explaining_failures()
+    def occupancy(self, shared_bytes: int) -> int:
+        """How many training warps a multiprocessor has the registers and shared memory for."""
+        ask = self._cupy.cuda.driver.occupancyMaxActiveBlocksPerMultiprocessor
+        return int(ask(self._kernels["train"].kernel.ptr, LANES, shared_bytes))
 
     def check_memory(self, model: int, corpus: int) -> None:
         """Refuse to go on if so many bytes do not fit."""
@@ -101,6 +129,8 @@ class Gpu:
         copy_to(copy, array)
         return copy
 
+    @_explaining_failures()
     def launch(self, kernel: str, warps: int, *arguments: Any, shared_bytes: int = 0) -> None:
         """CuPy checks no argument, so each scalar must be a NumPy one of the parameter's type."""
         self._kernels[kernel]((warps,), (LANES,), arguments, shared_mem=shared_bytes)
+        self._cupy.cuda.get_current_stream().synchronize()  # a fault in the kernel shows only now

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts
 from wordkin.layers import sampling
-from wordkin.training.backends.cuda.gpu import LANES
+from wordkin.training.backends.cuda.gpu import LANES, Gpu
 
 # The sum of the rates of the steps under way on one row. In the emulator, 512 warps on 34 words
 # begin to diverge at 2.
@@ -37,23 +37,21 @@ class Plan(NamedTuple):
         return self.warps * self.stretch * STRETCHES_PER_WARP
 
 
-def make_plan(
-    settings: Settings, counts: Counts, length: int, reach: int, multiprocessors: int
-) -> Plan:
+def make_plan(settings: Settings, counts: Counts, length: int, reach: int, gpu: Gpu) -> Plan:
     outputs = (settings.negative + 1) + settings.hs * len(counts).bit_length()
     steps = reach * outputs if settings.sg else reach + outputs
     work = max(settings.vector_size, 4 * LANES) * max(steps, 1)
     stretch = max(1, min(LONGEST_STRETCH, STRETCH_WORK // work))
 
+    # A slot holds a row twice: as it is, and as it was read.
+    slot_bytes = 2 * 4 * LANES * -(-settings.vector_size // LANES) + LOAN_BYTES
+    slots = 2 * reach + 2 if (2 * reach + 2) * slot_bytes <= SHARED_BYTES else 0
+
     kept = counts @ sampling.keep_probabilities(counts, settings.sample) / max(counts.sum(), 1)
     bounds = (
-        multiprocessors * WARPS_PER_MULTIPROCESSOR,
+        gpu.multiprocessors * min(WARPS_PER_MULTIPROCESSOR, gpu.occupancy(slots * slot_bytes)),
         length // stretch,
         int(kept * length * settings.epochs / WINDOWS_PER_WARP),
         len(counts) // WORDS_PER_WARP,
     )
-
-    # A slot holds a row twice: as it is, and as it was read.
-    slot_bytes = 2 * 4 * LANES * -(-settings.vector_size // LANES) + LOAN_BYTES
-    slots = 2 * reach + 2 if (2 * reach + 2) * slot_bytes <= SHARED_BYTES else 0
     return Plan(max(1, min(bounds)), stretch, slots, slots * slot_bytes)
