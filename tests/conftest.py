@@ -1,3 +1,5 @@
+import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -10,6 +12,27 @@ from wordkin.cli.app import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+CANNOT_BE_INSTALLED = re.compile(r"needs a GPU|\.\./shared|this processor")
+
+
+def refuse_skipping(report):
+    """In CI a skip means that `.ci/run` has failed to install something."""
+    if os.environ.get("WORDKIN_REFUSE_SKIPS") and report.skipped and type(report.longrepr) is tuple:
+        reason = report.longrepr[2]
+        if not CANNOT_BE_INSTALLED.search(reason):
+            report.outcome, report.longrepr = "failed", f"CI allows no such skip. {reason}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return refuse_skipping((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return refuse_skipping((yield))
 
 
 @pytest.fixture(scope="session")

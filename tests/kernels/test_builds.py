@@ -70,7 +70,7 @@ sys.exit(pytest.main({KERNEL_TESTS}))
     assert_all_passed(python("-c", script))
 
 
-@pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 compiler target")
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="this processor is no x86")
 def test_the_avx512_build_uses_its_wide_registers(tmp_path):
     script = """
 from numba import float32 as f, float64, int32 as i
