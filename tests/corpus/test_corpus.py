@@ -2,6 +2,7 @@ import bz2
 import gzip
 import io
 import lzma
+import subprocess
 import sys
 import zipfile
 from collections import Counter
@@ -229,6 +230,59 @@ def test_a_table_under_another_name_gets_a_warning(tmp_path, rows):
     (tmp_path / "data").write_text(rows)
     with pytest.warns(WordkinWarning, match="--column"):
         read(tmp_path / "data")
+
+
+def test_a_short_text_needs_no_thread_and_a_plain_file_no_listing(tmp_path, monkeypatch):
+    monkeypatch.setattr("wordkin.corpus.blocks.ThreadPoolExecutor", None)
+    monkeypatch.setattr(text, "list_files", None)
+    (tmp_path / "a.txt").write_bytes(TEXT.encode())
+    assert read(tmp_path / "a.txt", workers=4) == SENTENCES
+    assert sentences_of(Reader(Tokenizer(), workers=4).read(TEXT.splitlines())) == SENTENCES
+
+
+def test_long_tokens_that_differ_in_one_place_are_told_apart(tmp_path):
+    words = [
+        "x" * place + "y" + "x" * (size - place) for size in range(70) for place in range(size)
+    ]
+    (tmp_path / "a.txt").write_text("\n".join(words * 2))
+    assert read(tmp_path / "a.txt") == [[word] for word in words * 2]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a limit on the size of files")
+def test_a_full_temporary_folder_is_named_with_the_remedy(tmp_path):
+    program = """
+import resource, sys, tempfile
+import pandas
+from wordkin import EventLog, Phrases, TableColumn, Tokenizer
+from wordkin.corpus import encoded
+from wordkin.corpus.phrases.text_files import learn_and_join
+from wordkin.corpus.reading import Reader
+from wordkin.corpus.tables import database
+
+tempfile.tempdir, table, prose = sys.argv[1:]
+database.MEMORY_LIMIT, database._MAX_THREADS = "20MB", 1
+frame = pandas.DataFrame({"user": range(1_000_000)})
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+for job in (
+    lambda: list(TableColumn(table, "item")),
+    lambda: list(EventLog(table, item="item", group_by="user")),
+    lambda: list(EventLog(frame, item="user", group_by="user")),
+    lambda: Reader().read([[0] * 5_000_000]),
+    lambda: Reader(max_tokens=1).read([range(300_000), [0]]),
+    lambda: learn_and_join(Phrases(), [prose], prose + ".out", Tokenizer("words")),
+):
+    try:
+        job()
+    except OSError as error:
+        print(error.filename == tempfile.tempdir and "set TMPDIR" in error.strerror)
+"""
+    paths = [tmp_path / name for name in ("scratch", "log.csv", "prose.txt")]
+    paths[0].mkdir()
+    paths[1].write_text("user,item\n" + "1,2\n" * 500)
+    paths[2].write_text("a b\n" * 500)
+    output = subprocess.check_output([sys.executable, "-B", "-c", program, *paths], text=True)
+    assert output.split() == ["True"] * 6
+    assert not list(paths[0].iterdir())
 
 
 def test_a_corpus_objects_own_encoding_wins(tmp_path):

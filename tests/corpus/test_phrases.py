@@ -130,6 +130,49 @@ def test_copies_and_files(model, tmp_path):
         assert list(each[CORPUS]) == JOINED
 
 
+def count_less_one(**counts):
+    return counts["bigram_count"] - 1
+
+
+@pytest.mark.parametrize("scoring", ["default", count_less_one])
+@pytest.mark.parametrize("form", ["packed", "dict", "frozen"])
+def test_pickles_name_no_class_and_lose_nothing(form, scoring):
+    model = learn(scoring=scoring, min_count=np.int64(5), progress_per=7)
+    if form == "dict":
+        model.vocab["added"] = 3
+    model = model.freeze() if form == "frozen" else model
+    model.note = {"source": b"news"}
+    assert model.to_archive().metadata["kind"] == "phrases"
+    data = pickle.dumps(model)
+    assert b"wordkin.corpus" not in data
+    twin = pickle.loads(data)
+    if form != "frozen":
+        assert type(twin._counts) is type(model._counts)
+        assert twin.vocab == model.vocab
+    assert vars(twin) == vars(model)
+    assert list(twin[CORPUS]) == JOINED
+
+
+def test_edits_that_no_file_can_hold_survive_a_pickle():
+    learned, frozen = learn(), learn().freeze()
+    learned.vocab["half"] = 0.5
+    frozen.phrasegrams[7] = 1.0
+    for model in learned, frozen:
+        assert vars(pickle.loads(pickle.dumps(model))) == vars(model)
+
+
+def test_pickles_of_the_first_version_open():
+    objects = pickle.loads((FIXTURES / "version-1/objects.pickle").read_bytes())
+    learned, frozen = objects["phrases"], objects["frozen"]
+    assert frozen.phrasegrams
+    for each in learned, pickle.loads(pickle.dumps(learned)):
+        assert each.export_phrases() == frozen.phrasegrams
+        each.add_vocab([["unseen", "pair"]])
+        assert each.vocab["unseen_pair"] == 1
+    phrase = next(iter(frozen.phrasegrams))
+    assert list(frozen[[phrase.split("_")] * 9]) == [[phrase]] * 9
+
+
 def test_files_of_the_first_version_open():
     frozen = FrozenPhrases.load(FIXTURES / "version-1/phrases.frozen.wordkin")
     learned = Phrases.load(FIXTURES / "version-1/phrases.wordkin")
@@ -137,6 +180,10 @@ def test_files_of_the_first_version_open():
     assert list(frozen[CORPUS]) == JOINED
     learned.add_vocab(CORPUS)
     assert (learned.vocab, learned.corpus_word_count) == (learn(CORPUS * 2).vocab, 112)
+
+
+def test_a_corpus_may_be_a_stream_of_arrays(model):
+    assert list(model[map(np.array, CORPUS)]) == JOINED
 
 
 def test_a_custom_scorer_is_not_stored(tmp_path):
@@ -223,6 +270,6 @@ from wordkin.corpus.phrases import FrozenPhrases, Phrases
 for cls, path in zip((Phrases, FrozenPhrases), sys.argv[1:]):
     print(cls.load(path)[["new", "york"]], "numba" in sys.modules)
 """
-    files = FIXTURES / "version-1/phrases.wordkin", FIXTURES / "phrases-v1.frozen.wordkin"
+    files = FIXTURES / "version-1/phrases.wordkin", FIXTURES / "version-1/phrases.frozen.wordkin"
     output = subprocess.check_output([sys.executable, "-c", program, *files], text=True)
     assert output.splitlines() == ["['new_york'] False"] * 2

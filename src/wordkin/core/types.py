@@ -13,5 +13,8 @@ Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
 Ids = NDArray[np.int32]
 Counts = NDArray[np.int64]
+Bytes = NDArray[np.uint8]
+Cells = NDArray[np.uint64]  # text, eight bytes at a time
+Index = NDArray[np.uint32]
 
 Result = TypeVar("Result")

@@ -11,7 +11,8 @@ import numpy as np
 
 from wordkin.core.types import Ids, Key
 from wordkin.corpus.lexicon import Entries, Lexicon
-from wordkin.corpus.paging import release
+from wordkin.corpus.paging import map_for_writing, release
+from wordkin.corpus.scratch import needing_room
 from wordkin.corpus.spill import SpilledLexicons
 from wordkin.kernels.text import UNKNOWN, renumber
 from wordkin.kernels.windows import BREAK
@@ -75,17 +76,13 @@ class CountedCorpus:
             self._bounds.append(length)
 
     def _append(self, file: Any, ids: Ids) -> None:
-        is_word = np.append(self._in_sentence, ids != 0)
-        words = int(np.count_nonzero(ids))
+        is_word = np.concatenate([[self._in_sentence], ids != 0])
+        words = int(np.count_nonzero(is_word[1:]))
         self.words, self.breaks = self.words + words, self.breaks + len(ids) - words
         self.sentences += int(np.count_nonzero(is_word[1:] > is_word[:-1]))
         self._in_sentence = bool(is_word[-1])
-        try:
+        with needing_room("The corpus takes 4 bytes a word", file):
             file.write(ids.data)
-            file.flush()
-        except OSError as error:
-            cause = f"{error.strerror}. The corpus takes 4 bytes a word here; set TMPDIR to move it"
-            raise OSError(error.errno, cause, tempfile.gettempdir()) from error
 
     def _spill(self, position: int) -> None:
         self._spilled = self._spilled or SpilledLexicons()
@@ -113,6 +110,7 @@ class CountedCorpus:
                 table[ids] = list(map(row_of.get, words, itertools.repeat(UNKNOWN)))
             for first in range(start, stop, _STEP):
                 written, last = state[0], min(first + _STEP, stop)
+                map_for_writing(self.ids[first:last])
                 state = renumber(self.ids, first, last, table, *state)
                 release(self.ids[written:last])
         kept, _, longest = state

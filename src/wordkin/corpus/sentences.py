@@ -7,7 +7,6 @@ from typing import IO, Any
 
 from wordkin.core.types import PathLike
 from wordkin.corpus.text import read_blocks, read_lines, text_files
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError
 from wordkin.storage.decoding import without_bom
 
@@ -44,15 +43,12 @@ class LineSentence:
         return [self.source]
 
     def _lines(self, source: Any) -> Iterable[str]:
-        if isinstance(source, str | os.PathLike):
-            return read_lines(source, self.encoding or "utf-8")
-        if source.seekable():
-            source.seek(0)
-        return (
-            source
-            if isinstance(source.read(0), str)
-            else read_lines(source, self.encoding or "utf-8")
-        )
+        if not isinstance(source, str | os.PathLike):
+            if source.seekable():
+                source.seek(0)
+            if isinstance(source.read(0), str):
+                return source
+        return read_lines(source, self.encoding or "utf-8")
 
     def __iter__(self) -> Iterator[list[str]]:
         for source in self._sources():
@@ -94,7 +90,7 @@ class Text8Corpus:
         self.max_sentence_length = _checked_length(max_sentence_length)
 
     def __iter__(self) -> Iterator[list[str]]:
-        blocks = read_blocks(self.fname, self.encoding or "utf-8", Tokenizer())
+        blocks = read_blocks([self.fname], self.encoding or "utf-8")
         tokens = itertools.chain.from_iterable(map(str.split, blocks))
         while piece := list(itertools.islice(tokens, self.max_sentence_length)):
             yield piece

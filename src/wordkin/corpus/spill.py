@@ -10,6 +10,7 @@ import numpy as np
 
 from wordkin.core.types import Key
 from wordkin.corpus.lexicon import Entries
+from wordkin.corpus.scratch import needing_room
 
 SHARES = 128  # merging holds one of these in memory
 
@@ -39,7 +40,8 @@ class SpilledLexicons:
                 their_words = [words[i] for i in chosen.tolist()]
                 data = marshal.dumps((ids[chosen].tobytes(), their_words, counts[chosen].tobytes()))
                 places[share].append((self._file.tell(), len(data)))
-                self._file.write(data)
+                with needing_room("Words beyond max_vocab_size are counted", self._file):
+                    self._file.write(data)
         self.sizes.append(len(lexicon))
         self._places.append(places)
 

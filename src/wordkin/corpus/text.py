@@ -7,15 +7,18 @@ from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from typing import IO
 
+import numpy as np
+
 from wordkin.core.types import PathLike
-from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.errors import CorpusError
+from wordkin.corpus.tokenizers import Tokenizer, looks_unsegmented
+from wordkin.errors import CorpusError, warn
 from wordkin.storage.decoding import BAD_BYTE, decoded_blocks
-from wordkin.storage.files import list_files, open_read
+from wordkin.storage.files import compression_of, list_files, open_read
 
 STDIN = "-"
 BLOCK = 1 << 19  # characters
 MAX_TOKEN = 1_000_000  # characters
+_AT_SPACES = Tokenizer()
 
 
 def text_files(paths: PathLike | Iterable[PathLike]) -> list[str]:
@@ -24,7 +27,9 @@ def text_files(paths: PathLike | Iterable[PathLike]) -> list[str]:
         raise CorpusError("an open file is not a path: pass LineSentence(file) as the sentences")
     files = []
     for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        found = [STDIN] if path == STDIN else list_files(path)
+        # Listing would import fsspec. Unlike Path's, this test never raises.
+        is_plain = path == STDIN or (os.path.isfile(path) and not compression_of(path))  # noqa: PTH113
+        found = [os.fspath(path)] if is_plain else list_files(path)
         if not found:
             raise CorpusError(f"{path}: there are no files in it")
         files += found
@@ -45,7 +50,12 @@ def name_of(source: PathLike | IO[bytes]) -> str:
     return str(source if isinstance(source, os.PathLike) else getattr(source, "name", source))
 
 
-def read_blocks(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer) -> Iterator[str]:
+def _count_newlines(text: str) -> int:
+    """On English, three times as fast as `str.count`."""
+    return int(np.count_nonzero(np.frombuffer(text.encode("ascii", "ignore"), np.uint8) == 10))
+
+
+def _blocks_of(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer) -> Iterator[str]:
     """The file's text, with "\\n" for any line end and after the last line, and with no BOM."""
     name, line, text, pending = name_of(source), 1, "", ""
 
@@ -69,17 +79,35 @@ def read_blocks(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenize
                     cause = f"a token is longer than the limit of {MAX_TOKEN:,} characters"
                     raise refuse(text, 0, f"{cause}. Separate the words, or choose a --tokenizer.")
                 yield text[:cut]
-                line, pending = line + text.count("\n", 0, cut), text[cut:]
+                line, pending = line + _count_newlines(more), text[cut:]
         except UnicodeError as error:  # UTF-16 without a BOM
             raise refuse("", 0, f"{not_text} ({error})") from error
     if not text.endswith("\n"):
         yield pending + "\n"
 
 
+def read_blocks(
+    sources: Iterable[PathLike | IO[bytes]], encoding: str, tokenizer: Tokenizer = _AT_SPACES
+) -> Iterator[str]:
+    return (block for source in sources for block in _blocks_of(source, encoding, tokenizer))
+
+
+def advising(blocks: Iterator[str], tokenizer: Tokenizer) -> Iterator[str]:
+    """The same blocks, with one warning if they need the Chinese tokenizer."""
+    for block in blocks:
+        yield block
+        if tokenizer.name != "chinese" and looks_unsegmented(block[:2000]):
+            warn(
+                "this looks like Chinese with no spaces between its words: add "
+                '--tokenizer chinese (tokenizer="chinese" in Python)'
+            )
+            yield from blocks
+
+
 def read_lines(source: PathLike | IO[bytes], encoding: str) -> Iterator[str]:
     """The file's lines, without their ends."""
     pieces: list[str] = []
-    for block in read_blocks(source, encoding, Tokenizer()):
+    for block in read_blocks([source], encoding):
         *whole, rest = block.split("\n")
         if whole:
             whole[0], pieces = "".join([*pieces, whole[0]]), []

@@ -1,17 +1,29 @@
-"""The lexicon of text: tokens stay bytes in a compiled hash table, with no Python object each."""
+"""The one table of strings: they stay bytes in a compiled hash table, with no object each."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordkin.core.types import Ids
+from wordkin.core.types import Bytes, Cells, Ids, Index
 from wordkin.corpus.lexicon import BATCH, Entries, frequent_ids, with_room
+from wordkin.corpus.packed import SPACE, take, to_bytes, unpack
 from wordkin.errors import CorpusError
-from wordkin.kernels.text import Cells, Index, fill_slots, find_tokens, number_tokens, pack_tokens
+from wordkin.kernels.text import fill_slots, find_tokens, number_tokens, pack_tokens
 
+SLACK = 16  # bytes are read and written eight at a time
 _WIDE_SPACES = [char for char in map(chr, range(128, 0x3001)) if char.isspace()]
 _MAX_TOKENS = 2**30
+
+
+def with_slack(data: bytes) -> Bytes:
+    return np.frombuffer(data + b" " * (SLACK + -(len(data) + SLACK) % 64), np.uint8)
+
+
+def overlapping(text: Bytes, writeable: bool = False) -> Cells:
+    cells: Cells = np.ndarray(len(text) - 7, np.uint64, text, strides=(1,))
+    cells.flags.writeable = writeable
+    return cells
 
 
 class Scanned(NamedTuple):
@@ -20,14 +32,33 @@ class Scanned(NamedTuple):
     hashes: Index
 
 
-def scan(text: str) -> Scanned:
-    """Find the tokens of `text.split()`, and its newlines. Threads can do this side by side."""
-    if not text.isascii():
-        for space in _WIDE_SPACES:
+class Strings(NamedTuple):
+    """String i is `text[edges[2 * i] : edges[2 * i + 1]]`. Threads can make these side by side."""
+
+    text: Bytes
+    edges: Index
+
+    @classmethod
+    def of(cls, strings: list[str], then: bytes = b"") -> Self:
+        """`then` holds more strings, not to be escaped, with a space after each."""
+        text = with_slack(data := to_bytes(strings) + then)
+        edges = np.repeat(np.flatnonzero(text[: len(data)] == SPACE).astype(np.uint32), 2)
+        edges[:1], edges[2::2] = 0, edges[1:-1:2] + 1
+        return cls(text, edges)
+
+    @classmethod
+    def of_text(cls, text: str) -> Self:
+        """The tokens of `text.split()`, and its newlines."""
+        for space in () if text.isascii() else _WIDE_SPACES:
             text = text.replace(space, " ")
-    data = text.encode("utf-8", "surrogatepass").replace(b"\n", b" \n ") + b" " * 16
-    overlapping: Cells = np.ndarray(len(data) - 7, np.uint64, data, strides=(1,))
-    return Scanned(*pack_tokens(overlapping, find_tokens(np.frombuffer(data, np.uint8))))
+        data = with_slack(text.encode("utf-8", "surrogatepass"))
+        return cls(data, find_tokens(data))
+
+    def take(self, chosen: Ids) -> Self:
+        return type(self)(self.text, self.edges.view(np.uint64).take(chosen).view(np.uint32))
+
+    def packed(self) -> Scanned:
+        return Scanned(*pack_tokens(overlapping(self.text), self.edges))
 
 
 class TextLexicon:
@@ -35,7 +66,7 @@ class TextLexicon:
         self._slots, self._starts = np.zeros((1, 2), np.uint32), np.zeros(1, np.uint32)
         self._cells, self._counts = np.zeros(0, np.uint64), np.zeros(0, np.int64)
         self._known = 0
-        self.encode(scan("\n"))
+        self.encode(Strings.of_text("\n").packed())
 
     def __len__(self) -> int:
         return self._known
@@ -54,23 +85,18 @@ class TextLexicon:
                 f"the corpus has over {self._known:,} distinct tokens: set max_vocab_size "
                 "(--max-vocab-size), so that they are counted on disk"
             )
-        self._starts, self._counts = (
-            with_room(self._starts, most + 1),
-            with_room(self._counts, most),
-        )
+        self._starts = with_room(self._starts, most + 1)
+        self._counts = with_room(self._counts, most)
         self._cells = with_room(self._cells, cells)
         if len(self._slots) < 2 * most:
             self._slots = np.zeros((1 << (2 * most).bit_length(), 2), np.uint32)
-            for first in range(0, self._known, BATCH):  # in pieces, so that Ctrl-C is heard
-                last = min(first + BATCH, self._known)
-                fill_slots(self._slots, self._starts, self._cells, first, last)
+            self._fill_slots()
+
+    def _fill_slots(self) -> None:
+        for first in range(0, self._known, BATCH):  # in pieces, so that Ctrl-C is heard
+            last = min(first + BATCH, self._known)
+            fill_slots(self._slots, self._starts, self._cells, first, last)
 
     def entries(self, min_count: int) -> Iterator[Entries]:
         for ids in frequent_ids(self._counts[: self._known], min_count):
-            starts = self._starts[ids].astype(np.int64)
-            lengths = self._starts[ids + 1] - starts
-            shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-            spelled = self._cells[shifts + np.arange(len(shifts))].tobytes()
-            yield Entries(
-                ids, [*spelled.decode("utf-8", "surrogatepass").split()], self._counts[ids]
-            )
+            yield Entries(ids, [*unpack(*take(self._starts, self._cells, ids))], self._counts[ids])

@@ -5,14 +5,11 @@ slice of it. So words and phrases are both just strings, and equal strings share
 """
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.core.types import Ids
+from wordkin.core.types import Bytes, Cells, Ids, Index
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.simd import prefetch_item
-from wordkin.kernels.text import Cells, Index, _is_same
-
-Bytes = NDArray[np.uint8]
+from wordkin.kernels.text import find_slot
 
 WORD, CONNECTOR, END = 0, 1, 2  # the kinds of token
 
@@ -78,10 +75,7 @@ def look_up(starts: Index, cells: Cells, hashes: Index, slots: Index, known_cell
     one, mask, last = np.uint64(1), np.uint64(len(slots) - 1), np.uint64(len(hashes) - 1)
     for i in range(np.uint64(len(hashes))):
         prefetch_item(slots, 2 * (hashes[min(i + np.uint64(24), last)] & mask))
-        start, stop, slot = np.uint64(starts[i]), np.uint64(starts[i + one]), hashes[i] & mask
-        while slots[slot, 0] and not _is_same(
-            cells, start, stop, known_cells, np.uint64(slots[slot, 1])
-        ):
-            slot = (slot + one) & mask
+        start, stop = np.uint64(starts[i]), np.uint64(starts[i + one])
+        slot = find_slot(cells, start, stop, hashes[i], slots, known_cells)
         ids[i] = np.int64(slots[slot, 0]) - 1
     return ids

@@ -5,68 +5,107 @@ space. No token holds a space, so two tokens are equal if the cells of one start
 """
 
 import numpy as np
-from numpy.typing import NDArray
+from numba.cpython.unsafe.numbers import trailing_zeros
 
-from wordkin.core.types import Ids
+from wordkin.core.types import Bytes, Cells, Counts, Ids, Index
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.simd import prefetch_item
 
-Cells = NDArray[np.uint64]
-Index = NDArray[np.uint32]
-
 SPACES = 0x2020202020202020
 UNKNOWN = -2  # a word that is not in the vocabulary
-# One bit for each byte below 64 that `str.split` splits at. A newline is a token here.
-_SEPARATORS = sum(1 << byte for byte in range(64) if chr(byte).isspace() and chr(byte) != "\n")
-
-
-@entry_point
-def find_tokens(text: NDArray[np.uint8]) -> Index:
-    """Where each token starts and stops, by turns. The text ends with a separator."""
-    edges = np.empty(len(text) + 1, np.uint32)
-    found, was_separator = np.uint64(0), np.uint64(1)
-    for position in range(len(text)):
-        byte = min(np.uint64(text[position]), np.uint64(63))
-        is_separator = (np.uint64(_SEPARATORS) >> byte) & np.uint64(1)
-        edges[found] = position
-        found += is_separator ^ was_separator
-        was_separator = is_separator
-    return edges[:found]
 
 
 @inline
-def _hash(cells: Cells, start: np.uint64, stop: np.uint64) -> np.uint32:
-    digest = np.uint64(0)
-    while start < stop:
-        digest = (digest ^ cells[start]) * np.uint64(0x9E3779B97F4A7C15)
-        digest ^= digest >> np.uint64(29)
-        start += np.uint64(1)
-    return np.uint32((digest * np.uint64(0xBF58476D1CE4E5B9)) >> np.uint64(32))
+def _bits(flags: Cells, first: int, bit: int) -> np.uint64:
+    """One bit of each of 64 bytes. The product gathers those of a cell in its top byte."""
+    bits = np.uint64(0)
+    for k in range(8):
+        spread = (flags[np.uint64(first + k)] >> np.uint64(bit)) & np.uint64(0x0101010101010101)
+        bits |= (spread * np.uint64(0x0102040810204080)) >> np.uint64(56) << np.uint64(8 * k)
+    return bits
+
+
+@inline
+def _list_bits(bits: np.uint64, offset: int, edges: Index, at: np.uint64) -> np.uint64:
+    """Write the position of each set bit to every other place of `edges`."""
+    while bits:
+        edges[at] = offset + np.int64(trailing_zeros(bits))
+        bits, at = bits & (bits - np.uint64(1)), at + np.uint64(2)
+    return at
+
+
+@entry_point
+def find_tokens(text: Bytes) -> Index:
+    """Where each token of `str.split`, and each newline, starts and stops, by turns.
+
+    The text's length is a multiple of 64, and it ends with a space.
+    """
+    flags, edges = np.empty(len(text), np.uint8), np.empty(2 * len(text), np.uint32)
+    for i in range(len(text)):
+        in_word = (text[i] > 32) | (text[i] < 9) | ((text[i] > 13) & (text[i] < 28))
+        flags[i] = in_word + 2 * (text[i] == 10)
+    cells, one, top = flags.view(np.uint64), np.uint64(1), np.uint64(63)
+    starts, stops, words, newlines = np.uint64(0), one, np.uint64(0), np.uint64(0)
+    for first in range(0, len(cells), 8):
+        word_before, newline_before = words >> top, newlines >> top
+        words, newlines = _bits(cells, first, 0), _bits(cells, first, 1)
+        after_word, after_newline = words << one | word_before, newlines << one | newline_before
+        starts = _list_bits(words & ~after_word | newlines, 8 * first, edges, starts)
+        stops = _list_bits(~words & after_word | after_newline, 8 * first, edges, stops)
+    return edges[:starts]
+
+
+@inline
+def _mix(digest: np.uint64, cell: np.uint64) -> np.uint64:
+    """A token's hash is the low half of this, taken over its cells."""
+    digest = (digest ^ cell) * np.uint64(0x9E3779B97F4A7C15)
+    digest = (digest ^ (digest >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9)
+    return digest ^ (digest >> np.uint64(32))
 
 
 @entry_point
 def pack_tokens(text: Cells, edges: Index) -> tuple[Index, Cells, Index]:
     """Returns `starts, cells, hashes`. `text[i]` is the 8 bytes from byte i on."""
-    count, one, eight = len(edges) // 2, np.uint64(1), np.uint64(8)
-    starts, hashes = np.zeros(count + 1, np.uint32), np.empty(count, np.uint32)
-    cells, stop = np.empty(count + len(text) // 8, np.uint64), np.uint64(0)
-    for i in range(np.uint64(count)):
-        position, end, start = np.uint64(edges[i + i]), np.uint64(edges[i + i + one]), stop
+    count, one, eight = np.uint64(len(edges) // 2), np.uint64(1), np.uint64(8)
+    starts, hashes, size = np.zeros(count + one, np.uint32), np.empty(count, np.uint32), count
+    for i in range(count):
+        size += np.uint64(edges[i + i + one] - edges[i + i]) // eight
+    cells, stop = np.empty(size, np.uint64), np.uint64(0)
+    for i in range(count):
+        position, end = np.uint64(edges[i + i]), np.uint64(edges[i + i + one])
+        digest = np.uint64(0)
         while position + eight <= end:
-            cells[stop] = text[position]
+            cells[stop], digest = text[position], _mix(digest, text[position])
             position, stop = position + eight, stop + one
         unused = ~np.uint64(0) << (eight * (end - position))
-        cells[stop] = (text[position] & ~unused) | (np.uint64(SPACES) & unused)
+        cells[stop] = last = (text[position] & ~unused) | (np.uint64(SPACES) & unused)
         stop += one
-        starts[i + one], hashes[i] = stop, _hash(cells, start, stop)
-    return starts, cells[:stop], hashes
+        starts[i + one], hashes[i] = stop, _mix(digest, last)
+    return starts, cells, hashes
 
 
 @inline
 def _is_same(cells: Cells, start: np.uint64, stop: np.uint64, known: Cells, at: np.uint64) -> bool:
-    while start < stop and cells[start] == known[at]:
-        start, at = start + np.uint64(1), at + np.uint64(1)
-    return bool(start == stop)
+    if cells[start] != known[at]:
+        return False
+    step = np.uint64(stop - start > np.uint64(1))  # a lone cell is compared twice
+    while cells[start + step] == known[at + step]:
+        if start + step + np.uint64(1) == stop:
+            return True
+        step += np.uint64(1)
+    return False
+
+
+@inline
+def find_slot(
+    cells: Cells, start: np.uint64, stop: np.uint64, digest: np.uint32, slots: Index, known: Cells
+) -> np.uint64:
+    """The slot that holds a token, or else the empty one where it belongs."""
+    mask = np.uint64(len(slots) - 1)
+    slot = np.uint64(digest) & mask
+    while slots[slot, 0] and not _is_same(cells, start, stop, known, np.uint64(slots[slot, 1])):
+        slot = (slot + np.uint64(1)) & mask
+    return slot
 
 
 @entry_point
@@ -77,7 +116,7 @@ def number_tokens(
     slots: Index,
     known_starts: Index,
     known_cells: Cells,
-    counts: NDArray[np.int64],
+    counts: Counts,
     known: int,
 ) -> tuple[Ids, int]:
     """Count the tokens, adding the new ones. Returns their ids, and how many are now known.
@@ -89,15 +128,10 @@ def number_tokens(
     one, mask, last = np.uint64(1), np.uint64(len(slots) - 1), np.uint64(len(hashes) - 1)
     for i in range(np.uint64(len(hashes))):
         prefetch_item(slots, 2 * (hashes[min(i + np.uint64(24), last)] & mask))
-        soon = hashes[min(i + np.uint64(12), last)] & mask
-        prefetch_item(known_cells, slots[soon, 1])
-        prefetch_item(counts, slots[soon, 0])
+        prefetch_item(known_cells, slots[hashes[min(i + np.uint64(12), last)] & mask, 1])
 
-        start, stop, slot = np.uint64(starts[i]), np.uint64(starts[i + one]), hashes[i] & mask
-        while slots[slot, 0] and not _is_same(
-            cells, start, stop, known_cells, np.uint64(slots[slot, 1])
-        ):
-            slot = (slot + one) & mask
+        start, stop = np.uint64(starts[i]), np.uint64(starts[i + one])
+        slot = find_slot(cells, start, stop, hashes[i], slots, known_cells)
         if not slots[slot, 0]:
             at = known_starts[known]
             for k in range(stop - start):
@@ -105,7 +139,8 @@ def number_tokens(
             known += 1
             slots[slot, 0], slots[slot, 1], known_starts[known] = known, at, at + stop - start
         ids[i] = slots[slot, 0] - one
-        counts[slots[slot, 0] - one] += 1
+    for token in ids:  # apart, so that the lookups do not wait for it
+        counts[np.uint32(token)] += 1
     return ids, known
 
 
@@ -114,7 +149,10 @@ def fill_slots(slots: Index, starts: Index, cells: Cells, first: int, last: int)
     """Enter known tokens in a new table."""
     mask = np.uint64(len(slots) - 1)
     for token in range(first, last):
-        slot = _hash(cells, np.uint64(starts[token]), np.uint64(starts[token + 1])) & mask
+        digest = np.uint64(0)
+        for cell in range(starts[token], starts[token + 1]):
+            digest = _mix(digest, cells[cell])
+        slot = digest & mask
         while slots[slot, 0]:
             slot = (slot + np.uint64(1)) & mask
         slots[slot, 0], slots[slot, 1] = token + 1, starts[token]
@@ -128,10 +166,11 @@ def renumber(
 
     `length` is that of the sentence in hand. Returns the last three arguments, brought up to date.
     """
+    first = kept - length  # of the sentence
     for position in range(np.uint64(start), np.uint64(stop)):
         row = table[np.uint64(ids[position])]
         ids[np.uint64(kept)] = row
         kept += row != UNKNOWN
-        length = (length + (row >= 0)) * (row != -1)
-        longest = max(longest, length)
-    return kept, length, longest
+        first = kept if row == -1 else first
+        longest = max(longest, kept - first)
+    return kept, kept - first, longest

@@ -53,7 +53,7 @@ def pack_model(model: ModelState) -> Archive:
     if model.phrases is not None:
         phrases = model.phrases.to_archive()
         archive.tensors |= {MODEL_PREFIX + name: tensor for name, tensor in phrases.tensors.items()}
-        archive.metadata |= phrases.metadata
+        archive.metadata["phrases"] = phrases.metadata["phrases"]
     archive.metadata["model"] = about
     return archive
 

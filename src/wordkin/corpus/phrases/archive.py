@@ -1,5 +1,6 @@
 """Which parts of a native file hold phrases. Their names leave room for a model beside them."""
 
+import numbers
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,14 +14,25 @@ from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
 FIELD = "phrases"
 SCORES, COUNTS = "phrases.scores", "phrases.counts"
 _KEYS, _CONNECTORS = "phrases.keys", "phrases.connector_words"
-_NUMBER = int | float
+_NUMBER = numbers.Real
 _SETTINGS: dict[str, Any] = {"min_count": _NUMBER, "threshold": _NUMBER, "delimiter": str}
 _COUNT_SETTINGS = {"max_vocab_size": _NUMBER | None, "min_reduce": int, "corpus_word_count": int}
 _DTYPES = {SCORES: np.dtype(np.float64), COUNTS: np.dtype(np.int64)}
+_VALUE_TYPES: dict[str, set[type]] = {SCORES: {int, float, np.float64}, COUNTS: {int}}
 
 
 def _settings_of(column: str) -> dict[str, Any]:
     return _SETTINGS | _COUNT_SETTINGS if column == COUNTS else _SETTINGS
+
+
+def fits(model: PhraseModel, column: str, table: Any) -> bool:
+    """Whether a file would give all of this back, whatever was edited by hand."""
+    return (
+        all(isinstance(getattr(model, name), kind) for name, kind in _settings_of(column).items())
+        and (type(table), type(model.connector_words)) == (dict, frozenset)
+        and {*map(type, table), *map(type, model.connector_words)} <= {str}
+        and {*map(type, table.values())} <= _VALUE_TYPES[column]
+    )
 
 
 def pack_model(model: PhraseModel, column: str, table: Mapping[str, float]) -> Archive:
@@ -31,7 +43,8 @@ def pack_model(model: PhraseModel, column: str, table: Mapping[str, float]) -> A
         column: np.fromiter(table.values(), _DTYPES[column], len(table)),
         _CONNECTORS: pack_keys(sorted(model.connector_words)),
     }
-    return Archive(tensors, {FIELD: {**settings, "scoring": next(names, "custom")}})
+    settings["scoring"] = next(names, "custom")
+    return Archive(tensors, {"kind": "phrases", FIELD: settings})
 
 
 def unpack_model(archive: Archive, column: str, model: PhraseModel) -> dict[str, Any]:

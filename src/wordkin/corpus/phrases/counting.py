@@ -1,19 +1,22 @@
 """Counting the words and the candidate phrases of a corpus."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.types import Ids
+from wordkin.core.types import Index
+from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.lexicon import with_room
 from wordkin.corpus.phrases.packed import PackedCounts
-from wordkin.corpus.phrases.sources import batches, map_ahead, text_of
+from wordkin.corpus.phrases.sources import batches_of, checked_iterable, text_of
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
 from wordkin.corpus.text_lexicon import Scanned, TextLexicon
 from wordkin.kernels.phrases import END
-from wordkin.kernels.text import Index, fill_slots
+
+if TYPE_CHECKING:
+    from wordkin.corpus.phrases.learning import Phrases
 
 
 class Tally(NamedTuple):
@@ -46,16 +49,13 @@ class _Counter(TextLexicon):
             sentences = max(int(np.searchsorted(stops, done + room, "right")), sentences + 1)
             stop = stops[sentences - 1]
             ids = self.encode(Scanned(starts[done : stop + 1], cells, hashes[done:stop]))
-            self._mark_words(ids.compress(block.is_word[done:stop]))
+            self._is_word = with_room(self._is_word, len(self))
+            self._is_word[ids.compress(block.is_word[done:stop])] = True
             done = stop
             if len(self) - 1 > self._max_size:
                 self._prune()
 
-    def _mark_words(self, ids: Ids) -> None:
-        self._is_word = with_room(self._is_word, len(self))
-        self._is_word[ids] = True
-
-    def _packed(self, first: int) -> PackedCounts:
+    def counts(self, first: int = 1) -> PackedCounts:
         known = len(self)
         starts: Index = self._starts[first : known + 1]
         counts, is_word = self._counts[first:known], self._is_word[first:known]
@@ -63,11 +63,8 @@ class _Counter(TextLexicon):
             starts - starts[0], self._cells[starts[0] : starts[-1]], counts, is_word
         )
 
-    def counts(self) -> PackedCounts:
-        return self._packed(1)
-
     def _prune(self) -> None:
-        everything = self._packed(0)
+        everything = self.counts(0)
         is_kept = everything.counts >= self.min_reduce
         is_kept[0] = True
         self.min_reduce += 1
@@ -76,12 +73,12 @@ class _Counter(TextLexicon):
             self._starts, self._cells, self._known = kept.starts, kept.cells, len(kept)
             self._counts, self._is_word = kept.counts, kept.is_word
             self._slots.fill(0)
-            fill_slots(self._slots, self._starts, self._cells, 0, len(kept))
+            self._fill_slots()
 
 
-def _prepare(tokens: Tokens, delimiter: str, repeats_first: bool) -> _Block:
+def _prepare(tokens: Tokens, delimiter: str) -> _Block:
     strings, firsts, lasts = tokens.spans(delimiter, with_words=True)
-    skipped = int(repeats_first)
+    skipped = int(tokens.repeats_first)
     strings = strings._replace(edges=strings.edges[2 * skipped :])
     firsts, lasts = firsts[skipped:], lasts[skipped:]
     ends = np.flatnonzero(tokens.kinds == END).astype(np.uint32)
@@ -92,43 +89,17 @@ def _prepare(tokens: Tokens, delimiter: str, repeats_first: bool) -> _Block:
 
 
 def count_blocks(
-    blocks: Iterable[Any],
-    to_tokens: Callable[[Any], tuple[Tokens, bool]],
-    delimiter: str,
-    max_size: float,
+    blocks: Iterable[Any], to_tokens: Callable[[Any, StringSet], Tokens], learner: "Phrases"
 ) -> Tally:
-    """`to_tokens` also tells whether a block starts with the last word of the one before."""
-
-    def prepare(block: Any) -> _Block:
-        tokens, repeats_first = to_tokens(block)
-        return _prepare(tokens, delimiter, repeats_first)
-
-    counter, words = _Counter(max_size), 0
-    for block in map_ahead(prepare, blocks):
+    """Count with the learner's settings, and leave the learner as it is."""
+    counter, words, connectors = _Counter(learner.max_size), 0, StringSet(learner.connector_words)
+    for block in map_ahead(lambda b: _prepare(to_tokens(b, connectors), learner.delimiter), blocks):
         counter.add(block)
         words += block.words
     return Tally(counter.counts(), words, counter.min_reduce)
 
 
-def count_text(
-    text: Iterable[str], connector_words: Iterable[str], delimiter: str, max_size: float
-) -> Tally:
-    """Count blocks of whole sentences, one a line."""
-    connectors = StringSet(connector_words)
-    return count_blocks(
-        text, lambda block: (Tokens.of_text(block, connectors), False), delimiter, max_size
-    )
-
-
-def count_sentences(
-    sentences: Any, connector_words: Iterable[str], delimiter: str, max_size: float
-) -> Tally:
-    if (text := text_of(sentences)) is not None:
-        return count_text(text, connector_words, delimiter, max_size)
-    connectors = StringSet(connector_words)
-    return count_blocks(
-        batches(sentences),
-        lambda batch: (Tokens.of_batch(batch.words, batch.ends, connectors), False),
-        delimiter,
-        max_size,
-    )
+def count_sentences(sentences: Any, learner: "Phrases") -> Tally:
+    if (text := text_of(checked_iterable(sentences, "the corpus"))) is not None:
+        return count_blocks(text, Tokens.of_text, learner)
+    return count_blocks(batches_of(sentences), Tokens.of_batch, learner)

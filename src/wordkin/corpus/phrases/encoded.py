@@ -6,43 +6,17 @@ from typing import Any
 import numpy as np
 
 from wordkin.core.types import Ids
+from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.encoded import CountedCorpus
-from wordkin.corpus.lexicon import Entries, frequent_ids
 from wordkin.corpus.phrases import sources
-from wordkin.corpus.phrases.counting import Tally, count_blocks
+from wordkin.corpus.phrases.counting import count_blocks
+from wordkin.corpus.phrases.frozen import FrozenPhrases
+from wordkin.corpus.phrases.learning import Phrases
 from wordkin.corpus.phrases.matching import Matcher
-from wordkin.corpus.phrases.tokens import Strings, StringSet, Tokens
-from wordkin.kernels.phrases import CONNECTOR, WORD, Bytes
+from wordkin.corpus.phrases.tokens import StringSet, Tokens
+from wordkin.corpus.text_lexicon import Strings, TextLexicon
+from wordkin.kernels.phrases import CONNECTOR, END, WORD
 from wordkin.kernels.windows import BREAK
-
-
-class _RowLexicon:
-    """For blocks of positions in a list of words, with BREAK after each sentence."""
-
-    def __init__(self, words: list[str]) -> None:
-        self._words = words
-        self._ids = np.append(np.full(len(words), -1, np.int32), np.int32(0))  # BREAK is the last
-        self._rows, self._counts = np.zeros((2, len(words) + 1), np.int64)
-        self._known = 1
-
-    def __len__(self) -> int:
-        return self._known
-
-    def encode(self, block: Ids) -> Ids:
-        ids = self._ids.take(block)
-        places = np.flatnonzero(ids < 0)
-        rows, first_places = np.unique(block[places], return_index=True)
-        new_ids = np.arange(self._known, self._known + len(rows))
-        self._rows[new_ids] = rows[first_places.argsort()]
-        self._ids[self._rows[new_ids]] = new_ids
-        self._known += len(rows)
-        ids[places] = self._ids[block[places]]
-        np.add.at(self._counts, ids, 1)
-        return ids
-
-    def entries(self, min_count: int) -> Iterator[Entries]:
-        for ids in frequent_ids(self._counts[: self._known], min_count):
-            yield Entries(ids, [self._words[row] for row in self._rows[ids]], self._counts[ids])
 
 
 class EncodedSentences:
@@ -54,45 +28,37 @@ class EncodedSentences:
             word for part in corpus.entries(1) for word in part.words if word not in dropped
         ]
         sources.check_strings(words)
-        self._row_of: dict[Any, int] = {word: row for row, word in enumerate(words)}
-        self._ids = corpus.into_rows(self._row_of).ids
-        self._spellings = Strings.of([*words, ""])  # BREAK is the last
+        self._words = words
+        self._ids = corpus.into_rows({word: row for row, word in enumerate(words)}).ids
 
-    def _kinds(self, connectors: StringSet) -> Bytes:
-        is_end = np.zeros(len(self._row_of) + 1, bool)
-        is_end[BREAK] = True
-        return Tokens.of(self._spellings, is_end, connectors).kinds
+    def learn(self) -> FrozenPhrases:
+        """With the default settings. With no connector words, a pair reaches back one token."""
+        ids, spellings, learner = self._ids, Strings.of([*self._words, ""]), Phrases()
 
-    def _tokens(self, ids: Ids, kinds: Bytes) -> Tokens:
-        return Tokens(self._spellings.take(ids), kinds.take(ids))
-
-    def count(self, delimiter: str, max_size: float) -> Tally:
-        """With no connector words, a pair reaches back one token at most."""
-        ids, kinds = self._ids, self._kinds(StringSet(()))
-
-        def to_tokens(start: int) -> tuple[Tokens, bool]:
+        def to_tokens(start: int, _: StringSet) -> Tokens:
             goes_on = bool(start and ids[start - 1] != BREAK)
-            return self._tokens(ids[start - goes_on : start + sources.BATCH], kinds), goes_on
+            block = ids[start - goes_on : start + sources.BATCH]
+            return Tokens(spellings.take(block), (block == BREAK) * np.uint8(END), goes_on)
 
-        return count_blocks(range(0, len(ids), sources.BATCH), to_tokens, delimiter, max_size)
+        learner.add_tally(count_blocks(range(0, len(ids), sources.BATCH), to_tokens, learner))
+        return learner.freeze()
 
     def join(self, matcher: Matcher) -> CountedCorpus:
-        kinds, row_of = self._kinds(matcher.connectors), self._row_of.copy()
-        # A phrase that is spelled like a word of the corpus is that word.
-        rows = [row_of.setdefault(phrase, len(row_of)) for phrase in matcher.phrases.strings]
-        blocks = self._joined(matcher, kinds, np.array(rows, np.int32))
-        return CountedCorpus(blocks, lambda: _RowLexicon(list(row_of)), None)
+        spellings = Strings.of(self._words + matcher.phrases.strings, b"\n ")  # BREAK is the last
+        blocks = self._joined(matcher, Tokens.of(spellings, matcher.connectors))
+        packed = map_ahead(lambda ids: spellings.take(ids).packed(), blocks)
+        return CountedCorpus(packed, TextLexicon, None)
 
-    def _joined(self, matcher: Matcher, kinds: Bytes, phrase_rows: Ids) -> Iterator[Ids]:
+    def _joined(self, matcher: Matcher, table: Tokens) -> Iterator[Ids]:
         start, size = 0, sources.BATCH
         while start < len(self._ids):
             ids = self._ids[start : start + size].copy()
-            tokens = self._tokens(ids, kinds)
+            tokens = Tokens(table.strings.take(ids), table.kinds.take(ids))
             matches = matcher.match(tokens)
             # A last word that is still free may join one that follows, so it waits for its block.
             last = len(ids) - 1 - int(np.argmax(tokens.kinds[::-1] != CONNECTOR))
             is_free = tokens.kinds[last] == WORD and last not in matches.lasts[-1:]
             done = last if is_free and start + size < len(self._ids) else len(ids)
-            ids[matches.firsts] = phrase_rows[matches.phrases]
+            ids[matches.firsts] = len(self._words) + matches.phrases
             yield np.delete(ids[:done], matches.absorbed())
             start, size = start + done, sources.BATCH if done else 2 * size

@@ -3,7 +3,7 @@
 import math
 from typing import TYPE_CHECKING, Any, Self
 
-from wordkin.corpus.phrases.archive import COUNTS, SCORES, pack_model, unpack_model
+from wordkin.corpus.phrases.archive import COUNTS, SCORES, fits, pack_model, unpack_model
 from wordkin.corpus.phrases.joining import Candidate, PhraseModel
 from wordkin.errors import FormatError, SettingsError
 from wordkin.storage.formats.native import Archive
@@ -37,7 +37,7 @@ class FrozenPhrases(PhraseModel):
         score = self.phrasegrams.get(phrase, -math.inf)
         return (phrase, score) if score > self.threshold else (None, None)
 
-    def _matcher(self) -> "Matcher":
+    def matcher(self) -> "Matcher":
         from wordkin.corpus.phrases.matching import Matcher  # imports Numba
 
         passing = (phrase for phrase, score in self.phrasegrams.items() if score > self.threshold)
@@ -46,6 +46,9 @@ class FrozenPhrases(PhraseModel):
     def to_archive(self) -> Archive:
         """Tensors named `phrases.*`, and the metadata field `phrases`."""
         return pack_model(self, SCORES, self.phrasegrams)
+
+    def _archives_exactly(self) -> bool:
+        return fits(self, SCORES, self.phrasegrams)
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:

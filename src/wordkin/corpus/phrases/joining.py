@@ -1,27 +1,26 @@
 """What learned and frozen phrases share: joining the phrases of a sentence or a corpus."""
 
 import itertools
-import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from typing import IO, TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from wordkin.core.types import PathLike
+from wordkin.corpus.blocks import Batch, map_ahead, peek
 from wordkin.corpus.phrases import sources
-from wordkin.corpus.phrases.scoring import Scorer
+from wordkin.corpus.phrases.scoring import SCORERS, Scorer
 from wordkin.corpus.sentences import LineSentence, Text8Corpus
-from wordkin.errors import CorpusError, FormatError
+from wordkin.errors import CorpusError
 from wordkin.storage.formats import native
+from wordkin.storage.storable import Storable, naming
 
 if TYPE_CHECKING:
     from wordkin.corpus.phrases.matching import Matcher
 
 Candidate = tuple[str, float] | tuple[None, None]
 
-_NOTHING = object()
 
-
-class PhraseModel(ABC):
+class PhraseModel(Storable, ABC):
     min_count: float
     threshold: float
     delimiter: str
@@ -33,24 +32,16 @@ class PhraseModel(ABC):
         """The joined phrase and its score if that is above the threshold, or else (None, None)."""
 
     @abstractmethod
-    def _matcher(self) -> "Matcher | None":
+    def matcher(self) -> "Matcher | None":
         """The compiled way to join, if there is one that gives what `analyze_sentence` gives."""
 
     def _can_match(self, text: Iterable[str]) -> bool:
         """Whether the matcher is right for these pieces of text."""
         return True
 
-    @abstractmethod
-    def to_archive(self) -> native.Archive: ...
-
-    @classmethod
-    @abstractmethod
-    def from_archive(cls, archive: native.Archive) -> Self: ...
-
     def analyze_sentence(self, sentence: Iterable[str]) -> Iterator[tuple[str, float | None]]:
         """Each token of the joined sentence, with its score if it is a phrase and None if not."""
-        sources.check_iterable(sentence, "the sentence")
-        tokens = list(sentence)
+        tokens = list(sources.checked_iterable(sentence, "the sentence"))
         sources.check_strings(tokens)
         done, first = 0, -1  # tokens before `done` are out; `first` is the word that may start one
         for last, word in enumerate(tokens):
@@ -67,7 +58,7 @@ class PhraseModel(ABC):
 
     def find_phrases(self, sentences: Iterable[Iterable[str]]) -> dict[str, float]:
         """The phrases that occur in these sentences, with their scores."""
-        sources.check_iterable(sentences, "the corpus")
+        sources.checked_iterable(sentences, "the corpus")
         analyzed = itertools.chain.from_iterable(map(self.analyze_sentence, sentences))
         return {phrase: score for phrase, score in analyzed if score is not None}
 
@@ -76,40 +67,26 @@ class PhraseModel(ABC):
 
     def __getitem__(self, sentence: Iterable[Any]) -> Any:
         """A sentence with its phrases joined, or a corpus that joins them as it is read."""
-        sources.check_iterable(sentence, "what was to be joined")
+        sources.checked_iterable(sentence, "what was to be joined")
         if isinstance(sentence, LineSentence | Text8Corpus | JoinedCorpus):
             return JoinedCorpus(self, sentence)
-        iterator = iter(sentence)
-        first: Any = next(iterator, _NOTHING)
-        if first is _NOTHING:
-            return []
-        # `chain` would call __iter__ again, and some corpora rewind in it.
-        items = itertools.chain([first], iter(iterator.__next__, _NOTHING))
-        if isinstance(first, str | bytes) or not isinstance(first, Iterable):
+        head, items = peek(sentence)
+        if not head or isinstance(head[0], str | bytes) or not isinstance(head[0], Iterable):
             return self._join(items)
         return JoinedCorpus(self, sentence, None if isinstance(sentence, Sequence) else items)
-
-    def save(
-        self,
-        fname_or_handle: PathLike | IO[bytes],
-        separately: Any = None,
-        sep_limit: int | None = None,
-        ignore: Any = frozenset(),
-        pickle_protocol: int | None = None,
-    ) -> None:
-        """Write one native file. The other arguments have no effect."""
-        is_path = isinstance(fname_or_handle, str | os.PathLike)
-        write: Any = native.write_archive if is_path else native.write_archive_to
-        write(fname_or_handle, self.to_archive())
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
         """Read what `save` wrote. `mmap` has no effect."""
         archive = native.read_archive(fname)
-        try:
+        with naming(fname):
             return cls.from_archive(archive)
-        except FormatError as error:
-            raise FormatError(f"{fname}: {error}") from error
+
+    @property
+    def archived(self) -> frozenset[str]:  # type: ignore[override]
+        """A pickle holds a custom scoring function, and any plain setting, beside the archive."""
+        scoring = ["scoring"] if self.scoring in SCORERS.values() else []
+        return frozenset(["connector_words", "phrasegrams", "_counts", "_shortlist", *scoring])
 
     def _describe(self, size: str) -> str:
         lost = "" if self.scoring else ", custom scoring function not stored"
@@ -158,10 +135,10 @@ class JoinedCorpus:
             return map(model._join, sentences)
         if model.delimiter.split() == [model.delimiter] and (text := sources.text_of(sentences)):
             return itertools.chain.from_iterable(self._join_text(text))
-        return itertools.chain.from_iterable(self._join_batches(sources.batches(sentences)))
+        return itertools.chain.from_iterable(self._join_batches(sources.batches_of(sentences)))
 
     def _join_text(self, text: Iterable[str]) -> Iterator[Iterable[list[str]]]:
-        model, matcher = self.obj, self.obj._matcher()
+        model, matcher = self.obj, self.obj.matcher()
 
         def join(block: str) -> Iterable[list[str]]:
             is_matched = matcher and model._can_match([block])
@@ -170,14 +147,14 @@ class JoinedCorpus:
             sentences = filter(None, map(str.split, block.split("\n")))
             return sentences if is_matched else map(model._join, sentences)
 
-        return sources.map_ahead(join, text)
+        return map_ahead(join, text)
 
-    def _join_batches(self, batches: Iterable[sources.Batch]) -> Iterator[Iterable[list[str]]]:
+    def _join_batches(self, batches: Iterable[Batch]) -> Iterator[Iterable[list[str]]]:
         model, matcher = self.obj, None
         for number, batch in enumerate(batches):
             # A short corpus is done sooner than the compiled code is loaded.
             if not number and len(batch.words) >= sources.BATCH:
-                matcher = model._matcher()
+                matcher = model.matcher()
             if matcher and model._can_match(batch.words):
                 yield matcher.join_batch(batch).sentences()
             else:

@@ -5,12 +5,13 @@ import numbers
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from wordkin.corpus.phrases.archive import COUNTS, SCORES, pack_model, unpack_model
+from wordkin.core.types import PathLike
+from wordkin.corpus.phrases.archive import COUNTS, SCORES, fits, pack_model, unpack_model
 from wordkin.corpus.phrases.frozen import FrozenPhrases
 from wordkin.corpus.phrases.joining import Candidate, PhraseModel
 from wordkin.corpus.phrases.packed import PackedCounts
 from wordkin.corpus.phrases.scoring import Scorer, checked_scorer, lowest_useful_count
-from wordkin.corpus.phrases.sources import check_iterable, check_strings
+from wordkin.corpus.phrases.sources import check_strings
 from wordkin.errors import CorpusError, FormatError, SettingsError, warn
 from wordkin.storage.formats.native import Archive
 
@@ -22,6 +23,7 @@ NO_WORDS = (
     "the corpus has no words to learn phrases from. If it is a generator, it may be used up: "
     "pass a list, or an object such as LineSentence."
 )
+_PACKED = ("phrases.starts", "phrases.cells", "phrases.packed_counts", "phrases.is_word")
 _LOST_SCORER = "a custom scoring function is not stored in the file: assign it to `scoring` again"
 
 
@@ -64,7 +66,7 @@ class Phrases(PhraseModel):
         connector_words: Iterable[str] = frozenset(),
     ) -> None:
         self.min_count, self.threshold, self.max_vocab_size = min_count, threshold, max_vocab_size
-        for name, value in ("min_count", min_count), ("max_vocab_size", self._max_size):
+        for name, value in ("min_count", min_count), ("max_vocab_size", self.max_size):
             if not isinstance(value, numbers.Real) or not float(value) > 0:
                 raise SettingsError(f"{name} must be a number above 0, not {value!r}")
         if not isinstance(delimiter, str):
@@ -75,10 +77,11 @@ class Phrases(PhraseModel):
         self.corpus_word_count, self.min_reduce = 0, 1
         self.vocab = {}
         if sentences is not None:
-            self._add(self._count(sentences))
+            self.add_tally(self._count(sentences))
 
     @property
-    def _max_size(self) -> float:
+    def max_size(self) -> float:
+        """`max_vocab_size` as a number."""
         return math.inf if self.max_vocab_size is None else self.max_vocab_size
 
     @property
@@ -98,17 +101,17 @@ class Phrases(PhraseModel):
     def _count(self, sentences: Iterable[Iterable[str]]) -> "Tally":
         from wordkin.corpus.phrases.counting import count_sentences  # imports Numba
 
-        check_iterable(sentences, "the corpus")
-        return count_sentences(sentences, self.connector_words, self.delimiter, self._max_size)
+        return count_sentences(sentences, self)
 
     def add_vocab(self, sentences: Iterable[Iterable[str]]) -> None:
         """Count more sentences."""
         if (tally := self._count(sentences)).words:
-            self._add(tally)
+            self.add_tally(tally)
         else:
             warn(NO_WORDS)
 
-    def _add(self, tally: "Tally") -> None:
+    def add_tally(self, tally: "Tally") -> None:
+        """Take in what `counting` counted."""
         if not tally.words:
             raise CorpusError(NO_WORDS)
         self.corpus_word_count += tally.words
@@ -119,7 +122,7 @@ class Phrases(PhraseModel):
         for key, count in tally.counts.to_dict().items():
             vocab[key] = vocab.get(key, 0) + count
         self.min_reduce = max(self.min_reduce, tally.min_reduce)
-        if len(vocab) > self._max_size:
+        if len(vocab) > self.max_size:
             self.vocab = {key: count for key, count in vocab.items() if count >= self.min_reduce}
             self.min_reduce += 1
 
@@ -184,9 +187,9 @@ class Phrases(PhraseModel):
         """The phrases alone: small and fast, but unable to learn more."""
         return FrozenPhrases(self)
 
-    def _matcher(self) -> "Matcher | None":
+    def matcher(self) -> "Matcher | None":
         is_usual = len(self.delimiter) == 1 and self.delimiter not in "".join(self.connector_words)
-        return self.freeze()._matcher() if is_usual else None
+        return self.freeze().matcher() if is_usual else None
 
     def _can_match(self, text: Iterable[str]) -> bool:
         # A token that holds the delimiter is scored whole here, but by its parts once frozen.
@@ -197,9 +200,20 @@ class Phrases(PhraseModel):
             raise
 
     def to_archive(self) -> Archive:
+        """Packed counts stay so, which keeps a pickle quick, and its copy as small."""
+        if not isinstance(self._counts, PackedCounts):
+            return self._file_content()
+        archive = pack_model(self, COUNTS, {})
+        archive.tensors.update(zip(_PACKED, vars(self._counts).values(), strict=True))
+        return archive
+
+    def _file_content(self) -> Archive:
         counts = self._counts
         table = counts.to_dict() if isinstance(counts, PackedCounts) else counts
         return pack_model(self, COUNTS, table)
+
+    def _archives_exactly(self) -> bool:
+        return fits(self, COUNTS, {} if isinstance(self._counts, PackedCounts) else self._counts)
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
@@ -207,6 +221,14 @@ class Phrases(PhraseModel):
             raise FormatError("these phrases are frozen: open them with FrozenPhrases.load")
         phrases = cls.__new__(cls)
         phrases.vocab = unpack_model(archive, COUNTS, phrases)
+        if _PACKED[0] in archive.tensors:
+            phrases._counts = PackedCounts(*(archive.tensors[name] for name in _PACKED))
+        return phrases
+
+    @classmethod
+    def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
+        """Read what `save` wrote. `mmap` has no effect."""
+        phrases = super().load(fname)
         if phrases.scoring is None:
             warn(_LOST_SCORER)
         return phrases

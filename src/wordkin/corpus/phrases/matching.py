@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.types import Ids
-from wordkin.corpus.phrases.sources import Batch
+from wordkin.corpus.blocks import Batch
+from wordkin.corpus.packed import ranges
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
 from wordkin.kernels.phrases import END
 
@@ -19,9 +20,7 @@ class Matches(NamedTuple):
 
     def absorbed(self) -> NDArray[np.int64]:
         """The position of every token that joins the one before it."""
-        lengths = self.lasts - self.firsts
-        shifts = np.repeat(self.lasts + 1 - np.cumsum(lengths), lengths)
-        return shifts + np.arange(len(shifts))
+        return ranges(self.firsts + 1, self.lasts - self.firsts)
 
 
 class Matcher:
@@ -32,10 +31,10 @@ class Matcher:
         self._delimiter = delimiter
 
     def match(self, tokens: Tokens) -> Matches:
-        spans = tokens.spans(self._delimiter, with_words=False)
-        phrases = self.phrases.find(spans.strings)
+        strings, starts, stops = tokens.spans(self._delimiter, with_words=False)
+        phrases = self.phrases.find(strings)
         hits = np.flatnonzero(phrases >= 0)
-        firsts, lasts = spans.firsts[hits].astype(np.int64), spans.lasts[hits].astype(np.int64)
+        firsts, lasts = starts[hits].astype(np.int64), stops[hits].astype(np.int64)
         # A word joins once, from the left: of hits that overlap in a chain, every other one wins.
         places = np.arange(len(hits))
         chain_starts = np.maximum.accumulate(np.where(firsts == np.roll(lasts, 1), 0, places))
@@ -51,11 +50,11 @@ class Matcher:
         gaps = (~(is_end | np.append(is_end[1:], False))).view(np.uint8)
         gaps[self.match(tokens).absorbed() - 1] = 2
         delimiter = self._delimiter.encode("utf-8", "surrogatepass")
-        joined, edges = tokens.strings.spelled(gaps, b"", b" ", delimiter)
+        joined, edges = tokens.spelled(gaps, b"", b" ", delimiter)
         return joined[: int(edges[-1]) + int(gaps[-1])].tobytes()
 
     def join_batch(self, batch: Batch) -> Batch:
-        matches = self.match(Tokens.of_batch(batch.words, batch.ends, self.connectors))
+        matches = self.match(Tokens.of_batch(batch, self.connectors))
         words = np.fromiter(batch.words, object, len(batch.words))
         words[matches.firsts] = [self.phrases.strings[i] for i in matches.phrases.tolist()]
         absorbed = matches.absorbed()

@@ -2,36 +2,16 @@
 
 import os
 import re
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from wordkin.core.machine import usable_cores
-from wordkin.core.types import Result
+from wordkin.corpus.blocks import Batch, batches
 from wordkin.corpus.sentences import DEFAULT_LENGTH, LineSentence, plain_files
 from wordkin.corpus.text import read_blocks
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError
 
-Item = TypeVar("Item")
-
 BATCH = 1 << 16  # tokens
-_MOST_THREADS = 8
 _FULL_SENTENCE = re.compile(rf"(?:[^\S\n]*+\S++){{{DEFAULT_LENGTH}}}(?=[^\S\n]++\S)")
-
-
-def map_ahead(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-    """`map`, with threads that work a few items ahead of the caller."""
-    threads = min(usable_cores(), _MOST_THREADS)
-    ahead: deque[Future[Result]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for item in items:
-            ahead.append(pool.submit(work, item))
-            if len(ahead) > threads:
-                yield ahead.popleft().result()
-        while ahead:
-            yield ahead.popleft().result()
 
 
 def whole_sentences(blocks: Iterable[str]) -> Iterator[str]:
@@ -59,13 +39,10 @@ def text_of(corpus: object) -> Iterator[str] | None:
     """The text behind `corpus`, if reading it directly gives the same sentences."""
     if not isinstance(corpus, LineSentence) or (files := plain_files(corpus)) is None:
         return None
-    encoding, tokenizer = corpus.encoding or "utf-8", Tokenizer()
-    return whole_sentences(
-        block for file in files for block in read_blocks(file, encoding, tokenizer)
-    )
+    return whole_sentences(read_blocks(files, corpus.encoding or "utf-8"))
 
 
-def check_iterable(value: Any, what: str) -> None:
+def checked_iterable(value: Any, what: str) -> Any:
     if isinstance(value, str | bytes | os.PathLike):
         raise CorpusError(
             f"{what} is a string or path, {value!r:.60}. A sentence is a list of tokens, such as "
@@ -73,6 +50,7 @@ def check_iterable(value: Any, what: str) -> None:
         )
     if not isinstance(value, Iterable) and not hasattr(value, "__getitem__"):
         raise CorpusError(f"{what} is {value!r:.60}, but phrases need lists of strings")
+    return value
 
 
 def check_strings(tokens: list[Any]) -> None:
@@ -86,29 +64,5 @@ def check_strings(tokens: list[Any]) -> None:
         ) from None
 
 
-class Batch(NamedTuple):
-    """Sentences in one list. Each is followed by an empty string, whose position is in `ends`."""
-
-    words: list[str]
-    ends: list[int]
-
-    def sentences(self) -> list[list[str]]:
-        words, ends = self
-        return [words[before + 1 : end] for before, end in zip([-1, *ends], ends, strict=False)]
-
-
-def batches(sentences: Iterable[Any]) -> Iterator[Batch]:
-    """Only the last batch has fewer than BATCH entries."""
-    words: list[str] = []
-    ends: list[int] = []
-    for number, sentence in enumerate(sentences, 1):
-        if type(sentence) is not list:
-            check_iterable(sentence, f"sentence {number}")
-        words.extend(sentence)
-        ends.append(len(words))
-        words.append("")
-        if len(words) >= BATCH:
-            yield Batch(words, ends)
-            words, ends = [], []
-    if ends:
-        yield Batch(words, ends)
+def batches_of(sentences: Iterable[Any]) -> Iterator[Batch]:
+    return batches(sentences, BATCH, "", checked_iterable)

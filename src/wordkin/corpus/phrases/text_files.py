@@ -6,33 +6,24 @@ from collections.abc import Iterable, Iterator
 from typing import IO
 
 from wordkin.core.types import PathLike
-from wordkin.corpus.phrases.counting import count_text
+from wordkin.corpus.blocks import map_ahead
+from wordkin.corpus.phrases.counting import count_blocks
 from wordkin.corpus.phrases.frozen import FrozenPhrases
 from wordkin.corpus.phrases.learning import Phrases
-from wordkin.corpus.phrases.sources import map_ahead, whole_sentences
+from wordkin.corpus.phrases.sources import whole_sentences
+from wordkin.corpus.phrases.tokens import Tokens
+from wordkin.corpus.scratch import needing_room
 from wordkin.corpus.tables import looks_like_table
-from wordkin.corpus.text import STDIN, read_blocks, text_files
-from wordkin.corpus.tokenizers import Tokenizer, looks_unsegmented
-from wordkin.errors import CorpusError, warn
+from wordkin.corpus.text import STDIN, advising, read_blocks, text_files
+from wordkin.corpus.tokenizers import Tokenizer
+from wordkin.errors import CorpusError
 from wordkin.storage.files import is_stream, open_write
-
-
-def _tokenized(files: list[str], encoding: str, tokenizer: Tokenizer) -> Iterator[str]:
-    blocks = (block for file in files for block in read_blocks(file, encoding, tokenizer))
-    return whole_sentences(map_ahead(tokenizer.separate, blocks))
-
-
-def _advising(blocks: Iterator[str]) -> Iterator[str]:
-    for block in blocks:
-        yield block
-        if looks_unsegmented(block[:2000]):
-            warn("this looks like Chinese with no spaces between words: add --tokenizer chinese")
-            yield from blocks
 
 
 def _recording(blocks: Iterable[str], copy: IO[bytes]) -> Iterator[str]:
     for block in blocks:
-        marshal.dump(block, copy)
+        with needing_room("The text waits for its second pass", copy):
+            marshal.dump(block, copy)
         yield block
 
 
@@ -59,17 +50,17 @@ def learn_and_join(
         tokenizer.name != "whitespace" or any(file == STDIN or is_stream(file) for file in files)
     )
     with tempfile.TemporaryFile() as copy:
-        text = _tokenized(files, encoding, tokenizer)
-        text = text if tokenizer.name == "chinese" else _advising(text)
+        blocks = advising(read_blocks(files, encoding, tokenizer), tokenizer)
+        text = whole_sentences(map_ahead(tokenizer.separate, blocks))
         text = _recording(text, copy) if needs_copy else text
-        tally = count_text(text, learner.connector_words, learner.delimiter, learner._max_size)
+        tally = count_blocks(text, Tokens.of_text, learner)
         if not tally.words:
             raise CorpusError(f"there are no words in {', '.join(files[:10])}")
-        learner._add(tally)
+        learner.add_tally(tally)
         frozen = learner.freeze()
         if output is not None:
-            text = _replaying(copy) if needs_copy else _tokenized(files, encoding, tokenizer)
+            text = _replaying(copy) if needs_copy else whole_sentences(read_blocks(files, encoding))
             with open_write(output) as stream:
-                for block in map_ahead(frozen._matcher().join_text, text):
+                for block in map_ahead(frozen.matcher().join_text, text):
                     stream.write(block)
     return frozen

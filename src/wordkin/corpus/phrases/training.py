@@ -4,7 +4,6 @@ from collections.abc import Collection
 from typing import TYPE_CHECKING
 
 from wordkin.corpus.phrases.frozen import FrozenPhrases
-from wordkin.corpus.phrases.learning import Phrases
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import CountedCorpus
@@ -17,9 +16,5 @@ def join_in_corpus(
     from wordkin.corpus.phrases.encoded import EncodedSentences  # imports Numba
 
     sentences = EncodedSentences(corpus, stopwords)
-    if phrases is None:
-        learned = Phrases()
-        learned._add(sentences.count(learned.delimiter, learned._max_size))
-        phrases = learned.freeze()
-        del learned  # the counts are large
-    return phrases, sentences.join(phrases._matcher())
+    phrases = sentences.learn() if phrases is None else phrases
+    return phrases, sentences.join(phrases.matcher())

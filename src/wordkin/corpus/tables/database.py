@@ -1,12 +1,15 @@
 """A scratch DuckDB database that stays offline, spills to disk and leaves nothing behind."""
 
+import errno
 import os
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from wordkin.corpus.scratch import needing_room
 from wordkin.errors import CorpusError, import_extra
 from wordkin.storage.files import scratch_folder
 
@@ -48,6 +51,12 @@ def summary_of(error: Exception) -> str:
     return str(error).partition("\n")[0].split("Error: ", 1)[-1].rstrip(". ")
 
 
+def raise_if_full(error: Exception) -> None:
+    """DuckDB has only its message to tell a full disk from a bad file."""
+    if re.match(r"IO Error: Could not write|Out of Memory Error: failed to offload", str(error)):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)) from error
+
+
 @contextmanager
 def scratch_database() -> Iterator[Database]:
     duckdb = import_extra("duckdb", "tables")
@@ -58,6 +67,7 @@ def scratch_database() -> Iterator[Database]:
         "threads": min(os.cpu_count() or 1, _MAX_THREADS),
     }
     with (
+        needing_room("A table is copied and sorted"),
         scratch_folder() as folder,
         closing(
             duckdb.connect(config={**config, "temp_directory": str(folder / "spill")})
@@ -71,6 +81,7 @@ def scratch_database() -> Iterator[Database]:
         try:
             yield Database(connection, folder, duckdb.Error)
         except duckdb.Error as error:
+            raise_if_full(error)
             raise CorpusError(
                 f"cannot work through the table: {summary_of(error)}. "
                 "If the disk is full, set TMPDIR to a folder with more room."

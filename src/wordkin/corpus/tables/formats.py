@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from wordkin.corpus.tables.database import Database, summary_of
+from wordkin.corpus.tables.database import Database, raise_if_full, summary_of
 from wordkin.corpus.tables.header import find_header, position_of, spellings_of
 from wordkin.corpus.tables.sources import literal, local_bytes, local_text, suffix_of
 from wordkin.corpus.text import name_of
@@ -67,6 +67,7 @@ def naming_failure(database: Database, origin: str, remedy: str) -> Iterator[Non
     try:
         yield
     except database.error as error:
+        raise_if_full(error)
         cause = re.sub(r""" in file "[^"]*",?""", "", summary_of(error))
         if line := re.match(r"CSV Error on Line: (\d+)", cause):
             origin = f"{origin}, line {line[1]}"

@@ -105,44 +105,38 @@ def literal(path: Path) -> str:
 
 
 @contextmanager
-def _removed_after(copy: Path) -> Iterator[Path]:
-    try:
-        yield copy
-    finally:
-        copy.unlink(missing_ok=True)
-
-
-@contextmanager
 def local_bytes(path: str, folder: Path) -> Iterator[Path]:
     """The file itself if it is local and not compressed, or else a copy in `folder` that is."""
     if is_local(path) and compression_of(path) is None:
         yield Path(path).expanduser().absolute()
         return
-    with _removed_after(folder / "bytes") as copy:
-        with open_source(path) as stream, copy.open("wb") as target:
-            shutil.copyfileobj(stream, target)
-        yield copy
+    copy = folder / "bytes"
+    with open_source(path) as stream, copy.open("wb") as target:
+        shutil.copyfileobj(stream, target)
+    yield copy
+    copy.unlink()  # after an error it goes with the folder
 
 
 @contextmanager
 def local_text(path: str, encoding: str, folder: Path) -> Iterator[Path]:
     """A copy in `folder`, in the one form of text that DuckDB always reads: UTF-8 with LF."""
-    with _removed_after(folder / "text") as copy:
-        with (
-            open_source(path) as stream,
-            open_text(stream, encoding) as text,
-            copy.open("w", encoding="utf-8", newline="") as target,
-        ):
-            try:
-                target.write(without_bom(text.readline()))
-                while block := text.read(_BLOCK_CHARACTERS) + text.readline():
-                    target.write(_SPACES_ONLY_LINE.sub("\n", "\n" + block)[1:])
-            except UnicodeError as error:
-                raise CorpusError(
-                    f"{name_of(path)}: not {encoding} text{_context_of(error)}. "
-                    "Name its encoding with --encoding (encoding= of TableColumn or EventLog)."
-                ) from error
-        yield copy
+    copy = folder / "text"
+    with (
+        open_source(path) as stream,
+        open_text(stream, encoding) as text,
+        copy.open("w", encoding="utf-8", newline="") as target,
+    ):
+        try:
+            target.write(without_bom(text.readline()))
+            while block := text.read(_BLOCK_CHARACTERS) + text.readline():
+                target.write(_SPACES_ONLY_LINE.sub("\n", "\n" + block)[1:])
+        except UnicodeError as error:
+            raise CorpusError(
+                f"{name_of(path)}: not {encoding} text{_context_of(error)}. "
+                "Name its encoding with --encoding (encoding= of TableColumn or EventLog)."
+            ) from error
+    yield copy
+    copy.unlink()
 
 
 def _context_of(error: UnicodeError) -> str:
