@@ -108,7 +108,7 @@ def main() -> None:
     options = parser.parse_args()
 
     # As gensim is imported before the clock starts, wordkin's kernels are compiled and loaded.
-    wordkin.corpus.phrases.Phrases([["warm", "up"]], connector_words=["of"])
+    wordkin.Phrases([["warm", "up"]], connector_words=["of"])
     print("| Learn and join phrases | wordkin | gensim | Times faster | Target | Same output |")
     print("| --- | ---: | ---: | ---: | ---: | --- |")
     all_agree = True

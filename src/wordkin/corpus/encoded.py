@@ -60,7 +60,9 @@ class CountedCorpus:
         with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as file:
             for block in blocks:
                 if max_tokens and len(self._lexicon) > max(max_tokens, _SMALLEST_SPILL):
-                    self._spill(file.tell() // 4)
+                    self._spilled = self._spilled or SpilledLexicons()
+                    self._spilled.add(self._lexicon)
+                    self._bounds.append(file.tell() // 4)
                     self._lexicon = new_lexicon()
                 self._append(file, self._lexicon.encode(block))
             length = file.tell() // 4
@@ -70,10 +72,9 @@ class CountedCorpus:
                 if 4 * length > IN_MEMORY_BYTES
                 else np.frombuffer(bytearray(file.read()), np.int32)
             )
+        self._bounds.append(length)
         if self._spilled:
-            self._spill(length)
-        else:
-            self._bounds.append(length)
+            self._spilled.add(self._lexicon)
 
     def _append(self, file: Any, ids: Ids) -> None:
         is_word = np.concatenate([[self._in_sentence], ids != 0])
@@ -83,11 +84,6 @@ class CountedCorpus:
         self._in_sentence = bool(is_word[-1])
         with needing_room("The corpus takes 4 bytes a word", file):
             file.write(ids.data)
-
-    def _spill(self, position: int) -> None:
-        self._spilled = self._spilled or SpilledLexicons()
-        self._spilled.add(self._lexicon)
-        self._bounds.append(position)
 
     def entries(self, min_count: int) -> Iterator[Entries]:
         """Each word seen at least so often. A lower id means an earlier first appearance."""

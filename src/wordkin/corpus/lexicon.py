@@ -25,15 +25,17 @@ class Entries(NamedTuple):
     counts: NDArray[np.int64]
 
 
-class Lexicon(Protocol):
+class Counted(Protocol):
     def __len__(self) -> int:
         """The number of ids in use, 0 included."""
 
-    def encode(self, block: Any) -> Ids:
-        """Count a block's tokens and return their ids."""
-
     def entries(self, min_count: int) -> Iterator[Entries]:
         """The tokens seen at least so often, a batch at a time."""
+
+
+class Lexicon(Counted, Protocol):
+    def encode(self, block: Any) -> Ids:
+        """Count a block's tokens and return their ids."""
 
 
 def frequent_ids(counts: NDArray[np.int64], min_count: int) -> Iterator[NDArray[np.int64]]:

@@ -75,8 +75,8 @@ class Reader:
         tokenizer = self.tokenizer
         if is_text and isinstance(sentences, TableColumn):
             tokenizer = tokenizer or Tokenizer()
-        takes_tokens = self.takes_tokens or tokenizer is None or _only_splits(tokenizer)
-        if tokenizer is None or (takes_tokens and not is_text):
+        only_splits = isinstance(tokenizer, Tokenizer) and tokenizer.name == "whitespace"
+        if tokenizer is None or ((self.takes_tokens or only_splits) and not is_text):
             return self._count_sequences(items)
         if isinstance(tokenizer, Tokenizer):
             return self._count_text(_text_blocks(_texts(items)), tokenizer)
@@ -95,10 +95,6 @@ class Reader:
             self.workers,
         )
         return CountedCorpus(scanned, TextLexicon, self.max_tokens)
-
-
-def _only_splits(tokenizer: Splitter) -> bool:
-    return isinstance(tokenizer, Tokenizer) and tokenizer.name == "whitespace"
 
 
 def _texts(items: Iterable[Any]) -> Iterator[str]:

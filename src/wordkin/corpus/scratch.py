@@ -15,10 +15,10 @@ def needing_room(need: str, file: IO[bytes] | None = None) -> Iterator[None]:
         if file:
             file.flush()
     except OSError as error:
-        if not file and error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-            raise
         if file:
             with suppress(OSError):  # closing writes again, and later it would hide this error
                 file.close()
+        elif error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
         cause = f"{error.strerror}. {need} here; set TMPDIR to a folder with more room"
         raise OSError(error.errno, cause, tempfile.gettempdir()) from error

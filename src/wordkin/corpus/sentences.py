@@ -36,8 +36,12 @@ class LineSentence:
         *,
         encoding: str | None = None,
     ) -> None:
-        self.source, self.limit, self.encoding = source, limit, encoding
+        self.limit, self.encoding = limit, encoding
         self.max_sentence_length = _checked_length(max_sentence_length)
+        self._set_source(source)
+
+    def _set_source(self, source: Any) -> None:
+        self.source = source
 
     def _sources(self) -> list[Any]:
         return [self.source]
@@ -61,16 +65,8 @@ class LineSentence:
 class PathLineSentences(LineSentence):
     """Like LineSentence, for every file in a folder, by name. `limit` holds for each file."""
 
-    def __init__(
-        self,
-        source: PathLike,
-        max_sentence_length: int = DEFAULT_LENGTH,
-        limit: int | None = None,
-        *,
-        encoding: str | None = None,
-    ) -> None:
-        super().__init__(source, max_sentence_length, limit, encoding=encoding)
-        self.input_files = text_files(source)
+    def _set_source(self, source: Any) -> None:
+        self.source, self.input_files = source, text_files(source)
 
     def _sources(self) -> list[Any]:
         return self.input_files

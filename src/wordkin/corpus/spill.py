@@ -4,23 +4,14 @@ import marshal
 import tempfile
 import weakref
 from collections.abc import Iterator
-from typing import Protocol
 
 import numpy as np
 
 from wordkin.core.types import Key
-from wordkin.corpus.lexicon import Entries
+from wordkin.corpus.lexicon import Counted, Entries
 from wordkin.corpus.scratch import needing_room
 
 SHARES = 128  # merging holds one of these in memory
-
-
-class Counted(Protocol):
-    """What merging needs of a lexicon."""
-
-    def __len__(self) -> int: ...
-
-    def entries(self, min_count: int) -> Iterator[Entries]: ...
 
 
 class SpilledLexicons:

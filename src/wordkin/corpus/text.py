@@ -56,7 +56,6 @@ def _count_newlines(text: str) -> int:
 
 
 def _blocks_of(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer) -> Iterator[str]:
-    """The file's text, with "\\n" for any line end and after the last line, and with no BOM."""
     name, line, text, pending = name_of(source), 1, "", ""
 
     def refuse(text: str, position: int, cause: str) -> CorpusError:
@@ -89,6 +88,7 @@ def _blocks_of(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer
 def read_blocks(
     sources: Iterable[PathLike | IO[bytes]], encoding: str, tokenizer: Tokenizer = _AT_SPACES
 ) -> Iterator[str]:
+    """The files' text, with "\\n" for any line end and after each last line, and with no BOM."""
     return (block for source in sources for block in _blocks_of(source, encoding, tokenizer))
 
 

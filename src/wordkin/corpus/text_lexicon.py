@@ -11,6 +11,8 @@ from wordkin.corpus.packed import SPACE, take, to_bytes, unpack
 from wordkin.errors import CorpusError
 from wordkin.kernels.text import fill_slots, find_tokens, number_tokens, pack_tokens
 
+Scanned = tuple[Index, Cells, Index]  # starts, cells and hashes
+
 SLACK = 16  # bytes are read and written eight at a time
 _WIDE_SPACES = [char for char in map(chr, range(128, 0x3001)) if char.isspace()]
 _MAX_TOKENS = 2**30
@@ -24,12 +26,6 @@ def overlapping(text: Bytes, writeable: bool = False) -> Cells:
     cells: Cells = np.ndarray(len(text) - 7, np.uint64, text, strides=(1,))
     cells.flags.writeable = writeable
     return cells
-
-
-class Scanned(NamedTuple):
-    starts: Index
-    cells: Cells
-    hashes: Index
 
 
 class Strings(NamedTuple):
@@ -58,7 +54,7 @@ class Strings(NamedTuple):
         return type(self)(self.text, self.edges.view(np.uint64).take(chosen).view(np.uint32))
 
     def packed(self) -> Scanned:
-        return Scanned(*pack_tokens(overlapping(self.text), self.edges))
+        return pack_tokens(overlapping(self.text), self.edges)
 
 
 class TextLexicon:
@@ -72,7 +68,7 @@ class TextLexicon:
         return self._known
 
     def encode(self, block: Scanned) -> Ids:
-        self._make_room(len(block.hashes), len(block.cells))
+        self._make_room(tokens=len(block[2]), new_cells=len(block[1]))
         ids, self._known = number_tokens(
             *block, self._slots, self._starts, self._cells, self._counts, self._known
         )

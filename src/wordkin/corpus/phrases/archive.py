@@ -10,6 +10,7 @@ from wordkin.corpus.phrases.joining import PhraseModel
 from wordkin.corpus.phrases.scoring import SCORERS
 from wordkin.errors import FormatError
 from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
+from wordkin.storage.storable import naming
 
 FIELD = "phrases"
 SCORES, COUNTS = "phrases.scores", "phrases.counts"
@@ -51,7 +52,11 @@ def unpack_model(archive: Archive, column: str, model: PhraseModel) -> dict[str,
     """Give the model its settings, and return its table."""
     if FIELD not in archive.metadata:
         raise FormatError("this wordkin file holds no phrases")
-    try:
+    if column == SCORES and COUNTS in archive.tensors:
+        raise FormatError("these phrases are not frozen: use Phrases.load(path).freeze()")
+    if column == COUNTS and SCORES in archive.tensors:
+        raise FormatError("these phrases are frozen: open them with FrozenPhrases.load")
+    with naming("the table of phrases"):
         settings, values = archive.metadata[FIELD], archive.tensors[column]
         keys, connectors = (unpack_keys(archive.tensors[name]) for name in (_KEYS, _CONNECTORS))
         if values.dtype != _DTYPES[column] or values.shape != (len(keys),):
@@ -63,8 +68,5 @@ def unpack_model(archive: Archive, column: str, model: PhraseModel) -> dict[str,
                 raise ValueError(f"{name} is {settings[name]!r:.60}")
             setattr(model, name, settings[name])
         model.scoring = SCORERS.get(settings["scoring"])
-    except (KeyError, TypeError, ValueError) as error:
-        cause = f"the file's phrases are damaged ({error})"
-        raise FormatError(f"{cause}. Write or fetch it again.") from error
     model.connector_words = frozenset(map(str, connectors))
     return dict(zip(map(str, keys), values.tolist(), strict=True))

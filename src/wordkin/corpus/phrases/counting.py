@@ -6,11 +6,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.types import Index
 from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.lexicon import with_room
 from wordkin.corpus.phrases.packed import PackedCounts
-from wordkin.corpus.phrases.sources import batches_of, checked_iterable, text_of
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
 from wordkin.corpus.text_lexicon import Scanned, TextLexicon
 from wordkin.kernels.phrases import END
@@ -48,7 +46,7 @@ class _Counter(TextLexicon):
             room = self._max_size - (len(self) - 1)
             sentences = max(int(np.searchsorted(stops, done + room, "right")), sentences + 1)
             stop = stops[sentences - 1]
-            ids = self.encode(Scanned(starts[done : stop + 1], cells, hashes[done:stop]))
+            ids = self.encode((starts[done : stop + 1], cells, hashes[done:stop]))
             self._is_word = with_room(self._is_word, len(self))
             self._is_word[ids.compress(block.is_word[done:stop])] = True
             done = stop
@@ -56,12 +54,9 @@ class _Counter(TextLexicon):
                 self._prune()
 
     def counts(self, first: int = 1) -> PackedCounts:
-        known = len(self)
-        starts: Index = self._starts[first : known + 1]
-        counts, is_word = self._counts[first:known], self._is_word[first:known]
-        return PackedCounts(
-            starts - starts[0], self._cells[starts[0] : starts[-1]], counts, is_word
-        )
+        ids, starts = slice(first, len(self)), self._starts[first : len(self) + 1]
+        cells = self._cells[starts[0] : starts[-1]]
+        return PackedCounts(starts - starts[0], cells, self._counts[ids], self._is_word[ids])
 
     def _prune(self) -> None:
         everything = self.counts(0)
@@ -97,9 +92,3 @@ def count_blocks(
         counter.add(block)
         words += block.words
     return Tally(counter.counts(), words, counter.min_reduce)
-
-
-def count_sentences(sentences: Any, learner: "Phrases") -> Tally:
-    if (text := text_of(checked_iterable(sentences, "the corpus"))) is not None:
-        return count_blocks(text, Tokens.of_text, learner)
-    return count_blocks(batches_of(sentences), Tokens.of_batch, learner)

@@ -3,9 +3,9 @@
 import math
 from typing import TYPE_CHECKING, Any, Self
 
-from wordkin.corpus.phrases.archive import COUNTS, SCORES, fits, pack_model, unpack_model
+from wordkin.corpus.phrases.archive import SCORES, fits, pack_model, unpack_model
 from wordkin.corpus.phrases.joining import Candidate, PhraseModel
-from wordkin.errors import FormatError, SettingsError
+from wordkin.errors import SettingsError
 from wordkin.storage.formats.native import Archive
 
 if TYPE_CHECKING:
@@ -52,8 +52,6 @@ class FrozenPhrases(PhraseModel):
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        if COUNTS in archive.tensors:
-            raise FormatError("these phrases are not frozen: use Phrases.load(path).freeze()")
         frozen = cls.__new__(cls)
         frozen.phrasegrams = unpack_model(archive, SCORES, frozen)
         return frozen

@@ -35,7 +35,7 @@ class PhraseModel(Storable, ABC):
     def matcher(self) -> "Matcher | None":
         """The compiled way to join, if there is one that gives what `analyze_sentence` gives."""
 
-    def _can_match(self, text: Iterable[str]) -> bool:
+    def _can_match(self, text: list[str]) -> bool:
         """Whether the matcher is right for these pieces of text."""
         return True
 

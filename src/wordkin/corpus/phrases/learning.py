@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from wordkin.core.types import PathLike
-from wordkin.corpus.phrases.archive import COUNTS, SCORES, fits, pack_model, unpack_model
+from wordkin.corpus.phrases.archive import COUNTS, fits, pack_model, unpack_model
 from wordkin.corpus.phrases.frozen import FrozenPhrases
 from wordkin.corpus.phrases.joining import Candidate, PhraseModel
 from wordkin.corpus.phrases.packed import PackedCounts
 from wordkin.corpus.phrases.scoring import Scorer, checked_scorer, lowest_useful_count
-from wordkin.corpus.phrases.sources import check_strings
-from wordkin.errors import CorpusError, FormatError, SettingsError, warn
+from wordkin.corpus.phrases.sources import batches_of, check_strings, checked_iterable, text_of
+from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.storage.formats.native import Archive
 
 if TYPE_CHECKING:
@@ -99,9 +99,12 @@ class Phrases(PhraseModel):
         return self._describe(f"{len(self._counts)} vocab")
 
     def _count(self, sentences: Iterable[Iterable[str]]) -> "Tally":
-        from wordkin.corpus.phrases.counting import count_sentences  # imports Numba
+        from wordkin.corpus.phrases.counting import count_blocks  # imports Numba
+        from wordkin.corpus.phrases.tokens import Tokens
 
-        return count_sentences(sentences, self)
+        if (text := text_of(checked_iterable(sentences, "the corpus"))) is not None:
+            return count_blocks(text, Tokens.of_text, self)
+        return count_blocks(batches_of(sentences), Tokens.of_batch, self)
 
     def add_vocab(self, sentences: Iterable[Iterable[str]]) -> None:
         """Count more sentences."""
@@ -191,13 +194,9 @@ class Phrases(PhraseModel):
         is_usual = len(self.delimiter) == 1 and self.delimiter not in "".join(self.connector_words)
         return self.freeze().matcher() if is_usual else None
 
-    def _can_match(self, text: Iterable[str]) -> bool:
+    def _can_match(self, text: list[str]) -> bool:
         # A token that holds the delimiter is scored whole here, but by its parts once frozen.
-        try:
-            return self.delimiter not in "".join(text)
-        except TypeError:
-            check_strings(list(text))
-            raise
+        return self.delimiter not in check_strings(text)
 
     def to_archive(self) -> Archive:
         """Packed counts stay so, which keeps a pickle quick, and its copy as small."""
@@ -217,8 +216,6 @@ class Phrases(PhraseModel):
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        if SCORES in archive.tensors:
-            raise FormatError("these phrases are frozen: open them with FrozenPhrases.load")
         phrases = cls.__new__(cls)
         phrases.vocab = unpack_model(archive, COUNTS, phrases)
         if _PACKED[0] in archive.tensors:

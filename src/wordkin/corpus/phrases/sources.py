@@ -53,9 +53,10 @@ def checked_iterable(value: Any, what: str) -> Any:
     return value
 
 
-def check_strings(tokens: list[Any]) -> None:
+def check_strings(tokens: list[Any]) -> str:
+    """Returns them end to end."""
     try:
-        "".join(tokens)
+        return "".join(tokens)
     except TypeError:
         token = next(token for token in tokens if not isinstance(token, str))
         raise CorpusError(

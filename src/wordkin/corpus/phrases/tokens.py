@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import NamedTuple, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from wordkin.core.types import Bytes, Ids, Index
 from wordkin.corpus.blocks import Batch
@@ -35,13 +34,10 @@ class Tokens(NamedTuple):
     repeats_first: bool = False  # the first token was the last of the block before
 
     @classmethod
-    def of(cls, strings: Strings, connectors: StringSet) -> Self:
-        """A newline, which no escaped string starts with, ends a sentence."""
+    def of(cls, strings: Strings, connectors: StringSet, ends: list[int] | None = None) -> Self:
+        """Sentences end at `ends`, and at newlines, which no escaped string starts with."""
         is_end = strings.text.take(strings.edges[::2]) == ord("\n")
-        return cls._ending(strings, is_end, connectors)
-
-    @classmethod
-    def _ending(cls, strings: Strings, is_end: NDArray[np.bool_], connectors: StringSet) -> Self:
+        is_end[ends or []] = True
         kinds = is_end * np.uint8(END)
         if connectors.strings:
             kinds += ((connectors.find(strings) >= 0) & ~is_end) * np.uint8(CONNECTOR)
@@ -53,10 +49,8 @@ class Tokens(NamedTuple):
 
     @classmethod
     def of_batch(cls, batch: Batch, connectors: StringSet) -> Self:
-        is_end = np.zeros(len(batch.words), bool)
-        is_end[batch.ends] = True
         try:
-            return cls._ending(Strings.of(batch.words), is_end, connectors)
+            return cls.of(Strings.of(batch.words), connectors, batch.ends)
         except TypeError:
             check_strings(batch.words)
             raise

@@ -69,17 +69,15 @@ def scratch_database() -> Iterator[Database]:
     with (
         needing_room("A table is copied and sorted"),
         scratch_folder() as folder,
-        closing(
-            duckdb.connect(config={**config, "temp_directory": str(folder / "spill")})
-        ) as connection,
+        closing(duckdb.connect(config=config | {"temp_directory": str(folder / "spill")})) as db,
     ):
-        connection.execute(
+        db.execute(
             "SET enable_progress_bar = false; SET TimeZone = 'UTC'; SET Calendar = 'gregorian';"
             # A type guessed from a sample would fail on, or drop, the rows that differ.
             f"SET pandas_analyze_sample = {2**62}; {_TRIMMED}"
         )
         try:
-            yield Database(connection, folder, duckdb.Error)
+            yield Database(db, folder, duckdb.Error)
         except duckdb.Error as error:
             raise_if_full(error)
             raise CorpusError(
