@@ -76,12 +76,14 @@ def test_a_reader_that_has_seen_enough_gets_no_complaint(vectors, tmp_path, unre
     assert (done.returncode, done.stderr) == (1, "")
 
 
-def test_no_room_for_a_thread(wordkin, topics_file, monkeypatch):
-    def start(_):
-        raise RuntimeError("can't start new thread")
-
-    monkeypatch.setattr(threading.Thread, "start", start)
-    code, _, message = wordkin(f"{TRAIN} --workers 2")
+@on_linux
+def test_no_room_for_a_thread(wordkin, monkeypatch):
+    monkeypatch.setattr("wordkin.cli.app.app", lambda **_: threading.Thread().start())
+    usual = threading.stack_size(1 << 60)
+    try:
+        code, _, message = wordkin("train")
+    finally:
+        threading.stack_size(usual)
     assert code == 1
     assert "no room for another thread" in message
 
