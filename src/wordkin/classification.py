@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from wordkin.core.types import Key
+from wordkin.core.types import Key, Rows
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, import_extra, warn
 from wordkin.models import Word2Vec
@@ -30,8 +30,6 @@ __all__ = ["Report", "Scores", "classify", "classify_texts"]
 
 _FEW_TEST_ROWS = 5
 _SMALL_MATRIX = 10_000_000  # numbers
-
-Rows = NDArray[np.intp]
 
 
 class Scores(NamedTuple):

@@ -1,12 +1,13 @@
 """The explorer's answers and guards, without a browser."""
 
+import mimetypes
 import socket
 import sys
 import threading
 
 import numpy as np
 import pytest
-from helpers import small
+from helpers import FIXTURES, small
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -193,6 +194,7 @@ def test_integer_keys_are_typed_as_digits_and_never_taken_for_rows():
     assert client.get("/api/word?word=1").status_code == 404
 
 
+@pytest.mark.filterwarnings("ignore:.* is a zero vector")
 def test_a_lone_word_and_a_zero_vector_have_answers():
     client = client_of(Explored("", vectors_of(["oak"], [[0.0]])))
     assert client.get("/api/word?word=oak").json["results"] == []
@@ -258,3 +260,21 @@ def test_a_missing_package_names_the_extra(monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
     with pytest.raises(MissingExtraError, match=r"\[explore\]"):
         explore("absent", 0)
+
+
+def test_scripts_are_scripts_whatever_the_registry_says(tmp_path):
+    mimetypes.add_type("text/plain", ".js")
+    save_vectors(vectors_of(), tmp_path / "a")
+    client = create_app(open_explored(str(tmp_path / "a"))).test_client()
+    with client.get("/static/main.js") as reply:
+        assert reply.mimetype == "text/javascript"
+
+
+@pytest.mark.parametrize("name", ["vectors.wordkin", "text-model.wordkin"])
+def test_the_file_may_be_written_over_while_it_is_explored(tmp_path, name):
+    (path := tmp_path / name).write_bytes((FIXTURES / "version-1" / name).read_bytes())
+    explored = open_explored(str(path))
+    before = explored.word(explored.frequent[0], 3)
+    with path.open("r+b") as file:
+        file.write(bytes(path.stat().st_size))
+    assert explored.word(explored.frequent[0], 3) == before

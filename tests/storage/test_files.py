@@ -5,10 +5,13 @@ import subprocess
 import sys
 import threading
 import zipfile
+from pathlib import Path
+from types import SimpleNamespace
 
+import psutil
 import pytest
 
-from wordkin.errors import FormatError
+from wordkin.errors import FormatError, SettingsError
 from wordkin.storage import files
 from wordkin.storage.files import scratch_folder
 
@@ -151,3 +154,52 @@ def test_a_killed_processs_scratch_folder_is_removed_and_a_live_one_is_not(tmp_p
     with scratch_folder() as first, scratch_folder() as second:
         assert set(tmp_path.iterdir()) == {first, second}
     assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def windows(monkeypatch):
+    """An open file can be neither removed, renamed nor replaced."""
+
+    def refusing(action):
+        def act(*paths, **options):
+            in_use = {Path(file.path) for file in psutil.Process().open_files()}
+            if any(Path(path).resolve() in in_use for path in paths):
+                raise PermissionError(errno.EACCES, "Access is denied", os.fspath(paths[0]))
+            return action(*paths, **options)
+
+        return act
+
+    for name in ("unlink", "rename", "replace"):
+        monkeypatch.setattr(os, name, refusing(getattr(os, name)))
+    for module in ("scratch", "replacing"):
+        monkeypatch.setattr(f"wordkin.storage.{module}.sys", SimpleNamespace(platform="win32"))
+
+
+def test_a_file_that_cannot_take_its_place_is_kept_and_named(tmp_path, windows):
+    path = tmp_path / "a.txt"
+    write(path, b"old")
+    with path.open("rb"):
+        for data in (b"newer", b"newest"):
+            with pytest.raises(PermissionError, match="the new one is kept as") as caught:
+                write(path, data)
+    assert read(path) == b"old"
+    write(path)
+    (kept,) = set(tmp_path.iterdir()) - {path}
+    assert kept.match("new-*-a.txt")
+    assert str(kept) in caught.value.strerror
+    assert read(kept) == b"newest"
+
+
+def test_windows_removes_only_what_the_killed_left(tmp_path, monkeypatch, windows):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (tmp_path / "wordkin-killed").mkdir()
+    (tmp_path / "wordkin-killed" / "in-use").touch()
+    with scratch_folder() as first, scratch_folder() as second:
+        assert set(tmp_path.iterdir()) == {first, second}
+        assert (first / "in-use").exists()
+    test_two_writers_do_not_disturb_each_other(tmp_path)
+
+
+def test_windows_is_not_told_of_dev_stdout(windows):
+    with pytest.raises(SettingsError, match=r"must be a file$"):
+        files.check_output("-", [])

@@ -18,9 +18,10 @@ from wordkin.storage.formats.native import (
     pack_keys,
     read_archive,
     unpack_keys,
+    verify_archive,
     write_archive,
 )
-from wordkin.vectors import KeyedVectors
+from wordkin.vectors import ApproximateIndex, KeyedVectors, load_vectors
 
 FIXTURE = FIXTURES / "version-1/vectors.wordkin"
 
@@ -73,7 +74,9 @@ def test_version_1_stays_readable_by_wordkin_and_by_safetensors():
 
 def test_safetensors_reads_what_is_written_today(tmp_path):
     KeyedVectors.load(FIXTURE).save(tmp_path / "a")
-    np.testing.assert_equal(*map(safetensors.numpy.load_file, (tmp_path / "a", FIXTURE)))
+    today, old = map(safetensors.numpy.load_file, (tmp_path / "a", FIXTURE))
+    assert today.pop("wordkin.checksums").shape == (1 + len(old), 8)
+    np.testing.assert_equal(today, old)
 
 
 @pytest.mark.parametrize("name", ["model", "model.gz", "memory://native/model"])
@@ -152,3 +155,79 @@ def test_other_files_are_named(tmp_path):
 def test_the_name_chooses_the_format():
     names = ["a.bin", "a.BIN.gz", "a.txt", "s3://b/a.vec.zip", "a.model", "a.gz", "a.bin/b"]
     assert list(map(format_for_name, names)) == ["binary"] * 2 + ["text"] * 2 + ["native"] * 3
+
+
+@pytest.fixture
+def saved(tmp_path):
+    KeyedVectors.load(FIXTURE).save(tmp_path / "a")
+    return tmp_path / "a"
+
+
+def flip(path, near):
+    data = bytearray(path.read_bytes())
+    data[data.index(near)] ^= 1
+    path.write_bytes(data)
+
+
+def test_a_flipped_bit_anywhere_and_a_zeroed_tail_are_noticed(saved):
+    data = saved.read_bytes()
+    flipped = [
+        data[:at] + bytes([byte ^ 1 << at % 8]) + data[at + 1 :] for at, byte in enumerate(data)
+    ]
+    as_old = data.replace(b'version":"2"', b'version":"1"')
+    for damaged in [*flipped, as_old, data[:-150] + bytes(150)]:
+        saved.write_bytes(damaged)
+        with pytest.raises(FormatError):
+            KeyedVectors.load(saved)
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["info a --verify", "similar a oak", "similar a", "similar a --limit 9", "convert a b.csv"],
+)
+def test_commands_refuse_a_damaged_matrix(wordkin, saved, line):
+    flip(saved, np.float32(-1.25).tobytes())
+    code, _, error = wordkin(line)
+    assert code == 1
+    assert "the checksum of vectors does not match" in error
+
+
+def test_mapping_checks_all_but_the_matrix(saved):
+    flip(saved, np.float32(-1.25).tobytes())
+    assert len(KeyedVectors.load(saved, mmap="r")) == 4
+    with pytest.raises(FormatError, match="checksum of vectors"):
+        KeyedVectors.load(saved, mmap="r+")
+    flip(saved, b"oak")
+    with pytest.raises(FormatError, match="checksum of keys"):
+        KeyedVectors.load(saved, mmap="r")
+
+
+def test_edits_in_place_are_no_damage_and_verify_says_what_it_checked(wordkin, saved):
+    assert "checksums: all match" in wordkin("info a --verify")[1]
+    KeyedVectors.load(saved, mmap="r+").vectors[0, 0] = 9
+    assert load_vectors(saved)["oak"][0] == 9
+    assert "checksums: none is stored for vectors\n" in wordkin("info a --verify")[1]
+    KeyedVectors.load(saved).save(saved)
+    assert verify_archive(saved) == []
+    assert set(verify_archive(FIXTURE)) == set(read_archive(FIXTURE).tensors)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "opener"),
+    [
+        ("vectors", "vectors", "KeyedVectors.load"),
+        ("index", "index", "ApproximateIndex.load"),
+        ("text-model", "model", "Word2Vec.load"),
+        ("phrases", "phrases", "Phrases.load"),
+    ],
+)
+def test_a_file_names_its_kind_and_what_opens_it(wordkin, name, kind, opener):
+    path = FIXTURE.with_stem(name)
+    assert json.loads(wordkin(f"info '{path}' --json")[1])["kind"] == kind
+    with pytest.raises(FormatError, match=f"{name}.wordkin: it holds .*open it with {opener}"):
+        (KeyedVectors if kind in ("index", "phrases") else ApproximateIndex).load(path)
+
+
+def test_an_old_checkpoint_says_how_far_it_came():
+    with pytest.warns(UserWarning, match="1 of 4 epochs"):
+        KeyedVectors.load(FIXTURE.with_stem("checkpoint"))

@@ -86,6 +86,7 @@ def test_an_integer_is_a_row_only_where_no_key_is_an_integer(wv):
     assert wv.most_similar_batch(np.array([2])) == [wv.most_similar(2)]
 
 
+@pytest.mark.filterwarnings("ignore:.* is a zero vector")
 def test_a_zero_vector_gives_no_nan(wv):
     wv["nil"] = [0, 0]
     assert wv.similarity("nil", "oak") == wv.n_similarity(["nil"], ["oak"]) == 0

@@ -13,6 +13,7 @@ import wordkin
 from wordkin.cli.reporting import say
 from wordkin.cli.train import save_model
 from wordkin.storage.files import check_output
+from wordkin.storage.formats import format_for_name
 
 _PROSE = re.compile(r'"""(.*?)"""|((?:#[ \t][^\n]*\n[ \t]*)+)', re.DOTALL)
 _WORD = re.compile(r"[a-z]{2,}")
@@ -39,6 +40,7 @@ def demo(
     """Train on the docstrings and comments of the standard library and NumPy."""
     if output is not None:
         check_output(output, [])
+        format_for_name(output)  # refuses now a format whose extra is missing
     say("Reading the docstrings and comments of the standard library and NumPy.")
     model = wordkin.Word2Vec(_paragraphs(), sg=1, epochs=10, sample=3e-4, progress=True)
     vectors = model.wv

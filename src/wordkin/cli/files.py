@@ -6,15 +6,16 @@ from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
+from numpy.typing import NDArray
 
 from wordkin.cli.terminal import print_json, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
-from wordkin.errors import FormatError
 from wordkin.storage.files import check_output
 from wordkin.storage.formats import format_for_name
-from wordkin.storage.formats.native import is_native, read_archive
+from wordkin.storage.formats.native import is_native, read_archive, verify_archive
 from wordkin.storage.formats.reading import read_word2vec
-from wordkin.vectors import KeyedVectors, load_vectors
+from wordkin.storage.storable import naming
+from wordkin.vectors import KeyedVectors, load_vectors, save_vectors
 from wordkin.vectors.archive import MODEL_PREFIX
 
 _FIRST_WORDS = 10
@@ -26,6 +27,10 @@ class Target(StrEnum):
     BINARY = "binary"
     GLOVE = "glove"
     PROJECTOR = "projector"
+    CSV = "csv"
+    TSV = "tsv"
+    PARQUET = "parquet"
+    NPY = "npy"
 
 
 def convert(
@@ -34,8 +39,9 @@ def convert(
         str,
         typer.Argument(
             metavar="OUT",
-            help=".bin is word2vec binary, .txt and .vec are word2vec text, and any other name is "
-            "native. Add .gz, .bz2, .xz or .zip to compress.",
+            help=".bin is word2vec binary, .txt and .vec are word2vec text, .csv, .tsv, .parquet "
+            "and .npy are what they say, and any other name is native. "
+            "Add .gz, .bz2, .xz or .zip to compress.",
         ),
     ],
     to: Annotated[
@@ -53,39 +59,33 @@ def convert(
     if target is not Target.PROJECTOR:
         check_output(output, [model])
     vectors = load_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit)
-    if target is Target.PROJECTOR:
-        vectors.save_projector(output)
-    elif target is Target.NATIVE:
-        vectors.save(output)
-    else:
-        vectors.save_word2vec_format(
-            output, binary=target is Target.BINARY, write_header=target is not Target.GLOVE
-        )
+    save_vectors(vectors, output, target.value)
+
+
+def _describe_vectors(keys: list[Any], matrix: NDArray[Any]) -> dict[str, Any]:
+    shape = {"words": len(keys), "vector_size": matrix.shape[1]}
+    return {**shape, "dtype": matrix.dtype.name, "first_words": keys[:_FIRST_WORDS]}
 
 
 def _describe(path: str, encoding: str) -> dict[str, Any]:
-    keys: list[Any]
-    extra: dict[str, Any] = {}
-    if is_native(path):
-        archive = read_archive(path, mmap="r", skip=MODEL_PREFIX)
-        try:
-            vectors = KeyedVectors.from_archive(archive)
-        except FormatError as error:
-            raise FormatError(f"{path}: {error}") from error
-        name, keys, matrix = "native", vectors.index_to_key, vectors.vectors
-        extra = {"attributes": list(vectors.expandos), **archive.metadata}
-    else:
+    if not is_native(path):
         keys, matrix, layout = read_word2vec(path, encoding=encoding)
-        name = layout.name
-    return {
-        "file": path,
-        "format": name,
-        "words": len(keys),
-        "vector_size": matrix.shape[1],
-        "dtype": matrix.dtype.name,
-        "first_words": keys[:_FIRST_WORDS],
-        **extra,
-    }
+        return {"format": layout.name, "kind": "vectors", **_describe_vectors(keys, matrix)}
+    archive = read_archive(path, mmap="r", skip=MODEL_PREFIX)
+    facts = {"format": "native", "kind": archive.metadata.get("kind")}
+    if "vectors" in archive.tensors:
+        with naming(path):
+            vectors = KeyedVectors.from_archive(archive)
+        facts |= _describe_vectors(*vectors.keys_and_matrix())
+        facts["attributes"] = list(vectors.expandos)
+    return facts | archive.metadata
+
+
+def _verdict(path: str) -> str:
+    if not is_native(path):
+        return "this format has none; every row was read"
+    unchecked = verify_archive(path)
+    return f"none is stored for {', '.join(unchecked)}" if unchecked else "all match"
 
 
 def _outline(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
@@ -98,9 +98,18 @@ def _outline(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
             yield f"{indent}{name}: {shown}"
 
 
-def info(model: Model, encoding: Encoding = "utf-8", as_json: AsJson = False) -> None:
-    """Print a file's format and size, and how a model was trained."""
-    facts = _describe(model, encoding)
+def info(
+    model: Model,
+    encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+    verify: Annotated[
+        bool, typer.Option("--verify", help="Read all of the file, and compare its checksums.")
+    ] = False,
+) -> None:
+    """Print a file's format, kind and size, and how a model was trained."""
+    facts = {"file": model, **_describe(model, encoding)}
+    if verify:
+        facts["checksums"] = _verdict(model)
     if as_json:
         print_json(facts)
     else:

@@ -11,7 +11,8 @@ from wordkin.cli.reporting import say
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
 from wordkin.errors import SettingsError, WordkinError
-from wordkin.storage.files import check_output
+from wordkin.storage.files import check_output, content_suffix
+from wordkin.storage.formats.tables import SEPARATORS, spell_keys, write_delimited
 from wordkin.storage.formats.testsets import read_test_set
 from wordkin.storage.formats.writing import encode_keys, write_word_numbers
 from wordkin.vectors import evaluation, load_vectors
@@ -22,13 +23,13 @@ from wordkin.vectors.spelling import key_of
 TopN = Annotated[int, typer.Option("--topn", "-n", min=1, help="How many answers to print.")]
 
 
-class Method(StrEnum):
+class Scoring(StrEnum):
     ADD = "3cosadd"
     MULTIPLY = "3cosmul"
 
 
 MethodOption = Annotated[
-    Method, typer.Option(case_sensitive=False, help="Add the cosines, or multiply them.")
+    Scoring, typer.Option(case_sensitive=False, help="Add the cosines, or multiply them.")
 ]
 
 
@@ -77,7 +78,7 @@ def similar(
     as_json: AsJson = False,
 ) -> None:
     """Print the nearest neighbours of each word, with their cosines."""
-    vectors = load_vectors(model, encoding=encoding, limit=limit)
+    vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words)
 
     def answer(word: str) -> None:
         key = key_of(vectors, word)
@@ -100,14 +101,14 @@ def analogy(
         ),
     ] = None,
     topn: TopN = 10,
-    method: MethodOption = Method.ADD,
+    method: MethodOption = Scoring.ADD,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
 ) -> None:
     """Complete "A is to B as C is to ?", as in: man king woman."""
-    vectors = load_vectors(model, encoding=encoding, limit=limit)
-    find = vectors.most_similar if method is Method.ADD else vectors.most_similar_cosmul
+    vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words)
+    find = vectors.most_similar if method is Scoring.ADD else vectors.most_similar_cosmul
 
     def answer(question: list[str]) -> None:
         if len(question) != 3:
@@ -128,7 +129,7 @@ def _percent(share: float | None) -> str:
 
 
 def _print_analogies(
-    file: str, method: Method, scores: list[evaluation.SectionScore], as_json: bool
+    file: str, method: Scoring, scores: list[evaluation.SectionScore], as_json: bool
 ) -> None:
     summaries: list[dict[str, Any]] = [
         {
@@ -172,7 +173,7 @@ def evaluate(
         list[str],
         typer.Argument(help="Analogy questions (a b c d) or rated pairs (a b score), one a line."),
     ],
-    method: MethodOption = Method.ADD,
+    method: MethodOption = Scoring.ADD,
     restrict_vocab: Annotated[
         int, typer.Option(min=1, help="Use only this many words, from the top.")
     ] = 300_000,
@@ -217,13 +218,16 @@ def cluster(
     """Group the words into classes by k-means, and print each word with its class."""
     vectors = load_vectors(model, encoding=encoding, limit=limit)
     keys = vectors.index_to_key
+    separator = SEPARATORS.get(content_suffix(output or "")[1:])
     if output is not None:
         check_output(output, [model])
-        encode_keys(keys)
-    labels = cluster_labels(vectors.vectors, classes, seed).tolist()
-    if output is not None:
-        write_word_numbers(output, keys, labels)
-    for key, label in zip(keys, labels, strict=True):
+        (spell_keys if separator else encode_keys)(keys)
+    labels = cluster_labels(vectors.vectors, classes, seed)
+    if output is not None and separator:
+        write_delimited(output, keys, labels[:, None], separator, "class")
+    elif output is not None:
+        write_word_numbers(output, keys, labels.tolist())
+    for key, label in zip(keys, labels.tolist(), strict=True):
         if as_json:
             print_json({"word": key, "class": label})
         elif output is None:

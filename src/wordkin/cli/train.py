@@ -12,9 +12,8 @@ import wordkin
 from wordkin.cli.reporting import say
 from wordkin.errors import SettingsError
 from wordkin.storage.files import check_output
-from wordkin.storage.formats import format_for_name
+from wordkin.storage.formats import check_keys, format_for_name
 from wordkin.storage.formats.native import is_native as is_native_file
-from wordkin.storage.formats.writing import encode_keys
 from wordkin.vectors import load_vectors, save_vectors
 
 
@@ -188,7 +187,7 @@ def train(
     with trained._reading_once():
         trained.build_vocab(*source, update=previous is not None)
         if not is_native:
-            encode_keys(trained.wv.index_to_key)  # refuse now what the file could not hold
+            check_keys(trained.wv.index_to_key, output)  # refuse now what the file could not hold
         trained.train(*source, **saving)
 
     save_model(trained, output)

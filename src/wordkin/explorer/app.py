@@ -1,5 +1,6 @@
 """The routes."""
 
+import mimetypes
 import re
 from typing import cast, get_args
 
@@ -11,11 +12,18 @@ from werkzeug.exceptions import HTTPException
 from wordkin.explorer.explored import Explored, Json
 from wordkin.explorer.guard import guard
 from wordkin.explorer.maps import Maps
-from wordkin.vectors.projection import Method
+from wordkin.vectors.projection import ProjectionMethod
 from wordkin.vectors.spelling import UnknownWordError
 
 _MOST_WORDS = 1000
 _LONGEST_WORD = 1000
+# Windows's registry may call these text/plain, which a browser then refuses to run or show.
+_TYPES = {
+    ".js": "text/javascript",
+    ".css": "text/css",
+    ".html": "text/html",
+    ".svg": "image/svg+xml",
+}
 
 
 def _text(name: str) -> str:
@@ -36,6 +44,8 @@ def _number(name: str, default: int) -> int:
 def create_app(explored: Explored) -> Flask:
     app, maps, plotly_js = Flask(__name__), Maps(explored), get_plotlyjs()
     guard(app)
+    for suffix, media_type in _TYPES.items():
+        mimetypes.add_type(media_type, suffix)
 
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> ResponseReturnValue:
@@ -74,8 +84,8 @@ def create_app(explored: Explored) -> Flask:
 
     @app.get("/api/map")
     def word_map() -> ResponseReturnValue:
-        method = cast(Method, request.args.get("method", "pca"))
-        if method not in get_args(Method):
+        method = cast(ProjectionMethod, request.args.get("method", "pca"))
+        if method not in get_args(ProjectionMethod):
             abort(400, "method must be pca or tsne.")
         centre = explored.key(_text("word")) if "word" in request.args else None
         abandoned = request.environ.get("waitress.client_disconnected", bool)

@@ -14,7 +14,7 @@ from wordkin.core.types import Key
 from wordkin.errors import FormatError
 from wordkin.explorer.completion import Completer
 from wordkin.models import Word2Vec
-from wordkin.models.opening import load_model_or_vectors
+from wordkin.models.opening import holds_model
 from wordkin.storage.formats import native
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.queries import Neighbours
@@ -104,12 +104,14 @@ class Explored:
 def open_explored(path: str, *, encoding: str = "utf-8", limit: int | None = None) -> Explored:
     """Open a whole model where the file holds one, and otherwise its vectors."""
     name = PurePath(path).name
-    if not native.is_native(path):  # the rows past the limit need not be read
-        return Explored(name, load_vectors(path, encoding=encoding, limit=limit))
+    if not holds_model(path):
+        return Explored(name, load_vectors(path, encoding=encoding, limit=limit, lasting=True))
+    if mmap := None if native.fits_in_memory(path) else "r":
+        native.verify_archive(path)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* was trained with a tokenizer function")  # not needed
-        opened = load_model_or_vectors(path)
-    vectors, model = (opened.wv, opened) if isinstance(opened, Word2Vec) else (opened, None)
+        model = Word2Vec.load(path, mmap)
+    vectors = model.wv
     if limit is not None:
         vectors = vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
     return Explored(name, vectors, model)

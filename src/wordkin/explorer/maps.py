@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 from wordkin.core.types import Key
 from wordkin.explorer.explored import Explored, Json
-from wordkin.vectors.projection import Method, project
+from wordkin.vectors.projection import ProjectionMethod, project
 
 
 class Maps:
@@ -16,7 +16,7 @@ class Maps:
         self._remembered = functools.lru_cache(maxsize=64)(self._computed)
         self._computed(None, 10, "pca")  # so that no request waits for scikit-learn's import
 
-    def _computed(self, centre: Key | None, size: int, method: Method) -> Json:
+    def _computed(self, centre: Key | None, size: int, method: ProjectionMethod) -> Json:
         vectors = self._explored.vectors
         if centre is None:
             keys, scores = self._explored.frequent[:size], None
@@ -28,7 +28,7 @@ class Maps:
         return {"words": list(map(str, keys)), "x": x, "y": y, "scores": scores}
 
     def around(
-        self, centre: Key | None, size: int, method: Method, abandoned: Callable[[], bool]
+        self, centre: Key | None, size: int, method: ProjectionMethod, abandoned: Callable[[], bool]
     ) -> Json | None:
         """A word with its neighbours, or the most frequent words. None once nobody waits for it."""
         if method == "pca":

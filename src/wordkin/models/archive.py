@@ -10,11 +10,12 @@ import numpy as np
 from wordkin.core.settings import Settings
 from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.errors import FormatError, warn
+from wordkin.errors import warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
 from wordkin.models.state import ModelState
 from wordkin.storage.formats.native import Archive
+from wordkin.storage.storable import expect_kind
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
 
@@ -54,7 +55,7 @@ def pack_model(model: ModelState) -> Archive:
         phrases = model.phrases.to_archive()
         archive.tensors |= {MODEL_PREFIX + name: tensor for name, tensor in phrases.tensors.items()}
         archive.metadata["phrases"] = phrases.metadata["phrases"]
-    archive.metadata["model"] = about
+    archive.metadata |= {"kind": "model", "model": about}
     return archive
 
 
@@ -93,8 +94,7 @@ def _unpack_output(archive: Archive, words: list[Any]) -> OutputLayer | None:
 
 def unpack_model(archive: Archive, model: ModelState) -> None:
     """Fill a new model."""
-    if "model" not in archive.metadata:
-        raise FormatError("it holds no whole model: open vectors alone with KeyedVectors.load")
+    expect_kind(archive, "model")
     about = archive.metadata["model"]
     vars(model).update(archive.metadata.get("model_attributes", {}))
     vars(model).update(dataclasses.asdict(Settings(**about["settings"])))

@@ -11,7 +11,7 @@ from wordkin.models import Word2Vec
 from wordkin.plots.figures import make_labels_plain, new_figure, shortened, without_glyph_warnings
 from wordkin.plots.labels import place_labels
 from wordkin.vectors import KeyedVectors
-from wordkin.vectors.projection import Method, project
+from wordkin.vectors.projection import ProjectionMethod, project
 from wordkin.vectors.store import KEY_TYPES
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def plot_words(
     words: Key | Iterable[Key] = (),
     *,
     topn: int | None = None,
-    method: Method = "pca",
+    method: ProjectionMethod = "pca",
     seed: int = 1,
 ) -> "Figure":
     """A map of the words and `topn` neighbours of each; with no word, of the `topn` most frequent.

@@ -12,6 +12,22 @@ from wordkin.errors import FormatError, WordkinError
 from wordkin.storage.formats.migrations import FORMAT_VERSION, migrate
 from wordkin.storage.formats.native import Archive, write_archive, write_archive_to
 
+# What a file of each kind holds, and what opens it.
+_KINDS = {
+    "vectors": ("word vectors", "KeyedVectors.load"),
+    "index": ("an index", "ApproximateIndex.load"),
+    "model": ("a whole model", "Word2Vec.load"),
+    "phrases": ("phrases", "Phrases.load or FrozenPhrases.load"),
+}
+
+
+def expect_kind(archive: Archive, *kinds: str) -> None:
+    """Raise unless the archive is of one of these kinds. The first is the one that is asked for."""
+    kind = archive.metadata.get("kind")
+    if kind is not None and kind not in kinds:
+        content, opener = _KINDS.get(str(kind), (f"a {kind!r}", "a newer wordkin"))
+        raise FormatError(f"it holds {content}, not {_KINDS[kinds[0]][0]}: open it with {opener}")
+
 
 @contextmanager
 def naming(path: PathLike) -> Iterator[None]:

@@ -8,13 +8,8 @@ from numpy.typing import ArrayLike
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError, import_extra
-from wordkin.storage.formats.native import (
-    Archive,
-    pack_keys,
-    read_archive,
-    unpack_keys,
-    write_archive,
-)
+from wordkin.storage.formats.native import Archive, pack_keys, read_archive, unpack_keys
+from wordkin.storage.storable import Storable, expect_kind, naming
 from wordkin.vectors import search
 from wordkin.vectors.queries import Neighbours
 from wordkin.vectors.store import VectorStore
@@ -26,7 +21,7 @@ def _usearch_index(**options: Any) -> Any:
     return import_extra("usearch.index", "index").Index(metric="cos", dtype="f32", **options)
 
 
-class ApproximateIndex:
+class ApproximateIndex(Storable):
     """A graph over the vectors as they are now. It answers faster, but may miss a neighbour.
 
     `connectivity` is the number of links a vector gets, and `expansion` the number of candidates a
@@ -36,6 +31,8 @@ class ApproximateIndex:
     >>> wv.most_similar("oak", topn=1, indexer=index)
     [('elm', 0.83)]
     """
+
+    archived = frozenset({"_keys", "_index"})
 
     def __init__(self, vectors: VectorStore, connectivity: int = 16, expansion: int = 128) -> None:
         if connectivity < 2 or expansion < 1:
@@ -62,30 +59,24 @@ class ApproximateIndex:
             )
         if num_neighbors < 1:
             return []
+        search.warn_if_zero(query)
         found = self._index.search(query, min(num_neighbors, len(self)))
         return [(self._keys[row], 1 - distance) for row, distance in found.to_list()]
 
-    def save(self, path: PathLike) -> None:
-        """Write the index, with its keys, as one native file."""
-        graph = np.frombuffer(self._index.save(), np.uint8)
-        settings = {
-            "vector_size": self._index.ndim,
-            "expansion": self._index.expansion_search,
-            "crc32": zlib.crc32(graph.data),
-        }
-        tensors = {"usearch": graph, "keys": pack_keys(self._keys)}
-        write_archive(path, Archive(tensors, {"index": settings}))
+    def to_archive(self) -> Archive:
+        tensors = {"usearch": np.frombuffer(self._index.save(), np.uint8)}
+        settings = {"vector_size": self._index.ndim, "expansion": self._index.expansion_search}
+        return Archive(
+            tensors | {"keys": pack_keys(self._keys)}, {"kind": "index", "index": settings}
+        )
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Open a saved index. An uncompressed local file is mapped, not copied into memory."""
-        archive = read_archive(path, mmap="r")
-        if "index" not in archive.metadata or not {"usearch", "keys"} <= archive.tensors.keys():
-            raise FormatError(f"{path}: this wordkin file holds no index")
+    def from_archive(cls, archive: Archive) -> Self:
+        expect_kind(archive, "index")
         settings, graph = archive.metadata["index"], archive.tensors["usearch"].data
-        # usearch follows the links in its file unchecked.
-        if zlib.crc32(graph) != settings["crc32"]:
-            raise FormatError(f"{path}: the index is damaged. Build it again.")
+        # usearch follows its links unchecked, and version 1 has no checksum but this one.
+        if "crc32" in settings and zlib.crc32(graph) != settings["crc32"]:
+            raise FormatError("the index is damaged. Build it again.")
         loaded = cls.__new__(cls)
         loaded._keys = unpack_keys(archive.tensors["keys"])
         loaded._index = _usearch_index(ndim=settings["vector_size"])
@@ -93,3 +84,14 @@ class ApproximateIndex:
         loaded._index.expansion_search = settings["expansion"]
         loaded._index.viewed_memory = graph  # must live as long as the view
         return loaded
+
+    def save(self, path: PathLike) -> None:  # type: ignore[override]
+        """Write the index, with its keys, as one native file."""
+        super().save(path)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Open a saved index. An uncompressed local file is mapped, not copied into memory."""
+        archive = read_archive(path, mmap="r")
+        with naming(path):
+            return cls.from_archive(archive)

@@ -1,10 +1,14 @@
 """Which tensors of a native file hold the keys, the vectors and their attributes."""
 
+from types import NoneType
+from typing import Any
+
 import numpy as np
 
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import FormatError
 from wordkin.storage.formats.native import Archive, pack_json, pack_keys, unpack_json, unpack_keys
+from wordkin.storage.storable import expect_kind
 from wordkin.vectors.store import VectorStore
 
 MODEL_PREFIX = "model."
@@ -15,12 +19,13 @@ _JSON_PREFIX = "attribute_json."
 
 def pack_store(store: VectorStore) -> Archive:
     """The store's own arrays, not copies. Rows that were set aside and never filled are left."""
-    count = store.filled_rows()
     if store.vectors.ndim != 2 or len(store.vectors) != len(store):
         raise FormatError(f"cannot save {len(store)} keys with {store.vectors.shape} vectors")
+    keys, matrix = store.keys_and_matrix()
+    count = len(keys)
     tensors = {
-        "vectors": store.vectors[:count],
-        "keys": pack_keys(store.index_to_key[:count]),
+        "vectors": matrix,
+        "keys": pack_keys(keys),
         "vectors_lockf": np.asarray(store.vectors_lockf, np.float32)[: max(count, 1)],
     }
     for name, column in store.expandos.items():
@@ -31,7 +36,32 @@ def pack_store(store: VectorStore) -> Archive:
     if problem := _inconsistency(Archive(tensors), count):
         raise FormatError(f"cannot save these vectors: {problem}")
     tokenizer = {} if store.tokenizer is None else {"tokenizer": store.tokenizer.to_json()}
-    return Archive(tensors, tokenizer)
+    ids = {"keys_are_ids": True} if store.keys_are_ids else {}
+    return Archive(tensors, {"kind": "vectors", **tokenizer, **ids})
+
+
+def _column_packs_exactly(name: object, column: Any, count: int) -> bool:
+    if type(name) is not str or type(column) is not np.ndarray or column.shape != (count,):
+        return False
+    is_json = column.dtype == object and set(map(type, column)) <= {str, int, float, NoneType}
+    return is_json or column.dtype.kind in "biuf"
+
+
+def packs_exactly(store: VectorStore) -> bool:
+    """Whether `unpack_store` would give back all that the store holds, in the same types."""
+    keys, matrix, locks = store.index_to_key, store.peek_vectors(), store.vectors_lockf
+    return (
+        (type(keys), type(store.key_to_index), type(store.expandos)) == (list, dict, dict)
+        and set(map(type, keys)) <= {str, int}
+        and list(store.key_to_index) == keys
+        and list(store.key_to_index.values()) == list(range(len(keys)))
+        and matrix.shape == (len(keys), store.vector_size)
+        and type(locks) is np.ndarray
+        and locks.dtype == np.float32
+        and locks.shape in ((1,), (len(keys),))
+        and type(store.tokenizer) in (Tokenizer, NoneType)
+        and all(_column_packs_exactly(*each, len(keys)) for each in store.expandos.items())
+    )
 
 
 def _inconsistency(archive: Archive, count: int) -> str | None:
@@ -49,6 +79,7 @@ def _inconsistency(archive: Archive, count: int) -> str | None:
 
 def unpack_store(archive: Archive, store: VectorStore) -> None:
     """Fill an empty store. It takes over the archive's matrix and copies the rest."""
+    expect_kind(archive, "vectors", "model")
     tensors = archive.tensors
     if not {"keys", "vectors"} <= tensors.keys():
         raise FormatError("this wordkin file holds no word vectors")
@@ -56,6 +87,7 @@ def unpack_store(archive: Archive, store: VectorStore) -> None:
     if problem := _inconsistency(archive, len(keys)):
         raise FormatError(f"the file is damaged: {problem}. Write or fetch it again.")
     store.set_rows(keys, tensors["vectors"])
+    store.keys_are_ids = bool(archive.metadata.get("keys_are_ids"))
     if "tokenizer" in archive.metadata:
         try:
             store.tokenizer = Tokenizer.from_json(archive.metadata["tokenizer"])

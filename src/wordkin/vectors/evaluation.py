@@ -7,13 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.types import Key
+from wordkin.core.types import Key, Rows
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.storage.formats.testsets import Question, RatedPair, Section
 from wordkin.vectors import search
-from wordkin.vectors.search import Floats, Rows
+from wordkin.vectors.search import Reals
 
-Method = Literal["3cosadd", "3cosmul"]
+AnalogyMethod = Literal["3cosadd", "3cosmul"]
 
 _TILE_ROWS = 2048
 _QUESTIONS_AT_ONCE = 512
@@ -83,16 +83,16 @@ class _Vocabulary:
 class _Scorer:
     """Scores candidate rows as answers. Questions are indexes into the few words that they use."""
 
-    def __init__(self, word_units: Floats, questions: Rows, method: Method) -> None:
+    def __init__(self, word_units: Reals, questions: Rows, method: AnalogyMethod) -> None:
         self._word_units, self._questions, self._method = word_units, questions, method
         self._candidates = self._cosines = word_units
 
-    def set_candidates(self, units: Floats) -> None:
+    def set_candidates(self, units: Reals) -> None:
         self._candidates = units
         if self._method == "3cosmul":
             self._cosines = self._word_units @ units.T
 
-    def scores(self, chosen: Rows) -> Floats:
+    def scores(self, chosen: Rows) -> Reals:
         a, b, c, _ = self._questions[chosen].T
         if self._method == "3cosmul":
             return search.cosmul([self._cosines[b], self._cosines[c]], [self._cosines[a]])
@@ -105,7 +105,7 @@ def _batches(indexes: Rows, size: int) -> list[Rows]:
 
 
 def _answered_correctly(
-    vectors: NDArray[Any], first_variants: Rows, questions: Rows, method: Method
+    vectors: NDArray[Any], first_variants: Rows, questions: Rows, method: AnalogyMethod
 ) -> NDArray[np.bool_]:
     """For each question (a, b, c, d) of rows, whether d outscores all words but a, b and c.
 
@@ -136,7 +136,7 @@ def score_analogies(
     vectors: NDArray[Any],
     sections: Sequence[Section],
     *,
-    method: Method = "3cosadd",
+    method: AnalogyMethod = "3cosadd",
     restrict_vocab: int | None = 300_000,
     case_insensitive: bool = True,
     unknown_is_wrong: bool = False,

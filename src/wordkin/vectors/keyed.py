@@ -1,21 +1,30 @@
 """KeyedVectors itself: the queries, joined to files and evaluation."""
 
-import os
-from typing import IO, Any, Self
+from typing import Any, Self, get_args
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError, warn
-from wordkin.storage.files import check_writable
-from wordkin.storage.formats import format_for_name, native, projector, reading, testsets, writing
+from wordkin.storage.files import check_writable, plain_size
+from wordkin.storage.formats import (
+    Format,
+    format_for_name,
+    native,
+    projector,
+    reading,
+    tables,
+    testsets,
+    writing,
+)
 from wordkin.storage.formats.native import Archive
+from wordkin.storage.storable import Storable, naming
 from wordkin.vectors import evaluation
-from wordkin.vectors.archive import MODEL_PREFIX, pack_store, unpack_store
+from wordkin.vectors.archive import MODEL_PREFIX, pack_store, packs_exactly, unpack_store
 from wordkin.vectors.queries import VectorQueries
 
-_ANALOGY_METHODS: dict[str, evaluation.Method] = {
+_ANALOGY_METHODS: dict[str, evaluation.AnalogyMethod] = {
     "most_similar": "3cosadd",
     "most_similar_cosmul": "3cosmul",
     "3cosadd": "3cosadd",
@@ -23,7 +32,7 @@ _ANALOGY_METHODS: dict[str, evaluation.Method] = {
 }
 
 
-class KeyedVectors(VectorQueries):
+class KeyedVectors(VectorQueries, Storable):
     """Vectors looked up by word, or by any string or integer, with gensim's interface.
 
     >>> wv = KeyedVectors.load_word2vec_format("vectors.bin")
@@ -31,8 +40,9 @@ class KeyedVectors(VectorQueries):
     [('elm', 0.83), ('birch', 0.81)]
     """
 
+    archived = frozenset({*vars(VectorQueries(0)), "keys_are_ids"})
+
     def to_archive(self) -> Archive:
-        """The content of this object's native file. The arrays are shared, not copied."""
         return pack_store(self)
 
     @classmethod
@@ -42,33 +52,21 @@ class KeyedVectors(VectorQueries):
         unpack_store(archive, vectors)
         return vectors
 
-    def save(
-        self,
-        fname_or_handle: PathLike | IO[bytes],
-        separately: Any = None,
-        sep_limit: int | None = None,
-        ignore: Any = frozenset(),
-        pickle_protocol: int | None = None,
-    ) -> None:
-        """Write one native file, whatever its name. The other arguments have no effect."""
-        if isinstance(fname_or_handle, str | os.PathLike):
-            native.write_archive(fname_or_handle, self.to_archive())
-        else:
-            native.write_archive_to(fname_or_handle, self.to_archive())
+    def _archives_exactly(self) -> bool:
+        return packs_exactly(self)
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
         """Open a native file, of vectors or of a whole model.
 
         With `mmap="r"` the vectors stay on disk, read-only and shared between processes. "c" allows
-        edits in memory, and "r+" writes them through to the file.
+        edits in memory, and "r+" writes them through to the file. Mapped vectors are not compared
+        with their checksum, since that would read them all.
         """
         archive = native.read_archive(fname, mmap, skip=MODEL_PREFIX)
         native.warn_if_unfinished(fname, archive)
-        try:
+        with naming(fname):
             return cls.from_archive(archive)
-        except FormatError as error:
-            raise FormatError(f"{fname}: {error}") from error
 
     @classmethod
     def load_word2vec_format(
@@ -249,24 +247,46 @@ def load_vectors(
     encoding: str = "utf8",
     unicode_errors: str | None = None,
     limit: int | None = None,
+    lasting: bool = False,
 ) -> KeyedVectors:
-    """The first `limit` vectors of a file in any format. A native file is mapped, read-only."""
+    """The first `limit` vectors of a file in any format.
+
+    A native file is mapped, read-only, and checked if all its rows are used. For a `lasting` use,
+    during which the file may be written over, it is read into memory if it fits.
+    """
     if not native.is_native(path):
         return KeyedVectors.load_word2vec_format(
             path, encoding=encoding, unicode_errors=unicode_errors, limit=limit
         )
-    vectors = KeyedVectors.load(path, mmap="r")
     if limit is not None and limit < 0:
         raise SettingsError(f"limit must not be negative, but is {limit}")
+    copies = lasting and native.fits_in_memory(path)
+    vectors = KeyedVectors.load(path, mmap=None if copies and not limit else "r")
     if limit and limit < len(vectors):
         vectors.keep_rows(np.arange(limit))
+    elif plain_size(path) is not None and (limit or not copies):  # it is mapped, and unchecked
+        native.verify_archive(path, skip=MODEL_PREFIX)
+        if copies:
+            vectors.vectors = np.array(vectors.vectors)
     return vectors
 
 
-def save_vectors(vectors: KeyedVectors, path: PathLike) -> None:
-    """Write the format that the name stands for: see `format_for_name`."""
-    chosen = format_for_name(path)
-    if chosen == "native":
-        vectors.save(path)
-    else:
-        vectors.save_word2vec_format(path, binary=chosen == "binary")
+def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None) -> None:
+    """Write the format `to`, by default the one that the name stands for."""
+    match chosen := to or format_for_name(path):
+        case "native":
+            vectors.save(path)
+        case "text" | "binary" | "glove":
+            vectors.save_word2vec_format(
+                path, binary=chosen == "binary", write_header=to != "glove"
+            )
+        case "csv" | "tsv":
+            tables.write_delimited(path, *vectors.keys_and_matrix(), tables.SEPARATORS[chosen])
+        case "parquet":
+            tables.write_parquet(path, *vectors.keys_and_matrix())
+        case "npy":
+            tables.write_npy(path, *vectors.keys_and_matrix())
+        case "projector":
+            vectors.save_projector(path)
+        case _:
+            raise SettingsError(f"the format must be one of {get_args(Format)}, not {to!r}")

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 from wordkin.errors import SettingsError, import_extra
 from wordkin.vectors.search import unit
 
-Method = Literal["pca", "tsne"]
+ProjectionMethod = Literal["pca", "tsne"]
 
 _SMALL_MAP = 1000  # points
 
 
-def project(vectors: NDArray[Any], method: Method = "pca", seed: int = 1) -> NDArray[np.float64]:
+def project(
+    vectors: NDArray[Any], method: ProjectionMethod = "pca", seed: int = 1
+) -> NDArray[np.float64]:
     """A point (x, y) for each row. Only a row's direction counts."""
     if method not in ("pca", "tsne"):
         raise SettingsError(f"the method must be 'pca' or 'tsne', not {method!r}")

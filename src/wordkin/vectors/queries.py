@@ -8,11 +8,11 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordkin.core.types import Key
+from wordkin.core.types import Key, Rows
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.vectors import search
-from wordkin.vectors.search import Floats, Rows
-from wordkin.vectors.store import KEY_TYPES, AnyKey, VectorStore
+from wordkin.vectors.search import Reals
+from wordkin.vectors.store import KEY_TYPES, AnyKey, VectorStore, plain_key
 
 Term = AnyKey | NDArray[Any]
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
@@ -22,14 +22,7 @@ Neighbours = list[tuple[Key, float]]
 class Indexer(Protocol):
     """An approximate search that `most_similar` can ask, such as `ApproximateIndex`."""
 
-    def most_similar(self, vector: Floats, num_neighbors: int) -> Neighbours: ...
-
-
-def _listed(terms: Any) -> list[Any]:
-    if terms is None:
-        return []
-    is_vector = isinstance(terms, np.ndarray) and terms.ndim == 1 and terms.dtype.kind not in "UO"
-    return [terms] if is_vector or isinstance(terms, KEY_TYPES) else list(terms)
+    def most_similar(self, vector: Reals, num_neighbors: int) -> Neighbours: ...
 
 
 def _weighted(term: Any, default: float) -> tuple[Term, float]:
@@ -42,6 +35,20 @@ def _weighted(term: Any, default: float) -> tuple[Term, float]:
 
 class VectorQueries(VectorStore):
     """The part of KeyedVectors that compares vectors."""
+
+    def _listed(self, terms: Any) -> list[Any]:
+        if terms is None:
+            return []
+        of_keys = "UOiu" if self.keys_are_ids else "UO"  # an array of these types is no vector
+        is_flat = isinstance(terms, np.ndarray) and terms.ndim == 1
+        is_one = terms.dtype.kind not in of_keys if is_flat else isinstance(terms, KEY_TYPES)
+        return [terms] if is_one else list(terms)
+
+    def _direction_of(self, term: Term, norm: bool = True) -> NDArray[Any]:
+        """`_vector_of`, for a term whose cosines are asked for."""
+        vector = self._vector_of(term, norm)
+        search.warn_if_zero(vector, repr(plain_key(term)) if np.isscalar(term) else "the query")
+        return vector
 
     def _vector_of(self, term: Term, norm: bool) -> NDArray[Any]:
         """A key's vector, at length 1 with `norm`, or a given vector as it is."""
@@ -60,26 +67,27 @@ class VectorQueries(VectorStore):
     def _rows_of(self, terms: Iterable[Term]) -> set[int]:
         return {self.get_index(term) for term in terms if isinstance(term, KEY_TYPES)}
 
-    def _query(self, positive: Terms, negative: Terms) -> tuple[Floats, set[int]]:
+    def _query(self, positive: Terms, negative: Terms) -> tuple[Reals, set[int]]:
         """The unit vector to search for, and the rows of the keys that went into it."""
-        pairs = [_weighted(term, 1.0) for term in _listed(positive)]
-        pairs += [_weighted(term, -1.0) for term in _listed(negative)]
+        pairs = [_weighted(term, 1.0) for term in self._listed(positive)]
+        pairs += [_weighted(term, -1.0) for term in self._listed(negative)]
         if not pairs:
             raise SettingsError("cannot compute similarity with no input")
         terms, weights = zip(*pairs, strict=True)
         mean = self.get_mean_vector(terms, weights, post_normalize=True, ignore_missing=False)
+        search.warn_if_zero(mean)
         return mean, self._rows_of(terms)
 
     def _candidates(self, start: int, stop: int | None, restrict_vocab: int | None) -> slice:
         span = slice(0, restrict_vocab) if restrict_vocab else slice(start, stop or None)
         return slice(*span.indices(self.filled_rows()))
 
-    def _named(self, rows: Rows, scores: Floats) -> Neighbours:
+    def _named(self, rows: Rows, scores: Reals) -> Neighbours:
         keys = [self.index_to_key[row] for row in rows.tolist()]
         return list(zip(keys, scores.tolist(), strict=True))
 
     def _nearest(
-        self, queries: Sequence[tuple[Floats, set[int]]], topn: int, span: slice
+        self, queries: Sequence[tuple[Reals, set[int]]], topn: int, span: slice
     ) -> list[Neighbours]:
         norms = self.norms[span]
         vectors = np.array([vector for vector, _ in queries])
@@ -87,7 +95,7 @@ class VectorQueries(VectorStore):
         found = search.nearest(self._vectors[span], norms, vectors, topn, excluded)
         return [self._named(rows + span.start, scores) for rows, scores in found]
 
-    def _cosines(self, vector: ArrayLike, span: slice = slice(None)) -> Floats:
+    def _cosines(self, vector: ArrayLike, span: slice = slice(None)) -> Reals:
         norms = self.norms[span]  # first: a slice of the matrix would count as another holder
         return search.cosines(vector, self._vectors[span], norms)
 
@@ -170,12 +178,12 @@ class VectorQueries(VectorStore):
         """`most_similar` by 3CosMul, which multiplies the terms' similarities, not adds them."""
         if topn is not None and topn < 1:
             return []
-        sides = _listed(positive), _listed(negative)
+        sides = self._listed(positive), self._listed(negative)
         if not sides[0]:
             raise SettingsError("cannot compute similarity with no input")
         span = self._candidates(0, None, restrict_vocab)
         attracting, repelling = (
-            [self._cosines(self._vector_of(term, True), span) for term in side] for side in sides
+            [self._cosines(self._direction_of(term), span) for term in side] for side in sides
         )
         scores = search.cosmul(attracting, repelling)
         if topn is None:
@@ -186,7 +194,7 @@ class VectorQueries(VectorStore):
     def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
         """The key of `keys_list` that is nearest to `key1`."""
         keys = list(keys_list)
-        return keys[int(search.cosines(self[key1], self[keys]).argmax())]
+        return keys[int(search.cosines(self._direction_of(key1), self[keys]).argmax())]
 
     def get_mean_vector(
         self,
@@ -195,7 +203,7 @@ class VectorQueries(VectorStore):
         pre_normalize: bool = True,
         post_normalize: bool = False,
         ignore_missing: bool = True,
-    ) -> Floats:
+    ) -> Reals:
         """The weighted mean of the keys' vectors; zero if no key is known.
 
         `pre_normalize` takes each key's vector at length 1, and `post_normalize` the result.
@@ -215,7 +223,7 @@ class VectorQueries(VectorStore):
 
     def similarity(self, w1: Key, w2: Key) -> Any:
         """The cosine of two keys' vectors, from -1 to 1."""
-        return self.get_vector(w1, norm=True) @ self.get_vector(w2, norm=True)
+        return self._direction_of(w1) @ self._direction_of(w2)
 
     def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> Any:
         """The cosine of the mean vectors of two lists of keys. Unknown keys are left out."""
@@ -225,20 +233,26 @@ class VectorQueries(VectorStore):
             self.get_mean_vector(keys, pre_normalize=False, post_normalize=True)
             for keys in (ws1, ws2)
         )
+        for keys, mean in ((ws1, first), (ws2, second)):
+            if not mean.any() and all(isinstance(k, KEY_TYPES) and k not in self for k in keys):
+                warn(f"none of {list(keys)!r:.100} is in the vocabulary, so the similarity is 0")
+            else:
+                search.warn_if_zero(mean, "the mean of a list")
         return first @ second
 
     @staticmethod
-    def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> Floats:
+    def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> Reals:
         """The cosine of one vector with each row of a matrix."""
+        search.warn_if_zero(vector_1)
         return search.cosines(vector_1, search.as_floats(vectors_all))
 
     def distance(self, w1: Key, w2: Key) -> Any:
         """One less the cosine of two keys' vectors."""
         return 1 - self.similarity(w1, w2)
 
-    def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Floats:
+    def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Reals:
         """The distance to each of `other_words`, or to every key if none is given."""
-        vector, others = self._vector_of(word_or_vector, False), list(other_words)
+        vector, others = self._direction_of(word_or_vector, False), list(other_words)
         return 1 - (search.cosines(vector, self[others]) if others else self._cosines(vector))
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
@@ -266,7 +280,8 @@ class VectorQueries(VectorStore):
             raise SettingsError(f"cannot pick from {given}: none of them is in the vocabulary")
         if unknown := [word for word in given if word not in self]:
             warn(f"left out {unknown}: not in the vocabulary")
-        return known[int(search.cosines(self.get_mean_vector(known), self[known]).argmin())]
+        search.warn_if_zero(mean := self.get_mean_vector(known), "the mean of the words")
+        return known[int(search.cosines(mean, self[known]).argmin())]
 
     def wmdistance(
         self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True

@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-Floats = NDArray[np.floating[Any]]
-Rows = NDArray[np.intp]
+from wordkin.core.types import Rows
+from wordkin.errors import warn
+
+Reals = NDArray[np.floating[Any]]  # of any width
 
 COSMUL_EPSILON = 1e-6
 
@@ -17,46 +19,51 @@ _FIRST_TILE_ROWS = 4096
 _QUERIES_AT_ONCE = 1024
 
 
-def as_floats(values: ArrayLike) -> Floats:
+def as_floats(values: ArrayLike) -> Reals:
     """The values in a type that BLAS multiplies: float32, or float64 if they need it."""
     array = np.asarray(values)
     return array.astype(np.promote_types(array.dtype, np.float32), copy=False)
 
 
-def lengths(vectors: NDArray[Any]) -> Floats:
+def lengths(vectors: NDArray[Any]) -> Reals:
     """The length of a vector, or of each row, without a copy of the matrix."""
     dtype = np.promote_types(vectors.dtype, np.float32)
     squares = np.einsum("...i,...i->...", vectors, vectors, dtype=dtype)
     return np.asarray(np.sqrt(squares))
 
 
-def divisors(norms: Floats) -> Floats:
+def divisors(norms: Reals) -> Reals:
     """Norms that are safe to divide by: a zero vector stays zero."""
     return norms if norms.min(initial=1) > 0 else np.asarray(norms + (norms == 0))
 
 
-def unit(vectors: ArrayLike) -> Floats:
+def unit(vectors: ArrayLike) -> Reals:
     """A vector, or each row, at length 1, in a new array."""
     floats = as_floats(vectors)
     return floats / divisors(lengths(floats))[..., None]
 
 
-def cosines(vector: ArrayLike, matrix: NDArray[Any], norms: Floats | None = None) -> Floats:
+def warn_if_zero(vector: ArrayLike, name: str = "the query") -> None:
+    if not np.any(vector):
+        warn(f"{name} is a zero vector, which has no direction: its cosine with anything is 0")
+
+
+def cosines(vector: ArrayLike, matrix: NDArray[Any], norms: Reals | None = None) -> Reals:
     """The cosine of a vector with each row."""
     norms = lengths(matrix) if norms is None else norms
-    products: Floats = matrix @ unit(vector).astype(norms.dtype)
+    products: Reals = matrix @ unit(vector).astype(norms.dtype)
     products /= divisors(norms)
     return products
 
 
-def cosmul(positive: Sequence[Floats], negative: Sequence[Floats]) -> Floats:
+def cosmul(positive: Sequence[Reals], negative: Sequence[Reals]) -> Reals:
     """Levy and Goldberg's 3CosMul score, from the cosines with each positive and negative term."""
     attraction = np.prod([(1 + cosine) / 2 for cosine in positive], axis=0)
     repulsion = np.prod([(1 + cosine) / 2 for cosine in negative], axis=0)
     return np.asarray(attraction / (repulsion + COSMUL_EPSILON), attraction.dtype)
 
 
-def best_rows(scores: Floats, count: int, excluded: Collection[int] = ()) -> Rows:
+def best_rows(scores: Reals, count: int, excluded: Collection[int] = ()) -> Rows:
     """The positions of the highest scores, best first. Of equals the earlier one wins."""
     wanted = count + len(excluded)
     # The best of a sample are no better than the best of all, so few scores need sorting.
@@ -84,7 +91,7 @@ class _Leaders:
         self._entries = [(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0, dtype))]
         self._unsorted = 0
 
-    def offer(self, scores: Floats, first_row: int) -> None:
+    def offer(self, scores: Reals, first_row: int) -> None:
         places = len(scores) * self.count
         passing = scores > self._floor
         if np.count_nonzero(passing) > 16 * places:
@@ -115,7 +122,7 @@ class _Leaders:
         return np.split(rows, np.searchsorted(queries, np.arange(1, len(self._floor))))
 
 
-def _leading_rows(matrix: NDArray[Any], norms: Floats, queries: Floats, count: int) -> list[Rows]:
+def _leading_rows(matrix: NDArray[Any], norms: Reals, queries: Reals, count: int) -> list[Rows]:
     leaders = _Leaders(len(queries), count, norms.dtype)
     few_queries = len(queries) < matrix.shape[1] and matrix.dtype == norms.dtype
     # With few queries the scores are divided by the norms; with many, a copy of the rows is.
@@ -137,7 +144,7 @@ def _leading_rows(matrix: NDArray[Any], norms: Floats, queries: Floats, count: i
     return leaders.rows()
 
 
-def rescored(matrix: NDArray[Any], query: Floats, rows: Rows) -> tuple[Rows, Floats]:
+def rescored(matrix: NDArray[Any], query: Reals, rows: Rows) -> tuple[Rows, Reals]:
     """These rows with their cosines to a unit query, computed afresh, best first."""
     scores = np.einsum("ij,j->i", unit(matrix[rows]), query)
     order = np.lexsort((rows, -scores))
@@ -146,11 +153,11 @@ def rescored(matrix: NDArray[Any], query: Floats, rows: Rows) -> tuple[Rows, Flo
 
 def nearest(
     matrix: NDArray[Any],
-    norms: Floats,
-    queries: Floats,
+    norms: Reals,
+    queries: Reals,
     count: int,
     excluded: Sequence[Collection[int]],
-) -> list[tuple[Rows, Floats]]:
+) -> list[tuple[Rows, Reals]]:
     """For each unit query, the `count` rows of highest cosine but for its excluded ones.
 
     The matrix is passed over once per 1,024 queries, in tiles of a few megabytes.

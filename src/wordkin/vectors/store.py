@@ -1,6 +1,7 @@
 """Keys, their vectors and their attributes: looking them up and changing them."""
 
 import operator
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Self
@@ -8,14 +9,16 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from wordkin.core.types import Key
+from wordkin.core.types import Key, Rows
 from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.errors import SettingsError, WordkinError
+from wordkin.errors import SettingsError, WordkinError, warn
 from wordkin.vectors import search
-from wordkin.vectors.search import Floats
+from wordkin.vectors.search import Reals
 
 KEY_TYPES = (str, int, np.integer)
 AnyKey = Key | np.integer[Any]
+
+_SPELT_INTEGER = re.compile("-?[0-9]+|</s>")  # word2vec.c adds </s> to any vocabulary
 
 
 class UnknownKeyError(WordkinError, KeyError):
@@ -52,6 +55,9 @@ def _resized(array: NDArray[Any], length: int, fill: int = 0) -> NDArray[Any]:
 class VectorStore:
     """The part of KeyedVectors that holds the data."""
 
+    # Set for items from an event log: the integer 50 then stands for the key "50", never for a row.
+    keys_are_ids = False
+
     vocab = renamed("vocab", "key_to_index, and get_vecattr(key, 'count') for a count")
     index2word = renamed("index2word", "index_to_key")
     index2entity = renamed("index2entity", "index_to_key")
@@ -77,9 +83,9 @@ class VectorStore:
         self.vectors_lockf: NDArray[np.float32] = np.ones(1, np.float32)
         self.tokenizer: Tokenizer | None = None  # the one used in training
         self._vectors: NDArray[Any] = np.zeros((count, vector_size), dtype)
-        self._norms: Floats | None = None
+        self._norms: Reals | None = None
         self._held_once = object()
-        self._key_census: tuple[dict[Any, int], int, bool] | None = None
+        self._key_census: tuple[dict[Any, int], int, str] | None = None
 
     def set_rows(self, keys: list[Any], vectors: NDArray[Any]) -> None:
         self.index_to_key = keys
@@ -104,7 +110,7 @@ class VectorStore:
         return self._vectors
 
     @property
-    def norms(self) -> Floats:
+    def norms(self) -> Reals:
         """The length of each vector, read-only. Assigning to it only drops the cached lengths."""
         norms = self._norms
         if norms is None:
@@ -140,17 +146,35 @@ class VectorStore:
         matrix = self._vectors[:count] if count < len(self) else self._vectors
         return self.index_to_key[:count], matrix
 
-    def _has_integer_keys(self) -> bool:
+    def _kind_of_keys(self) -> str:
         keys, census = self.key_to_index, self._key_census
         if census is None or census[0] is not keys or census[1] != len(keys):
-            found = any(issubclass(kind, int | np.integer) for kind in set(map(type, keys)))
+            if any(issubclass(kind, int | np.integer) for kind in set(map(type, keys))):
+                found = "integers"
+            else:
+                spelt = keys and all(_SPELT_INTEGER.fullmatch(str(key)) for key in keys)
+                found = "digits" if spelt else "words"
             census = self._key_census = (keys, len(keys), found)
         return census[2]
 
-    def find_row(self, key: Any) -> int | None:
-        """The row that a user's key stands for. Every look-up comes through here."""
+    def _as_stored(self, key: Any) -> Any:
+        is_id = self.keys_are_ids and isinstance(key, int | np.integer)
+        return str(int(key)) if is_id and key not in self.key_to_index else plain_key(key)
+
+    def find_row(self, key: Any, *, by_number: bool = True) -> int | None:
+        """The row that a user's key stands for. Every look-up comes through here.
+
+        Without `by_number`, as for the words of a text, an integer is never a row number.
+        """
         row = self.key_to_index.get(key)
-        if row is None and isinstance(key, int | np.integer) and not self._has_integer_keys():
+        if row is None and isinstance(key, int | np.integer):
+            if self.keys_are_ids or not by_number or self._kind_of_keys() == "integers":
+                return self.key_to_index.get(self._as_stored(key))
+            if self._kind_of_keys() == "digits":
+                warn(  # always the same words, so that a loop warns once
+                    "an integer is taken for a row number, though all keys spell integers: 1 is "
+                    'row 1, and "1" is another key. Pass str(id), or set wv.keys_are_ids = True.'
+                )
             return int(key) if 0 <= key < len(self) else None
         if row is None and isinstance(key, str) and self.tokenizer is not None:
             # "New York" is found as training spelled it, which may be "new_york".
@@ -160,7 +184,7 @@ class VectorStore:
         return row
 
     def get_index(self, key: AnyKey, default: int | None = None) -> int:
-        """The key's row, or `default`. Where no key is an integer, an integer is a row number."""
+        """The key's row, or `default`. Where keys are words, an integer is a row number."""
         row = self.find_row(key)
         if row is not None:
             return row
@@ -198,7 +222,7 @@ class VectorStore:
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
         """Add one key, unless it is there, and return its row. `add_vectors` is faster for many."""
         self.add_vectors(key, vector)
-        return self.key_to_index[key]
+        return self.key_to_index[self._as_stored(key)]
 
     def add_vectors(
         self,
@@ -216,7 +240,7 @@ class VectorStore:
         """
         if isinstance(keys, KEY_TYPES):
             keys, weights = [keys], np.reshape(weights, (1, -1))
-        given = [plain_key(key) for key in keys]
+        given = [self._as_stored(key) for key in keys]
         matrix = np.asarray(weights, self._vectors.dtype)
         if matrix.shape != (len(given), self.vector_size) and (given or matrix.size):
             raise SettingsError(
@@ -276,7 +300,7 @@ class VectorStore:
             self._norms = None
         _ = self.norms
 
-    def get_normed_vectors(self) -> Floats:
+    def get_normed_vectors(self) -> Reals:
         """A new matrix of all the vectors at length 1. A zero vector stays zero."""
         return search.unit(self._vectors)
 
@@ -290,7 +314,7 @@ class VectorStore:
             self.unit_normalize_all()
         self.fill_norms()
 
-    def _rows_by_falling(self, attribute: str) -> search.Rows:
+    def _rows_by_falling(self, attribute: str) -> Rows:
         values = self.expandos[attribute][: self.filled_rows()]
         # Sorting the reversed values keeps equals in their order, and needs no negation.
         return len(values) - 1 - np.argsort(values[::-1], kind="stable")[::-1]
@@ -303,7 +327,7 @@ class VectorStore:
             raise SettingsError("these vectors have no counts to sort by: see set_vecattr")
         self.keep_rows(self._rows_by_falling("count"))
 
-    def keep_rows(self, order: search.Rows) -> None:
+    def keep_rows(self, order: Rows) -> None:
         self.set_rows([self.index_to_key[row] for row in order.tolist()], self._vectors[order])
         self.expandos = {name: column[order] for name, column in self.expandos.items()}
         if len(self.vectors_lockf) > 1:
@@ -316,11 +340,11 @@ class VectorStore:
 
         `allow_inference` has no effect: word2vec cannot infer a vector for an unknown word.
         """
-        known = [plain_key(key) for key in dict.fromkeys(keys) if key in self]
+        known = [key for key in dict.fromkeys(map(self._as_stored, keys)) if key in self]
         rows = [self.get_index(key) for key in known]
         subset = type(self)(self.vector_size)
         subset.set_rows(known, self._vectors[rows])
-        subset.tokenizer = self.tokenizer
+        subset.tokenizer, subset.keys_are_ids = self.tokenizer, self.keys_are_ids
         if copy_vecattrs:
             subset.expandos = {name: column[rows] for name, column in self.expandos.items()}
         return subset

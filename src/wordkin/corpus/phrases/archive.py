@@ -10,7 +10,7 @@ from wordkin.corpus.phrases.joining import PhraseModel
 from wordkin.corpus.phrases.scoring import SCORERS
 from wordkin.errors import FormatError
 from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
-from wordkin.storage.storable import naming
+from wordkin.storage.storable import expect_kind, naming
 
 FIELD = "phrases"
 SCORES, COUNTS = "phrases.scores", "phrases.counts"
@@ -50,6 +50,7 @@ def pack_model(model: PhraseModel, column: str, table: Mapping[str, float]) -> A
 
 def unpack_model(archive: Archive, column: str, model: PhraseModel) -> dict[str, Any]:
     """Give the model its settings, and return its table."""
+    expect_kind(archive, "phrases", "model")
     if FIELD not in archive.metadata:
         raise FormatError("this wordkin file holds no phrases")
     if column == SCORES and COUNTS in archive.tensors:

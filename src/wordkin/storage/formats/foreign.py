@@ -18,6 +18,8 @@ _SIGNATURES = {
     rb"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that comes with it",
     rb'.{4}\0{4}\{\s*"': "a safetensors file that wordkin did not write",
     rb"\x80[\x02-\x05]": _UNPICKLE,
+    rb"PAR1\x15": "a Parquet table. Read it with pandas or DuckDB, and use add_vectors",
+    rb"(\xef\xbb\xbf)?key[,\t]d0\b": "a CSV or TSV table. Read it with pandas, and use add_vectors",
     rb"\x93NUMPY": "a NumPy array, which has no words. Use numpy.load and add_vectors",
     rb"\xff\xfe|\xfe\xff|([^\0]\0){4}|(\0[^\0]){4}": "UTF-16 or UTF-32 text. Save it as UTF-8",
     rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype html|html|head|\?xml))": (

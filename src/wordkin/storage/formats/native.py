@@ -16,9 +16,11 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.core.machine import usable_memory
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.storage.files import is_stream, open_read, open_write, plain_size
+from wordkin.storage.formats import checksums
 from wordkin.storage.formats.foreign import describe_foreign
 from wordkin.storage.formats.migrations import FORMAT_VERSION, migrate
 
@@ -26,7 +28,7 @@ _VERSION_FIELD = "wordkin.version"
 _METADATA_FIELD = "wordkin.metadata"
 _MAX_HEADER_BYTES = 100_000_000  # the safetensors limit
 _HEAD_BYTES = 512
-_BLOCK_BYTES = 1 << 22
+_BLOCK_BYTES = 1 << 20
 _DTYPES: dict[str, np.dtype[Any]] = {
     "BOOL": np.dtype(bool),
     **{f"F{8 * size}": np.dtype(f"<f{size}") for size in (2, 4, 8)},
@@ -55,6 +57,18 @@ class _Extent(NamedTuple):
     name: str
     dtype: np.dtype[Any]
     shape: tuple[int, ...]
+
+    @property
+    def is_matrix(self) -> bool:
+        """Only matrices stay on disk when a file is mapped. Readers go through all the rest."""
+        return len(self.shape) > 1 and self.dtype.kind == "f"
+
+
+class _Header(NamedTuple):
+    extents: list[_Extent]
+    metadata: dict[str, Any]
+    start: int  # of the tensors
+    checksum: bytes
 
 
 def _plain_value(value: Any) -> Any:
@@ -102,6 +116,12 @@ def _blocks(tensor: NDArray[Any]) -> Iterator[memoryview]:
         yield block.reshape(-1).view(np.uint8).data
 
 
+def _written(stream: IO[bytes], blocks: Iterable[Any]) -> Iterator[memoryview]:
+    for block in blocks:
+        stream.write(block)
+        yield block
+
+
 def write_archive_to(stream: IO[bytes], archive: Archive) -> None:
     metadata = json.dumps(archive.metadata, default=_plain_value)
     header: dict[str, Any] = {
@@ -110,7 +130,8 @@ def write_archive_to(stream: IO[bytes], archive: Archive) -> None:
     # The layout allows no gaps, so the widest types go first to keep every tensor aligned.
     tensors = sorted(archive.tensors.items(), key=lambda item: -item[1].itemsize)
     offset = 0
-    for name, tensor in tensors:
+    sums = np.empty((1 + len(tensors), checksums.SIZE), np.uint8)
+    for name, tensor in [*tensors, (checksums.TENSOR, sums)]:
         dtype = _DTYPE_NAMES.get(tensor.dtype.newbyteorder("<"))
         if dtype is None:
             raise FormatError(f"cannot store {name}: its type {tensor.dtype} is not a plain number")
@@ -121,10 +142,8 @@ def write_archive_to(stream: IO[bytes], archive: Archive) -> None:
     encoded += b" " * (-(8 + len(encoded)) % 64)
     if len(encoded) > _MAX_HEADER_BYTES:
         raise FormatError("cannot store more than 100 MB of metadata")
-    stream.write(len(encoded).to_bytes(8, "little") + encoded)
-    for _, tensor in tensors:
-        for block in _blocks(tensor):
-            stream.write(block)
+    parts = [[len(encoded).to_bytes(8, "little") + encoded], *(_blocks(t) for _, t in tensors)]
+    stream.write(b"".join([checksums.checksum(_written(stream, part)) for part in parts]))
 
 
 def write_archive(path: PathLike, archive: Archive) -> None:
@@ -165,8 +184,7 @@ def _extents(header: dict[str, Any]) -> list[_Extent]:
     return extents
 
 
-def _read_header(path: PathLike, stream: IO[bytes]) -> tuple[list[_Extent], dict[str, Any], int]:
-    """The tensors' places, the metadata, and the offset at which the tensors begin."""
+def _read_header(path: PathLike, stream: IO[bytes]) -> _Header:
     head = stream.read(9)
     if not _starts_like_safetensors(head):
         cause = describe_foreign(head + stream.read(_HEAD_BYTES)) or (
@@ -176,12 +194,18 @@ def _read_header(path: PathLike, stream: IO[bytes]) -> tuple[list[_Extent], dict
         raise FormatError(f"{path}: {cause}")
     length = int.from_bytes(head[:8], "little")
     try:
-        header = json.loads(head[8:] + stream.read(max(length - 1, 0)))
+        head += stream.read(max(length - 1, 0))
+        header = json.loads(head[8:])
         fields = header.pop("__metadata__", {})
         version = int(fields.get(_VERSION_FIELD, 0))
         if 1 <= version <= FORMAT_VERSION:
             metadata = migrate(version, dict(json.loads(fields[_METADATA_FIELD])), set(header))
-            return _extents(header), metadata, 8 + length
+            extents = _extents(header)
+            sums = checksums.TENSOR, _DTYPES["U8"], (len(extents), checksums.SIZE)
+            is_summed = version > 1 or checksums.TENSOR in header
+            if is_summed and not (extents and extents[-1][2:] == sums):
+                raise ValueError("it lists no checksums")
+            return _Header(extents, metadata, 8 + length, checksums.checksum([head]))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise _damaged(path, f"its header is truncated or unreadable ({error})") from error
     if version < 1:
@@ -192,74 +216,114 @@ def _read_header(path: PathLike, stream: IO[bytes]) -> tuple[list[_Extent], dict
     )
 
 
-def _read_exactly(path: PathLike, stream: IO[bytes], size: int) -> Iterator[bytes]:
-    while size:
-        block = stream.read(min(size, _BLOCK_BYTES))
-        if not block:
+def _read_into(path: PathLike, stream: Any, extent: _Extent, tensor: Any) -> Iterator[memoryview]:
+    """The extent's bytes in blocks, which are read into the tensor if there is one."""
+    size = extent.end - extent.begin
+    space = np.empty(_BLOCK_BYTES, np.uint8) if tensor is None else tensor.reshape(-1).view("u1")
+    done = 0
+    while done < size:
+        block = space.data[0 if tensor is None else done :][: min(size - done, _BLOCK_BYTES)]
+        if not (count := stream.readinto(block)):
             raise _damaged(path, "it is truncated, and ends before its header says")
-        size -= len(block)
-        yield block
+        done += count
+        yield block[:count]
 
 
-def _read_tensor(path: PathLike, stream: IO[bytes], extent: _Extent) -> NDArray[Any]:
+def _allocate(path: PathLike, extent: _Extent) -> NDArray[Any]:
     try:
-        tensor = np.empty(extent.shape, extent.dtype)
+        return np.empty(extent.shape, extent.dtype)
     except (MemoryError, ValueError) as error:
         raise FormatError(
             f"{path}: its header promises {extent.end - extent.begin:,} bytes of {extent.name}, "
             "more than fits in memory. If the file is sound, open it unpacked with mmap='r'."
         ) from error
-    unfilled = tensor.reshape(-1).view(np.uint8).data
-    for block in _read_exactly(path, stream, tensor.nbytes):
-        unfilled[: len(block)] = block
-        unfilled = unfilled[len(block) :]
-    return tensor
+
+
+def _scan(
+    path: PathLike, stream: IO[bytes], header: _Header, kept: list[_Extent], checked: list[_Extent]
+) -> tuple[dict[str, NDArray[Any]], list[str]]:
+    """One pass: the `kept` tensors, and the names of the `checked` ones that have no checksum."""
+    size = plain_size(path)
+    promised = header.start + max((extent.end for extent in header.extents), default=0)
+    if size is not None and size != promised:
+        state = "it is truncated" if size < promised else "it is too long"
+        raise _damaged(path, f"{state}: {size:,} bytes where its header says {promised:,}")
+    tensors, found = {}, {"its header": header.checksum}
+    for extent in header.extents:
+        if extent in kept or extent.name == checksums.TENSOR:
+            tensors[extent.name] = _allocate(path, extent)
+        elif extent not in checked and size is not None:
+            stream.seek(header.start + extent.end)
+            continue
+        blocks = _read_into(path, stream, extent, tensors.get(extent.name))
+        found[extent.name] = checksums.checksum(blocks)
+    # Reading to the end also makes a decompressor verify its checksum.
+    if stream.read(1):
+        raise _damaged(path, "it is longer than its header says")
+    names = ["its header", *(extent.name for extent in header.extents)]
+    pairs = zip(names, map(bytes, tensors.pop(checksums.TENSOR, ())), strict=False)
+    stored = {name: value for name, value in pairs if value != checksums.WAIVED}
+    for name in ["its header", *(extent.name for extent in checked)]:
+        if stored.get(name, found[name]) != found[name]:
+            raise _damaged(path, f"the checksum of {name} does not match")
+    return tensors, [extent.name for extent in checked if extent.name not in stored]
+
+
+def _wanted(header: _Header, skip: str | None) -> list[_Extent]:
+    unwanted = (checksums.TENSOR, skip) if skip else checksums.TENSOR
+    return [extent for extent in header.extents if not extent.name.startswith(unwanted)]
 
 
 def _map_tensors(
-    path: PathLike, mode: str, start: int, extents: list[_Extent]
+    path: PathLike, mode: str, header: _Header, wanted: list[_Extent]
 ) -> dict[str, NDArray[Any]]:
     with Path(path).expanduser().open("r+b" if mode == "r+" else "rb") as file:
         mapped = memory_map.mmap(file.fileno(), 0, access=_MAP_ACCESS[mode])
-    return {
-        name: np.ndarray(shape, dtype, mapped, start + begin)
-        for begin, _, name, dtype, shape in extents
+    tensors: dict[str, NDArray[Any]] = {
+        name: np.ndarray(shape, dtype, mapped, header.start + begin)
+        for begin, _, name, dtype, shape in (*wanted, *header.extents[-1:])
     }
+    sums = tensors.pop(checksums.TENSOR, None)
+    if mode == "r+" and sums is not None:
+        for extent in wanted:
+            tensors[extent.name].flags.writeable = extent.is_matrix
+            if extent.is_matrix:
+                sums[1 + header.extents.index(extent)] = list(checksums.WAIVED)
+        mapped.flush()
+    return {extent.name: tensors[extent.name] for extent in wanted}
 
 
 def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = None) -> Archive:
-    """Read a native file, without the tensors whose names start with `skip`.
+    """Read and check a native file, without the tensors whose names start with `skip`.
 
     `mmap` maps the tensors: "r" read-only, "c" copy-on-write, "r+" writing through to the file.
+    "r" and "c" leave the matrices unchecked; "r+" checks them, then drops their checksums.
     A compressed or remote file cannot be mapped, so "r" and "c" read it into memory.
     """
     if mmap is not None and mmap not in _MAP_ACCESS:
         raise SettingsError(f"mmap must be None, 'r', 'c' or 'r+', not {mmap!r}")
-    size = plain_size(path)
     with open_read(path) as stream:
-        if mmap == "r+" and size is None:
+        can_map = plain_size(path) is not None
+        if mmap == "r+" and not can_map:
             raise SettingsError(f"{path}: mmap='r+' needs an uncompressed local file")
-        extents, metadata, start = _read_header(path, stream)
-        promised = start + (extents[-1].end if extents else 0)
-        if size is not None and size != promised:
-            state = "it is truncated" if size < promised else "it is too long"
-            raise _damaged(path, f"{state}: {size:,} bytes where its header says {promised:,}")
-        wanted = [extent for extent in extents if not (skip and extent.name.startswith(skip))]
-        if mmap and size is not None:
-            return Archive(_map_tensors(path, mmap, start, wanted), metadata)
-        tensors = {}
-        for extent in extents:
-            if extent in wanted:
-                tensors[extent.name] = _read_tensor(path, stream, extent)
-            elif size is not None:
-                stream.seek(start + extent.end)
-            else:
-                for _ in _read_exactly(path, stream, extent.end - extent.begin):
-                    pass
-        # Reading to the end also makes a decompressor verify its checksum.
-        if stream.read(1):
-            raise _damaged(path, "it is longer than its header says")
-    return Archive(tensors, metadata)
+        header = _read_header(path, stream)
+        wanted = _wanted(header, skip)
+        if not (mmap and can_map):
+            return Archive(_scan(path, stream, header, wanted, wanted)[0], header.metadata)
+        _scan(path, stream, header, [], [e for e in wanted if mmap == "r+" or not e.is_matrix])
+    return Archive(_map_tensors(path, mmap, header, wanted), header.metadata)
+
+
+def verify_archive(path: PathLike, *, skip: str | None = None) -> list[str]:
+    """Check every tensor, in little memory. Returns the names of those that have no checksum."""
+    with open_read(path) as stream:
+        header = _read_header(path, stream)
+        return _scan(path, stream, header, [], _wanted(header, skip))[1]
+
+
+def fits_in_memory(path: PathLike) -> bool:
+    """Then a lasting reader should not map it: a mapped file that is written over kills it."""
+    return (plain_size(path) or 0) <= usable_memory() // 2
 
 
 def unfinished_epochs(archive: Archive) -> str | None:

@@ -14,7 +14,7 @@ from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.storage.decoding import checked_encoding, without_bom
 from wordkin.storage.files import open_read, plain_size
 from wordkin.storage.formats.layout import Layout, detect_layout, excerpt
-from wordkin.storage.formats.rows import SPACE_ADVICE, BinaryRows, Block, Rows, TextRows
+from wordkin.storage.formats.rows import SPACE_ADVICE, BinaryRows, RowBlock, RowReader, TextRows
 
 _CHUNK_BYTES = 1 << 18
 _HEAD_BYTES = 1 << 16
@@ -40,7 +40,7 @@ class _WordDecoder:
         self._path, self._encoding, self._errors = path, encoding, errors
         self.cut_words = 0
 
-    def decode_all(self, block: Block, place: str) -> list[str]:
+    def decode_all(self, block: RowBlock, place: str) -> list[str]:
         encoding, errors = self._encoding, self._errors or "strict"
         try:
             return [word.decode(encoding, errors) for word in block.words]
@@ -92,7 +92,7 @@ def _fits_file(layout: Layout, rows: int, size: int) -> bool:
     return rows * shortest_row <= max(size - layout.offset, 0)
 
 
-def _check_finite(path: PathLike, rows: Rows, block: Block, stored: NDArray[Any]) -> None:
+def _check_finite(path: PathLike, rows: RowReader, block: RowBlock, stored: NDArray[Any]) -> None:
     if not np.isfinite(stored).all():
         bad = int(np.isfinite(stored).all(axis=1).argmin())
         raise FormatError(

@@ -30,13 +30,13 @@ _TO_JSON = bytes(
 SPACE_ADVICE = "A key with a space in it does that: write the file again as text, or without spaces"
 
 
-class Block(NamedTuple):
+class RowBlock(NamedTuple):
     words: list[bytes]
     vectors: NDArray[Any]
     places: Sequence[int]  # each row's line in a text file, or its number in a binary one
 
 
-class Rows:
+class RowReader:
     """The blocks of a file, up to a number of rows. After them, `has_more` tells if it goes on."""
 
     place = "line"
@@ -48,12 +48,12 @@ class Rows:
         self.count = 0
         self.has_more = False
 
-    def blocks(self, chunks: Iterator[bytes]) -> Iterator[Block]:
+    def blocks(self, chunks: Iterator[bytes]) -> Iterator[RowBlock]:
         raise NotImplementedError
 
 
-class TextRows(Rows):
-    def blocks(self, chunks: Iterator[bytes]) -> Iterator[Block]:
+class TextRows(RowReader):
+    def blocks(self, chunks: Iterator[bytes]) -> Iterator[RowBlock]:
         dimension = self._layout.dimension
         pack = struct.Struct(f"{dimension}d").pack
         self._spaced: list[tuple[int, bytes]] = []
@@ -78,7 +78,7 @@ class TextRows(Rows):
                 values.append(packed)
                 places.append(number)
                 self.count += 1
-            yield Block(words, np.frombuffer(b"".join(values)).reshape(-1, dimension), places)
+            yield RowBlock(words, np.frombuffer(b"".join(values)).reshape(-1, dimension), places)
             if self.has_more:
                 break
         self._report_spaced_keys()
@@ -136,10 +136,10 @@ class TextRows(Rows):
         )
 
 
-class BinaryRows(Rows):
+class BinaryRows(RowReader):
     place = "row"
 
-    def blocks(self, chunks: Iterator[bytes]) -> Iterator[Block]:
+    def blocks(self, chunks: Iterator[bytes]) -> Iterator[RowBlock]:
         size = 4 * self._layout.dimension
         pattern = binary_rows(self._layout.dimension)
         data = previous_values = b""
@@ -158,7 +158,7 @@ class BinaryRows(Rows):
                 places = range(self.count + 1, self.count + len(words) + 1)
                 self.count += len(words)
                 data, previous_values = data[ends[-1] :], values[-1].tobytes()
-                yield Block(words, values.view("<f4"), places)
+                yield RowBlock(words, values.view("<f4"), places)
             if self.has_more:
                 return
             if len(data) > _MAX_KEY_BYTES + size:

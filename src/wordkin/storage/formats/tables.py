@@ -1,0 +1,94 @@
+"""Writing vectors for spreadsheets, data frames and NumPy."""
+
+import json
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.types import Key, PathLike
+from wordkin.errors import FormatError, import_extra, warn
+from wordkin.storage.files import is_stream, open_write, scratch_folder
+from wordkin.storage.formats.writing import check_shape, finite_blocks, format_rows
+
+SEPARATORS = {"csv": ",", "tsv": "\t"}
+
+# A spreadsheet would run these. Keys that look guarded are guarded too, so that it can be undone.
+_FORMULA = re.compile(r"(?!-[0-9]+\Z)'*\s*[-=+@\t\r]")
+_NEEDS_QUOTES = re.compile(r'[",;\s]|\A\Z')
+
+
+def spell_keys(keys: Iterable[Key]) -> list[str]:
+    """The keys as a column of text. Raises FormatError if they cannot be told apart there."""
+    words = list(map(str, keys))
+    if len(set(words)) < len(words):
+        word = Counter(words).most_common(1)[0][0]
+        raise FormatError(f"two keys would both be written as {word!r}. Rename one.")
+    if invalid := next(filter(re.compile("[\ud800-\udfff]").search, words), None):
+        raise FormatError(f"the key {invalid!r} holds an invalid character. Rename it.")
+    return words
+
+
+def _cell(word: str) -> bytes:
+    text = f"'{word}" if _FORMULA.match(word) else word
+    return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()
+
+
+def write_delimited(
+    path: PathLike, keys: Sequence[Key], values: NDArray[Any], separator: str, *names: str
+) -> None:
+    """CSV or TSV with a header. The columns after `key` are d0, d1, ... unless they have names."""
+    words = spell_keys(keys)
+    check_shape(words, values)
+    if guarded := list(filter(_FORMULA.match, words)):
+        warn(
+            f"{path}: a spreadsheet would take {len(guarded):,} key(s), such as {guarded[0]!r}, "
+            "for formulas, so they are written after an apostrophe. Parquet keeps keys as they are."
+        )
+    header = separator.join(["key", *(names or (f"d{n}" for n in range(values.shape[1])))])
+    dtype = np.float32 if values.dtype == np.float16 else values.dtype
+    with open_write(path) as stream:
+        # Without a byte-order mark, Excel reads the system's code page.
+        stream.write(f"{header}\n".encode("ascii" if "".join(words).isascii() else "utf-8-sig"))
+        gap = separator.encode()
+        for block_words, block in finite_blocks(words, values, None, dtype):
+            rows = zip(block_words, format_rows(block, gap), strict=True)
+            stream.write(b"".join([_cell(word) + gap + row + b"\n" for word, row in rows]))
+
+
+def write_parquet(path: PathLike, keys: Sequence[Key], vectors: NDArray[Any]) -> None:
+    """The columns `key`, of text, and `vector`, of lists."""
+    duckdb, words = import_extra("duckdb", "tables"), spell_keys(keys)
+    check_shape(words, vectors)
+    vectors = np.asarray(vectors, np.promote_types(vectors.dtype, np.float32))
+    for _ in finite_blocks(words, vectors, None, vectors.dtype):  # DuckDB makes NaN a null
+        pass
+    columns = {f"d{n}": column for n, column in enumerate(vectors.T)}
+    query = f"SELECT key::VARCHAR AS key, [{', '.join(columns)}] AS vector FROM rows"
+    with scratch_folder() as folder, duckdb.connect(config={"temp_directory": str(folder)}) as db:
+        try:
+            db.execute("SET enable_progress_bar = false")
+            db.register("rows", {"key": np.array(words, object), **columns})
+            db.sql(query).write_parquet(str(folder / "table"))
+        except duckdb.Error as error:
+            raise FormatError(f"cannot write {path} by way of {folder}: {error}") from error
+        with (folder / "table").open("rb") as table, open_write(path) as stream:
+            shutil.copyfileobj(table, stream)
+
+
+def write_npy(path: PathLike, keys: Sequence[Key], vectors: NDArray[Any]) -> None:
+    """The matrix alone. Its keys go beside it, as a JSON list in `PATH.keys.json`."""
+    check_shape(keys, vectors)
+    with open_write(path) as stream:
+        # Handed a real file, NumPy writes past the stream, and a pipe fails.
+        np.save(SimpleNamespace(write=stream.write), vectors, allow_pickle=False)
+        if is_stream(path):
+            warn(f"{path} gets the matrix alone: name a file to get its keys too")
+            return
+        with open_write(f"{path}.keys.json") as listed:
+            listed.write(json.dumps(keys, default=int).encode())

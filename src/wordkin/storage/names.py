@@ -1,0 +1,64 @@
+"""What a file's name says: where the file is, how it is packed, and what it holds."""
+
+import os
+from pathlib import Path, PurePosixPath
+
+from wordkin.core.types import PathLike
+
+# fsspec's own table lacks a codec whose package is missing, and would pass its files for plain.
+_CODECS = {".gz": "gzip", ".zst": "zstd"} | {
+    f".{c}": c for c in ("bz2", "xz", "lzma", "zip", "lz4")
+}
+
+
+def is_local(path: PathLike) -> bool:
+    return "://" not in os.fspath(path)
+
+
+def is_web(path: PathLike) -> bool:
+    return os.fspath(path).startswith(("http://", "https://"))
+
+
+def base_name(path: PathLike) -> PurePosixPath:
+    """The last part of the name, without an outer archive or a web address's query."""
+    name = os.fspath(path)
+    if not is_local(name):
+        name = name.split("::")[0]
+    if is_web(name):
+        name = name.split("?")[0]
+    return PurePosixPath(Path(name).name)
+
+
+def compression_of(path: PathLike) -> str | None:
+    """The codec that the name's suffix stands for."""
+    return _CODECS.get(base_name(path).suffix.lower())
+
+
+def content_suffix(path: PathLike) -> str:
+    """The lower-cased suffix under any compression suffix: `.vec` for `wiki.VEC.gz`."""
+    name = base_name(path)
+    return PurePosixPath(name.stem if compression_of(path) else name).suffix.lower()
+
+
+def plain_size(path: PathLike) -> int | None:
+    """The size of an uncompressed local file. Of any other it is not known before reading."""
+    if not is_local(path) or compression_of(path):
+        return None
+    file = Path(path).expanduser()
+    return file.stat().st_size if file.is_file() else None
+
+
+def is_stream(path: PathLike) -> bool:
+    """Whether this is a pipe or a device, which can be neither read twice nor replaced."""
+    if not is_local(path):
+        return False
+    file = Path(path).expanduser()
+    is_descriptor = file.as_posix().startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
+    return is_descriptor or (file.exists() and not file.is_file() and not file.is_dir())
+
+
+def is_within(path: PathLike, other: PathLike) -> bool:
+    """Whether `path` is the file `other`, or lies in that folder."""
+    if is_local(path) and is_local(other):
+        return Path(path).expanduser().resolve().is_relative_to(Path(other).expanduser().resolve())
+    return f"{os.fspath(path)}/".startswith(f"{os.fspath(other).rstrip('/')}/")

@@ -1,0 +1,142 @@
+"""Writing a file so that all of it lands, or none."""
+
+import errno
+import glob
+import gzip
+import os
+import shutil
+import sys
+import zipfile
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO, Any
+
+from wordkin.core.types import PathLike
+from wordkin.errors import SettingsError
+from wordkin.storage import stores
+from wordkin.storage.names import base_name, compression_of, is_local, is_stream, is_within
+from wordkin.storage.opening import codec_opener
+from wordkin.storage.scratch import hold, remove_if_abandoned
+
+# One stand-in for each target, so that a run's checkpoints do not fill the disk.
+_stand_ins: dict[Path, Path] = {}
+
+
+def _partial_prefix(target: Path) -> str:
+    return f".{target.name[:50]}.{zlib.crc32(os.fsencode(target.name)):08x}."
+
+
+def _new_partial(target: Path) -> Path:
+    return target.with_name(f"{_partial_prefix(target)}{os.urandom(4).hex()}.partial")
+
+
+def _writable_target(path: PathLike) -> Path:
+    target = Path(path).expanduser().resolve()
+    if target.is_dir():
+        raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file", os.fspath(path))
+    return target
+
+
+def _keep_visible(partial: Path, target: Path) -> Path:
+    visible = target.with_name(f"new-{os.urandom(3).hex()}-{target.name[-60:]}")
+    try:
+        return Path(shutil.move(partial, _stand_ins.setdefault(target, visible)))
+    except OSError:
+        return partial
+
+
+@contextmanager
+def atomic_path(path: PathLike) -> Iterator[Path]:
+    """Yield a new local file that takes `path`'s place only if the block ends without an error."""
+    target = _writable_target(path)
+    for abandoned in target.parent.glob(f"{glob.escape(_partial_prefix(target))}*.partial"):
+        remove_if_abandoned(abandoned)
+    partial, is_whole = _new_partial(target), False
+    try:
+        with partial.open("xb") as held:
+            hold(held)
+            yield partial
+            with partial.open("rb+") as written:
+                os.fsync(written.fileno())
+            is_whole = True
+            with suppress(OSError):  # there is no old file, or the file system has no modes
+                shutil.copymode(target, partial)
+            if sys.platform == "win32":
+                held.close()
+            partial.replace(target)
+    except OSError as error:
+        if is_whole:  # as when Windows finds the target open, or mapped
+            kept = _keep_visible(partial, target)
+            cause = (
+                f"Cannot replace this file ({error.strerror}), so the new one is kept as {kept}. "
+                "Close whatever has the old one open, then rename the new one"
+            )
+            raise OSError(error.errno, cause, os.fspath(path)) from error
+        if error.errno is None or error.filename not in (None, str(partial)):
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+    finally:
+        if not is_whole:
+            with suppress(OSError):
+                partial.unlink()
+
+
+@contextmanager
+def _open_raw_replacing(path: PathLike) -> Iterator[IO[bytes]]:
+    if not is_local(path):
+        with stores.open_replacing(path) as stream:
+            yield stream
+    elif is_stream(path):
+        with Path(path).expanduser().open("ab") as stream:
+            yield stream
+    else:
+        with atomic_path(path) as partial, partial.open("wb") as stream:
+            yield stream
+
+
+@contextmanager
+def open_write(path: PathLike) -> Iterator[IO[bytes]]:
+    """Open a file for writing bytes, packed according to its suffix: all of it lands, or none."""
+    codec = compression_of(path)
+    with ExitStack() as stack:
+        stream: Any = stack.enter_context(_open_raw_replacing(path))
+        if codec == "zip":
+            archive = stack.enter_context(zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED))
+            stream = stack.enter_context(archive.open(base_name(path).stem, "w", force_zip64=True))
+        elif codec == "gzip":
+            # With no name and no time in the header, equal data gives equal files.
+            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))
+        elif codec:
+            stream = stack.enter_context(codec_opener(path)(stream, mode="w"))
+        yield stream
+
+
+def check_writable(path: PathLike) -> None:
+    """Raise now the error that writing `path` would raise after hours of work."""
+    if compression_of(path):
+        codec_opener(path)
+    if not is_local(path):
+        stores.check_writable(path)
+    elif not is_stream(path):
+        target = _writable_target(path)
+        probe_file = _new_partial(target)
+        try:
+            probe_file.touch()
+        except OSError as error:
+            cause = f"Cannot write in the folder {target.parent}: {error.strerror}"
+            raise OSError(error.errno, cause, os.fspath(path)) from error
+        probe_file.unlink(missing_ok=True)
+
+
+def check_output(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
+    """Like `check_writable`, and refuse to replace an input or to add to a folder of inputs."""
+    if path == "-":
+        advice = "" if sys.platform == "win32" else ": for standard output, name /dev/stdout"
+        raise SettingsError(f"the output must be a file{advice}")
+    for source in filter(None, inputs):
+        if is_within(path, source):
+            place = "is" if is_within(source, path) else f"lies in {source}, which is"
+            raise SettingsError(f"{path} {place} being read: choose another name for the output")
+    check_writable(path)
