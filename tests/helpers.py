@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from wordkin import Word2Vec
+from wordkin.layers.architecture import Architecture
+from wordkin.training.backends.base import Task
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -21,6 +23,10 @@ def small(*corpus, **settings):
     """Every test shares one dimension, and so one compiled kernel."""
     defaults = {"vector_size": 16, "min_count": 1, "sample": 0, "workers": 1}
     return Word2Vec(*corpus, **defaults | settings)
+
+
+def task_of(settings, longest_sentence):
+    return Task(settings, Architecture.of_word2vec(settings), longest_sentence)
 
 
 def topic_purity(vectors):
@@ -48,7 +54,7 @@ def counts_in(model):
 def assert_same_model(first, second):
     assert first.wv.index_to_key == second.wv.index_to_key
     np.testing.assert_array_equal(first.wv.vectors, second.wv.vectors)
-    np.testing.assert_array_equal(first._output.matrix, second._output.matrix)
+    np.testing.assert_array_equal(*(each.get_output_layer().matrix for each in (first, second)))
     np.testing.assert_array_equal(first.loss_history, second.loss_history)
 
 

@@ -19,7 +19,7 @@ from wordkin.core.types import Key, Rows
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, import_extra, warn
 from wordkin.models import Word2Vec
-from wordkin.models.texts import mean_vectors, text_model
+from wordkin.models.texts import Embedder
 from wordkin.plots.classes import RocCurve, classes_figure
 from wordkin.vectors import KeyedVectors
 
@@ -239,7 +239,7 @@ def classify_texts(
     checked = _checked_labels(labels)
     split = _split(checked, test_size, stratify, seed)
     _sklearn("base")  # a missing package should stop the work before it starts
-    embedded = mean_vectors(text_model(model, tokenizer), texts)
+    embedded = Embedder.of(model, tokenizer).mean_vectors(texts)
     embedded.check_coverage(chose_tokenizer=tokenizer is not None)
     embedded.warn_of_unknown_texts()
     report = _fit_and_report(embedded.means, checked, split, classifier)

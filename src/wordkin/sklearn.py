@@ -7,14 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.settings import DEFAULT_SAMPLE
+from wordkin.core.settings import Settings
 from wordkin.core.types import Floats, PathLike
 from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, import_extra
 from wordkin.models import Word2Vec
 from wordkin.models.opening import load_model_or_vectors
-from wordkin.models.texts import embed_texts, mean_vectors, text_model
+from wordkin.models.texts import Embedder
 from wordkin.vectors import KeyedVectors
 
 _base = import_extra("sklearn.base", "sklearn")
@@ -60,18 +60,18 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
     def __init__(
         self,
         *,
-        vector_size: int = 100,
-        sg: int = 0,
-        hs: int = 0,
-        negative: int = 5,
-        ns_exponent: float = 0.75,
-        window: int | str = 5,
-        min_count: float = 5,
+        vector_size: int = Settings.vector_size,
+        sg: int = Settings.sg,
+        hs: int = Settings.hs,
+        negative: int = Settings.negative,
+        ns_exponent: float = Settings.ns_exponent,
+        window: int | str = Settings.window,
+        min_count: float = Settings.min_count,
         max_final_vocab: int | None = None,
-        sample: float = DEFAULT_SAMPLE,
+        sample: float = Settings.sample,
         alpha: float | None = None,
-        epochs: int = 5,
-        seed: int | None = 1,
+        epochs: int = Settings.epochs,
+        seed: int | None = Settings.seed,
         workers: int | None = 1,
         tokenizer: str | Splitter | None = None,
         stopwords: Collection[str] | PathLike = (),
@@ -94,6 +94,10 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         settings["tokenizer"] = (self.tokenizer or "words") if has_strings else None
         return Word2Vec(texts, **settings)
 
+    def _get_embedder(self) -> Embedder:
+        _validation.check_is_fitted(self)
+        return Embedder.of(self.model_, self.tokenizer)
+
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on the texts `X`, or open the pretrained vectors. `y` is not used."""
         texts = _listed(X)
@@ -101,26 +105,26 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
             self.model_ = load_model_or_vectors(self.pretrained)
         else:
             self.model_ = self._trained_on(texts) if self.pretrained is None else self.pretrained
-        self._embedder = text_model(self.model_, self.tokenizer)
+        embedder = self._get_embedder()
         if self.pretrained is not None and texts:
             sample = texts[:: -(-len(texts) // _SAMPLED_TEXTS)]
-            mean_vectors(self._embedder, sample).check_coverage(self.tokenizer is not None)
+            embedder.mean_vectors(sample).check_coverage(self.tokenizer is not None)
         return self
 
     def transform(self, X: Any) -> Floats:
         """A row for each text. One with no known word gets zeros, and a warning counts those."""
-        _validation.check_is_fitted(self)
-        return embed_texts(self._embedder, _listed(X))
+        return self._get_embedder().embed(_listed(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
         texts = _listed(X)  # a generator can be read only once
         # Not through `transform`, whose DataFrame would lose the index of `X`.
-        return embed_texts(self.fit(texts)._embedder, texts)
+        return self.fit(texts)._get_embedder().embed(texts)
 
     def get_feature_names_out(self, input_features: Any = None) -> NDArray[np.object_]:
         """word2vec0, word2vec1 and so on, one for each dimension."""
-        _validation.check_is_fitted(self)
-        return np.array([f"word2vec{n}" for n in range(self._embedder.wv.vector_size)], object)
+        return np.array(
+            [f"word2vec{n}" for n in range(self._get_embedder().wv.vector_size)], object
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -34,7 +34,7 @@ def test_the_flags_mean_what_the_arguments_do(topics):
     settings = {"sg": 1, "hs": 1, "window": 3, "negative": 4, "alpha": 0.03, "min_alpha": 0.001}
     expected = small(topics, **settings, epochs=2, seed=9, ns_exponent=-0.5, batching="pair")
     assert_same_model(Word2Vec.load("model"), expected)
-    assert f"loss {expected.loss_history[1]:.4f}" in printed
+    assert f"loss {expected.fixed_sample_losses[1]:.4f}" in printed
     assert "words/s" in printed
 
 

@@ -128,7 +128,7 @@ def test_typing_leads_to_neighbours_a_map_and_a_path_and_back(page, address, mod
         page.keyboard.press(key)
     word = offered[1]
     expect_scores(page, "neighbours", model.wv.most_similar(word, topn=20))
-    code = model._output.tree.paths().of(model.wv.key_to_index[word])[1]
+    code = model.get_output_layer().tree.paths().of(model.wv.key_to_index[word])[1]
     expect(page.locator("#path b")).to_have_text(list(map(str, code)))
     expect(page.locator("#map .content")).to_contain_text(f"{word} and its 49 nearest words")
     assert state_of(page) == {"word": word}

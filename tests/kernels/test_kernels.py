@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import reference
-from helpers import ALL_MODELS, FOUR_MODELS, name_of
+from helpers import ALL_MODELS, FOUR_MODELS, name_of, task_of
 
 from wordkin.core.settings import Settings
 from wordkin.kernels.architectures import MAX_BATCH, TILE
 from wordkin.kernels.objectives import PADDING
 from wordkin.layers.huffman import Tree
-from wordkin.layers.weights import OutputLayer, Weights
+from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.training.backends.base import Chunk
 from wordkin.training.backends.cpu import CpuBackend
 
@@ -23,15 +23,15 @@ def make_backend(sentences, words, locks=(1,), spread=1.0, **given):
     scale = spread / dimension**0.25
     output.matrix[:] = rng.normal(0, scale, output.matrix.shape)
     inputs = rng.normal(0, scale, (words, dimension)).astype(np.float32)
-    weights = Weights(inputs, np.array(locks, np.float32), counts, output)
+    weights = Weights(InputLayer(inputs, np.array(locks, np.float32)), output, counts)
     ids = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
-    backend = CpuBackend(settings, weights, ids, max(map(len, sentences)))
+    backend = CpuBackend(task_of(settings, max(map(len, sentences))), weights, ids)
     return backend, weights, settings, Chunk(0, len(ids), *RATES, seed=7)
 
 
 def train_reference(sentences, backend, weights, settings, chunk):
     """Only the noise words are taken from the kernels."""
-    inputs, outputs = weights.inputs.astype(float), weights.output.matrix.astype(float)
+    inputs, outputs = weights.input.matrix.astype(float), weights.output.matrix.astype(float)
     batch, tile = (1, 1) if settings.batching == "pair" else (MAX_BATCH, TILE)
     examples = [
         (target, context[at : at + batch] if settings.sg else context)
@@ -39,7 +39,7 @@ def train_reference(sentences, backend, weights, settings, chunk):
         for at in range(0, len(context) if settings.sg else 1, batch)
     ]
     decisions, starts = backend.decisions(chunk, *backend.examples(chunk)[:2])
-    locks = np.broadcast_to(weights.locks, len(inputs))
+    locks = np.broadcast_to(weights.input.locks, len(inputs))
     rates, loss = np.linspace(*RATES, len(examples), endpoint=False), 0.0
     for number, (target, context) in enumerate(examples):
         chosen = []
@@ -61,12 +61,12 @@ def assert_equals_reference(words, lengths=(9, 1, 2, 14), **given):
     rng = np.random.default_rng(1)
     sentences = [rng.integers(0, words, length).tolist() for length in lengths]
     backend, weights, settings, chunk = make_backend(sentences, words, **given)
-    before = weights.inputs.copy()
+    before = weights.input.matrix.copy()
     inputs, outputs, loss = train_reference(sentences, backend, weights, settings, chunk)
     (outcome,) = backend.train(iter([chunk]), 60)
     backend.store(weights)
     assert np.abs(inputs - before).max() > 0.01
-    np.testing.assert_allclose(weights.inputs, inputs, atol=1e-4)
+    np.testing.assert_allclose(weights.input.matrix, inputs, atol=1e-4)
     np.testing.assert_allclose(weights.output.matrix, outputs, atol=1e-4)
     assert outcome.loss == pytest.approx(loss, rel=1e-3)
 
@@ -111,7 +111,7 @@ def test_lock_factors_scale_the_input_updates(sg):
 def test_the_step_follows_the_gradient_of_the_log_likelihood(sg):
     sentences, rate, step = [[0, 5]], 0.01, 1e-5
     backend, weights, _, _ = make_backend(sentences, 8, vector_size=16, sg=sg, hs=1, negative=0)
-    inputs, nodes = weights.inputs.astype(float), weights.output.matrix.astype(float)
+    inputs, nodes = weights.input.matrix.astype(float), weights.output.matrix.astype(float)
     path, code = weights.output.tree.paths().of(0)
 
     def log_likelihood():
@@ -130,7 +130,7 @@ def test_the_step_follows_the_gradient_of_the_log_likelihood(sg):
     backend.train(iter([Chunk(0, 1, rate, rate, seed=0)]), 60)  # word 5 predicts word 0
     backend.store(weights)
     assert np.abs(gradient(inputs)).max() > 0.1
-    np.testing.assert_allclose((weights.inputs - inputs) / rate, gradient(inputs), atol=1e-4)
+    np.testing.assert_allclose((weights.input.matrix - inputs) / rate, gradient(inputs), atol=1e-4)
     np.testing.assert_allclose((weights.output.matrix - nodes) / rate, gradient(nodes), atol=1e-4)
 
 
@@ -143,10 +143,10 @@ def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, monkeypatch):
         backend, weights, *_ = make_backend(
             sentences, 300, vector_size=16, workers=workers, **model
         )
-        before = weights.inputs.copy(), weights.output.matrix.copy()
+        before = weights.input.matrix.copy(), weights.output.matrix.copy()
         backend.train(iter([Chunk(0, 500, *RATES, seed=3)]), 60)
         backend.store(weights)
-        changes.append([weights.inputs - before[0], weights.output.matrix - before[1]])
+        changes.append([weights.input.matrix - before[0], weights.output.matrix - before[1]])
     hot_rows = backend.tables.hot_inputs, backend.tables.hot_outputs
     for alone, beside_another, hot in zip(*changes, hot_rows, strict=True):
         assert 0 < len(hot) < len(alone)

@@ -4,13 +4,14 @@ import gensim
 import numpy as np
 import pytest
 import reference
+from helpers import task_of
 from hypothesis import given
 from hypothesis import strategies as st
 
 from wordkin.core.settings import Settings
 from wordkin.kernels.objectives import PADDING
 from wordkin.layers import sampling
-from wordkin.layers.weights import OutputLayer, Weights
+from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.training.backends.base import Chunk
 from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.tables import NOISE_USES
@@ -22,8 +23,10 @@ COUNTS = np.array([5000, 900, 900, 300, 40, 40, 40, 7, 1, 1])
 def backend_for(ids, counts=COUNTS, **given):
     settings = Settings(**{"vector_size": 16, "workers": 1, "sample": 0} | given)
     output = OutputLayer.zeros(range(len(counts)), 16, True, None)
-    weights = Weights(np.zeros((len(counts), 16), np.float32), np.ones(1), counts, output)
-    return CpuBackend(settings, weights, np.array(ids, np.int32), len(ids))
+    weights = Weights(
+        InputLayer(np.zeros((len(counts), 16), np.float32), np.ones(1)), output, counts
+    )
+    return CpuBackend(task_of(settings, len(ids)), weights, np.array(ids, np.int32))
 
 
 def pairs_in(backend, chunks):

@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from helpers import ALL_MODELS, name_of, small
+from helpers import ALL_MODELS, name_of, small, task_of
 
 from wordkin.errors import WordkinError
 from wordkin.kernels.objectives import PADDING
@@ -20,16 +20,16 @@ def random_model(words=200, **settings):
         {f"w{row}": 10_000 // (row + 1) + words - row for row in range(words)}
     )
     rng = np.random.default_rng(0)
-    for matrix in (model.wv.vectors, model._output.matrix):
+    for matrix in (model.wv.vectors, model.get_output_layer().matrix):
         matrix[:] = rng.normal(0, 0.5, matrix.shape)
     return model
 
 
 def assert_agrees_with_the_kernel(model, context=(3, 40, 3, 9), target=17, rate=0.1):
-    weights, names = model._weights(), model.wv.index_to_key
-    inputs, outputs = weights.inputs.copy(), weights.output.matrix.copy()
+    weights, names = model.get_weights(), model.wv.index_to_key
+    inputs, outputs = weights.input.matrix.copy(), weights.output.matrix.copy()
     ids = np.array([target, *context, -1], np.int32)
-    backend = CpuBackend(model.settings, weights, ids, len(ids) - 1)
+    backend = CpuBackend(task_of(model.settings, len(ids) - 1), weights, ids)
     chunk, noise = Chunk(0, 1, rate, rate, seed=5), None  # its one centre is the target
     if model.negative:
         decisions, starts = backend.decisions(chunk, *backend.examples(chunk)[:2])
@@ -43,7 +43,7 @@ def assert_agrees_with_the_kernel(model, context=(3, 40, 3, 9), target=17, rate=
 
     (outcome,) = backend.train(iter([chunk]), 60)
     backend.store(weights)
-    assert np.abs(weights.inputs - inputs).max() > 0.005
+    assert np.abs(weights.input.matrix - inputs).max() > 0.005
     for each in result["input_changes"]:
         inputs[names.index(each["word"])] += each["change"]
     products = []
@@ -54,7 +54,7 @@ def assert_agrees_with_the_kernel(model, context=(3, 40, 3, 9), target=17, rate=
                 first_node = len(weights.output.word_rows)
                 row = first_node + each["node"] if objective == "hs" else names.index(each["word"])
                 outputs[row] += each["g"] * np.array(prediction["h"])
-    np.testing.assert_allclose(weights.inputs, inputs, atol=1e-4)
+    np.testing.assert_allclose(weights.input.matrix, inputs, atol=1e-4)
     np.testing.assert_allclose(weights.output.matrix, outputs, atol=1e-4)
     assert len(result["predictions"]) == outcome.predictions
     assert result["loss"] == pytest.approx(outcome.loss, rel=1e-3)

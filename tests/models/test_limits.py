@@ -5,11 +5,12 @@ import sys
 import numpy as np
 import psutil
 import pytest
+from helpers import task_of
 
 from wordkin.core.settings import Settings
 from wordkin.corpus.paging import release
 from wordkin.kernels.text import UNKNOWN, renumber
-from wordkin.layers.weights import OutputLayer, Weights, random_inputs
+from wordkin.layers.weights import InputLayer, OutputLayer, Weights, random_inputs
 from wordkin.training.backends.base import Chunk
 from wordkin.training.backends.cpu import CpuBackend
 
@@ -40,9 +41,11 @@ def test_training_past_2_to_the_32_tokens_and_matrix_elements(tmp_path, sg):
     inputs[-3:] = before = random_inputs(3, dimension, 1)
     counts = np.ones(words, np.int64)
     counts[-3:] = 2**40  # so that the noise, too, comes from the last rows
-    weights = Weights(inputs, np.ones(1), counts, OutputLayer(range(words), outputs, True, None))
+    weights = Weights(
+        InputLayer(inputs, np.ones(1)), OutputLayer(range(words), outputs, True, None), counts
+    )
     backend = CpuBackend(
-        Settings(vector_size=dimension, sg=sg, sample=0, workers=1), weights, ids, 3
+        task_of(Settings(vector_size=dimension, sg=sg, sample=0, workers=1), 3), weights, ids
     )
     (outcome,) = backend.train(iter([Chunk(start, start + 4, 0.05, 0.05, seed=1)]), 60)
     assert outcome.words == 3

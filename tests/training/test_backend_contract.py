@@ -6,16 +6,17 @@ import devices
 import numpy as np
 import pytest
 import reference
-from helpers import ALL_MODELS, FOUR_MODELS, name_of, small, topic_purity
+from helpers import ALL_MODELS, FOUR_MODELS, name_of, small, task_of, topic_purity
 
 from wordkin import CallbackAny2Vec, Word2Vec
 from wordkin.core.settings import Settings
+from wordkin.corpus.encoded import Corpus
 from wordkin.errors import CorpusError, TrainingError
 from wordkin.layers import sampling
 from wordkin.layers.huffman import Tree
-from wordkin.layers.weights import OutputLayer, Weights
+from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.training.backends.base import Chunk
-from wordkin.training.backends.devices import open_backend
+from wordkin.training.placement import Placement
 
 pytestmark = devices.IGNORE_EMULATION_WARNING
 
@@ -53,11 +54,12 @@ class Bench:
         scale = spread / dimension**0.25
         output.matrix[:] = rng.normal(0, scale, output.matrix.shape)
         inputs = rng.normal(0, scale, (words, dimension)).astype(np.float32)
-        self.weights = Weights(inputs, np.array(locks, np.float32), counts, output)
+        self.weights = Weights(InputLayer(inputs, np.array(locks, np.float32)), output, counts)
         self.before = inputs.copy(), output.matrix.copy()
         self.ids = np.array([word for words in sentences for word in [*words, -1]], np.int32)
-        longest = max(map(len, sentences))
-        self.backend = open_backend(device, settings, self.weights, self.ids, longest)
+        corpus = Corpus(self.ids, max(map(len, sentences)), len(self.ids), len(sentences))
+        task = task_of(settings, corpus.longest_sentence)
+        self.backend = Placement(device).open_backend(task, self.weights, corpus)
 
     def train(self, *cuts, rates=(RATE, RATE)):
         """Train the chunks between the cuts. Returns the loss, the predictions and the words."""
@@ -67,7 +69,9 @@ class Bench:
         return np.sum(outcomes, axis=0)
 
     def changes(self):
-        return self.weights.inputs - self.before[0], self.weights.output.matrix - self.before[1]
+        return self.weights.input.matrix - self.before[0], self.weights.output.matrix - self.before[
+            1
+        ]
 
     def steps(self, target, context, noise):
         """A window as the reference's steps. Only skip-gram's order depends on the device."""
@@ -88,12 +92,17 @@ class Bench:
     def assert_equals_reference(self, loss, windows, noise):
         settings, expected = self.settings, 0.0
         inputs, outputs = (matrix.astype(float) for matrix in self.before)
-        how = RATE, settings.sg, settings.cbow_mean, np.resize(self.weights.locks, len(inputs))
+        how = (
+            RATE,
+            settings.sg,
+            settings.cbow_mean,
+            np.resize(self.weights.input.locks, len(inputs)),
+        )
         for target, context in windows:
             for step in self.steps(target, context, noise):
                 expected += reference.update(inputs, outputs, *step, *how)
         assert min(np.abs(change).max() for change in self.changes()) > 1e-3
-        np.testing.assert_allclose(self.weights.inputs, inputs, atol=1e-4)
+        np.testing.assert_allclose(self.weights.input.matrix, inputs, atol=1e-4)
         np.testing.assert_allclose(self.weights.output.matrix, outputs, atol=1e-4)
         assert loss == pytest.approx(expected, rel=1e-3)
 
@@ -152,7 +161,7 @@ def test_a_window_shares_its_noise_words(exact_device, sg, negative):
 def steady_bench(device, sentences, words, **given):
     """Every sigmoid stays at a half, so an output row's change counts its steps."""
     bench = Bench(device, sentences, words, locks=[0], spread=0, **given)
-    bench.weights.inputs[:, 0] = 1e-3
+    bench.weights.input.matrix[:, 0] = 1e-3
     bench.backend.load(bench.weights)
     return bench
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import devices
 import numpy as np
 import pytest
-from helpers import FOUR_MODELS, name_of, small, walks
+from helpers import FOUR_MODELS, name_of, small, task_of, walks
 
 from wordkin.core.settings import Settings
 from wordkin.errors import TrainingError
@@ -25,7 +25,8 @@ def force(monkeypatch, **changes):
 
 def warps_for(words, length, reach=5):
     gpu = SimpleNamespace(multiprocessors=100, occupancy=lambda shared: 200_000 // shared)
-    return plan.make_plan(Settings(sample=0), np.ones(words, np.int64), length, reach, gpu).warps
+    task = task_of(Settings(sample=0, window=reach), reach + 1)
+    return plan.make_plan(task, np.ones(words, np.int64), length, gpu).warps
 
 
 def test_the_warps_are_bounded_by_the_vocabulary_the_corpus_and_the_gpu():

@@ -14,6 +14,7 @@ from helpers import (
     name_of,
     run_wordkin,
     small,
+    task_of,
     topic_purity,
 )
 from hypothesis import given
@@ -82,7 +83,7 @@ def test_only_touched_rows_count_as_changed():
 @given(st.integers(1, 40), st.integers(3, 3000), st.integers(1, 7), st.integers(2, 50))
 def test_every_word_is_trained_once_an_epoch(replicas, length, epochs, longest):
     settings = Settings(replicas=replicas, epochs=epochs)
-    plan = Plan.of(settings, 10, length, longest)
+    plan = Plan.of(task_of(settings, longest), 10, length)
     for epoch in {0, epochs - 1}:
         times = np.zeros(length, int)
         chunks = chunks_of(settings, 0, epoch, 0, length, plan.full_round)

@@ -10,10 +10,13 @@ import typer
 
 import wordkin
 from wordkin.cli.reporting import say
+from wordkin.core.settings import Settings
+from wordkin.corpus.pipeline import Source
 from wordkin.errors import SettingsError
 from wordkin.storage.files import check_output
 from wordkin.storage.formats import check_keys, format_for_name
 from wordkin.storage.formats.native import is_native as is_native_file
+from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.vectors import load_vectors, save_vectors
 
 
@@ -39,8 +42,9 @@ class TokenizerName(StrEnum):
     CHINESE = "chinese"
 
 
-def _option(panel: str, text: str, *names: str, default: str | bool = False, **more: Any) -> Any:
+def _option(panel: str, text: str, *names: str, default: Any = False, **more: Any) -> Any:
     """The value is None unless given, so that a continued model keeps its own setting."""
+    default = default if isinstance(default, bool) else str(default)
     return typer.Option(
         *names, help=text, rich_help_panel=panel, show_default=default, case_sensitive=False, **more
     )
@@ -79,29 +83,43 @@ def train(
     loss: Annotated[
         Loss | None, _option(_MODEL, "Negative sampling or hierarchical softmax.", default="neg")
     ] = None,
-    dim: Annotated[int | None, _option(_MODEL, "Length of a vector.", default="100")] = None,
+    dim: Annotated[
+        int | None, _option(_MODEL, "Length of a vector.", default=Settings.vector_size)
+    ] = None,
     window: Annotated[
         str | None,
-        _option(_MODEL, "Words on each side; all for baskets.", default="5", metavar="N|all"),
+        _option(
+            _MODEL, "Words on each side; all for baskets.", default=Settings.window, metavar="N|all"
+        ),
     ] = None,
-    negative: Annotated[int | None, _option(_MODEL, "Noise words a target.", default="5")] = None,
+    negative: Annotated[
+        int | None, _option(_MODEL, "Noise words a target.", default=Settings.negative)
+    ] = None,
     ns_exponent: Annotated[
-        float | None, _option(_MODEL, "Noise is drawn by count to this power.", default="0.75")
+        float | None,
+        _option(_MODEL, "Noise is drawn by count to this power.", default=Settings.ns_exponent),
     ] = None,
-    min_count: Annotated[int | None, _option(_MODEL, "Drop rarer words.", default="5")] = None,
+    min_count: Annotated[
+        int | None, _option(_MODEL, "Drop rarer words.", default=Settings.min_count)
+    ] = None,
     max_vocab_size: Annotated[
         int | None, _option(_MODEL, "Most words to keep; counts the rest on disk.")
     ] = None,
     sample: Annotated[
-        float | None, _option(_MODEL, "Subsampling threshold; 0 is off.", default="0.001")
+        float | None, _option(_MODEL, "Subsampling threshold; 0 is off.", default=Settings.sample)
     ] = None,
     alpha: Annotated[
         float | None, _option(_RUN, "Starting rate.", default="0.05 with --loss neg, else 0.025")
     ] = None,
-    min_alpha: Annotated[float | None, _option(_RUN, "Final rate.", default="0.0001")] = None,
-    epochs: Annotated[int | None, _option(_RUN, "Passes over the corpus.", default="5")] = None,
+    min_alpha: Annotated[
+        float | None, _option(_RUN, "Final rate.", default=Settings.min_alpha)
+    ] = None,
+    epochs: Annotated[
+        int | None, _option(_RUN, "Passes over the corpus.", default=Settings.epochs)
+    ] = None,
     batching: Annotated[
-        Batching | None, _option(_RUN, "pair is the slow textbook update.", default="window")
+        Batching | None,
+        _option(_RUN, "pair is the slow textbook update.", default=Settings.batching),
     ] = None,
     workers: Annotated[
         int | None, _option(_RUN, "Threads.", default="every core; on Ray, 1 a replica")
@@ -115,7 +133,7 @@ def train(
     ray: Annotated[
         str | None, _option(_RUN, "Run them on Ray: local, auto or HOST:PORT.", metavar="ADDRESS")
     ] = None,
-    seed: Annotated[int | None, _option(_RUN, "Random seed.", default="1")] = None,
+    seed: Annotated[int | None, _option(_RUN, "Random seed.", default=Settings.seed)] = None,
     quiet: Annotated[bool, _option(_RUN, "Print only warnings.", "--quiet", "-q")] = False,
     encoding: Annotated[str, _option(_TEXT, "Encoding of the corpus.", default=True)] = "utf-8",
     tokenizer: Annotated[
@@ -136,8 +154,8 @@ def train(
     ] = None,
     checkpoint: Annotated[str | None, _option(_LONG, "Save the run here.", metavar="PATH")] = None,
     checkpoint_every: Annotated[
-        float | None, _option(_LONG, "How often.", default="600", metavar="SECONDS")
-    ] = None,
+        float, _option(_LONG, "How often.", default=True, metavar="SECONDS")
+    ] = DEFAULT_INTERVAL,
     resume: Annotated[bool, _option(_LONG, "Go on from the checkpoint.", "--resume")] = False,
     previous: Annotated[
         str | None, _option(_LONG, "Add words and train on.", "--continue", metavar="MODEL")
@@ -157,7 +175,6 @@ def train(
     log = _given(item=item, group_by=group_by, order_by=order_by)
     log |= _given(session_gap=session_gap, time_format=time_format)
     source = _source(corpus, encoding, column, log)
-    saving = _given(checkpoint=checkpoint, checkpoint_every=checkpoint_every, resume=resume or None)
     settings = _objective(loss, negative) | _given(
         sg=model and int(model is Architecture.SKIPGRAM),
         vector_size=dim,
@@ -180,15 +197,14 @@ def train(
     )
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
     settings |= {"device": device.lower(), "replicas": replicas, "ray": ray}
-    if ray is not None and workers is None:
-        settings["workers"] = 1
 
     trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
-    with trained._reading_once():
-        trained.build_vocab(*source, update=previous is not None)
+    checkpoints = open_checkpoints(checkpoint, checkpoint_every, resume)
+    with trained.read_corpus(source) as read:
+        trained.learn_words(read, update=previous is not None)
         if not is_native:
             check_keys(trained.wv.index_to_key, output)  # refuse now what the file could not hold
-        trained.train(*source, **saving)
+        trained.learn_vectors(read, checkpoints=checkpoints)
 
     save_model(trained, output)
     if not quiet:
@@ -233,17 +249,14 @@ def _objective(loss: Loss | None, negative: int | None) -> dict[str, Any]:
     )
 
 
-def _source(
-    paths: list[str], encoding: str, column: str | None, log: dict[str, Any]
-) -> tuple[Any, list[str] | None]:
-    """The first two arguments of Word2Vec."""
+def _source(paths: list[str], encoding: str, column: str | None, log: dict[str, Any]) -> Source:
     if column is not None and log:
         raise SettingsError("--column does not go with the options of an event log")
     if column is not None:
-        return wordkin.TableColumn(paths, column, encoding=encoding), None
+        return Source(wordkin.TableColumn(paths, column, encoding=encoding))
     if log and not {"item", "group_by"} <= log.keys():
         raise SettingsError("an event log needs both --item and --group-by")
-    return (wordkin.EventLog(paths, encoding=encoding, **log), None) if log else (None, paths)
+    return Source(wordkin.EventLog(paths, encoding=encoding, **log)) if log else Source(None, paths)
 
 
 def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
@@ -265,6 +278,8 @@ def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordk
             raise SettingsError(f"{flag} is fixed by {path}: leave it out with --continue")
     if loss is not None and (loss is not Loss.HS) != bool(model.negative):
         raise SettingsError(f"--loss is fixed by {path}: leave it out with --continue")
-    vars(model).update(settings)
-    model._check_placement(model.settings)
+    for name, value in settings.items():
+        setattr(model, name, value)
+    model.workers = model.get_placement().workers(settings["workers"])  # type: ignore[assignment]
+    model.get_placement().check(model.settings)
     return model

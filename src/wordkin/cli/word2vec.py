@@ -10,6 +10,7 @@ import wordkin
 from wordkin.cli.reporting import run, say
 from wordkin.cli.train import prepare_process
 from wordkin.core.machine import usable_cores
+from wordkin.corpus.pipeline import Source
 from wordkin.errors import SettingsError, import_extra
 from wordkin.layers.weights import random_inputs
 from wordkin.storage.files import check_output
@@ -82,11 +83,20 @@ def _train(flags: argparse.Namespace) -> None:
     if flags.classes:
         import_extra("sklearn.cluster", "sklearn")
 
-    with model._reading_once():
-        words = _count(model, flags)
-        if not flags.output:
-            return
-        model.train(corpus_file=flags.train)
+    if flags.read_vocab:
+        counts: dict[Any, int] = read_word_counts(flags.read_vocab)
+        model.build_vocab_from_freq(counts, corpus_count=counts.get(LINE_END))
+        words = _list_words(model, flags)
+        if flags.output:
+            model.train(corpus_file=flags.train)
+    else:
+        with model.read_corpus(Source(corpus_file=flags.train)) as corpus:
+            model.learn_words(corpus)
+            words = _list_words(model, flags)
+            if flags.output:
+                model.learn_vectors(corpus)
+    if not flags.output:
+        return
     vectors = np.concatenate([random_inputs(1, flags.size, seed=0), model.wv.vectors])
     if flags.classes:
         write_word_numbers(flags.output, words, cluster_labels(vectors, flags.classes))
@@ -94,12 +104,7 @@ def _train(flags: argparse.Namespace) -> None:
         write_word2vec(flags.output, words, vectors, binary=bool(flags.binary), c_layout=True)
 
 
-def _count(model: "wordkin.Word2Vec", flags: argparse.Namespace) -> list[Any]:
-    if flags.read_vocab:
-        counts: dict[Any, int] = read_word_counts(flags.read_vocab)
-        model.build_vocab_from_freq(counts, corpus_count=counts.get(LINE_END))
-    else:
-        model.build_vocab(corpus_file=flags.train)
+def _list_words(model: "wordkin.Word2Vec", flags: argparse.Namespace) -> list[Any]:
     words = [LINE_END, *model.wv.index_to_key]
     if flags.classes > len(words):
         raise SettingsError(f"cannot make {flags.classes} classes of {len(words)} words")

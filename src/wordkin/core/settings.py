@@ -17,7 +17,6 @@ MAX_NEGATIVE = 10_000
 MAX_REACH = 100_000  # words on each side of a centre that a window really covers
 MAX_EXPONENT = 1_000
 MAX_WORKERS = MAX_REPLICAS = 4_096
-DEFAULT_SAMPLE = 1e-3
 
 Batching = Literal["window", "pair"]
 
@@ -34,7 +33,7 @@ class Settings:
     cbow_mean: int = 1
     window: int | Literal["all"] = 5
     shrink_windows: bool = True
-    sample: float = DEFAULT_SAMPLE
+    sample: float = 1e-3
     min_count: float = 5
     max_vocab_size: int | None = None
     max_final_vocab: int | None = None
@@ -115,4 +114,5 @@ class Settings:
         return reach
 
 
+DEFAULT_SAMPLE = Settings.sample
 SETTING_NAMES = tuple(field.name for field in fields(Settings))

@@ -13,6 +13,7 @@ from wordkin.errors import CorpusError, warn
 
 RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = range(3)
 TrimRule = Callable[[Key, int, int], int | None]
+Tally = Callable[[int], Iterable[Entries]]  # gives the words that occur at least so often
 
 
 class Vocabulary(NamedTuple):
@@ -45,7 +46,7 @@ def _min_count_for(size: int, entries: Iterable[Entries]) -> int:
 
 
 def choose_words(
-    entries: Callable[[int], Iterable[Entries]],
+    entries: Tally,
     settings: Settings,
     trim_rule: TrimRule | None = None,
     stopwords: Collection[Key] = (),
@@ -53,8 +54,7 @@ def choose_words(
 ) -> Vocabulary:
     """The most frequent word comes first and, as in gensim, the last seen among equals.
 
-    `entries(n)` gives the words that occur at least n times. Words that are `known` already are
-    left out, but count toward a cap on the size.
+    Words that are `known` already are left out, but count toward a cap on the size.
     """
 
     def is_candidate(word: Key, _: int = 0) -> bool:

@@ -29,7 +29,7 @@ def _scored(neighbours: Neighbours) -> list[Json]:
 
 def _training_of(model: Word2Vec) -> Json:
     return {
-        "model": "skipgram" if model.sg else "cbow",
+        "model": model.get_architecture().name,
         "hs": bool(model.hs),
         "negative": model.negative,
         "loss": [loss if math.isfinite(loss) else None for loss in model.loss_history],
@@ -58,7 +58,7 @@ class Explored:
         # The counts that come with bare vectors may only stand for the order of the rows.
         self._counts = None if model is None else counts
         self._training = None if model is None else _training_of(model)
-        tree = None if model is None else model._output_layer().tree
+        tree = None if model is None else model.get_output_layer().tree
         self._paths = None if tree is None else tree.paths()
         self._words_after = None if self._paths is None else np.bincount(self._paths.steps)
 

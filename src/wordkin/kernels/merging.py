@@ -25,7 +25,7 @@ class Stiffness(NamedTuple):
     directions: Floats  # for each, some orthogonal unit vectors
     curvatures: NDArray[np.float64]  # along each of those, and last along all others
     shares: Floats  # each row's share of its layer's training
-    words: int  # the number of input rows
+    inputs: int  # the number of input rows
     # A step that is longer than orthogonal changes would make it is scaled by their squared ratio
     # to this power: 1/2 cuts it to their length, and 1 turns equal changes into their mean.
     shortening: float = 0.5
@@ -109,7 +109,7 @@ def merge_rows(
             squares += _dot(step, step)
 
         if squares != 0:
-            layer, share = int(rows[i] >= stiffness.words), stiffness.shares[rows[i]]
+            layer, share = int(rows[i] >= stiffness.inputs), stiffness.shares[rows[i]]
             elsewhere = _damping(share * stiffness.curvatures[layer, axes], replicas)
             _assign(step, elsewhere, total)
             for k in range(axes):

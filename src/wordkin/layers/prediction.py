@@ -7,12 +7,13 @@ from numpy.typing import NDArray
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Doubles, Floats
+from wordkin.layers.architecture import Architecture
 from wordkin.layers.huffman import Paths
 from wordkin.layers.weights import OutputLayer
 
 
-def hidden_vector(context: Floats, settings: Settings) -> Floats:
-    combine = np.mean if settings.cbow_mean else np.sum
+def hidden_vector(context: Floats, architecture: Architecture) -> Floats:
+    combine = np.mean if architecture.averages else np.sum
     return combine(context, axis=0)
 
 
@@ -33,7 +34,12 @@ def word_probabilities(h: Floats, output: OutputLayer) -> Doubles:
 
 
 def log_likelihood(
-    sentence: Sequence[int], inputs: Floats, nodes: Floats, paths: Paths, settings: Settings
+    sentence: Sequence[int],
+    inputs: Floats,
+    nodes: Floats,
+    paths: Paths,
+    settings: Settings,
+    architecture: Architecture,
 ) -> float:
     """Under hierarchical softmax, summed over every window at its full width."""
     reach, total = settings.reach(len(sentence)), 0.0
@@ -41,7 +47,11 @@ def log_likelihood(
         left, right = max(0, centre - reach), centre + reach + 1
         around = [*sentence[left:centre], *sentence[centre + 1 : right]]
         if around:
-            h = inputs[around] if settings.sg else hidden_vector(inputs[around], settings)
+            h = (
+                hidden_vector(inputs[around], architecture)
+                if architecture.pools
+                else inputs[around]
+            )
             path, code = paths.of(target)
             total += log_decisions(h @ nodes[path].T, code).sum()
     return total

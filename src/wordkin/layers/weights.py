@@ -2,15 +2,27 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.core.types import Counts, Floats
+from wordkin.core.types import Counts, Doubles, Floats
 from wordkin.errors import TrainingError
 from wordkin.layers.huffman import Tree
 
 
-@dataclass
+class InputLayer(NamedTuple):
+    """The input vectors: a row for each word, and then any others that a model has."""
+
+    matrix: Floats
+    locks: Floats  # multiplies each row's updates; one entry stands for all rows
+
+    def uses(self, of_words: Doubles) -> Doubles:
+        """How often each row is trained, given how often each word is."""
+        return np.pad(of_words, (0, len(self.matrix) - len(of_words)))
+
+
+@dataclass(eq=False)
 class OutputLayer:
     """The output vectors, in one matrix of up to two parts, each with as many rows as words.
 
@@ -38,10 +50,15 @@ class OutputLayer:
     def node_rows(self) -> Floats:
         return self.matrix[len(self.word_rows) :]
 
+    def uses(self, of_words: Doubles, as_noise: Doubles | float = 0.0) -> Doubles:
+        """How often each row is trained, given how often each word is a target, and noise."""
+        parts = [of_words + as_noise] if self.has_negative else []
+        if self.tree is not None:
+            parts.append(np.append(self.tree.node_weights(of_words), 0))
+        return np.concatenate(parts)
+
     def following(self, words: Sequence[Hashable], counts: Counts) -> "OutputLayer":
         """This layer for a vocabulary that has since gained words, or been sorted or renamed."""
-        if words == self.words:
-            return self
         row_of = {word: row for row, word in enumerate(words)}
         moved = np.array([row_of.get(word, -1) for word in self.words])
         if (moved < 0).any():
@@ -64,12 +81,10 @@ class OutputLayer:
         return layer
 
 
-@dataclass(frozen=True)
-class Weights:
-    inputs: Floats
-    locks: Floats  # multiplies each input row's updates; one entry stands for all rows
-    counts: Counts
+class Weights(NamedTuple):
+    input: InputLayer
     output: OutputLayer
+    counts: Counts  # of the words
 
 
 def random_inputs(words: int, dimension: int, seed: int | list[int]) -> Floats:

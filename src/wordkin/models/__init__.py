@@ -1,5 +1,16 @@
-"""Word2Vec: gensim's interface in front of the corpus, the vocabulary and the trainer."""
+"""The public models, under the module names of `gensim.models`."""
 
+from wordkin.models import callbacks, keyedvectors, phrases, word2vec
+from wordkin.models.keyedvectors import KeyedVectors
+from wordkin.models.phrases import Phrases
 from wordkin.models.word2vec import Word2Vec
 
-__all__ = ["Word2Vec"]
+__all__ = [
+    "KeyedVectors",
+    "Phrases",
+    "Word2Vec",
+    "callbacks",
+    "keyedvectors",
+    "phrases",
+    "word2vec",
+]

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.core.settings import Settings
-from wordkin.corpus.phrases import FrozenPhrases
-from wordkin.corpus.tokenizers import Tokenizer
+from wordkin.core.settings import SETTING_NAMES, Settings
+from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
@@ -20,42 +19,28 @@ from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
 
 _OUTPUTS, _TREE = MODEL_PREFIX + "outputs", MODEL_PREFIX + "tree"
-_FUNCTION = "function"
-_HISTORY = (
-    "running_training_loss",
-    "min_alpha_yet_reached",
-    "total_train_time",
-    "train_count",
-    "corpus_count",
-    "corpus_total_words",
-    "effective_min_count",
+_LOSSES = ("loss_history", "fixed_sample_losses")
+HISTORY = (
+    *("running_training_loss", "min_alpha_yet_reached", "total_train_time", "train_count"),
+    *("corpus_count", "corpus_total_words", "effective_min_count"),
 )
+ARCHIVED = frozenset({*SETTING_NAMES, *_LOSSES, *HISTORY, "wv", "_output", "text_pipeline"})
 
 
 def pack_model(model: ModelState) -> Archive:
-    archive = model.wv.to_archive()
-    if isinstance(model.tokenizer, Tokenizer):
-        kind: str | None = model.tokenizer.name
-        archive.metadata["tokenizer"] = model.tokenizer.to_json()
-    else:
-        kind = _FUNCTION if model.tokenizer or model._lost_tokenizer else None
-    about: dict[str, Any] = {
-        "settings": dataclasses.asdict(model.settings),
-        "loss_history": [None if math.isnan(loss) else loss for loss in model.loss_history],
-        **{name: getattr(model, name) for name in _HISTORY},
-        "tokenizer": kind,
-    }
-    if model._output is not None:
-        output = model._output_layer()
-        archive.tensors[_OUTPUTS] = output.matrix
-        about["has_negative"] = output.has_negative
+    archive, text = model.wv.to_archive(), model.text_pipeline.to_archive()
+    about: dict[str, Any] = {"settings": dataclasses.asdict(model.settings)}
+    about |= {name: getattr(model, name) for name in HISTORY}
+    for name in _LOSSES:
+        about[name] = [None if math.isnan(loss) else loss for loss in getattr(model, name)]
+    if model.has_output_layer():
+        output = model.get_output_layer()
+        archive.tensors[_OUTPUTS], about["has_negative"] = output.matrix, output.has_negative
         if output.tree is not None:
             archive.tensors[_TREE] = output.tree.children
-    if model.phrases is not None:
-        phrases = model.phrases.to_archive()
-        archive.tensors |= {MODEL_PREFIX + name: tensor for name, tensor in phrases.tensors.items()}
-        archive.metadata["phrases"] = phrases.metadata["phrases"]
-    archive.metadata |= {"kind": "model", "model": about}
+    archive.tensors |= {MODEL_PREFIX + name: tensor for name, tensor in text.tensors.items()}
+    archive.metadata |= text.metadata | {"kind": "model", "model": about}
+    archive.metadata["model_attributes"] = {"encoding": model.encoding}
     return archive
 
 
@@ -72,8 +57,9 @@ def storable(attributes: dict[str, Any]) -> dict[str, Any]:
 
 def _unpack_history(archive: Archive, model: ModelState) -> None:
     about = archive.metadata["model"]
-    model.loss_history = [math.nan if loss is None else loss for loss in about["loss_history"]]
-    for name in _HISTORY:
+    for name in _LOSSES:
+        setattr(model, name, [math.nan if loss is None else loss for loss in about[name]])
+    for name in HISTORY:
         setattr(model, name, about[name])
 
 
@@ -95,28 +81,25 @@ def _unpack_output(archive: Archive, words: list[Any]) -> OutputLayer | None:
 def unpack_model(archive: Archive, model: ModelState) -> None:
     """Fill a new model."""
     expect_kind(archive, "model")
-    about = archive.metadata["model"]
-    vars(model).update(archive.metadata.get("model_attributes", {}))
-    vars(model).update(dataclasses.asdict(Settings(**about["settings"])))
+    tensors = {name.removeprefix(MODEL_PREFIX): value for name, value in archive.tensors.items()}
+    attributes = dict(archive.metadata.get("model_attributes", {}))
+    encoding = attributes.pop("encoding", TextPipeline.encoding)
+    vars(model).update(attributes)
+    model.text_pipeline = TextPipeline.from_archive(Archive(tensors, archive.metadata))
+    model.encoding = encoding
+    model.apply_settings(Settings(**archive.metadata["model"]["settings"]))
     model.wv = KeyedVectors.from_archive(archive)
-    model._output = _unpack_output(archive, model.wv.index_to_key)
-    model._lost_tokenizer = about["tokenizer"] == _FUNCTION
-    if about["tokenizer"] not in (None, _FUNCTION):
-        model.tokenizer = model.wv.tokenizer
+    model.set_output_layer(_unpack_output(archive, model.wv.index_to_key))
     _unpack_history(archive, model)
-    if "phrases" in archive.metadata:
-        tensors = {
-            name.removeprefix(MODEL_PREFIX): value for name, value in archive.tensors.items()
-        }
-        model.phrases = FrozenPhrases.from_archive(Archive(tensors, archive.metadata))
 
 
 def restore_training(archive: Archive, model: ModelState) -> None:
     """Put a checkpoint's weights and history into the model that its run started from."""
-    weights = model._weights()
-    weights.inputs[:] = archive.tensors["vectors"]
+    weights = model.get_weights()
+    weights.input.matrix[:] = archive.tensors["vectors"]
+    weights.output.matrix = np.array(archive.tensors[_OUTPUTS])
     model.wv.vectors_lockf = np.array(archive.tensors["vectors_lockf"])
     # A callback may have changed these since the run began.
-    vars(model).update(archive.metadata["model"]["settings"], workers=model.settings.workers)
-    weights.output.matrix = np.array(archive.tensors[_OUTPUTS])
+    saved = archive.metadata["model"]["settings"] | {"workers": model.settings.workers}
+    model.apply_settings(Settings(**saved))
     _unpack_history(archive, model)

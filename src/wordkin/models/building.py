@@ -2,53 +2,59 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
 from wordkin.core.settings import Settings
-from wordkin.core.types import Counts, Floats, Key, PathLike
+from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus import vocabulary
 from wordkin.corpus.lexicon import Entries, plain_token
-from wordkin.corpus.text import STDIN
-from wordkin.corpus.vocabulary import TrimRule
+from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer, random_inputs
 from wordkin.models.state import ModelState
-from wordkin.storage.files import is_stream
 from wordkin.training.memory import check_memory
 from wordkin.vectors import KeyedVectors, load_vectors
 
-if TYPE_CHECKING:
-    from wordkin.corpus.encoded import Corpus
-    from wordkin.training.trainer import RemoteCorpus
-
 logger = logging.getLogger(__name__)
 
-Tally = Callable[[int], Iterable[Entries]]
+
+class Start(NamedTuple):
+    vectors: KeyedVectors
+    is_frozen: bool
 
 
-def allocate(model: ModelState, words: list[Key], counts: Counts) -> None:
+def allocate(model: ModelState, words: list[Key], counts: Counts, start: Start | None) -> None:
     settings = model.settings
-    check_memory(model._own_share(settings), len(words))
+    check_memory(model.get_placement().own_share(settings), len(words))
     model.wv.set_rows(words, random_inputs(len(words), settings.vector_size, settings.seed))
     model.wv.expandos = {"count": counts}
     model.wv.vectors_lockf = np.ones(1, np.float32)
     tree = Tree.from_counts(counts) if settings.hs else None
-    model._output = OutputLayer.zeros(words, settings.vector_size, bool(settings.negative), tree)
-    model.loss_history = []
+    model.set_output_layer(
+        OutputLayer.zeros(words, settings.vector_size, bool(settings.negative), tree)
+    )
+    model.loss_history, model.fixed_sample_losses = [], []
+    if start is not None:
+        _apply_start(model.wv, start)
 
 
 def build(
-    model: ModelState, entries: Tally, total: int, settings: Settings, rule: TrimRule | None
+    model: ModelState,
+    entries: Tally,
+    total: int,
+    settings: Settings,
+    rule: TrimRule | None,
+    start: Start | None,
 ) -> None:
-    chosen = vocabulary.choose_words(entries, settings, rule, model._stopwords())
+    chosen = vocabulary.choose_words(entries, settings, rule, model.text_pipeline.stopwords)
     vocabulary.check_trainable(chosen, total)
     if model.loss_history:
         warn("the trained vectors are discarded: pass update=True to keep them and add words")
-    allocate(model, chosen.words, chosen.counts)
+    allocate(model, chosen.words, chosen.counts, start)
     model.effective_min_count = chosen.min_count
 
 
@@ -56,17 +62,19 @@ def grow(
     model: ModelState, entries: Tally, total: int, settings: Settings, rule: TrimRule | None
 ) -> None:
     """Old words keep their rows, and add the new corpus's counts to theirs."""
-    wv, old_words = model.wv, len(model._output_layer().words)
+    wv, old_words = model.wv, len(model.get_output_layer().words)
     if not total:
         raise CorpusError("the corpus is empty: it holds no words")
-    counts = model._counts() + vocabulary.counts_of(wv.key_to_index, entries(1))
-    new = vocabulary.choose_words(entries, settings, rule, model._stopwords(), wv.key_to_index)
+    counts = model.get_counts() + vocabulary.counts_of(wv.key_to_index, entries(1))
+    new = vocabulary.choose_words(
+        entries, settings, rule, model.text_pipeline.stopwords, wv.key_to_index
+    )
     _check_spellings(wv.index_to_key, new.words)
-    check_memory(model._own_share(settings), old_words + len(new.words))
+    check_memory(model.get_placement().own_share(settings), old_words + len(new.words))
     vectors = random_inputs(len(new.words), wv.vector_size, [settings.seed, old_words])
     wv.add_vectors(new.words, vectors)
     wv.expandos["count"] = np.append(counts, new.counts)
-    model._output_layer()
+    model.get_output_layer()
 
 
 def _check_spellings(old: list[Key], new: list[Key]) -> None:
@@ -93,11 +101,6 @@ def entries_of(word_counts: Mapping[Key, int]) -> tuple[Tally, int]:
     return entries, int(counts.sum())
 
 
-class Start(NamedTuple):
-    vectors: KeyedVectors
-    is_frozen: bool
-
-
 def starting_vectors(
     init: KeyedVectors | PathLike | None, freeze: bool, dimension: int
 ) -> Start | None:
@@ -114,7 +117,7 @@ def starting_vectors(
     return Start(vectors, freeze)
 
 
-def apply_start(wv: KeyedVectors, start: Start) -> None:
+def _apply_start(wv: KeyedVectors, start: Start) -> None:
     """Words are matched by their spelling, since a vector file turns the key 7 into "7"."""
     row_of = {str(word): row for word, row in start.vectors.key_to_index.items()}
     if wv.tokenizer is not None:  # "oak" takes the vector of "Oak", if there is no "oak"
@@ -128,31 +131,3 @@ def apply_start(wv: KeyedVectors, start: Start) -> None:
         wv.vectors_lockf = (~is_found).astype(np.float32)
     report = f"{is_found.sum():,} of {len(wv):,} words start from the given vectors"
     (logger.info if is_found.mean() >= 0.5 else warn)(report)
-
-
-def is_read_once(sentences: Any, corpus_file: Any) -> bool:
-    if corpus_file is None:
-        return isinstance(sentences, Iterator)
-    paths = [corpus_file] if isinstance(corpus_file, str | os.PathLike) else corpus_file
-    return any(path == STDIN or is_stream(path) for path in paths)
-
-
-def check_run(settings: Settings, locks: Floats) -> None:
-    if settings.min_alpha > settings.alpha:
-        warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
-    if not locks.any():
-        warn("every word is frozen, so training changes only the output vectors")
-
-
-def check_totals(
-    corpus: "Corpus | RemoteCorpus", total_examples: int | None, total_words: int | None
-) -> None:
-    """gensim paces its rate by these, so a wrong one would have changed the result there."""
-    name, given, real = "total_examples", total_examples, corpus.sentences
-    if not total_examples:
-        name, given, real = "total_words", total_words, corpus.words
-    if given and abs(given - real) > 0.1 * real:
-        warn(
-            f"{name}={given:,}, but the corpus has {real:,}. The rate falls from alpha to "
-            "min_alpha over the real corpus; use start_alpha and end_alpha for another range."
-        )

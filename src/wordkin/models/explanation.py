@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 from wordkin.core.settings import Settings
 from wordkin.core.types import Doubles, Key
 from wordkin.errors import SettingsError
+from wordkin.layers.architecture import Architecture
 from wordkin.layers.prediction import log_decisions
 from wordkin.layers.sampling import noise_probabilities
 from wordkin.models import Word2Vec
+from wordkin.models.texts import known_rows
 from wordkin.vectors.store import UnknownKeyError
 
 
@@ -41,7 +43,8 @@ def explain(
     """
     alpha = model.alpha if alpha is None else alpha
     settings = replace(model.settings, alpha=alpha, seed=seed)
-    layer, keys = model._output_layer(), model.wv.index_to_key
+    layer, keys = model.get_output_layer(), model.wv.index_to_key
+    architecture = model.get_architecture()
     sources, (centre,) = _rows_of(model, context), _rows_of(model, [target])
     if not sources:
         raise SettingsError("the context is empty: give at least one word")
@@ -53,7 +56,7 @@ def explain(
     rows, row_of = np.unique(all_rows, return_inverse=True)
     v, u = model.wv.peek_vectors()[words].astype(np.float64), layer.matrix[rows].astype(np.float64)
     bits = np.concatenate([outputs.bits for outputs in objectives.values()])
-    gather, scatter = _architecture(np.eye(len(words))[word_of], settings)
+    gather, scatter = _architecture(np.eye(len(words))[word_of], architecture)
     locks = np.broadcast_to(model.wv.vectors_lockf, len(keys))[words, None]
 
     h = gather @ v
@@ -79,7 +82,7 @@ def explain(
     context_keys = [keys[row] for row in sources]
     predictions = [
         {
-            "context": [context_keys[i]] if settings.sg else context_keys,
+            "context": context_keys if architecture.pools else [context_keys[i]],
             "h": h[i].tolist(),
             **_by_objective(objectives, {name: each[i] for name, each in columns.items()}),
             "error": errors[i].tolist(),
@@ -87,7 +90,7 @@ def explain(
         for i in range(len(h))
     ]
     return {
-        "architecture": "skipgram" if settings.sg else "cbow",
+        "architecture": architecture.name,
         "context": context_keys,
         "target": keys[centre],
         "alpha": settings.alpha,
@@ -108,24 +111,24 @@ def _rows_of(model: Word2Vec, words: Iterable[Key]) -> list[int]:
     for word in words:
         if isinstance(word, Sequence) and not isinstance(word, str):
             raise SettingsError(f"{word!r:.60} is not one word")
-        if not (found := model._known_rows([word])):
+        if not (found := known_rows(model.wv, [word])):
             raise UnknownKeyError(word)
         rows += found
     return rows
 
 
-def _architecture(context: Doubles, settings: Settings) -> tuple[Doubles, Doubles]:
+def _architecture(context: Doubles, architecture: Architecture) -> tuple[Doubles, Doubles]:
     """From the context's one-hot rows: each word's share in each input, and in its error."""
-    if settings.sg:
+    if not architecture.pools:
         return context, context
     total, mean = context.sum(axis=0, keepdims=True), context.mean(axis=0, keepdims=True)
-    return (mean, total) if settings.cbow_mean else (total, mean)
+    return (mean, total) if architecture.averages else (total, mean)
 
 
 def _choose_outputs(
     model: Word2Vec, target: int, noise: Iterable[Key] | None, settings: Settings
 ) -> dict[str, _Outputs]:
-    layer, objectives = model._output_layer(), {}
+    layer, objectives = model.get_output_layer(), {}
     if layer.tree is not None:
         nodes, code = layer.tree.paths().of(target)
         steps = zip(nodes.tolist(), code.tolist(), strict=True)
@@ -133,7 +136,7 @@ def _choose_outputs(
         objectives["hs"] = _Outputs(names, len(layer.word_rows) + nodes, code)
     if layer.has_negative:
         if noise is None:
-            chances = noise_probabilities(model._counts(), settings.ns_exponent)
+            chances = noise_probabilities(model.get_counts(), settings.ns_exponent)
             rng = np.random.default_rng(settings.seed)
             drawn = rng.choice(len(chances), settings.negative, p=chances).tolist()
         else:

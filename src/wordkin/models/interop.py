@@ -10,21 +10,12 @@ from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
 from wordkin.models import Word2Vec
+from wordkin.models.archive import HISTORY
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.store import plain_key
 
 _SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas")]
-_HISTORY = (
-    "comment",
-    "compute_loss",
-    "corpus_count",
-    "corpus_total_words",
-    "effective_min_count",
-    "min_alpha_yet_reached",
-    "running_training_loss",
-    "total_train_time",
-    "train_count",
-)
+_HISTORY = ("comment", "compute_loss", *HISTORY)
 _DERIVED = ("code", "point", "sample_int")  # what gensim works out from the counts
 _GENSIM_SENTENCE = 10_000  # gensim trains no longer sentence
 
@@ -79,11 +70,12 @@ def from_gensim(source: Any) -> Any:
         trained = len(source.syn1 if source.hs else source.syn1neg)  # the rest were added since
         tree = _tree_of(source.wv, trained) if source.hs else None
         words = model.wv.index_to_key[:trained]
-        model._output = OutputLayer.zeros(words, source.vector_size, bool(source.negative), tree)
+        output = OutputLayer.zeros(words, source.vector_size, bool(source.negative), tree)
+        model.set_output_layer(output)
         if source.negative:
-            model._output.word_rows[:] = source.syn1neg
+            output.word_rows[:] = source.syn1neg
         if source.hs:
-            model._output.node_rows[:] = source.syn1
+            output.node_rows[:] = source.syn1
     return model
 
 
@@ -107,7 +99,7 @@ def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
     whole = {"min_count": 0, "sorted_vocab": 0, "max_final_vocab": None}
     model = models.Word2Vec(**(arguments | whole))
     if len(source.wv):
-        output, counts = source._output_layer(), np.maximum(source._counts(), 1).tolist()
+        output, counts = source.get_output_layer(), np.maximum(source.get_counts(), 1).tolist()
         model.build_vocab_from_freq(dict(zip(source.wv.index_to_key, counts, strict=True)))
         _copy_vectors(source.wv, model.wv)
         if output.has_negative:

@@ -17,5 +17,6 @@ def holds_model(path: PathLike) -> bool:
 def load_model_or_vectors(path: PathLike, encoding: str = "utf-8") -> Word2Vec | KeyedVectors:
     """All that the file holds, read-only. `encoding` is for word2vec, GloVe and .vec files."""
     if holds_model(path):
+        native.verify_archive(path)  # mapping it checks nothing
         return Word2Vec.load(path, mmap="r")
     return load_vectors(path, encoding=encoding)

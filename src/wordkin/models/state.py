@@ -1,23 +1,31 @@
-"""What a model holds: its settings, its two layers and its history."""
+"""What a model holds: its settings, its treatment of text, its two layers and its history."""
 
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wordkin.core.settings import SETTING_NAMES, Settings
-from wordkin.core.types import Counts, Floats
-from wordkin.corpus.phrases import FrozenPhrases
-from wordkin.corpus.tokenizers import Splitter
-from wordkin.errors import CorpusError, SettingsError, TrainingError
-from wordkin.layers.weights import OutputLayer, Weights
+from wordkin.core.types import Counts, Floats, Key
+from wordkin.corpus.pipeline import TextPipeline
+from wordkin.errors import TrainingError
+from wordkin.layers.architecture import Architecture
+from wordkin.layers.weights import InputLayer, OutputLayer, Weights
+from wordkin.storage.storable import Storable
+from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.store import renamed
 
 
-class ModelState:
+def _of_pipeline(name: str) -> Any:
+    return property(
+        lambda model: getattr(model.text_pipeline, name),
+        lambda model, value: setattr(model.text_pipeline, name, value),
+    )
+
+
+class ModelState(Storable):
     """Each setting is a plain attribute, as in gensim. They are checked again when used."""
 
     vector_size: int
@@ -29,85 +37,75 @@ class ModelState:
     min_alpha: float
     epochs: int
     seed: int
-    replicas: int | None = None  # a pickled model may be older than this setting
-    ray: str | None = None
+    workers: int
+    replicas: int | None
 
+    # Not part of a saved or pickled model.
+    callbacks: Sequence[Any] = ()
+    progress = False
+    device = "cpu"
+    ray: str | None = None
+    raw_vocab: Mapping[Key, int] = {}
+    _TRANSIENT: tuple[str, ...] = ("callbacks", "progress", "device", "ray", "raw_vocab")
+
+    tokenizer, phrases, encoding = map(_of_pipeline, ("tokenizer", "phrases", "encoding"))
     iter = renamed("iter", "epochs")
     most_similar = renamed("most_similar", "wv.most_similar")
     similarity = renamed("similarity", "wv.similarity")
 
-    def __init__(self, settings: Settings) -> None:
-        for name in SETTING_NAMES:
-            setattr(self, name, getattr(settings, name))
+    def __init__(self, settings: Settings, text_pipeline: TextPipeline | None = None) -> None:
+        self.apply_settings(settings)
+        self.text_pipeline = text_pipeline or TextPipeline()
         self.wv = KeyedVectors(settings.vector_size)
+        self.wv.tokenizer = self.text_pipeline.stored
         self._output: OutputLayer | None = None
-        self.tokenizer: Splitter | None = None
-        self.phrases: FrozenPhrases | None = None
-        self._lost_tokenizer = False  # it was a function, which a file cannot hold
 
         self.loss_history: list[float] = []
+        self.fixed_sample_losses: list[float] = []
         self.running_training_loss = self.total_train_time = 0.0
         self.min_alpha_yet_reached = settings.alpha
         self.train_count = self.corpus_count = self.corpus_total_words = 0
         self.effective_min_count = int(settings.min_count)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in self._TRANSIENT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "wv" in state and "text_pipeline" not in state:  # release 0.1.0 pickled it
+            state["text_pipeline"] = TextPipeline(
+                *(state.pop("tokenizer"), state["wv"].tokenizer, state.pop("phrases")),
+                *(state.pop("_learns_phrases", False), state.pop("encoding", "utf-8")),
+                state.pop("_lost_tokenizer"),
+            )
+            state.pop("_reads_once", None)
+            state = {"fixed_sample_losses": [], "replicas": None} | state
+        vars(self).update(state)
 
     @property
     def settings(self) -> Settings:
         """The hyperparameters as they are now, checked and frozen."""
         return Settings(**{name: getattr(self, name) for name in SETTING_NAMES})
 
+    def apply_settings(self, settings: Settings) -> None:
+        """Make these the model's hyperparameters."""
+        for name in SETTING_NAMES:
+            setattr(self, name, getattr(settings, name))
+
     @property
     def layer1_size(self) -> int:
         return self.vector_size
 
-    def _own_share(self, settings: Settings) -> Settings:
-        """The settings by which this process takes memory. On Ray it holds no replica."""
-        return settings if self.ray is None else replace(settings, replicas=None)
+    # How the model chooses its rows. Another model overrides these two.
 
-    def _stopwords(self) -> frozenset[str]:
-        return frozenset() if self.wv.tokenizer is None else self.wv.tokenizer.stopwords
+    def get_architecture(self) -> Architecture:
+        """How a window's context becomes inputs."""
+        return Architecture.of_word2vec(self.settings)
 
-    def _check_tokenizer(self) -> None:
-        if self._lost_tokenizer and self.tokenizer is None:
-            raise SettingsError(
-                "this model was trained with a tokenizer function, which its file could not hold: "
-                "set model.tokenizer to it, or pass lists of tokens"
-            )
-
-    def _known_rows(self, words: Iterable[Any]) -> list[int]:
-        if isinstance(words, str):
-            raise CorpusError(f"{words!r:.60} is a string: pass a list of tokens")
-        wv = self.wv
-        rows = (wv.find_row(w) if isinstance(w, str) else wv.key_to_index.get(w) for w in words)
-        return [row for row in rows if row is not None]
-
-    def _counts(self) -> Counts:
-        counts = np.array(self.wv.expandos.get("count", np.ones(len(self.wv))), np.int64)
-        if counts.shape != (len(self.wv),) or (counts < 0).any():
-            raise TrainingError("wv.expandos['count'] must hold a count of 0 or more for each word")
-        return counts
-
-    def _output_layer(self) -> OutputLayer:
-        if self._output is None:
-            raise TrainingError("the model has no vocabulary yet: call build_vocab first")
-        self._output = self._output.following(self.wv.index_to_key, self._counts())
-        return self._output
-
-    def _weights(self) -> Weights:
-        """The arrays to train in place. Do not keep them: `wv` caches norms only if unshared."""
-        output, wv, settings = self._output_layer(), self.wv, self.settings
-        built = output.matrix.shape[1], output.has_negative, output.tree is not None
-        if built != (settings.vector_size, bool(settings.negative), bool(settings.hs)):
-            raise TrainingError(
-                "vector_size, hs, or whether negative is 0 has changed since the vocabulary was "
-                "built: make a new model with those settings"
-            )
-        shape = (len(wv), settings.vector_size)
+    def get_input_layer(self) -> InputLayer:
+        """The input vectors, to be trained in place: a row for each word, and then any others."""
+        wv, shape = self.wv, (len(self.wv), self.vector_size)
         if wv.vectors.shape != shape:
             raise TrainingError(f"wv.vectors has the shape {wv.vectors.shape}, not {shape}")
-        rows = np.fromiter(wv.key_to_index.values(), np.int64)
-        if not ((rows >= 0) & (rows < len(wv))).all():  # the kernels check no index
-            raise TrainingError(f"wv.key_to_index has rows outside its {len(wv)} words")
         locks = np.asarray(wv.vectors_lockf, np.float32)
         if locks.shape not in ((1,), (len(wv),)):
             raise TrainingError(
@@ -116,11 +114,46 @@ class ModelState:
             )
         if wv.vectors.dtype != np.float32 or not wv.vectors.flags.writeable:
             wv.vectors = np.array(wv.vectors, np.float32)
-        return Weights(wv.vectors, locks, self._counts(), output)
+        return InputLayer(wv.vectors, locks)
+
+    def get_output_layer(self) -> OutputLayer:
+        """The output vectors, brought into line with `wv`'s words."""
+        if self._output is None:
+            raise TrainingError("the model has no vocabulary yet: call build_vocab first")
+        if self._output.words != self.wv.index_to_key:
+            self._output = self._output.following(self.wv.index_to_key, self.get_counts())
+        return self._output
+
+    def set_output_layer(self, layer: OutputLayer | None) -> None:
+        self._output = layer
+
+    def has_output_layer(self) -> bool:
+        return self._output is not None
+
+    def get_counts(self) -> Counts:
+        """How often each word occurred."""
+        counts = self.wv.expandos.get("count")
+        counts = np.ones(len(self.wv), np.int64) if counts is None else np.asarray(counts, np.int64)
+        if counts.shape != (len(self.wv),) or counts.min(initial=0) < 0:
+            raise TrainingError("wv.expandos['count'] must hold a count of 0 or more for each word")
+        return counts
+
+    def get_weights(self) -> Weights:
+        """Both layers. Do not keep them: `wv` caches its norms only while nothing shares it."""
+        output, settings = self.get_output_layer(), self.settings
+        built = output.matrix.shape[1], output.has_negative, output.tree is not None
+        if built != (settings.vector_size, bool(settings.negative), bool(settings.hs)):
+            raise TrainingError(
+                "vector_size, hs, or whether negative is 0 has changed since the vocabulary was "
+                "built: make a new model with those settings"
+            )
+        return Weights(self.get_input_layer(), output, self.get_counts())
+
+    def get_placement(self) -> Placement:
+        return Placement(self.device, self.ray)
 
     def _output_part(self, name: str, part: str) -> Floats:
-        rows: Floats | None = None if self._output is None else getattr(self._output_layer(), part)
-        if rows is None or not len(rows):
+        if self._output is None or not len(rows := getattr(self.get_output_layer(), part)):
             raise AttributeError(f"the model has no {name}: no vocabulary, or another objective")
         return rows
 

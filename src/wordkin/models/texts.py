@@ -1,17 +1,15 @@
-"""Treating new text as the training text was treated."""
+"""Texts as the means of their words' vectors."""
 
-import copy
-import dataclasses
-import os
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkin.core.settings import Settings
-from wordkin.core.types import Floats, Key, PathLike
+from wordkin.core.types import Floats, Key
+from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tables import is_table_object
-from wordkin.corpus.tokenizers import Splitter, Tokenizer, read_stopwords, read_user_dict
+from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.models.state import ModelState
 from wordkin.vectors import KeyedVectors
@@ -23,60 +21,12 @@ _TOKENIZER_ADVICE = (
 )
 
 
-def make_tokenizer(
-    given: str | Splitter | None,
-    stopwords: Collection[str] | PathLike,
-    user_dict: Collection[Any] | PathLike,
-) -> tuple[Splitter | None, Tokenizer]:
-    """What splits raw text, and the part of it that can be stored, with the stop words."""
-    if not (given is None or isinstance(given, str) or callable(given)):
-        raise SettingsError(f"tokenizer must be a name or a function, not {given!r}")
-    if isinstance(stopwords, str | os.PathLike):
-        stopwords = read_stopwords(stopwords)
-    if isinstance(user_dict, str | os.PathLike):
-        user_dict = read_user_dict(user_dict)
-    base = given if isinstance(given, Tokenizer) else Tokenizer()
-    added = Tokenizer(given if isinstance(given, str) else base.name, stopwords, user_dict)  # type: ignore[arg-type]
-    stored = dataclasses.replace(
-        added,
-        stopwords=base.stopwords | added.stopwords,
-        user_dict=base.user_dict + added.user_dict,
-    )
-    if stored.name == "words":
-        pieces = {word: stored.separate(word).split() for word in sorted(stored.stopwords)}
-        if unmatched := [word for word, parts in pieces.items() if parts not in ([], [word])]:
-            warn(
-                f"these stop words are not single tokens, so they drop nothing: {unmatched!r:.200}"
-            )
-    return (stored if isinstance(given, str | Tokenizer) else given), stored
-
-
-def _tokens_of(model: ModelState, text: str | Sequence[Key]) -> list[Any]:
-    if isinstance(text, str):
-        model._check_tokenizer()
-        tokens: Any = (model.tokenizer or str.split)(text)
-    elif isinstance(text, Iterable) and not isinstance(text, bytes):
-        tokens = text
-    else:
-        raise CorpusError(f"cannot embed {text!r:.60}: a text is a string or a list of tokens")
-    stopwords = model._stopwords()
-    kept = [token for token in tokens if token not in stopwords]
-    return kept if model.phrases is None else list(model.phrases[kept])
-
-
-def text_model(source: ModelState | KeyedVectors, tokenizer: str | Splitter | None) -> ModelState:
-    """What embeds texts as `source` does, or with another tokenizer. `source` is not changed."""
-    if isinstance(source, ModelState):
-        model = copy.copy(source)
-    elif isinstance(source, KeyedVectors):
-        model = ModelState(Settings())
-        model.wv, model.tokenizer = source, source.tokenizer
-    else:
-        raise SettingsError(f"expected a wordkin Word2Vec or KeyedVectors, not {source!r:.60}")
-    # Naming the model's own tokenizer must not lose its user dictionary.
-    if tokenizer is not None and tokenizer != getattr(model.tokenizer, "name", None):
-        model.tokenizer, _ = make_tokenizer(tokenizer, (), ())
-    return model
+def known_rows(wv: KeyedVectors, words: Iterable[Any]) -> list[int]:
+    """The rows of those that have one. An integer is never taken for a row's number."""
+    if isinstance(words, str):
+        raise CorpusError(f"{words!r:.60} is a string: pass a list of tokens")
+    rows = (wv.find_row(word, by_number=False) for word in words)
+    return [row for row in rows if row is not None]
 
 
 class Embedded(NamedTuple):
@@ -99,23 +49,39 @@ class Embedded(NamedTuple):
             warn(f"{share} texts have no known word, and get a zero vector")
 
 
-def mean_vectors(model: ModelState, texts: Iterable[str | Sequence[Key]]) -> Embedded:
-    if is_table_object(texts):
-        raise CorpusError("cannot embed a whole table: pass its column of texts")
-    vectors, means = model.wv.peek_vectors(), []
-    seen = known = unknown_texts = 0
-    for text in texts:
-        tokens = _tokens_of(model, text)
-        rows = model._known_rows(tokens)
-        seen += len(tokens)
-        known += len(rows)
-        unknown_texts += not rows
-        means.append(vectors[rows].sum(axis=0, dtype=np.float32) / max(len(rows), 1))
-    matrix = np.array(means, np.float32).reshape(len(means), model.wv.vector_size)
-    return Embedded(matrix, seen, known, unknown_texts)
+class Embedder(NamedTuple):
+    wv: KeyedVectors
+    pipeline: TextPipeline
 
+    @classmethod
+    def of(cls, source: Any, tokenizer: str | Splitter | None = None) -> "Embedder":
+        """What embeds texts as a model or its vectors do, or with another tokenizer."""
+        if isinstance(source, ModelState):
+            wv, pipeline = source.wv, source.text_pipeline
+        elif isinstance(source, KeyedVectors):
+            wv, pipeline = source, TextPipeline(source.tokenizer, source.tokenizer)
+        else:
+            raise SettingsError(f"expected a wordkin Word2Vec or KeyedVectors, not {source!r:.60}")
+        # Naming the model's own tokenizer must not lose its user dictionary.
+        if tokenizer is not None and tokenizer != getattr(pipeline.tokenizer, "name", None):
+            pipeline = replace(pipeline, tokenizer=TextPipeline.from_options(tokenizer).tokenizer)
+        return cls(wv, pipeline)
 
-def embed_texts(model: ModelState, texts: Iterable[str | Sequence[Key]]) -> Floats:
-    embedded = mean_vectors(model, texts)
-    embedded.warn_of_unknown_texts()
-    return embedded.means
+    def mean_vectors(self, texts: Iterable[str | Sequence[Key]]) -> Embedded:
+        if is_table_object(texts):
+            raise CorpusError("cannot embed a whole table: pass its column of texts")
+        vectors, means = self.wv.peek_vectors(), []
+        seen = known = unknown_texts = 0
+        for tokens in map(self.pipeline.tokens, texts):
+            rows = known_rows(self.wv, tokens)
+            seen += len(tokens)
+            known += len(rows)
+            unknown_texts += not rows
+            means.append(vectors[rows].sum(axis=0, dtype=np.float32) / max(len(rows), 1))
+        matrix = np.array(means, np.float32).reshape(len(means), self.wv.vector_size)
+        return Embedded(matrix, seen, known, unknown_texts)
+
+    def embed(self, texts: Iterable[str | Sequence[Key]]) -> Floats:
+        embedded = self.mean_vectors(texts)
+        embedded.warn_of_unknown_texts()
+        return embedded.means

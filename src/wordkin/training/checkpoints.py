@@ -26,6 +26,7 @@ from wordkin.storage.formats.native import (
     pack_keys,
     read_archive,
     unfinished_epochs,
+    verify_archive,
     write_archive,
 )
 
@@ -65,7 +66,7 @@ def describe_run(
     return {
         "settings": {k: v for k, v in dataclasses.asdict(settings).items() if k != "workers"},
         "corpus": [corpus_length, _checksum(words, checksum=corpus_checksum)],
-        "start": _checksum(weights.inputs, weights.locks, weights.counts, weights.output.matrix),
+        "start": _checksum(*weights.input, weights.counts, weights.output.matrix),
     }
 
 
@@ -115,14 +116,13 @@ class Checkpoints:
                 f"{self.path} holds an unfinished run ({done}): add --resume (resume=True) to "
                 "go on with it, or delete the file to start afresh"
             )
+        if resume:
+            verify_archive(self.path)  # mapping it checks nothing
         return archive if resume else None
 
-    def saved_seed(self) -> int | None:
-        return (
-            None
-            if self._saved is None
-            else self._saved.metadata["checkpoint"]["run"]["settings"]["seed"]
-        )
+    def saved_seed(self, default: int) -> int:
+        saved = self._saved and self._saved.metadata["checkpoint"]["run"]["settings"]
+        return saved["seed"] if saved else default
 
     def begin(self, run: dict[str, Any]) -> tuple[Archive, Position] | None:
         """The saved state to go on from, if there is one."""
@@ -154,7 +154,7 @@ class Checkpoints:
         try:
             write_archive(self.path, archive)
         except OSError as error:  # the run in memory is still worth finishing
-            warn(f"no checkpoint was written to {self.path}, and the last one stands: {error}")
+            warn(f"the checkpoint {self.path} was not renewed, and the last one stands: {error}")
         else:
             if self._signal is not None:
                 logger.warning("Saved %s. Go on with --resume (resume=True).", self.path)
@@ -190,3 +190,11 @@ class Checkpoints:
             for kind, old in handlers.items():
                 signal.signal(kind, old)
         deliver()
+
+
+def open_checkpoints(path: PathLike | None, every: float, resume: bool) -> Checkpoints | None:
+    if path is None and (resume or every != DEFAULT_INTERVAL):
+        raise SettingsError(
+            "resume and checkpoint_every need a file: give --checkpoint (checkpoint=)"
+        )
+    return None if path is None else Checkpoints(path, every, resume)

@@ -9,17 +9,15 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from wordkin.core.settings import DEFAULT_SAMPLE, Settings
-from wordkin.corpus.encoded import Corpus
+from wordkin.core.settings import Settings
 from wordkin.errors import NoPairsError, TrainingError, warn
+from wordkin.layers.architecture import Architecture
 from wordkin.layers.weights import Weights
 from wordkin.storage.formats.native import Archive
-from wordkin.training.backends.base import Backend, Chunk
-from wordkin.training.backends.devices import open_backend
-from wordkin.training.backends.replicas.threads import ThreadReplicas
+from wordkin.training.backends.base import Backend, Chunk, Task
 from wordkin.training.checkpoints import Checkpoints, Position, describe_run
+from wordkin.training.placement import Placement
 from wordkin.training.progress import Progress
-from wordkin.vectors import KeyedVectors
 
 ROUND_SECONDS = 0.25  # between rounds no thread works, so the weights are consistent
 # Healthy values stay under about 20. Between these two, the loss tells whether a run is lost.
@@ -28,34 +26,31 @@ WATCHED_ROWS = 64  # the most frequent words diverge first
 
 
 class Trainable(Protocol):
-    wv: KeyedVectors
     loss_history: list[float]
+    fixed_sample_losses: list[float]
     running_training_loss: float
     min_alpha_yet_reached: float
     train_count: int
-    device: str
 
     @property
     def settings(self) -> Settings: ...
+    def get_architecture(self) -> Architecture: ...
+    def get_weights(self) -> Weights: ...
+    def get_placement(self) -> Placement: ...
+    def to_archive(self) -> Archive: ...
+    def resume_from(self, checkpoint: Archive) -> None: ...
 
-    def _weights(self) -> Weights: ...
 
-    def _to_archive(self) -> Archive: ...
+class EncodedCorpus(Protocol):
+    """Its ids may lie on other machines."""
 
-    def _resume_from(self, archive: Archive) -> None: ...
-
-
-class RemoteCorpus(Protocol):
-    """A corpus whose ids lie on other machines, and are trained there."""
-
-    length: int
-    longest_sentence: int
-    words: int
-    sentences: int
-
+    @property
+    def length(self) -> int: ...
+    @property
+    def longest_sentence(self) -> int: ...
+    @property
+    def words(self) -> int: ...
     def checksum(self) -> int: ...
-
-    def open_backend(self, settings: Settings, weights: Weights) -> Backend: ...
 
 
 def chunks_of(
@@ -77,14 +72,14 @@ class Trainer:
     def __init__(
         self,
         model: Trainable,
-        corpus: Corpus | RemoteCorpus,
+        corpus: EncodedCorpus,
         callbacks: Sequence[Any] = (),
         checkpoints: Checkpoints | None = None,
     ) -> None:
         self._model, self._corpus = model, corpus
         self._callbacks, self._checkpoints = callbacks, checkpoints
         self._settings, self._position = model.settings, Position()
-        self._output = model._weights().output
+        self._weights = model.get_weights()
         self._run, self._subsamples = model.train_count, True
         self._deliver_signal: Callable[[], None] = lambda: None
 
@@ -93,9 +88,10 @@ class Trainer:
         self._check_sentences()
         if self._checkpoints:
             corpus = self._corpus.length, self._corpus.checksum()
-            run = describe_run(self._settings, *corpus, self._model._weights())
+            run = describe_run(self._settings, *corpus, self._weights)
             if resumed := self._checkpoints.begin(run):
-                self._model._resume_from(resumed[0])
+                self._model.resume_from(resumed[0])
+                self._weights = self._model.get_weights()
                 self._settings, self._position = self._model.settings, resumed[1]
             del resumed  # it maps the file that the next checkpoint replaces
         epochs = self._settings.epochs
@@ -115,21 +111,15 @@ class Trainer:
                 self._call("on_epoch_end")
             self._model.train_count = self._run + 1
             if self._checkpoints:
-                self._checkpoints.write(self._model._to_archive(), self._position)
+                self._checkpoints.write(self._model.to_archive(), self._position)
         return self._position.words, self._position.epoch * self._corpus.words
 
     def _open_backend(self) -> Backend:
         settings = self._settings
         if not self._subsamples:
             settings = dataclasses.replace(settings, sample=0)
-        model, corpus = self._model, self._corpus
-        if not isinstance(corpus, Corpus):
-            return corpus.open_backend(settings, model._weights())
-        if settings.replicas:
-            return ThreadReplicas(settings, model._weights(), corpus.ids, corpus.longest_sentence)
-        return open_backend(
-            model.device, settings, model._weights(), corpus.ids, corpus.longest_sentence
-        )
+        self._task = Task(settings, self._model.get_architecture(), self._corpus.longest_sentence)
+        return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
 
     def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:
         lengths = self._corpus.length, self._backend.chunk_length
@@ -158,31 +148,34 @@ class Trainer:
                 progress.update(self._done(), position.mean_loss)
                 if self._checkpoints and self._checkpoints.is_due():
                     self._store()
-                    self._checkpoints.write(self._model._to_archive(), position)
+                    self._checkpoints.write(self._model.to_archive(), position)
                     self._deliver_signal()
         except KeyboardInterrupt:  # in a notebook the model lives on, with what it has learned
             self._backend.close()
-            self._backend.store(self._model._weights())
+            self._backend.store(self._weights)
             raise
         if self._callbacks or position.epoch + 1 == self._settings.epochs:
             self._store()
+        sample_loss = self._backend.measure().mean_loss
         self._position = Position(position.epoch + 1, words=position.words)
         self._model.loss_history.append(position.mean_loss)
+        self._model.fixed_sample_losses.append(sample_loss)
         self._model.running_training_loss += position.loss
         last_chunk = next(self._chunks(position.epoch, length - 1))
         self._model.min_alpha_yet_reached = last_chunk.last_rate
-        progress.finish_epoch(self._position.epoch, position.mean_loss)
+        progress.finish_epoch(self._position.epoch, sample_loss)
 
     def _take_changes(self) -> None:
         """Callbacks may have changed the weights, or settings such as alpha."""
-        if self._model._weights().output is not self._output:
+        output, self._weights = self._weights.output, self._model.get_weights()
+        if self._weights.output is not output:
             raise TrainingError(
                 "a callback changed the vocabulary, which the encoded corpus depends on: add, sort "
                 "or rebuild words between calls to train"
             )
         settings = self._model.settings
         if settings == self._settings:
-            self._backend.load(self._model._weights())
+            self._backend.load(self._weights)
         else:
             self._backend.close()
             self._settings = settings
@@ -190,7 +183,7 @@ class Trainer:
 
     def _store(self) -> None:
         self._check_values()
-        self._backend.store(self._model._weights())
+        self._backend.store(self._weights)
 
     def _check_sentences(self) -> None:
         if self._corpus.longest_sentence == 0:
@@ -209,7 +202,7 @@ class Trainer:
         epochs = range(self._settings.epochs)
         if not self._backend.has_pairs(itertools.chain.from_iterable(map(self._chunks, epochs))):
             cause = f"sample={self._settings.sample} leaves no word pairs in so small a corpus"
-            if self._settings.sample != DEFAULT_SAMPLE or self._run:
+            if self._settings.sample != Settings.sample or self._run:
                 raise NoPairsError(f"{cause}: raise it, or turn subsampling off with sample=0")
             warn(f"the default {cause}, so it is trained without subsampling")
             self._subsamples = False
@@ -224,8 +217,7 @@ class Trainer:
 
     def _check_values(self, rows: int | None = None) -> None:
         largest = self._backend.largest_value(rows)
-        settings, words = self._settings, len(self._model.wv)
-        decisions = settings.negative + 1 + settings.hs * words.bit_length()
+        decisions = self._task.decisions(len(self._weights.counts))
         is_worse_than_chance = self._position.mean_loss > 2 * decisions * math.log(2)
         if not largest < self._scale * (SUSPECT if is_worse_than_chance else DIVERGED):
             raise TrainingError(

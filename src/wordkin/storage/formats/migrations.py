@@ -16,6 +16,9 @@ def _to_version_2(metadata: Metadata, tensor_names: set[str]) -> None:
         epochs = metadata["model"]["settings"]["epochs"]
         if done < epochs:
             metadata["unfinished"] = f"{done} of {epochs} epochs"
+    if model := metadata.get("model"):
+        metadata["text"] = {"tokenizer": model.pop("tokenizer"), "learns_phrases": False}
+        model["fixed_sample_losses"] = []
 
 
 _STEPS: list[Callable[[Metadata, set[str]], None]] = [_to_version_2]

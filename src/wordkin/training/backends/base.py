@@ -1,9 +1,41 @@
-"""What the trainer asks of a device."""
+"""What the trainer tells a back end, and what it asks of it."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
+from wordkin.core.settings import Settings
+from wordkin.layers.architecture import Architecture
 from wordkin.layers.weights import Weights
+
+SAMPLE_PIECES, PIECE_LENGTH = 32, 1024
+
+
+class Task(NamedTuple):
+    """What is to be trained: the one description that every back end gets."""
+
+    settings: Settings
+    architecture: Architecture
+    longest_sentence: int
+
+    @property
+    def reach(self) -> int:
+        return self.settings.reach(self.longest_sentence)
+
+    @property
+    def widest(self) -> int:
+        """Each window draws its radius from 1 to this. 0 stands for the whole reach."""
+        window, shrinks = self.settings.window, self.settings.shrink_windows
+        return min(window, 2**32 - 1) if shrinks and window != "all" else 0
+
+    def decisions(self, words: int) -> int:
+        """About how many it takes to predict one word of so many."""
+        return self.settings.negative + 1 + self.settings.hs * words.bit_length()
+
+    def work(self, words: int) -> int:
+        """About how many operations on rows one position of the corpus takes."""
+        decisions = self.decisions(words)
+        return max(1, self.reach + decisions if self.architecture.pools else self.reach * decisions)
 
 
 class Chunk(NamedTuple):
@@ -21,6 +53,22 @@ class Outcome(NamedTuple):
     loss: float
     predictions: int  # windows in CBOW, pairs in skip-gram
     words: int  # those that subsampling kept
+
+    @property
+    def mean_loss(self) -> float:
+        return self.loss / self.predictions if self.predictions else math.nan
+
+
+def total_of(outcomes: Iterable[Outcome]) -> Outcome:
+    return Outcome(*map(sum, zip(Outcome(0.0, 0, 0), *outcomes, strict=True)))
+
+
+def fixed_sample(length: int, chunk_length: int, parts: int = 1) -> list[Chunk]:
+    """Short chunks, evenly spread over one of so many parts of a corpus, that train nothing."""
+    size = min(PIECE_LENGTH, chunk_length, length)
+    count = max(1, min(SAMPLE_PIECES // parts, length // (8 * max(size, 1))))
+    starts = ((length - size) * (2 * k + 1) // (2 * count) for k in range(count))
+    return [Chunk(start, start + size, 0.0, 0.0, seed=0) for start in starts]
 
 
 class Backend(Protocol):
@@ -40,5 +88,8 @@ class Backend(Protocol):
 
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
         """Train chunks until none is left or the time is up. Each one taken is finished."""
+
+    def measure(self) -> Outcome:
+        """The loss on the `fixed_sample`: the same windows and noise words at every call."""
 
     def close(self) -> None: ...

@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from wordkin.core.settings import Settings
 from wordkin.core.types import Ids
 from wordkin.corpus.paging import release
 from wordkin.kernels import hot_rows
@@ -16,8 +15,8 @@ from wordkin.kernels.architectures import MAX_BATCH, SCRATCH_ROWS, TILE, half_of
 from wordkin.kernels.objectives import choose_outputs
 from wordkin.kernels.windows import SIZE, cut_windows, subsample
 from wordkin.layers.weights import Weights
-from wordkin.training.backends.base import Chunk, Outcome
-from wordkin.training.backends.layout import aligned_zeros, padded, padded_width
+from wordkin.training.backends.base import Chunk, Outcome, Task, fixed_sample, total_of
+from wordkin.training.backends.layout import aligned_zeros, largest_of, padded, padded_width
 from wordkin.training.backends.tables import Tables, build_tables
 
 LONGEST_CHUNK = 16_384  # words
@@ -32,27 +31,22 @@ def _stream(seed: int, purpose: int, start: int = 0) -> np.uint64:
 
 
 class CpuBackend:
-    def __init__(
-        self, settings: Settings, weights: Weights, ids: Ids, longest_sentence: int
-    ) -> None:
-        self._settings, self._ids = settings, ids
-        self._width = padded_width(settings.vector_size)
-        self._reach = settings.reach(longest_sentence)
+    def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
+        settings, (_, pools, averages) = task.settings, task.architecture
+        self._task, self._settings, self._ids = task, settings, ids
+        self._width, self._reach = padded_width(settings.vector_size), task.reach
         by_pair = settings.batching == "pair"
         self._tile = 1 if by_pair else TILE
-        self._batch = (1 if by_pair else MAX_BATCH) if settings.sg else max(2 * self._reach, 1)
-        self._kernel = training_kernel(
-            self._width, bool(settings.sg), bool(settings.sg or settings.cbow_mean), self._tile
-        )
+        self._batch = max(2 * self._reach, 1) if pools else 1 if by_pair else MAX_BATCH
+        self._kernel = training_kernel(self._width, not pools, averages or not pools, self._tile)
 
-        outputs = (settings.negative + 1) + settings.hs * len(weights.counts).bit_length()
-        work = self._width * (self._reach * outputs if settings.sg else self._reach + outputs)
-        self.chunk_length = max(1, min(LONGEST_CHUNK, CHUNK_WORK // max(work, 1)))
+        work = self._width * task.work(len(weights.counts))
+        self.chunk_length = max(1, min(LONGEST_CHUNK, CHUNK_WORK // work))
         chunks = -(-len(ids) // self.chunk_length)
         self._threads = max(1, min(settings.workers, chunks))
         wants_copies = self._threads > 1 and chunks * settings.epochs >= HOT_ROUNDS * self._threads
         hot_threshold = HOT_USES / self.chunk_length if wants_copies else np.inf
-        self.tables: Tables = build_tables(settings, weights, self._reach, hot_threshold)
+        self.tables: Tables = build_tables(task, weights, hot_threshold)
 
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="wordkin")
         self.load(weights)
@@ -69,16 +63,15 @@ class CpuBackend:
         self._inputs = aligned_zeros(0, self._width)  # let the old copy go first
         self._outputs = padded(weights.output.matrix)
         weights.output.matrix = self._outputs[:, : self._settings.vector_size]
-        self._inputs = padded(weights.inputs)
-        self._locks = np.array(weights.locks, np.float32)
+        self._inputs = padded(weights.input.matrix)
+        self._locks = np.array(weights.input.locks, np.float32)
 
     def store(self, weights: Weights) -> None:
-        if not np.may_share_memory(weights.inputs, self._inputs):
-            weights.inputs[:] = self._inputs[:, : self._settings.vector_size]
+        if not np.may_share_memory(weights.input.matrix, self._inputs):
+            weights.input.matrix[:] = self._inputs[:, : self._settings.vector_size]
 
     def largest_value(self, rows: int | None = None) -> float:
-        parts = self._inputs[:rows], self._outputs[:rows]
-        return float(np.max([(part.max(), -part.min()) for part in parts]))
+        return largest_of(self._inputs[:rows], self._outputs[:rows])
 
     def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
         return any(len(self.examples(chunk)[1]) for chunk in chunks)
@@ -93,6 +86,10 @@ class CpuBackend:
         release(self._ids[queue.taken])
         return outcomes
 
+    def measure(self, parts: int = 1) -> Outcome:
+        sample = fixed_sample(len(self._ids), self.chunk_length, parts)
+        return total_of(self.train(iter(sample), np.inf))
+
     def close(self) -> None:
         self._pool.shutdown()
 
@@ -106,11 +103,10 @@ class CpuBackend:
             self.tables.keep,
             _stream(chunk.seed, 0),
         )
-        window = self._settings.window
-        shrinks = self._settings.shrink_windows and window != "all"
-        widest = min(int(window), 2**32 - 1) if shrinks else 0
         stream = _stream(chunk.seed, 1, chunk.start)
-        examples = cut_windows(words, first, last, self._reach, widest, self._batch, stream)
+        examples = cut_windows(
+            words, first, last, self._reach, self._task.widest, self._batch, stream
+        )
         return words, examples, int(np.count_nonzero(words[first:last] >= 0))
 
     def decisions(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, Ids]:
@@ -139,7 +135,9 @@ class CpuBackend:
             loss = self._kernel(words, examples, *decisions, *rates, *matrices)
             for loan in loans:
                 hot_rows.give_back(*loan, np.float32(1 / self._threads))
-            predictions = int(examples[:, SIZE].sum()) if self._settings.sg else len(examples)
+            predictions = (
+                len(examples) if self._task.architecture.pools else int(examples[:, SIZE].sum())
+            )
             outcomes.append(Outcome(loss, predictions, kept))
             if time.monotonic() > deadline:
                 break

@@ -34,3 +34,8 @@ def padded(matrix: Floats) -> Floats:
     copy = aligned_zeros(rows, width)
     copy[:, :dimension] = matrix
     return copy
+
+
+def largest_of(*matrices: Floats) -> float:
+    """The greatest magnitude, or NaN if there is one."""
+    return float(np.max([(matrix.max(initial=0), -matrix.min(initial=0)) for matrix in matrices]))

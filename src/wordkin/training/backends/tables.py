@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.settings import Settings
 from wordkin.kernels.objectives import OVERSHOOT, PADDING, Objective
 from wordkin.layers import sampling
 from wordkin.layers.weights import Weights
+from wordkin.training.backends.base import Task
 
 NOISE_USES = 8
 
@@ -25,12 +25,12 @@ def _leading(is_hot: NDArray[np.bool_]) -> NDArray[np.int64]:
     return np.arange(np.append(is_hot, False).argmin())
 
 
-def build_tables(settings: Settings, weights: Weights, reach: int, hot_threshold: float) -> Tables:
+def build_tables(task: Task, weights: Weights, hot_threshold: float = np.inf) -> Tables:
     """A row is hot if the uses expected of it at one position of the corpus reach the threshold."""
-    counts, tree = weights.counts, weights.output.tree
+    settings, counts, tree = task.settings, weights.counts, weights.output.tree
     keep = sampling.keep_probabilities(counts, settings.sample)
     as_target = keep * counts / max(counts.sum(), 1)
-    hot_inputs = _leading(as_target * min(reach, 5) >= hot_threshold)
+    hot_inputs = _leading(as_target * min(task.reach, 5) >= hot_threshold)
 
     noise, hot = np.zeros((0, 4), np.uint32), np.zeros(0, np.int64)
     if settings.negative:

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.settings import Settings
+from wordkin.core.types import Ids
 from wordkin.errors import SettingsError, warn
-from wordkin.layers import sampling
 from wordkin.layers.weights import Weights
-from wordkin.training.backends.base import Chunk, Outcome
+from wordkin.training.backends.base import Chunk, Outcome, Task, fixed_sample, total_of
 from wordkin.training.backends.cuda.gpu import LANES, Gpu, copy_from, copy_to
 from wordkin.training.backends.cuda.plan import MAX_IN_FLIGHT, make_plan
 
@@ -23,32 +23,25 @@ def check_cuda(settings: Settings) -> None:
     Gpu(settings.vector_size)
 
 
-def _tables(settings: Settings, weights: Weights) -> list[NDArray[Any]]:
-    """For subsampling, for the Huffman paths (their starts and decisions), and for noise."""
-    counts, tree = weights.counts, weights.output.tree
-    keep = sampling.keep_table(sampling.keep_probabilities(counts, settings.sample))
-    starts, decisions = np.zeros(len(counts) + 1, np.int64), np.zeros(0, np.int32)
-    if tree is not None:
-        paths = tree.paths()
-        starts, decisions = paths.starts, paths.steps + np.int32(2 * len(weights.output.word_rows))
-    noise = sampling.noise_table(sampling.noise_probabilities(counts, settings.ns_exponent))
-    return [keep, starts, decisions, noise]
-
-
 class CudaBackend:
-    def __init__(
-        self, settings: Settings, weights: Weights, ids: NDArray[np.int32], longest_sentence: int
-    ) -> None:
+    def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
         warn(
             "the CUDA back end is checked by emulation only, and has not yet run on a real GPU: "
             "`make gpu-check` in wordkin's folder checks it on yours"
         )
+        from wordkin.training.backends.tables import build_tables  # Numba takes a second to import
+
+        settings, reach, self._length = task.settings, task.reach, len(ids)
         self._gpu = gpu = Gpu(settings.vector_size)
-        reach = settings.reach(longest_sentence)
-        self.plan = plan = make_plan(settings, weights.counts, len(ids), reach, gpu)
+        self.plan = plan = make_plan(task, weights.counts, len(ids), gpu)
         self.chunk_length = plan.chunk_length
 
-        matrices, tables = (weights.inputs, weights.output.matrix), _tables(settings, weights)
+        keep, objective, *_ = build_tables(task, weights)
+        starts = (
+            objective.path_starts if settings.hs else np.zeros(len(weights.counts) + 1, np.int64)
+        )
+        tables: list[NDArray[Any]] = [keep, starts, objective.path_decisions, objective.noise]
+        matrices = weights.input.matrix, weights.output.matrix
         scratch = plan.warps, plan.stretch + 2 * reach
         numbers = sum(matrix.size + 2 * len(matrix) for matrix in matrices) + math.prod(scratch)
         gpu.check_memory(4 * numbers + sum(table.nbytes for table in tables), ids.nbytes)
@@ -59,14 +52,17 @@ class CudaBackend:
 
         holders = [gpu.zeros((len(matrix),), np.int32) for matrix in matrices]
         keep, starts, decisions, noise = map(gpu.upload, tables)
-        shrinks = settings.shrink_windows and settings.window != "all"
-        widest = min(int(settings.window), 2**32 - 1) if shrinks else 0
         self._arguments: tuple[Any, ...] = (
             *(*holders, np.float32(MAX_IN_FLIGHT)),
             *(gpu.upload(ids), np.int64(len(ids)), keep, np.int32(len(keep))),
             *(starts, decisions, noise, np.int32(len(noise)), np.int32(settings.negative)),
-            *(np.int32(settings.sg), np.int32(settings.cbow_mean)),
-            *(np.int32(reach), np.uint32(widest), np.int32(plan.stretch), np.int32(plan.slots)),
+            *(np.int32(not task.architecture.pools), np.int32(task.architecture.averages)),
+            *(
+                np.int32(reach),
+                np.uint32(task.widest),
+                np.int32(plan.stretch),
+                np.int32(plan.slots),
+            ),
             *(gpu.zeros(scratch, np.int32), self._totals),
         )
 
@@ -74,15 +70,15 @@ class CudaBackend:
         if not weights.output.matrix.flags.writeable:
             weights.output.matrix = np.array(weights.output.matrix)
         inputs, outputs = self._matrices
-        copy_to(inputs, weights.inputs)
+        copy_to(inputs, weights.input.matrix)
         copy_to(outputs, weights.output.matrix.astype(np.float32, copy=False))
-        self._locks = self._gpu.upload(np.asarray(weights.locks, np.float32))
+        self._locks = self._gpu.upload(np.asarray(weights.input.locks, np.float32))
         self._has_news = False
 
     def store(self, weights: Weights) -> None:
         if self._has_news:
             inputs, outputs = self._matrices
-            copy_from(inputs, weights.inputs)
+            copy_from(inputs, weights.input.matrix)
             copy_from(outputs, weights.output.matrix)
             self._has_news = False
 
@@ -104,6 +100,10 @@ class CudaBackend:
             if time.monotonic() > deadline:
                 break
         return outcomes
+
+    def measure(self) -> Outcome:
+        sample = fixed_sample(self._length, self.chunk_length)
+        return total_of(self._run(chunk, only_counts=False) for chunk in sample)
 
     def close(self) -> None:
         """Free the GPU's memory, but for what a `store` after Ctrl-C has yet to fetch."""

@@ -7,9 +7,9 @@ enough that most rows are not damped.
 
 from typing import NamedTuple
 
-from wordkin.core.settings import Settings
 from wordkin.core.types import Counts
 from wordkin.layers import sampling
+from wordkin.training.backends.base import Task
 from wordkin.training.backends.cuda.gpu import LANES, Gpu
 
 # The sum of the rates of the steps under way on one row. In the emulator, 512 warps on 34 words
@@ -37,10 +37,9 @@ class Plan(NamedTuple):
         return self.warps * self.stretch * STRETCHES_PER_WARP
 
 
-def make_plan(settings: Settings, counts: Counts, length: int, reach: int, gpu: Gpu) -> Plan:
-    outputs = (settings.negative + 1) + settings.hs * len(counts).bit_length()
-    steps = reach * outputs if settings.sg else reach + outputs
-    work = max(settings.vector_size, 4 * LANES) * max(steps, 1)
+def make_plan(task: Task, counts: Counts, length: int, gpu: Gpu) -> Plan:
+    settings, reach = task.settings, task.reach
+    work = max(settings.vector_size, 4 * LANES) * task.work(len(counts))
     stretch = max(1, min(LONGEST_STRETCH, STRETCH_WORK // work))
 
     # A slot holds a row twice: as it is, and as it was read.

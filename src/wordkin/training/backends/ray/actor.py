@@ -14,13 +14,12 @@ import numpy as np
 import ray
 from numpy.typing import NDArray
 
-from wordkin.core.settings import Settings
 from wordkin.core.types import Floats, Key
 from wordkin.corpus.reading import Reader
 from wordkin.errors import CorpusError, WordkinWarning
 from wordkin.kernels.merging import changed_rows, merge_rows
 from wordkin.layers.weights import Weights
-from wordkin.training.backends.base import Chunk, Outcome
+from wordkin.training.backends.base import Chunk, Outcome, Task
 from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.layout import aligned_zeros, padded_width
 from wordkin.training.backends.ray.pieces import Piece, size_of, sources_of
@@ -48,10 +47,9 @@ class Part(NamedTuple):
 
 
 class Job(NamedTuple):
-    settings: Settings
-    weights: Weights  # without their matrices
+    task: Task
+    weights: Weights  # their matrices have no columns
     plan: Plan
-    longest_sentence: int
 
 
 class Parcel(NamedTuple):
@@ -120,9 +118,9 @@ class Actor:
     # The model
 
     def load(self, job: Job, model: list[Ref], version: int) -> None:
-        settings, weights, self._plan, longest_sentence = job
-        self._words, self._dimension = len(weights.counts), settings.vector_size
-        check_memory(replace(settings, replicas=1), self._words)
+        task, weights, self._plan = job
+        self._inputs, self._dimension = len(weights.input.matrix), task.settings.vector_size
+        check_memory(replace(task.settings, replicas=1), len(weights.counts))
         self._held, source = self._plan.stretch(self._number), ray.get(model[0])
         for name in ("_backend", "_merged", "_copy"):  # let the old model go first
             vars(self).pop(name, None)
@@ -130,18 +128,21 @@ class Actor:
         self._merged, self._copy = aligned_zeros(*shape), aligned_zeros(*shape)
         self._merged[:, : self._dimension] = self._copy[:, : self._dimension] = source
         own = replica.living_in(self._copy, weights)
-        self._backend = CpuBackend(settings, own, self._ids, longest_sentence)
-        self._rule = MergeRule(settings, own, longest_sentence)
+        self._backend = CpuBackend(task, own, self._ids)
+        self._rule = MergeRule(task, own)
         self._version = version
 
     def model(self) -> list[Ref]:
         return [ray.put(self._merged[:, : self._dimension])]
 
     def largest_value(self, rows: int | None) -> float:
-        return replica.largest_in(self._merged, self._words, rows)
+        return replica.largest_in(self._merged, self._inputs, rows)
 
     def has_pairs(self, chunk: Chunk) -> bool:
         return replica.has_pairs(self._backend, self._plan.share(chunk, self._number))
+
+    def measure(self) -> Outcome:
+        return self._backend.measure(self._plan.replicas)
 
     # A round
 

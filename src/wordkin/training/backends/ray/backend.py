@@ -14,11 +14,10 @@ from typing import Any
 import numpy as np
 import ray
 
-from wordkin.core.settings import Settings
 from wordkin.core.types import Result
 from wordkin.errors import TrainingError
 from wordkin.layers.weights import Weights
-from wordkin.training.backends.base import Chunk, Outcome
+from wordkin.training.backends.base import Chunk, Outcome, Task, total_of
 from wordkin.training.backends.ray.actor import Job
 from wordkin.training.backends.ray.crew import Crew
 from wordkin.training.backends.replicas import replica
@@ -31,17 +30,15 @@ class ActorReplicas:
     def __init__(
         self,
         crew: Crew,
-        settings: Settings,
+        task: Task,
         weights: Weights,
         length: int,
-        longest_sentence: int,
         hand_over: Callable[[Mapping[int, slice]], None],
     ) -> None:
-        if (settings.replicas, settings.workers) != (len(crew.actors), crew.threads):
+        if (task.settings.replicas, task.settings.workers) != (len(crew.actors), crew.threads):
             raise TrainingError("replicas and workers cannot change during a run on Ray")
-        self._crew, self._settings, self._hand_over = crew, settings, hand_over
-        self._longest_sentence = longest_sentence
-        self._plan = Plan.of(settings, len(weights.counts), length, longest_sentence)
+        self._crew, self._task, self._hand_over = crew, task, hand_over
+        self._plan = Plan.of(task, len(weights.counts), length)
         self.chunk_length = self._plan.full_round
         self.load(weights)
 
@@ -67,6 +64,9 @@ class ActorReplicas:
 
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
         return replica.train_rounds(self._plan, chunks, seconds, self._train_round)
+
+    def measure(self) -> Outcome:
+        return total_of(self._attempt(lambda: self._ask_all("measure")))
 
     def close(self) -> None:
         """The actors outlive a back end, since they hold the corpus."""
@@ -108,18 +108,18 @@ class ActorReplicas:
         if newest in versions:
             model = actors[versions.index(newest)].model.remote()
         else:
-            model = [ray.put(np.concatenate([weights.inputs, weights.output.matrix]))]
+            model = [ray.put(np.concatenate([weights.input.matrix, weights.output.matrix]))]
         words: Any = range(len(weights.counts))  # actors need only their number
-        output = replace(weights.output, words=words, matrix=weights.output.matrix[:0])
-        bare = replace(weights, inputs=weights.inputs[:0], output=output)
-        job = ray.put(Job(self._settings, bare, self._plan, self._longest_sentence))
+        output = replace(weights.output, words=words, matrix=weights.output.matrix[:, :0])
+        inputs = weights.input._replace(matrix=weights.input.matrix[:, :0])
+        job = ray.put(Job(self._task, Weights(inputs, output, weights.counts), self._plan))
         ray.get([actors[number].load.remote(job, model, newest) for number in behind])
         return newest
 
     def _exchange(self, round_: Chunk) -> None:
         started = time.perf_counter()
         outcomes, parcels = zip(*self._ask_all("train", round_), strict=True)
-        self._outcome, trained = replica.total_of(outcomes), time.perf_counter()
+        self._outcome, trained = total_of(outcomes), time.perf_counter()
         merges = [
             actor.merge.remote(round_, self._outcome.loss, [parcel.ref for parcel in shard])
             for actor, shard in zip(self._crew.actors, zip(*parcels, strict=True), strict=True)

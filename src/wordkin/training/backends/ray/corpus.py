@@ -5,13 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import ray
 
-from wordkin.core.settings import Settings
 from wordkin.core.types import Key
 from wordkin.corpus.lexicon import Entries
 from wordkin.corpus.reading import Reader
 from wordkin.corpus.spill import SpilledLexicons
 from wordkin.errors import CorpusError, warn
 from wordkin.layers.weights import Weights
+from wordkin.training.backends.base import Task
 from wordkin.training.backends.ray.actor import Part, Ref, Tally
 from wordkin.training.backends.ray.backend import ActorReplicas
 from wordkin.training.backends.ray.crew import Crew
@@ -92,9 +92,8 @@ class ClusterCorpus:
 
         return self._crew.attempt(chain)
 
-    def open_backend(self, settings: Settings, weights: Weights) -> ActorReplicas:
-        sizes = self.length, self.longest_sentence
-        return ActorReplicas(self._crew, settings, weights, *sizes, self._hand_over)
+    def open_backend(self, task: Task, weights: Weights) -> ActorReplicas:
+        return ActorReplicas(self._crew, task, weights, self.length, self._hand_over)
 
     def _hand_over(self, stretches: Mapping[int, slice]) -> None:
         """Actors fetch their stretches from those that read them, which evens out the files."""

@@ -4,8 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wordkin.core.settings import Settings
-from wordkin.training.backends.base import Chunk
+from wordkin.training.backends.base import Chunk, Task
 
 ROUNDS, MOST_ROUNDS = 10, 50  # of full length in a run: the first times the root of the replicas
 LONGEST_ROUND = 100  # words for each replica and word of the vocabulary: enough to pay for a merge
@@ -34,12 +33,12 @@ class Plan(NamedTuple):
     boost: float  # a factor on the rate
 
     @classmethod
-    def of(cls, settings: Settings, words: int, length: int, longest_sentence: int) -> "Plan":
-        replicas = settings.replicas or 1
-        margin = min(longest_sentence, MARGIN * settings.reach(longest_sentence))
+    def of(cls, task: Task, words: int, length: int) -> "Plan":
+        settings, replicas = task.settings, task.settings.replicas or 1
+        margin = min(task.longest_sentence, MARGIN * task.reach)
         longest = replicas * LONGEST_ROUND * max(words, 10_000)
         rounds = min(round(ROUNDS * math.sqrt(replicas)), MOST_ROUNDS)
-        if settings.sg and not settings.hs:  # it needs them, and its training outweighs the merges
+        if not (task.architecture.pools or settings.hs):  # its training outweighs the merges
             rounds = MOST_ROUNDS
         full_round = min(length * settings.epochs // rounds, longest, length)
         in_epoch = -(-length // max(full_round, replicas))

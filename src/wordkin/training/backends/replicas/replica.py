@@ -3,50 +3,46 @@
 import itertools
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-
-import numpy as np
 
 from wordkin.core.types import Floats
 from wordkin.layers.weights import Weights
-from wordkin.training.backends.base import Chunk, Outcome
+from wordkin.training.backends.base import Chunk, Outcome, total_of
 from wordkin.training.backends.cpu import CpuBackend
-from wordkin.training.backends.layout import aligned_zeros, padded_width
+from wordkin.training.backends.layout import aligned_zeros, largest_of, padded_width
 from wordkin.training.backends.replicas.plan import Plan, part_of
 
 
 def stacked(weights: Weights) -> Floats:
     """The input rows above the output rows, padded for the kernels: the matrix that is merged."""
-    words, dimension = weights.inputs.shape
-    stack = aligned_zeros(words + len(weights.output.matrix), padded_width(dimension))
-    stack[:words, :dimension], stack[words:, :dimension] = weights.inputs, weights.output.matrix
+    inputs, dimension = weights.input.matrix.shape
+    stack = aligned_zeros(inputs + len(weights.output.matrix), padded_width(dimension))
+    stack[:inputs, :dimension], stack[inputs:, :dimension] = (
+        weights.input.matrix,
+        weights.output.matrix,
+    )
     return stack
 
 
 def unstack(stack: Floats, weights: Weights) -> None:
-    words, dimension = weights.inputs.shape
-    weights.inputs[:] = stack[:words, :dimension]
+    inputs, dimension = weights.input.matrix.shape
+    weights.input.matrix[:] = stack[:inputs, :dimension]
     if weights.output.matrix.flags.writeable:
-        weights.output.matrix[:] = stack[words:, :dimension]
+        weights.output.matrix[:] = stack[inputs:, :dimension]
     else:  # it is mapped from a file
-        weights.output.matrix = stack[words:, :dimension].copy()
+        weights.output.matrix = stack[inputs:, :dimension].copy()
 
 
 def living_in(stack: Floats, weights: Weights) -> Weights:
     """Weights that a back end trains in place, in `stack`."""
-    words = len(weights.counts)
-    output = replace(weights.output, matrix=stack[words:])
-    return replace(weights, inputs=stack[:words], output=output)
+    inputs = len(weights.input.matrix)
+    output = replace(weights.output, matrix=stack[inputs:])
+    return Weights(weights.input._replace(matrix=stack[:inputs]), output, weights.counts)
 
 
-def largest_in(stack: Floats, words: int, rows: int | None) -> float:
-    parts = stack[:words][:rows], stack[words:][:rows]
-    return float(np.max([(part.max(), -part.min()) for part in parts]))
-
-
-def total_of(outcomes: Iterable[Outcome]) -> Outcome:
-    return Outcome(*map(sum, zip(Outcome(0.0, 0, 0), *outcomes, strict=True)))
+def largest_in(stack: Floats, inputs: int, rows: int | None) -> float:
+    return largest_of(stack[:inputs][:rows], stack[inputs:][:rows])
 
 
 def chunks_in(share: Chunk, length: int) -> Iterator[Chunk]:

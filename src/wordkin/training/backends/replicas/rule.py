@@ -25,13 +25,12 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.settings import Settings
 from wordkin.core.types import Floats
 from wordkin.kernels.architectures import MAX_REPEATS
 from wordkin.kernels.merging import Stiffness, principal_axes
 from wordkin.layers import sampling
 from wordkin.layers.weights import Weights
-from wordkin.training.backends.base import Chunk
+from wordkin.training.backends.base import Chunk, Task
 
 AXES = 12  # directions with a curvature of their own
 SAMPLE = 1024  # draws of rows that stand for a layer
@@ -53,40 +52,38 @@ def _evenly_drawn(shares: NDArray[np.float64]) -> tuple[NDArray[np.int64], Float
 
 
 class MergeRule:
-    def __init__(self, settings: Settings, weights: Weights, longest_sentence: int) -> None:
-        self._settings, self._context = settings, settings.reach(longest_sentence) + 1
-        counts, tree = np.maximum(weights.counts, 1), weights.output.tree
-        inputs = counts * sampling.keep_probabilities(counts, settings.sample) + 1e-9
-        inputs /= inputs.sum()
-        parts = []
-        if settings.negative:
-            noise = sampling.noise_probabilities(counts, settings.ns_exponent)
-            parts.append(NOISE_TO_NODE * (inputs + noise))
-        if tree is not None:
-            parts.append(np.append(tree.node_weights(inputs), 0))
-        outputs = np.concatenate(parts) / sum(part.sum() for part in parts)
-        self._words, self._shares = len(counts), np.append(inputs, outputs).astype(np.float32)
+    def __init__(self, task: Task, weights: Weights) -> None:
+        self._task, self._context = task, task.reach + 1
+        settings, counts = task.settings, np.maximum(weights.counts, 1)
+        words = counts * sampling.keep_probabilities(counts, settings.sample) + 1e-9
+        words /= words.sum()
+        noise = sampling.noise_probabilities(counts, settings.ns_exponent)
+        inputs, outputs = weights.input.uses(words), weights.output.uses(words, noise)
+        outputs[: len(weights.output.word_rows)] *= NOISE_TO_NODE
+        outputs /= outputs.sum()
+        self._inputs, self._shares = len(inputs), np.append(inputs, outputs).astype(np.float32)
         self._samples = _evenly_drawn(inputs), _evenly_drawn(outputs)
 
     def stiffness(self, model: Floats, round_: Chunk, loss: float) -> Stiffness:
         """For a round that began at the stacked `model`, and whose replicas had `loss` in all."""
-        if self._settings.sg and not self._settings.hs:
+        settings, (_, pools, averages) = self._task.settings, self._task.architecture
+        if not (pools or settings.hs):
             no_axes = np.zeros((2, 0, model.shape[1]), np.float32)
-            return Stiffness(no_axes, np.zeros((2, 1)), self._shares, self._words, shortening=1.0)
+            return Stiffness(no_axes, np.zeros((2, 1)), self._shares, self._inputs, shortening=1.0)
         (inputs, h_weights), (outputs, u_weights) = self._samples
-        settings, h, u = self._settings, model[inputs], model[self._words + outputs]
-        if not settings.sg:
+        h, u = model[inputs], model[self._inputs + outputs]
+        if pools:
             mean = (h_weights * h).sum(axis=0)
             h = mean + (h - mean) / math.sqrt(min(CONTEXT_WORDS, self._context))
-            h *= 1 if settings.cbow_mean else self._context
+            h *= 1 if averages else self._context
         axes = min(AXES, settings.vector_size - 1) or 1
         layers = [principal_axes(x * np.sqrt(w), axes) for x, w in ((u, u_weights), (h, h_weights))]
         directions, moments = map(np.stack, zip(*layers, strict=True))
         rest = np.maximum(moments[:, -1] - moments[:, :-1].sum(axis=1), 0)
         # Early on the vectors span few dimensions, and the mean of the rest would be far too low.
         moments[:, -1] = np.maximum(rest / max(settings.vector_size - axes, 1), moments[:, -2] / 2)
-        if not settings.sg:  # along the common axes a context's words all move together
+        if pools:  # along the common axes a context's words all move together
             moments[0, :-1] *= min(self._context, MAX_REPEATS)
         rate = (round_.first_rate + round_.last_rate) / 2
         scale = rate * CAUTION * CURVATURE_OF_LOSS * loss / (settings.replicas or 1)
-        return Stiffness(directions, scale * moments, self._shares, self._words)
+        return Stiffness(directions, scale * moments, self._shares, self._inputs)

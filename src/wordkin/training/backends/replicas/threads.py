@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from wordkin.core.settings import Settings
 from wordkin.core.types import Ids
 from wordkin.kernels.merging import merge_rows
 from wordkin.layers.weights import Weights
-from wordkin.training.backends.base import Chunk, Outcome
+from wordkin.training.backends.base import Chunk, Outcome, Task, total_of
 from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.layout import aligned_zeros
 from wordkin.training.backends.replicas import replica
@@ -21,19 +20,17 @@ VALUES_AT_ONCE = 1 << 22  # that one thread merges before it looks for more
 
 
 class ThreadReplicas:
-    def __init__(
-        self, settings: Settings, weights: Weights, ids: Ids, longest_sentence: int
-    ) -> None:
-        self._plan = plan = Plan.of(settings, len(weights.counts), len(ids), longest_sentence)
-        self._rule = MergeRule(settings, weights, longest_sentence)
-        self._words, self.chunk_length = len(weights.counts), plan.full_round
+    def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
+        self._plan = plan = Plan.of(task, len(weights.counts), len(ids))
+        self._rule, settings = MergeRule(task, weights), task.settings
+        self._inputs, self.chunk_length = len(weights.input.matrix), plan.full_round
         self._merged = replica.stacked(weights)
         rows, width = self._merged.shape
         self._copies = aligned_zeros(plan.replicas * rows, width).reshape(-1, rows, width)
         self._copies[:] = self._merged
 
         own = replica.living_in(self._copies[0], weights)
-        first = CpuBackend(replace(settings, workers=1), own, ids, longest_sentence)
+        first = CpuBackend(task._replace(settings=replace(settings, workers=1)), own, ids)
         self._backends = [
             first.twin(replica.living_in(copy, weights), ids[plan.stretch(number)])
             for number, copy in enumerate(self._copies)
@@ -51,7 +48,7 @@ class ThreadReplicas:
         replica.unstack(self._merged, weights)
 
     def largest_value(self, rows: int | None = None) -> float:
-        return replica.largest_in(self._merged, self._words, rows)
+        return replica.largest_in(self._merged, self._inputs, rows)
 
     def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
         return any(
@@ -62,6 +59,10 @@ class ThreadReplicas:
 
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
         return replica.train_rounds(self._plan, chunks, seconds, self._train_round)
+
+    def measure(self) -> Outcome:
+        parts = self._plan.replicas
+        return total_of(self._pool.map(lambda each: each.measure(parts), self._backends))
 
     def close(self) -> None:
         self._is_open = False
@@ -76,7 +77,7 @@ class ThreadReplicas:
             rows = np.arange(start, min(start + step, len(self._merged)))
             merge_rows(self._merged, self._copies, rows, rows, stiffness)
 
-        outcome = replica.total_of(self._pool.map(train, range(self._plan.replicas)))
+        outcome = total_of(self._pool.map(train, range(self._plan.replicas)))
         stiffness = self._rule.stiffness(self._merged, round_, outcome.loss)
         step = max(1, VALUES_AT_ONCE // self._copies[:, 0].size)
         list(self._pool.map(merge, range(0, len(self._merged), step)))

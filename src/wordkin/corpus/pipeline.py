@@ -1,0 +1,160 @@
+"""The treatment of text: decoding, tokens, stop words and phrases, for training and afterwards."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from wordkin.core.settings import Settings
+from wordkin.core.types import Key, PathLike
+from wordkin.corpus.phrases import FrozenPhrases, Phrases, join_in_corpus
+from wordkin.corpus.sentences import LineSentence
+from wordkin.corpus.tables import EventLog, TableColumn
+from wordkin.corpus.text import STDIN
+from wordkin.corpus.tokenizers import Splitter, Tokenizer, read_stopwords, read_user_dict
+from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.storage.formats.native import Archive
+from wordkin.storage.names import is_stream
+
+if TYPE_CHECKING:
+    from wordkin.corpus.encoded import CountedCorpus
+    from wordkin.corpus.reading import Reader
+
+_FUNCTION = "function"  # a tokenizer's name in a file that could not hold it
+
+
+class Source(NamedTuple):
+    """Where a corpus comes from: one of gensim's two arguments."""
+
+    sentences: Any = None
+    corpus_file: Any = None
+
+    def is_same(self, other: "Source") -> bool:
+        return self.sentences is other.sentences and self.corpus_file == other.corpus_file
+
+    def is_read_once(self) -> bool:
+        if (files := self.corpus_file) is None:
+            return isinstance(self.sentences, Iterator)
+        paths = [files] if isinstance(files, str | os.PathLike) else files
+        return any(path == STDIN or is_stream(path) for path in paths)
+
+
+@dataclass
+class TextPipeline:
+    tokenizer: Splitter | None = None  # None: files are split at whitespace
+    stored: Tokenizer | None = None  # what a file can hold of it, with the stop words
+    phrases: FrozenPhrases | None = None
+    learns_phrases: bool = False  # from the first corpus
+    encoding: str = "utf-8"
+    lost_tokenizer: bool = False  # it was a function, which a file cannot hold
+
+    @classmethod
+    def from_options(
+        cls,
+        tokenizer: str | Splitter | None,
+        stopwords: Collection[str] | PathLike = (),
+        user_dict: Collection[Any] | PathLike = (),
+        phrases: bool | Phrases | FrozenPhrases | None = False,
+    ) -> Self:
+        stored = _stored_tokenizer(tokenizer, stopwords, user_dict)
+        pipeline = cls(stored if isinstance(tokenizer, str | Tokenizer) else tokenizer)
+        pipeline.learns_phrases = phrases is True
+        if stored != Tokenizer() or phrases not in (False, None):
+            pipeline.stored = stored
+        if not isinstance(phrases, bool | None):
+            is_frozen = isinstance(phrases, FrozenPhrases)
+            pipeline.phrases = phrases if is_frozen else FrozenPhrases(phrases)  # type: ignore[assignment]
+        return pipeline
+
+    @property
+    def stopwords(self) -> frozenset[str]:
+        return frozenset() if self.stored is None else self.stored.stopwords
+
+    @property
+    def joins_phrases(self) -> bool:
+        return self.phrases is not None or self.learns_phrases
+
+    def _check_tokenizer(self) -> None:
+        if self.lost_tokenizer and self.tokenizer is None:
+            raise SettingsError(
+                "this model was trained with a tokenizer function, which its file could not hold: "
+                "set model.tokenizer to it, or pass lists of tokens"
+            )
+
+    def tokens(self, text: str | Sequence[Key]) -> list[Any]:
+        """One text as training would have seen it."""
+        if isinstance(text, str):
+            self._check_tokenizer()
+            tokens: Any = (self.tokenizer or str.split)(text)
+        elif isinstance(text, Iterable) and not isinstance(text, bytes):
+            tokens = text
+        else:
+            raise CorpusError(f"cannot embed {text!r:.60}: a text is a string or a list of tokens")
+        stopwords = self.stopwords
+        kept = [token for token in tokens if token not in stopwords]
+        return kept if self.phrases is None else list(self.phrases[kept])
+
+    def reader(self, source: Source, settings: Settings) -> "Reader":
+        from wordkin.corpus.reading import Reader  # Numba takes a second to import
+
+        sentences, corpus_file = source
+        if corpus_file is not None or isinstance(sentences, TableColumn | LineSentence):
+            self._check_tokenizer()
+        if self.joins_phrases and (isinstance(sentences, EventLog) or settings.window == "all"):
+            raise SettingsError(
+                "phrases would merge the items of an event log or basket: drop them"
+            )
+        return Reader(self.tokenizer, self.encoding, settings.workers, settings.max_vocab_size)
+
+    def read(self, source: Source, settings: Settings, takes_tokens: bool) -> "CountedCorpus":
+        corpus = replace(self.reader(source, settings), takes_tokens=takes_tokens).read(*source)
+        if self.joins_phrases and corpus.words:
+            count = corpus.sentences
+            self.phrases, corpus = join_in_corpus(corpus, self.phrases, self.stopwords)
+            corpus.sentences = count
+        return corpus
+
+    def to_archive(self) -> Archive:
+        archive = Archive({}) if self.phrases is None else self.phrases.to_archive()
+        name = _FUNCTION if self.tokenizer or self.lost_tokenizer else None
+        if isinstance(self.tokenizer, Tokenizer):
+            name, archive.metadata["tokenizer"] = self.tokenizer.name, self.tokenizer.to_json()
+        archive.metadata["text"] = {"tokenizer": name, "learns_phrases": self.learns_phrases}
+        return archive
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        metadata, about = archive.metadata, archive.metadata["text"]
+        stored = Tokenizer.from_json(metadata["tokenizer"]) if "tokenizer" in metadata else None
+        return cls(
+            None if about["tokenizer"] in (None, _FUNCTION) else stored,
+            stored,
+            FrozenPhrases.from_archive(archive) if "phrases" in metadata else None,
+            about["learns_phrases"],
+            lost_tokenizer=about["tokenizer"] == _FUNCTION,
+        )
+
+
+def _stored_tokenizer(
+    given: str | Splitter | None,
+    stopwords: Collection[str] | PathLike,
+    user_dict: Collection[Any] | PathLike,
+) -> Tokenizer:
+    if not (given is None or isinstance(given, str) or callable(given)):
+        raise SettingsError(f"tokenizer must be a name or a function, not {given!r}")
+    if isinstance(stopwords, str | os.PathLike):
+        stopwords = read_stopwords(stopwords)
+    if isinstance(user_dict, str | os.PathLike):
+        user_dict = read_user_dict(user_dict)
+    base = given if isinstance(given, Tokenizer) else Tokenizer()
+    added = Tokenizer(given if isinstance(given, str) else base.name, stopwords, user_dict)  # type: ignore[arg-type]
+    stored = Tokenizer(
+        added.name, base.stopwords | added.stopwords, base.user_dict + added.user_dict
+    )
+    if stored.name == "words":
+        pieces = {word: stored.separate(word).split() for word in sorted(stored.stopwords)}
+        if unmatched := [word for word, parts in pieces.items() if parts not in ([], [word])]:
+            warn(
+                f"these stop words are not single tokens, so they drop nothing: {unmatched!r:.200}"
+            )
+    return stored

@@ -1,0 +1,209 @@
+"""What every model inherits: reading a corpus, learning from it, and being saved."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from wordkin.core.settings import Settings
+from wordkin.core.types import PathLike
+from wordkin.corpus.pipeline import Source
+from wordkin.corpus.tables import EventLog
+from wordkin.corpus.vocabulary import Tally, TrimRule
+from wordkin.errors import NoPairsError, SettingsError, TrainingError, warn
+from wordkin.models import archive as model_archive
+from wordkin.models import building
+from wordkin.models.state import ModelState
+from wordkin.storage.formats.native import Archive, read_archive, warn_if_unfinished
+from wordkin.storage.storable import naming
+from wordkin.training import memory
+from wordkin.training.checkpoints import Checkpoints
+from wordkin.training.trainer import Trainer
+
+if TYPE_CHECKING:
+    from wordkin.corpus.encoded import CountedCorpus
+    from wordkin.training.backends.ray.corpus import ClusterCorpus
+
+_TURNS: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()  # a lock in a model could not be copied
+
+
+@dataclass
+class ReadCorpus:
+    """A corpus that has been read and counted. `learn_vectors` uses it up."""
+
+    source: Source
+    counted: "CountedCorpus | ClusterCorpus"
+    rarest_word: int = 1  # a promise that no rarer token is in the vocabulary
+
+
+class Model(ModelState):
+    archived = model_archive.ARCHIVED
+    comment: Any = None
+    compute_loss = False
+
+    # Options of the constructor, which wait for the vocabulary or for the first run.
+    _trim_rule: TrimRule | None = None
+    _start: building.Start | None = None
+    _checkpoints: Checkpoints | None = None
+    _TRANSIENT: tuple[str, ...] = (*ModelState._TRANSIENT, "_trim_rule", "_checkpoints")
+
+    @property
+    def _turn(self) -> Any:
+        """Threads that train one model take turns."""
+        return _TURNS.setdefault(self, threading.RLock())
+
+    def fit(self, source: Any, *, update: bool = False) -> Self:
+        """Read a corpus once, choose its words, and train. `update` adds to the words there are.
+
+        `source` is a path, an iterable of sentences, a `TableColumn` or an `EventLog`.
+
+        >>> model = Word2Vec(sg=1).fit("corpus.txt")
+        """
+        if not isinstance(source, Source):
+            is_path = isinstance(source, str | os.PathLike)
+            source = Source(corpus_file=source) if is_path else Source(source)
+        with self.read_corpus(source) as corpus:
+            self.learn_words(corpus, update=update)
+            self.learn_vectors(corpus)
+        return self
+
+    @contextmanager
+    def read_corpus(self, source: Source) -> Iterator[ReadCorpus]:
+        """The first step of `fit`. Inside the block, no other thread trains this model."""
+        with self._turn:
+            how = self.text_pipeline, self.settings, self.train_count > 0
+            with self.get_placement().read(source, *how) as counted:
+                yield ReadCorpus(source, counted)
+
+    def learn_words(
+        self,
+        corpus: ReadCorpus,
+        update: bool = False,
+        trim_rule: TrimRule | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        """The second step of `fit`: choose the corpus's words, and give them vectors."""
+        counted = corpus.counted
+        self._set_vocabulary(counted.entries, counted.words, update, trim_rule, settings)
+        self.corpus_count = counted.sentences
+        if not (update or trim_rule or self._trim_rule):
+            corpus.rarest_word = self.effective_min_count
+        if isinstance(corpus.source.sentences, EventLog):
+            self.wv.keys_are_ids = True
+
+    def _set_vocabulary(
+        self,
+        entries: Tally,
+        total: int,
+        update: bool,
+        trim_rule: TrimRule | None,
+        settings: Settings | None = None,
+    ) -> None:
+        how = entries, total, settings or self.settings, trim_rule or self._trim_rule
+        if update:
+            building.grow(self, *how)
+        else:
+            building.build(self, *how, self._start)
+        self.corpus_total_words = total
+
+    def learn_vectors(
+        self,
+        corpus: ReadCorpus,
+        callbacks: Sequence[Any] = (),
+        checkpoints: Checkpoints | None = None,
+    ) -> tuple[int, int]:
+        """The last step of `fit`. Returns the words trained and the words seen."""
+        settings, placement = self.settings, self.get_placement()
+        placement.check(settings)
+        memory.check_memory(placement.own_share(settings), len(self.wv))
+        if settings.min_alpha > settings.alpha:
+            warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
+        if not self.get_input_layer().locks.any():
+            warn("every word is frozen, so training changes only the output vectors")
+        encoded = corpus.counted.into_rows(self.wv.key_to_index, corpus.rarest_word)
+        self._check_rows(getattr(encoded, "ids", None))
+        checkpoints = checkpoints or self._checkpoints
+        self._checkpoints, self._start, self.running_training_loss = None, None, 0.0
+        hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
+        try:
+            totals = Trainer(self, encoded, hooks, checkpoints).run(self.progress)
+        except NoPairsError as error:
+            if not self.train_count:
+                raise
+            warn(f"nothing was trained: {error}")  # one thin batch must not end a stream
+            return 0, encoded.words * settings.epochs
+        self.total_train_time += time.perf_counter() - started
+        for callback in hooks:
+            callback.on_train_end(self)
+        return totals
+
+    def _check_rows(self, ids: Any) -> None:
+        """The kernels check no index. A short corpus is quicker to look through than the words."""
+        is_short = ids is not None and len(ids) < len(self.wv)
+        rows = ids if is_short else np.fromiter(self.wv.key_to_index.values(), np.int64)
+        if rows.min(initial=0) < -is_short or rows.max(initial=-1) >= len(self.wv):
+            raise TrainingError(f"wv.key_to_index has rows outside its {len(self.wv)} words")
+
+    def estimate_memory(
+        self, vocab_size: int | None = None, report: dict[str, int] | None = None
+    ) -> dict[str, int]:
+        """The bytes that training takes, by part and in "total"."""
+        report = {} if report is None else report
+        share = self.get_placement().own_share(self.settings)
+        report |= memory.estimate_memory(share, vocab_size or len(self.wv))
+        return report
+
+    # Files
+
+    def to_archive(self) -> Archive:
+        return model_archive.pack_model(self)
+
+    def resume_from(self, checkpoint: Archive) -> None:
+        model_archive.restore_training(checkpoint, self)
+
+    @classmethod
+    def _blank(cls) -> Self:
+        """A model for a file to fill. Users' subclasses may have constructors of any kind."""
+        model = cls.__new__(cls)
+        ModelState.__init__(model, Settings())
+        return model
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        model = cls._blank()
+        model_archive.unpack_model(archive, model)
+        return model
+
+    def _file_content(self) -> Archive:
+        archive, own = self.to_archive(), {*vars(self._blank()), *self._TRANSIENT, "_start"}
+        names = ["comment", "compute_loss", *(name for name in vars(self) if name not in own)]
+        added = model_archive.storable({name: getattr(self, name) for name in names})
+        archive.metadata["model_attributes"] |= added
+        return archive
+
+    def _archives_exactly(self) -> bool:
+        stored, parts = self.text_pipeline.stored, filter(None, [self.phrases])
+        is_stored = self.tokenizer in (None, stored) and stored == self.wv.tokenizer
+        return is_stored and all(part.is_all_archived() for part in (self.wv, *parts))
+
+    @classmethod
+    def load(cls, fname: PathLike, mmap: str | None = None, *, rethrow: bool = False) -> Self:
+        """Open a native model or a checkpoint. `mmap` is "r" or "c", as for KeyedVectors."""
+        if mmap == "r+":
+            raise SettingsError("a model cannot be changed in its file: use mmap='c', then save")
+        archive = read_archive(fname, mmap)
+        with naming(fname):
+            model = cls.from_archive(archive)
+        warn_if_unfinished(fname, archive)
+        if model.text_pipeline.lost_tokenizer:
+            warn(
+                f"{fname} was trained with a tokenizer function, which is not stored: set "
+                "model.tokenizer to it before you embed or train on raw text"
+            )
+        return model

@@ -1,0 +1,92 @@
+"""Where a model trains, and what follows: who reads, which back end, and how much memory."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from wordkin.core.settings import Settings
+from wordkin.corpus.pipeline import Source, TextPipeline
+from wordkin.errors import CorpusError, SettingsError, import_extra
+from wordkin.layers.weights import Weights
+from wordkin.training.backends.base import Backend, Task
+
+if TYPE_CHECKING:
+    from wordkin.corpus.encoded import CountedCorpus
+    from wordkin.training.backends.ray.corpus import ClusterCorpus
+
+
+class Placement(NamedTuple):
+    """A back end is imported only when it is used: Numba and Ray each take a second."""
+
+    device: str = "cpu"
+    ray: str | None = None
+
+    def check(self, settings: Settings) -> None:
+        """Refuse what cannot train, before any text is read."""
+        if self.device not in ("cpu", "cuda"):
+            raise SettingsError(
+                f"device must be 'cpu' or 'cuda', not {self.device!r}. CUDA_VISIBLE_DEVICES "
+                "chooses among several GPUs."
+            )
+        if self.device == "cuda":
+            if settings.replicas or self.ray is not None:
+                raise SettingsError(
+                    "replicas and ray train on CPUs, not with device='cuda': leave out one or the "
+                    "other"
+                )
+            from wordkin.training.backends.cuda.backend import check_cuda
+
+            check_cuda(settings)
+        if self.ray is None:
+            return
+        if not isinstance(self.ray, str) or not self.ray:
+            raise SettingsError(
+                f"ray must be an address, such as 'local' or 'auto', not {self.ray!r}"
+            )
+        if not settings.replicas:
+            raise SettingsError(
+                "ray needs the number of replicas to run: add --replicas N (replicas=)"
+            )
+        import_extra("ray", "ray")
+
+    def workers(self, given: int | None) -> int | None:
+        """On Ray a replica has one thread unless told otherwise, which keeps a run repeatable."""
+        return 1 if given is None and self.ray is not None else given
+
+    def own_share(self, settings: Settings) -> Settings:
+        """The settings by which this process takes memory. On Ray it holds no replica."""
+        return settings if self.ray is None else replace(settings, replicas=None)
+
+    @contextmanager
+    def read(
+        self, source: Source, pipeline: TextPipeline, settings: Settings, takes_tokens: bool
+    ) -> Iterator["CountedCorpus | ClusterCorpus"]:
+        """Count a corpus. On Ray it lies with the actors, which live until the block ends."""
+        if self.ray is None:
+            yield pipeline.read(source, settings, takes_tokens)
+            return
+        self.check(settings)
+        from wordkin.training.backends.ray import corpus, crew, pieces
+
+        reader, size = pipeline.reader(source, settings), settings.replicas or 1
+        if pipeline.joins_phrases:
+            raise SettingsError("ray does not join phrases: run `wordkin phrases` first")
+        if source.sentences is not None or source.corpus_file is None:
+            raise CorpusError(pieces.ONLY_TEXT_FILES)
+        hands = pieces.deal(pieces.list_corpus(source.corpus_file), size, reader.encoding)
+        with crew.hire(self.ray, size, settings.workers) as actors:
+            yield corpus.ClusterCorpus(actors, hands, reader)
+
+    def open_backend(self, task: Task, weights: Weights, corpus: Any) -> Backend:
+        """`corpus` is what `read` gave, turned into rows."""
+        if self.ray is not None:
+            return corpus.open_backend(task, weights)
+        if self.device == "cuda":
+            from wordkin.training.backends.cuda.backend import CudaBackend
+
+            return CudaBackend(task, weights, corpus.ids)
+        from wordkin.training.backends.cpu import CpuBackend
+        from wordkin.training.backends.replicas.threads import ThreadReplicas
+
+        return (ThreadReplicas if task.settings.replicas else CpuBackend)(task, weights, corpus.ids)
