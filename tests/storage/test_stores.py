@@ -125,7 +125,7 @@ def test_a_run_outlives_an_outage_of_its_checkpoints(s3, topics):
             s3.is_down = len(model.loss_history) == 1
 
     saving = {"checkpoint": "s3://trees/run", "checkpoint_every": 0}
-    with pytest.warns(WordkinWarning, match="no checkpoint was written"):
+    with pytest.warns(WordkinWarning, match="was not renewed"):
         model = small(topics, epochs=3, callbacks=[Outage()], **saving)
     assert np.array_equal(KeyedVectors.load("s3://trees/run").vectors, model.wv.vectors)
 

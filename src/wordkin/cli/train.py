@@ -154,8 +154,8 @@ def train(
     ] = None,
     checkpoint: Annotated[str | None, _option(_LONG, "Save the run here.", metavar="PATH")] = None,
     checkpoint_every: Annotated[
-        float, _option(_LONG, "How often.", default=True, metavar="SECONDS")
-    ] = DEFAULT_INTERVAL,
+        float | None, _option(_LONG, "How often.", default=DEFAULT_INTERVAL, metavar="SECONDS")
+    ] = None,
     resume: Annotated[bool, _option(_LONG, "Go on from the checkpoint.", "--resume")] = False,
     previous: Annotated[
         str | None, _option(_LONG, "Add words and train on.", "--continue", metavar="MODEL")
@@ -199,7 +199,8 @@ def train(
     settings |= {"device": device.lower(), "replicas": replicas, "ray": ray}
 
     trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
-    checkpoints = open_checkpoints(checkpoint, checkpoint_every, resume)
+    every = DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
+    checkpoints = open_checkpoints(checkpoint, every, resume)
     with trained.read_corpus(source) as read:
         trained.learn_words(read, update=previous is not None)
         if not is_native:

@@ -10,6 +10,7 @@ from typing import Any
 # A package's entry also serves the modules in it that have none of their own.
 _MOVED = {
     "backends": "training.backends",
+    "backends.devices": "training.placement",
     "callbacks": "models.callbacks",
     "checkpoints": "training.checkpoints",
     "cluster": "training.backends.ray",
@@ -22,6 +23,7 @@ _MOVED = {
     "machine": "core.machine",
     "memory": "training.memory",
     "model": "models",
+    "model.placement": "training.placement",
     "phrases": "corpus.phrases",
     "prediction": "layers.prediction",
     "progress": "training.progress",

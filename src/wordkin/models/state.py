@@ -1,7 +1,8 @@
 """What a model holds: its settings, its treatment of text, its two layers and its history."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,7 +39,7 @@ class ModelState(Storable):
     epochs: int
     seed: int
     workers: int
-    replicas: int | None
+    replicas: int | None = None  # a pickled model may be older than this setting
 
     # Not part of a saved or pickled model.
     callbacks: Sequence[Any] = ()
@@ -78,8 +79,13 @@ class ModelState(Storable):
                 state.pop("_lost_tokenizer"),
             )
             state.pop("_reads_once", None)
-            state = {"fixed_sample_losses": [], "replicas": None} | state
+            state = {"fixed_sample_losses": []} | state
         vars(self).update(state)
+
+    def __copy__(self) -> Self:
+        twin = super().__copy__()
+        twin.text_pipeline = copy.copy(self.text_pipeline)  # its parts pass for plain attributes
+        return twin
 
     @property
     def settings(self) -> Settings:

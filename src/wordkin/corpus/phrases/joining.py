@@ -84,9 +84,20 @@ class PhraseModel(Storable, ABC):
 
     @property
     def archived(self) -> frozenset[str]:  # type: ignore[override]
-        """A pickle holds a custom scoring function, and any plain setting, beside the archive."""
+        """A pickle holds a custom scoring function beside the archive."""
         scoring = ["scoring"] if self.scoring in SCORERS.values() else []
-        return frozenset(["connector_words", "phrasegrams", "_counts", "_shortlist", *scoring])
+        return frozenset(
+            [
+                "connector_words",
+                "phrasegrams",
+                "_counts",
+                "_shortlist",
+                *scoring,
+                "min_count",
+                "threshold",
+                "delimiter",
+            ]
+        )
 
     def _describe(self, size: str) -> str:
         lost = "" if self.scoring else ", custom scoring function not stored"
