@@ -15,7 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import issparse
 
-from wordkin.core.types import Key, Rows
+from wordkin.core.types import Key
+from wordkin.core.types import RowNumbers as Rows
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, import_extra, warn
 from wordkin.models import Word2Vec

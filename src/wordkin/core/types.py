@@ -16,6 +16,6 @@ Counts = NDArray[np.int64]
 Bytes = NDArray[np.uint8]
 Cells = NDArray[np.uint64]  # text, eight bytes at a time
 Index = NDArray[np.uint32]
-Rows = NDArray[np.intp]  # row numbers
+RowNumbers = NDArray[np.intp]
 
 Result = TypeVar("Result")

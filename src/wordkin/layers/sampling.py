@@ -5,12 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.types import Counts
-
-Probabilities = NDArray[np.float64]
+from wordkin.core.types import Counts, Doubles
 
 
-def keep_probabilities(counts: Counts, sample: float) -> Probabilities:
+def keep_probabilities(counts: Counts, sample: float) -> Doubles:
     """min(1, sqrt(t / c) + t / c) for a word of count c, where t = sample * the total count.
 
     As in gensim, a `sample` of 1 or more is a count, and t is about 2.618 times it.
@@ -22,26 +20,26 @@ def keep_probabilities(counts: Counts, sample: float) -> Probabilities:
     return np.minimum(1.0, np.sqrt(ratio) + ratio)
 
 
-def noise_probabilities(counts: Counts, exponent: float) -> Probabilities:
+def noise_probabilities(counts: Counts, exponent: float) -> Doubles:
     """Proportional to count^exponent, worked out in logarithms so that no exponent overflows."""
     logits = exponent * np.log(np.maximum(counts, 1))
     weights = np.exp(logits - logits.max())
     return weights / weights.sum()
 
 
-def _as_thresholds(probabilities: Probabilities) -> NDArray[np.uint32]:
+def _as_thresholds(probabilities: Doubles) -> NDArray[np.uint32]:
     """The form that `kernels.rng.happens` takes."""
     return np.clip(np.rint(probabilities * 2.0**32) - 1, 0, 2.0**32 - 1).astype(np.uint32)
 
 
-def keep_table(probabilities: Probabilities) -> NDArray[np.uint32]:
+def keep_table(probabilities: Doubles) -> NDArray[np.uint32]:
     """Thresholds up to the last word that may be skipped, then one certainty for all the rest."""
     uncertain = np.flatnonzero(probabilities < 1)
     length = uncertain[-1] + 1 if len(uncertain) else 0
     return _as_thresholds(np.append(probabilities[:length], 1.0))
 
 
-def noise_table(probabilities: Probabilities) -> NDArray[np.uint32]:
+def noise_table(probabilities: Doubles) -> NDArray[np.uint32]:
     """A table for drawing words in constant time: rows of (threshold, alias, first word, words).
 
     Neighbours of equal probability share one row, which keeps the table in the processor's cache:
@@ -53,7 +51,7 @@ def noise_table(probabilities: Probabilities) -> NDArray[np.uint32]:
     return np.stack([thresholds, aliases, firsts, sizes], axis=1).astype(np.uint32)
 
 
-def _alias_method(probabilities: Probabilities) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
+def _alias_method(probabilities: Doubles) -> tuple[NDArray[np.uint32], NDArray[np.uint32]]:
     """Walker's method: draw a slot, and keep its outcome up to a threshold or else take its alias.
 
     Each slot holds an equal share of the probability. Lay the light outcomes' shortfalls end to

@@ -58,11 +58,14 @@ class ModelState(Storable):
         self.apply_settings(settings)
         self.text_pipeline = text_pipeline or TextPipeline()
         self.wv = KeyedVectors(settings.vector_size)
+        """The words and their vectors: a [KeyedVectors][wordkin.KeyedVectors]."""
         self.wv.tokenizer = self.text_pipeline.stored
         self._output: OutputLayer | None = None
 
         self.loss_history: list[float] = []
+        """Each epoch's mean loss of a prediction, as it was met during training."""
         self.fixed_sample_losses: list[float] = []
+        """The mean loss after each epoch on the same sample of windows, so that epochs compare."""
         self.running_training_loss = self.total_train_time = 0.0
         self.min_alpha_yet_reached = settings.alpha
         self.train_count = self.corpus_count = self.corpus_total_words = 0

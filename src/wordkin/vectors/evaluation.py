@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.types import Key, Rows
+from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.storage.formats.testsets import Question, RatedPair, Section
 from wordkin.vectors import search
@@ -83,7 +83,7 @@ class _Vocabulary:
 class _Scorer:
     """Scores candidate rows as answers. Questions are indexes into the few words that they use."""
 
-    def __init__(self, word_units: Reals, questions: Rows, method: AnalogyMethod) -> None:
+    def __init__(self, word_units: Reals, questions: RowNumbers, method: AnalogyMethod) -> None:
         self._word_units, self._questions, self._method = word_units, questions, method
         self._candidates = self._cosines = word_units
 
@@ -92,7 +92,7 @@ class _Scorer:
         if self._method == "3cosmul":
             self._cosines = self._word_units @ units.T
 
-    def scores(self, chosen: Rows) -> Reals:
+    def scores(self, chosen: RowNumbers) -> Reals:
         a, b, c, _ = self._questions[chosen].T
         if self._method == "3cosmul":
             return search.cosmul([self._cosines[b], self._cosines[c]], [self._cosines[a]])
@@ -100,12 +100,12 @@ class _Scorer:
         return np.asarray((units[b] - units[a] + units[c]) @ self._candidates.T)
 
 
-def _batches(indexes: Rows, size: int) -> list[Rows]:
+def _batches(indexes: RowNumbers, size: int) -> list[RowNumbers]:
     return [indexes[start : start + size] for start in range(0, len(indexes), size)]
 
 
 def _answered_correctly(
-    vectors: NDArray[Any], first_variants: Rows, questions: Rows, method: AnalogyMethod
+    vectors: NDArray[Any], first_variants: RowNumbers, questions: RowNumbers, method: AnalogyMethod
 ) -> NDArray[np.bool_]:
     """For each question (a, b, c, d) of rows, whether d outscores all words but a, b and c.
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordkin.core.types import Key, Rows
+from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals
@@ -82,7 +82,7 @@ class VectorQueries(VectorStore):
         span = slice(0, restrict_vocab) if restrict_vocab else slice(start, stop or None)
         return slice(*span.indices(self.filled_rows()))
 
-    def _named(self, rows: Rows, scores: Reals) -> Neighbours:
+    def _named(self, rows: RowNumbers, scores: Reals) -> Neighbours:
         keys = [self.index_to_key[row] for row in rows.tolist()]
         return list(zip(keys, scores.tolist(), strict=True))
 

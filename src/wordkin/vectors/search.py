@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordkin.core.types import Rows
+from wordkin.core.types import RowNumbers
 from wordkin.errors import warn
 
 Reals = NDArray[np.floating[Any]]  # of any width
@@ -63,7 +63,7 @@ def cosmul(positive: Sequence[Reals], negative: Sequence[Reals]) -> Reals:
     return np.asarray(attraction / (repulsion + COSMUL_EPSILON), attraction.dtype)
 
 
-def best_rows(scores: Reals, count: int, excluded: Collection[int] = ()) -> Rows:
+def best_rows(scores: Reals, count: int, excluded: Collection[int] = ()) -> RowNumbers:
     """The positions of the highest scores, best first. Of equals the earlier one wins."""
     wanted = count + len(excluded)
     # The best of a sample are no better than the best of all, so few scores need sorting.
@@ -74,7 +74,7 @@ def best_rows(scores: Reals, count: int, excluded: Collection[int] = ()) -> Rows
     return _without(rows[order[:wanted]], excluded)[:count]
 
 
-def _without(rows: Rows, excluded: Collection[int]) -> Rows:
+def _without(rows: RowNumbers, excluded: Collection[int]) -> RowNumbers:
     return np.array([row for row in rows.tolist() if row not in excluded], np.intp)
 
 
@@ -115,14 +115,16 @@ class _Leaders:
         self._entries = [(queries[kept], rows[order[kept]], scores[order[kept]])]
         self._unsorted = 0
 
-    def rows(self) -> list[Rows]:
+    def rows(self) -> list[RowNumbers]:
         if self._unsorted:
             self._keep_best()
         queries, rows, _ = self._entries[0]
         return np.split(rows, np.searchsorted(queries, np.arange(1, len(self._floor))))
 
 
-def _leading_rows(matrix: NDArray[Any], norms: Reals, queries: Reals, count: int) -> list[Rows]:
+def _leading_rows(
+    matrix: NDArray[Any], norms: Reals, queries: Reals, count: int
+) -> list[RowNumbers]:
     leaders = _Leaders(len(queries), count, norms.dtype)
     few_queries = len(queries) < matrix.shape[1] and matrix.dtype == norms.dtype
     # With few queries the scores are divided by the norms; with many, a copy of the rows is.
@@ -144,7 +146,7 @@ def _leading_rows(matrix: NDArray[Any], norms: Reals, queries: Reals, count: int
     return leaders.rows()
 
 
-def rescored(matrix: NDArray[Any], query: Reals, rows: Rows) -> tuple[Rows, Reals]:
+def rescored(matrix: NDArray[Any], query: Reals, rows: RowNumbers) -> tuple[RowNumbers, Reals]:
     """These rows with their cosines to a unit query, computed afresh, best first."""
     scores = np.einsum("ij,j->i", unit(matrix[rows]), query)
     order = np.lexsort((rows, -scores))
@@ -157,7 +159,7 @@ def nearest(
     queries: Reals,
     count: int,
     excluded: Sequence[Collection[int]],
-) -> list[tuple[Rows, Reals]]:
+) -> list[tuple[RowNumbers, Reals]]:
     """For each unit query, the `count` rows of highest cosine but for its excluded ones.
 
     The matrix is passed over once per 1,024 queries, in tiles of a few megabytes.

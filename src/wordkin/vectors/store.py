@@ -9,7 +9,7 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from wordkin.core.types import Key, Rows
+from wordkin.core.types import Key, RowNumbers
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError, WordkinError, warn
 from wordkin.vectors import search
@@ -78,7 +78,9 @@ class VectorStore:
         """
         self.vector_size = operator.index(vector_size)
         self.index_to_key: list[Any] = [None] * count
+        """The keys, in the order of the rows of `vectors`."""
         self.key_to_index: dict[Any, int] = {}
+        """Each key's row."""
         self.expandos: dict[str, NDArray[Any]] = {}
         self.vectors_lockf: NDArray[np.float32] = np.ones(1, np.float32)
         self.tokenizer: Tokenizer | None = None  # the one used in training
@@ -314,7 +316,7 @@ class VectorStore:
             self.unit_normalize_all()
         self.fill_norms()
 
-    def _rows_by_falling(self, attribute: str) -> Rows:
+    def _rows_by_falling(self, attribute: str) -> RowNumbers:
         values = self.expandos[attribute][: self.filled_rows()]
         # Sorting the reversed values keeps equals in their order, and needs no negation.
         return len(values) - 1 - np.argsort(values[::-1], kind="stable")[::-1]
@@ -327,7 +329,7 @@ class VectorStore:
             raise SettingsError("these vectors have no counts to sort by: see set_vecattr")
         self.keep_rows(self._rows_by_falling("count"))
 
-    def keep_rows(self, order: Rows) -> None:
+    def keep_rows(self, order: RowNumbers) -> None:
         self.set_rows([self.index_to_key[row] for row in order.tolist()], self._vectors[order])
         self.expandos = {name: column[order] for name, column in self.expandos.items()}
         if len(self.vectors_lockf) > 1:
