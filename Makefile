@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint gpu-check
+.PHONY: demo test lint docs gpu-check
 
 demo: .venv/installed
 	$(BIN)/wordkin demo
@@ -14,6 +14,9 @@ lint: .venv/installed-dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+docs: .venv/installed-dev
+	PATH="$(CURDIR)/$(BIN):$$PATH" mkdocs build
 
 gpu-check:
 	@tests/gpu-check "$(CORPUS)"

@@ -1,10 +1,13 @@
-"""Modules keep out of each other's private names, and each type alias stands once."""
+"""Private names stay private, a type alias stands once, and public names are documented."""
 
 import ast
+import re
 from collections import defaultdict
 
 import pytest
 from helpers import ROOT
+
+import wordkin
 
 SOURCE = ROOT / "src" / "wordkin"
 NAMED_TUPLE = {"_asdict", "_field_defaults", "_fields", "_make", "_replace"}
@@ -104,6 +107,13 @@ def test_no_module_reaches_into_the_private_names_of_another(package):
 
 def test_no_type_alias_is_defined_in_two_modules(package):
     assert repeated_aliases(package) == {}
+
+
+def test_the_reference_lists_the_public_names_and_errors(package):
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    classes = [node.name for tree in package.values() for node in nodes(tree, ast.ClassDef)]
+    errors = [name for name in classes if re.fullmatch(r"[A-Z]\w*(Error|Warning)", name)]
+    assert {*wordkin.__all__, *errors} - {*re.findall(r"\w+", page)} == set()
 
 
 BASE = """
