@@ -1,5 +1,7 @@
 """Errors and warnings as single lines on standard error, with no traceback."""
 
+import atexit
+import gc
 import logging
 import sys
 import warnings
@@ -19,6 +21,9 @@ def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
 
 def run(program: Callable[[], object]) -> None:
     prepare_streams()
+    # Searching the libraries' objects for cycles, as they load and at the end, takes 0.3 s.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     warnings.showwarning = _show_warning
     try:

@@ -1,5 +1,6 @@
 """Which words get a vector, and in what order."""
 
+import itertools
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -27,13 +28,16 @@ def _is_wanted(word: Key, count: int, min_count: int, rule: TrimRule) -> bool:
     return verdict == RULE_KEEP or (verdict != RULE_DISCARD and count >= min_count)
 
 
-def _gather(entries: Iterable[Entries], wanted: Callable[[Key, int], bool]) -> Entries:
-    ids, words, counts = [np.zeros(0, np.int64)], [], [np.zeros(0, np.int64)]
+def _gather(entries: Iterable[Entries], wanted: Callable[[Key, int], bool] | None) -> Entries:
+    words: list[Key] = []
+    ids, counts = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
     for part in entries:
-        mask = np.fromiter(map(wanted, part.words, part.counts.tolist()), bool, len(part.words))
+        mask = np.ones(len(part.words), bool)
+        if wanted is not None:
+            mask[:] = list(map(wanted, part.words, part.counts.tolist()))
         ids.append(part.ids[mask])
         counts.append(part.counts[mask])
-        words += [word for word, is_wanted in zip(part.words, mask, strict=True) if is_wanted]
+        words += itertools.compress(part.words, mask.tolist())
     return Entries(np.concatenate(ids), words, np.concatenate(counts))
 
 
@@ -74,7 +78,9 @@ def choose_words(
             trim_rule is None or _is_wanted(word, count, min_count, trim_rule)
         )
 
-    ids, words, counts = _gather(entries(0 if trim_rule else min_count), wanted)
+    ids, words, counts = _gather(
+        entries(0 if trim_rule else min_count), wanted if trim_rule or stopwords or known else None
+    )
     order = np.lexsort((-ids, -counts)) if settings.sorted_vocab else np.argsort(ids)
     return Vocabulary([words[i] for i in order.tolist()], counts[order], min_count)
 
