@@ -152,7 +152,13 @@ def test_a_whole_model_shows_its_training_and_its_huffman_codes(model_file):
         "name": "topics.wordkin",
         "words": 40,
         "dimensions": 16,
-        "training": {"model": "skipgram", "hs": True, "negative": 0, "loss": model.loss_history},
+        "training": {
+            "model": "skipgram",
+            "hs": True,
+            "negative": 0,
+            "loss": model.loss_history,
+            "fixed_sample_loss": model.fixed_sample_losses,
+        },
     }
     counts = {word: model.wv.get_vecattr(word, "count") for word in model.wv.index_to_key}
     codes = HuffmanTree.from_weights(counts).codes

@@ -59,7 +59,8 @@ def test_labels_without_room_are_counted():
 
 
 def test_the_loss_curve_has_each_epoch(model):
-    (line,) = plot_loss(model).axes[0].lines
+    line, fixed = plot_loss(model).axes[0].lines
+    assert fixed.get_ydata().tolist() == model.fixed_sample_losses
     assert line.get_xydata().tolist() == [[n, x] for n, x in enumerate(model.loss_history, 1)]
     with pytest.raises(SettingsError, match="no loss to draw"):
         plot_loss(small())

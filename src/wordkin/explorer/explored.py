@@ -33,6 +33,7 @@ def _training_of(model: Word2Vec) -> Json:
         "hs": bool(model.hs),
         "negative": model.negative,
         "loss": [loss if math.isfinite(loss) else None for loss in model.loss_history],
+        "fixed_sample_loss": [x if math.isfinite(x) else None for x in model.fixed_sample_losses],
     }
 
 

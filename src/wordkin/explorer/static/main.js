@@ -127,7 +127,7 @@ async function showModel() {
   fill("loss", panels.lossCaption(model));
   if (model.training?.loss.length) {
     const frame = Object.assign(find("#loss .plot"), { hidden: false });
-    new ResizeObserver(() => drawLoss(frame, model.training.loss)).observe(frame);
+    new ResizeObserver(() => drawLoss(frame, panels.shownLoss(model.training))).observe(frame);
   }
 }
 

@@ -58,8 +58,15 @@ export function path({ training }, answer) {
   ];
 }
 
+// The fixed sample's is the one to trust, but older models lack it.
+export function shownLoss({ loss, fixed_sample_loss: fixed }) {
+  return fixed.length === loss.length && fixed.some(Number.isFinite) ? fixed : loss;
+}
+
 export function lossCaption({ training }) {
   if (!training) return vectorsOnly("record of its training");
   if (!training.loss.length) return note("No epoch of training is recorded in this model.");
-  return note(`Mean loss of a ${training.model === "cbow" ? "window" : "word pair"}, by epoch.`);
+  const unit = training.model === "cbow" ? "window" : "word pair";
+  const where = shownLoss(training) === training.loss ? "" : " in a fixed sample";
+  return note(`Mean loss of a ${unit}${where}, by epoch.`);
 }
