@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ import numpy as np
 from wordkin import Word2Vec
 from wordkin.layers.architecture import Architecture
 from wordkin.training.backends.base import Task
+from wordkin.training.backends.tables import build_tables
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -27,6 +29,11 @@ def small(*corpus, **settings):
 
 def task_of(settings, longest_sentence):
     return Task(settings, Architecture.of_word2vec(settings), longest_sentence)
+
+
+def paces_of(task, weights):
+    tables = build_tables(task, weights)
+    return tables.input_paces * weights.input.locks, tables.output_paces
 
 
 def topic_purity(vectors):
@@ -56,6 +63,15 @@ def assert_same_model(first, second):
     np.testing.assert_array_equal(first.wv.vectors, second.wv.vectors)
     np.testing.assert_array_equal(*(each.get_output_layer().matrix for each in (first, second)))
     np.testing.assert_array_equal(first.loss_history, second.loss_history)
+
+
+def keep_to_one_core():
+    """For `preexec_fn`: `workers` then defaults to 1, and the child's results are repeatable."""
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+
+
+ONE_CORE = {"preexec_fn": keep_to_one_core} if os.name == "posix" else {}
 
 
 def run_wordkin(*arguments, **options):

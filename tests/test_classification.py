@@ -40,7 +40,9 @@ def regression_by_the_kernel(features, answers, epochs=5):
     answers' own vectors are frozen at zero, so they teach the root nothing.
     """
     rows, dimension = features.shape
-    settings = Settings(vector_size=dimension, hs=1, negative=0, window=1, sample=0, workers=1)
+    settings = Settings(
+        vector_size=dimension, hs=1, negative=0, window=1, sample=0, workers=1, rate_rule="flat"
+    )
     yes, no = 0, 1
     counts = np.array([4 * rows, 2 * rows, *[1] * rows])
     tree = Tree.from_counts(counts)

@@ -3,12 +3,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+from helpers import ONE_CORE
+
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
 
 def printed_by(name, *arguments):
     command = [sys.executable, "-X", "utf8", EXAMPLES / name, *arguments]
-    return subprocess.check_output(command, encoding="utf-8").splitlines()
+    return subprocess.check_output(command, encoding="utf-8", **ONE_CORE).splitlines()
 
 
 def test_raw_chinese_to_neighbours(shared, tmp_path):

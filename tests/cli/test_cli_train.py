@@ -4,7 +4,7 @@ import sys
 import gensim
 import numpy as np
 import pytest
-from helpers import assert_same_model, counts_in, run_wordkin, small, topic_purity
+from helpers import ONE_CORE, assert_same_model, counts_in, run_wordkin, small, topic_purity
 from typer.testing import CliRunner
 
 from wordkin import KeyedVectors, Word2Vec, WordkinError, WordkinWarning, load_vectors
@@ -150,7 +150,9 @@ def test_the_c_tools_vocabulary_and_classes(tmp_path, monkeypatch):
 
 
 def test_the_demo_finds_related_words():
-    done = subprocess.run([sys.executable, "-m", "wordkin", "demo"], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-m", "wordkin", "demo"], capture_output=True, text=True, **ONE_CORE
+    )
     neighbours = next(line for line in done.stdout.splitlines() if line.startswith("  socket"))
     assert "connect" in neighbours or "sock" in neighbours.removeprefix("  socket")
     assert " is to " in done.stdout

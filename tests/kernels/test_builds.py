@@ -77,7 +77,7 @@ from numba import float32 as f, float64, int32 as i
 from wordkin.kernels.architectures import training_kernel
 kernel = training_kernel(32, True, True, 6)
 ids, rows = i[::1], f[:, ::1]
-kernel.compile((ids, i[:, ::1], ids, ids, float64, float64, rows, f[::1], rows, rows, rows, rows))
+kernel.compile((ids, i[:, ::1], ids, ids, float64, float64, *[rows, f[::1], rows] * 2, rows))
 print(kernel.inspect_asm(kernel.signatures[0]))
 """
     target = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": "+avx512f,+fma"}

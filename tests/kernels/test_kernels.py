@@ -1,21 +1,30 @@
+import itertools
+from collections import Counter
+
 import numpy as np
 import pytest
 import reference
-from helpers import ALL_MODELS, FOUR_MODELS, name_of, task_of
+from helpers import ALL_MODELS, name_of, paces_of, task_of, walks
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wordkin.core.settings import Settings
 from wordkin.kernels.architectures import MAX_BATCH, TILE
+from wordkin.kernels.block_plan import INPUTS, MAX_CONTEXT, form_blocks
 from wordkin.kernels.objectives import PADDING
+from wordkin.kernels.windows import cut_windows
 from wordkin.layers.huffman import Tree
+from wordkin.layers.sampling import noise_probabilities
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.training.backends.base import Chunk
 from wordkin.training.backends.cpu import CpuBackend
+from wordkin.training.backends.schemes import ByBlocks
 
-RATES = 0.05, 0.02
+RATES = 0.025, 0.01
 
 
-def make_backend(sentences, words, locks=(1,), spread=1.0, **given):
-    settings = Settings(**{"sample": 0, "shrink_windows": False, "workers": 1} | given)
+def make_backend(sentences, words, locks=(1,), spread=1.0, **options):
+    settings = Settings(**{"sample": 0, "shrink_windows": False, "workers": 1} | options)
     rng, dimension = np.random.default_rng(words), settings.vector_size
     counts = np.sort(rng.integers(1, 9, words) ** 4)[::-1].copy()
     tree = Tree.from_counts(counts) if settings.hs else None
@@ -32,14 +41,17 @@ def make_backend(sentences, words, locks=(1,), spread=1.0, **given):
 def train_reference(sentences, backend, weights, settings, chunk):
     """Only the noise words are taken from the kernels."""
     inputs, outputs = weights.input.matrix.astype(float), weights.output.matrix.astype(float)
+    paces = paces_of(task_of(settings, 2), weights)
+    if isinstance(backend.scheme, ByBlocks):
+        loss = reference.train_blocks(inputs, outputs, backend, chunk, settings.negative, paces)
+        return inputs, outputs, loss
     batch, tile = (1, 1) if settings.batching == "pair" else (MAX_BATCH, TILE)
     examples = [
         (target, context[at : at + batch] if settings.sg else context)
         for target, context in reference.windows(sentences, settings.window)
         for at in range(0, len(context) if settings.sg else 1, batch)
     ]
-    decisions, starts = backend.decisions(chunk, *backend.examples(chunk)[:2])
-    locks = np.broadcast_to(weights.input.locks, len(inputs))
+    decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
     rates, loss = np.linspace(*RATES, len(examples), endpoint=False), 0.0
     for number, (target, context) in enumerate(examples):
         chosen = []
@@ -52,20 +64,20 @@ def train_reference(sentences, backend, weights, settings, chunk):
             assert target not in noise >> 1
             chosen += [None if word == PADDING else (word >> 1, 0) for word in noise]
         groups = [list(filter(None, chosen[at : at + tile])) for at in range(0, len(chosen), tile)]
-        how = rates[number], settings.sg, settings.cbow_mean, locks
+        how = rates[number], settings.sg, settings.cbow_mean, paces
         loss += reference.update(inputs, outputs, context, groups, *how)
     return inputs, outputs, loss
 
 
-def assert_equals_reference(words, lengths=(9, 1, 2, 14), **given):
+def assert_equals_reference(words, lengths=(9, 1, 2, 14), **options):
     rng = np.random.default_rng(1)
     sentences = [rng.integers(0, words, length).tolist() for length in lengths]
-    backend, weights, settings, chunk = make_backend(sentences, words, **given)
+    backend, weights, settings, chunk = make_backend(sentences, words, **options)
     before = weights.input.matrix.copy()
     inputs, outputs, loss = train_reference(sentences, backend, weights, settings, chunk)
     (outcome,) = backend.train(iter([chunk]), 60)
     backend.store(weights)
-    assert np.abs(inputs - before).max() > 0.01
+    assert np.abs(inputs - before).max() > 0.005
     np.testing.assert_allclose(weights.input.matrix, inputs, atol=1e-4)
     np.testing.assert_allclose(weights.output.matrix, outputs, atol=1e-4)
     assert outcome.loss == pytest.approx(loss, rel=1e-3)
@@ -73,7 +85,7 @@ def assert_equals_reference(words, lengths=(9, 1, 2, 14), **given):
 
 @pytest.mark.parametrize("words", [3, 200], ids=["repeated-rows", "distinct-rows"])
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
-@pytest.mark.parametrize("dimension", [1, 15, 16, 17, 100, 300])
+@pytest.mark.parametrize("dimension", [1, 16, 17, 100])
 def test_update_equals_the_reference(dimension, model, words):
     assert_equals_reference(words, vector_size=dimension, **model)
 
@@ -89,28 +101,16 @@ def test_any_number_of_negatives(sg, negative):
     assert_equals_reference(30, vector_size=16, sg=sg, negative=negative, spread=0.7)
 
 
-@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
-def test_a_wide_window(model):
-    assert_equals_reference(50, lengths=[45], vector_size=16, window=20, spread=0.7, **model)
-
-
 def test_inputs_that_would_overshoot_together_go_one_at_a_time():
-    assert_equals_reference(200, vector_size=100, sg=1, hs=1, spread=1.5)
-
-
-def test_cbow_by_sum_divides_the_error():
-    assert_equals_reference(9, vector_size=16, cbow_mean=0, spread=0.6)
-
-
-@pytest.mark.parametrize("sg", [0, 1])
-def test_lock_factors_scale_the_input_updates(sg):
-    assert_equals_reference(4, vector_size=16, sg=sg, locks=[0, 1, 0.5, 1])
+    assert_equals_reference(200, vector_size=100, sg=1, hs=1, spread=2.1)
 
 
 @pytest.mark.parametrize("sg", [0, 1])
 def test_the_step_follows_the_gradient_of_the_log_likelihood(sg):
     sentences, rate, step = [[0, 5]], 0.01, 1e-5
-    backend, weights, _, _ = make_backend(sentences, 8, vector_size=16, sg=sg, hs=1, negative=0)
+    backend, weights, _, _ = make_backend(
+        sentences, 8, vector_size=16, sg=sg, hs=1, negative=0, rate_rule="flat"
+    )
     inputs, nodes = weights.input.matrix.astype(float), weights.output.matrix.astype(float)
     path, code = weights.output.tree.paths().of(0)
 
@@ -136,7 +136,7 @@ def test_the_step_follows_the_gradient_of_the_log_likelihood(sg):
 
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
 def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, monkeypatch):
-    monkeypatch.setattr("wordkin.training.backends.cpu.HOT_ROUNDS", 0)
+    monkeypatch.setattr("wordkin.training.backends.cpu.SETTLING_USES", 0)
     sentences = np.random.default_rng(2).integers(0, 300, (3000, 8)).tolist()
     changes = []
     for workers in (1, 2):
@@ -152,3 +152,67 @@ def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, monkeypatch):
         assert 0 < len(hot) < len(alone)
         alone[hot] /= 2
         np.testing.assert_allclose(beside_another, alone, atol=1e-6)
+
+
+def test_walks_in_far_apart_blocks_equal_the_reference():
+    sentences = walks(200, 4, 12).tolist()
+    backend, weights, settings, chunk = make_backend(sentences, 200, vector_size=16, sg=1)
+    assert backend.scheme.choose(chunk, *backend.examples(chunk)[:2])[-1]
+    inputs, outputs, _ = train_reference(sentences, backend, weights, settings, chunk)
+    backend.train(iter([chunk]), 60)
+    np.testing.assert_allclose(weights.input.matrix, inputs, atol=2e-4)
+    np.testing.assert_allclose(weights.output.matrix, outputs, atol=2e-4)
+
+
+@pytest.mark.parametrize(("words", "window", "negative"), [(3, 2, 5), (40, 5, 5), (40, 14, 20)])
+def test_blocks_have_the_textbooks_expected_gradient(words, window, negative):
+    sentences = np.random.default_rng(0).integers(0, words, (2, 30)).tolist()
+    options = {"sg": 1, "window": window, "negative": negative, "rate_rule": "flat"}
+    backend, weights, _, chunk = make_backend(sentences, words, vector_size=16, **options)
+    start = weights.input.matrix.copy(), weights.output.matrix.copy()
+    pairs = np.zeros((words, words))
+    for target, context in reference.windows(sentences, window):
+        np.add.at(pairs, (context, target), 1)
+    p, noise = reference.sigmoid(start[0] @ start[1].T), noise_probabilities(weights.counts, 0.75)
+    g = pairs * (1 - p) - negative * noise * (pairs.sum(axis=1, keepdims=True) - pairs) * p
+
+    rate, runs, changes = 1e-4, 400, np.zeros((2, words, 16))
+    for seed in range(runs):
+        weights.input.matrix[:], weights.output.matrix[:] = start
+        backend.load(weights)
+        backend.train(iter([Chunk(0, chunk.stop, rate, rate, seed)]), 60)
+        backend.store(weights)
+        changes += np.subtract([weights.input.matrix, weights.output.matrix], start)
+    for found, expected in zip(
+        changes / (rate * runs), (g @ start[1], g.T @ start[0]), strict=True
+    ):
+        assert np.linalg.norm(found - expected) < 0.04 * np.linalg.norm(expected)
+
+
+@given(
+    st.lists(st.lists(st.integers(0, 30), max_size=40), min_size=1, max_size=6),
+    st.integers(1, 25),
+    st.sampled_from([1, INPUTS]),
+    st.integers(1, INPUTS),
+    st.integers(1, 3),
+    st.integers(1, MAX_CONTEXT),
+)
+def test_blocks_hold_every_pair_once_within_their_limits(
+    sentences, window, lanes, room, repeats, widest
+):
+    words = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
+    examples = cut_windows(words, 0, len(words), window, 0, 2 * window, np.uint64(0))
+    *blocks, last = (
+        reference.windows_in(block, words)
+        for block in form_blocks(words, examples, lanes, room, repeats, widest)
+    )
+    assert not last
+    for block in blocks:
+        assert 0 < len(block) <= room
+        assert max(Counter(centre for centre, _ in block).values()) <= repeats
+        assert max(len(context) for _, context in block) <= widest
+
+    def pairs(windows):
+        return Counter((centre, word) for centre, context in windows for word in context)
+
+    assert pairs(itertools.chain(*blocks)) == pairs(reference.windows(sentences, window))

@@ -48,7 +48,7 @@ def assert_frequencies(seen, chances, draws, variance=1):
 def test_noise_follows_the_counts_to_a_power(exponent, batching):
     backend = backend_for([9] * 100_000, ns_exponent=exponent, batching=batching)
     chunk = Chunk(0, 100_000, 0, 0, seed=5)
-    decisions, starts = backend.decisions(chunk, *backend.examples(chunk)[:2])
+    decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
     noise = decisions[: starts[-1]].reshape(-1, 6)[:, 1:].ravel()
     assert 9 not in noise >> 1
     seen = np.bincount(np.where(noise == PADDING, 9, noise >> 1), minlength=10)
@@ -59,7 +59,7 @@ def test_noise_follows_the_counts_to_a_power(exponent, batching):
 def test_neighbouring_windows_have_their_own_noise():
     backend = backend_for([0] * 2000, np.ones(100_000, np.int64))
     chunk = Chunk(0, 2000, 0, 0, seed=5)
-    decisions, starts = backend.decisions(chunk, *backend.examples(chunk)[:2])
+    decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
     sets = [tuple(row) for row in decisions[: starts[-1]].reshape(-1, 6).tolist()]
     assert all(len(set(sets[at : at + 30])) == 30 for at in range(1970))
     assert max(Counter(sets).values()) == NOISE_USES

@@ -1,4 +1,5 @@
 import json
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -7,6 +8,7 @@ from helpers import ALL_MODELS, name_of, small, task_of
 from wordkin.errors import WordkinError
 from wordkin.kernels.objectives import PADDING
 from wordkin.models.explanation import explain
+from wordkin.training.backends import schemes
 from wordkin.training.backends.base import Chunk
 from wordkin.training.backends.cpu import CpuBackend
 
@@ -15,7 +17,7 @@ HS = {"hs": 1, "negative": 0}
 
 def random_model(words=200, **settings):
     """Word "w7" has row 7. Random weights tell faults apart better than trained ones."""
-    model = small(shrink_windows=False, **settings)
+    model = small(shrink_windows=False, rate_rule="flat", **settings)
     model.build_vocab_from_freq(
         {f"w{row}": 10_000 // (row + 1) + words - row for row in range(words)}
     )
@@ -29,10 +31,11 @@ def assert_agrees_with_the_kernel(model, context=(3, 40, 3, 9), target=17, rate=
     weights, names = model.get_weights(), model.wv.index_to_key
     inputs, outputs = weights.input.matrix.copy(), weights.output.matrix.copy()
     ids = np.array([target, *context, -1], np.int32)
-    backend = CpuBackend(task_of(model.settings, len(ids) - 1), weights, ids)
+    with mock.patch.object(schemes, "ByBlocks", schemes.ByWindows):  # a step on this window alone
+        backend = CpuBackend(task_of(model.settings, len(ids) - 1), weights, ids)
     chunk, noise = Chunk(0, 1, rate, rate, seed=5), None  # its one centre is the target
     if model.negative:
-        decisions, starts = backend.decisions(chunk, *backend.examples(chunk)[:2])
+        decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
         rows = [each >> 1 for each in decisions[: starts[1]] if each != PADDING]
         noise = [names[row] for row in rows if row < len(names) and row != target]
     question = [names[row] for row in context], names[target]

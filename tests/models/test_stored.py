@@ -45,6 +45,7 @@ def test_a_model_opens_whole_and_trains_on(folder, expected, way):
     assert (model.comment, list(model.owner["team"])) == ("kept", ["a", 1])
     assert model.wv.get_vecattr("a1", "colour") == "red"
     assert model.text_pipeline.tokens("The New York") == ["new_york"]
+    assert model.rate_rule == ("flat" if folder.name == "version-1" else "frequency")
     model.train(TEXTS, epochs=1)
     assert (len(model.loss_history), model.train_count) == (5, 2)
 

@@ -1,4 +1,4 @@
-"""What every back end must do. Nothing here looks inside one."""
+"""What every back end must do. Nothing here looks inside one, but for its choice of blocks."""
 
 import itertools
 
@@ -6,7 +6,7 @@ import devices
 import numpy as np
 import pytest
 import reference
-from helpers import ALL_MODELS, FOUR_MODELS, name_of, small, task_of, topic_purity
+from helpers import ALL_MODELS, FOUR_MODELS, name_of, paces_of, small, task_of, topic_purity
 
 from wordkin import CallbackAny2Vec, Word2Vec
 from wordkin.core.settings import Settings
@@ -20,7 +20,7 @@ from wordkin.training.placement import Placement
 
 pytestmark = devices.IGNORE_EMULATION_WARNING
 
-RATE, TILE, BATCH = 0.02, 6, 16
+RATE, TILE, BATCH = 0.01, 6, 16
 
 
 def steps_on(name):
@@ -59,12 +59,14 @@ class Bench:
         self.ids = np.array([word for words in sentences for word in [*words, -1]], np.int32)
         corpus = Corpus(self.ids, max(map(len, sentences)), len(self.ids), len(sentences))
         task = task_of(settings, corpus.longest_sentence)
+        self.paces = paces_of(task, self.weights)
         self.backend = Placement(device).open_backend(task, self.weights, corpus)
 
     def train(self, *cuts, rates=(RATE, RATE)):
         """Train the chunks between the cuts. Returns the loss, the predictions and the words."""
         pairs = itertools.pairwise(cuts or (0, len(self.ids)))
-        outcomes = self.backend.train(iter([Chunk(*pair, *rates, seed=7) for pair in pairs]), 60)
+        self.chunks = [Chunk(*pair, *rates, seed=7) for pair in pairs]
+        outcomes = self.backend.train(iter(self.chunks), 60)
         self.backend.store(self.weights)
         return np.sum(outcomes, axis=0)
 
@@ -92,14 +94,13 @@ class Bench:
     def assert_equals_reference(self, loss, windows, noise):
         settings, expected = self.settings, 0.0
         inputs, outputs = (matrix.astype(float) for matrix in self.before)
-        how = (
-            RATE,
-            settings.sg,
-            settings.cbow_mean,
-            np.resize(self.weights.input.locks, len(inputs)),
-        )
-        for target, context in windows:
-            for step in self.steps(target, context, noise):
+        how = RATE, settings.sg, settings.cbow_mean, self.paces
+        if self.device == "cpu" and settings.sg and not settings.hs:
+            for chunk in self.chunks:
+                how = self.backend, chunk, settings.negative, self.paces
+                expected += reference.train_blocks(inputs, outputs, *how)
+        else:
+            for step in itertools.chain(*(self.steps(*window, noise) for window in windows)):
                 expected += reference.update(inputs, outputs, *step, *how)
         assert min(np.abs(change).max() for change in self.changes()) > 1e-3
         np.testing.assert_allclose(self.weights.input.matrix, inputs, atol=1e-4)
@@ -151,16 +152,16 @@ def test_lock_factors_scale_the_input_updates(exact_device, sg, dimension):
 
 @pytest.mark.parametrize(("sg", "negative"), [(0, 5), (1, 5), (0, 20)])
 def test_a_window_shares_its_noise_words(exact_device, sg, negative):
-    bench = Bench(exact_device, [[1, 2, 3, 4, 5]], 20_000, sg=sg, negative=negative)
+    bench = Bench(exact_device, [[1, 2, 3, 4, 5]], 20_000, sg=sg, hs=sg, negative=negative)
     loss, *_ = bench.train(2, 3)
-    noise = np.setdiff1d(np.flatnonzero(bench.changes()[1].any(axis=1)), [3])
+    noise = np.setdiff1d(np.flatnonzero(bench.changes()[1][:20_000].any(axis=1)), [3])
     assert len(noise) == negative
     bench.assert_equals_reference(loss, [(3, [1, 2, 4, 5])], noise)
 
 
 def steady_bench(device, sentences, words, **given):
     """Every sigmoid stays at a half, so an output row's change counts its steps."""
-    bench = Bench(device, sentences, words, locks=[0], spread=0, **given)
+    bench = Bench(device, sentences, words, locks=[0], spread=0, rate_rule="flat", **given)
     bench.weights.input.matrix[:, 0] = 1e-3
     bench.backend.load(bench.weights)
     return bench
@@ -207,6 +208,14 @@ def test_looking_for_pairs_trains_nothing(exact_device):
     assert not any(change.any() for change in bench.changes())
 
 
+def test_measuring_trains_nothing_and_gives_the_loss_that_a_slow_run_would(exact_device):
+    bench = Bench(exact_device, [[1, 2, 3], [3, 4]], 5, hs=1, negative=0)
+    measured = bench.backend.measure()
+    assert bench.backend.measure() == pytest.approx(measured)
+    assert bench.train(rates=(1e-9, 1e-9)) == pytest.approx(measured)
+    assert max(np.abs(change).max() for change in bench.changes()) < 1e-6
+
+
 def test_training_stops_when_the_time_is_up_and_can_be_stored_after_closing(exact_device):
     bench = Bench(exact_device, [[1, 2], [3, 4]], 5)
     chunks = iter([Chunk(0, 3, RATE, RATE, 0), Chunk(3, 6, RATE, RATE, 0)])
@@ -219,7 +228,7 @@ def test_training_stops_when_the_time_is_up_and_can_be_stored_after_closing(exac
 
 @pytest.mark.parametrize("value", [-40, np.inf, np.nan])
 def test_the_largest_value_is_found(exact_device, value):
-    bench = Bench(exact_device, [[1, 2]], 300)
+    bench = Bench(exact_device, [[1, 2] * 50], 300)
     in_first_rows = max(np.abs(matrix[:299]).max() for matrix in bench.before)
     bench.weights.output.matrix[-1, -1] = value
     bench.backend.load(bench.weights)
@@ -232,8 +241,8 @@ def test_each_model_finds_the_topics(device, topics, model):
     trained = small(topics, device=device, **model)
     assert topic_purity(trained.wv) == 1
     assert trained.loss_history[-1] < trained.loss_history[0]
-    assert trained.loss_history[-1] == pytest.approx(
-        small(topics, **model).loss_history[-1], rel=0.03
+    assert trained.fixed_sample_losses[-1] == pytest.approx(
+        small(topics, **model).fixed_sample_losses[-1], rel=0.03
     )
 
 

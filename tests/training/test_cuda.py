@@ -188,6 +188,8 @@ def test_offsets_past_32_bits_do_not_overflow(emulated, monkeypatch, topics, sg)
         there = named | {name: named[name] + np.int64(far) for name in ("start", "stop", "length")}
         for name in ("inputs", "outputs", "input_holders", "output_holders", "path_starts"):
             there[name] = moved(named[name].get(), rows)
+        for name in ("input_paces", "output_paces"):
+            there[name] = moved(named[name].get(), rows)
         ids = np.append(np.int32(-1), named["ids"].get())
         there["ids"] = moved(np.where(ids < 0, ids, ids + rows), far - 1)
         there["noise"] = moved(named["noise"].get() + np.uint32([0, 0, rows, 0]), 0)

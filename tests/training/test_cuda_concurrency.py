@@ -41,7 +41,7 @@ def test_the_warps_are_bounded_by_the_vocabulary_the_corpus_and_the_gpu():
 def test_34_words_train_as_on_the_cpu(cuda, model):
     corpus = walks(34, 17, 2000)
     on_gpu, on_cpu = (small(corpus, epochs=3, device=name, **model) for name in ("cuda", "cpu"))
-    assert on_gpu.loss_history[-1] == pytest.approx(on_cpu.loss_history[-1], rel=0.02)
+    assert on_gpu.fixed_sample_losses[-1] == pytest.approx(on_cpu.fixed_sample_losses[-1], rel=0.02)
 
 
 @pytest.mark.parametrize("shared_memory", [{}, {"slots": 0}], ids=["slots", "no-slots"])

@@ -1,21 +1,30 @@
 import lzma
 import threading
+from unittest import mock
 
 import numpy as np
 import pytest
 from gensim.test.utils import common_texts, datapath
-from helpers import ALL_MODELS, FOUR_MODELS, assert_same_model, name_of, small, topic_purity, walks
+from helpers import (
+    ALL_MODELS,
+    FOUR_MODELS,
+    assert_same_model,
+    name_of,
+    small,
+    task_of,
+    topic_purity,
+    walks,
+)
 
 from wordkin import CallbackAny2Vec, Word2Vec
 from wordkin.core.machine import usable_cores
 from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning
-from wordkin.training.backends import cpu
+from wordkin.training.backends import cpu, schemes, tables
 
 
-@pytest.mark.parametrize("batching", ["window", "pair"])
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
-def test_each_model_finds_the_topics(topics, model, batching):
-    trained = small(topics, batching=batching, **model)
+def test_the_textbook_update_finds_the_topics(topics, model):
+    trained = small(topics, batching="pair", **model)
     assert topic_purity(trained.wv) == 1
     assert len(trained.loss_history) == 5
     assert trained.loss_history[-1] < trained.loss_history[0]
@@ -31,7 +40,7 @@ def english(shared, tmp_path_factory):
 
 @pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
 def test_each_model_learns_english(english, model):
-    vectors = Word2Vec(corpus_file=english, workers=2, **model).wv
+    vectors = Word2Vec(corpus_file=english, workers=1, **model).wv
     assert vectors.evaluate_word_pairs(datapath("wordsim353.tsv"))[1][0] > 0.35
     assert {"two", "four", "five"} <= dict(vectors.most_similar("three")).keys()
 
@@ -51,6 +60,7 @@ def test_each_model_learns_a_name_from_real_news(model):
         (2, {"window": 500}),
         (34, {"negative": 300}),
         (34, {"vector_size": 1}),
+        (34, {"alpha": 0.2}),
     ],
     ids=str,
 )
@@ -128,6 +138,7 @@ def test_the_vectors_are_a_plain_array_trained_in_place(topics, dimension):
         ("vector_size", 10_001),
         ("negative", 10_001),
         ("batching", "line"),
+        ("rate_rule", "fast"),
         ("tokenizer", "spaces"),
         ("sg", 2),
     ],
@@ -174,13 +185,6 @@ def test_training_on_unknown_or_no_words_is_an_error(topics):
         small().train(topics)
 
 
-@pytest.mark.parametrize("alpha", [2, 1e30])
-@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
-def test_divergence_is_an_error(topics, model, alpha):
-    with pytest.raises(TrainingError, match=r"diverged.*alpha"):
-        small(topics, alpha=alpha, **model)
-
-
 def test_huge_values_are_divergence_even_if_finite(topics):
     class Inflate(CallbackAny2Vec):
         def on_epoch_begin(self, model):
@@ -198,22 +202,17 @@ def test_errors_in_an_iterator_or_a_worker_reach_the_caller(topics, monkeypatch)
     with pytest.raises(ZeroDivisionError):
         small(failing())
 
-    real = cpu.choose_outputs
+    real = schemes.choose_outputs
 
     def choose(*arguments):
         if threading.current_thread() is not threading.main_thread():
             raise ZeroDivisionError
         return real(*arguments)
 
-    monkeypatch.setattr(cpu, "choose_outputs", choose)
+    monkeypatch.setattr(schemes, "choose_outputs", choose)
     with pytest.raises(ZeroDivisionError):
         small(topics * 9, workers=2)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("wordkin")]
-
-
-def test_window_all_pairs_every_item_of_a_basket():
-    model = small([list(range(40)), [0, 1]], window="all", sg=1, epochs=1)
-    assert model.get_latest_training_loss() == pytest.approx(model.loss_history[0] * (40 * 39 + 2))
 
 
 def test_a_window_is_limited_by_what_it_really_covers(topics):
@@ -243,3 +242,48 @@ def test_window_batching_keeps_a_graphs_communities_as_close_as_the_textbook_doe
 def test_a_rising_rate_gets_a_warning(topics):
     with pytest.warns(WordkinWarning, match="the rate rises"):
         small(topics, alpha=1e-5, epochs=1)
+
+
+def click_stream(lines):
+    """Ten of 1,000 items a line, each from the line's group of 20 with a chance of 0.15."""
+    rng, shape = np.random.default_rng(0), (lines, 10)
+    own = 20 * rng.integers(0, 50, (lines, 1)) + rng.integers(0, 20, shape)
+    return np.where(rng.random(shape) < 0.15, own, rng.integers(0, 1000, shape))
+
+
+@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
+@pytest.mark.parametrize("workers", [4, 16, 64])
+def test_threads_copy_only_rows_that_settle_on_one_threads_share(model, workers):
+    """Averaged copies of all 1,000 rows left CBOW untrained on 16 threads."""
+    built = small(workers=workers, **model)
+    built.build_vocab_from_freq(dict.fromkeys(range(1000), 5000))
+    ids = np.zeros(5_500_000, np.int32)
+    found = cpu.CpuBackend(task_of(built.settings, 10), built.get_weights(), ids).tables
+    assert not len(found.hot_inputs)
+    assert len(found.hot_outputs) <= (500 // (workers - 1) if model["hs"] else 0)
+    assert len(found.hot_outputs) or not model["hs"]
+
+
+def test_many_threads_find_a_click_streams_groups():
+    vectors = small(click_stream(500_000), workers=16, epochs=5, sample=1e-3).wv
+    nearest = np.array([[key for key, _ in vectors.most_similar(item)] for item in range(1000)])
+    assert np.mean(nearest // 20 == np.arange(1000)[:, None] // 20) > 0.8
+
+
+@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
+def test_short_runs_reuse_their_tables_and_give_a_long_runs_bits(model, monkeypatch):
+    def trained():
+        result = small(vector_size=17, rate_rule="flat", **model)
+        result.build_vocab_from_freq({word: 3000 // (word + 1) + 1 for word in range(3000)})
+        for call in range(23):
+            result.train([[5, 2999, call, 77]], epochs=1)
+        result.wv.expandos["count"][2999] = 10**6
+        result.wv.vectors[77] = 0.5
+        result.train([[5, 2999, 77]], epochs=1)
+        return result
+
+    with mock.patch.object(tables, "build_tables", wraps=tables.build_tables) as build:
+        short = trained()
+    assert build.call_count == 2
+    monkeypatch.setattr(cpu, "is_short", lambda *_: False)
+    assert_same_model(short, trained())

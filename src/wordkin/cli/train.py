@@ -36,6 +36,11 @@ class Batching(StrEnum):
     PAIR = "pair"
 
 
+class RateRule(StrEnum):
+    FREQUENCY = "frequency"
+    FLAT = "flat"
+
+
 class TokenizerName(StrEnum):
     WHITESPACE = "whitespace"
     WORDS = "words"
@@ -121,6 +126,10 @@ def train(
         Batching | None,
         _option(_RUN, "pair is the slow textbook update.", default=Settings.batching),
     ] = None,
+    rate_rule: Annotated[
+        RateRule | None,
+        _option(_RUN, "frequency trains rare words faster.", default=Settings.rate_rule),
+    ] = None,
     workers: Annotated[
         int | None, _option(_RUN, "Threads.", default="every core; on Ray, 1 a replica")
     ] = None,
@@ -187,6 +196,7 @@ def train(
         min_alpha=min_alpha,
         epochs=epochs,
         batching=batching and batching.value,
+        rate_rule=rate_rule and rate_rule.value,
         seed=seed,
         tokenizer=tokenizer and tokenizer.value,
         user_dict=user_dict,

@@ -19,6 +19,11 @@ MAX_EXPONENT = 1_000
 MAX_WORKERS = MAX_REPLICAS = 4_096
 
 Batching = Literal["window", "pair"]
+RateRule = Literal["frequency", "flat"]
+
+
+def default_alpha(hs: int) -> float:
+    return 0.025 if hs else 0.05
 
 
 @dataclass(frozen=True)
@@ -45,13 +50,14 @@ class Settings:
     seed: int = 1
     workers: int = None  # type: ignore[assignment]
     replicas: int | None = None
+    rate_rule: RateRule = "frequency"
 
     def __post_init__(self) -> None:
         for name in ("sg", "hs", "cbow_mean", "sorted_vocab"):
             self._integer(name, 0, 1)
         self._set("shrink_windows", bool(self.shrink_windows))
         if self.alpha is None:
-            self._set("alpha", 0.025 if self.hs else 0.05)
+            self._set("alpha", default_alpha(self.hs))
         if self.workers is None or self.workers == -1:
             self._set("workers", usable_cores())
         if self.seed is None:
@@ -81,6 +87,8 @@ class Settings:
             raise SettingsError("hs=0 and negative=0 leave nothing to train: set one of them")
         if self.batching not in ("window", "pair"):
             raise SettingsError(f"batching must be 'window' or 'pair', not {self.batching!r}")
+        if self.rate_rule not in ("frequency", "flat"):
+            raise SettingsError(f"rate_rule must be 'frequency' or 'flat', not {self.rate_rule!r}")
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)

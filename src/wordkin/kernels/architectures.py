@@ -11,30 +11,31 @@ from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     Batch,
     Matrix,
-    Pack,
-    Rows,
     clear_likelihood,
     log_likelihood,
     logistic_step,
 )
 from wordkin.kernels.objectives import PADDING
+from wordkin.kernels.rows import Layer, add, assign, clear, copy, pace_of, row_of
 from wordkin.kernels.simd import (
     FEW,
     FLOATS_PER_LINE,
-    LANES,
+    align_stack,
     as_matrix,
     bits_equal,
-    choose,
     first_lane,
     first_lanes,
     local_matrix,
+    look_up,
     prefetch,
+    prefetch_item,
     row_list,
     sum_lanes,
     take,
     zeros,
+    zeros_like,
 )
-from wordkin.kernels.windows import CENTRE, SIZE, context_word
+from wordkin.kernels.windows import CENTRE, SIZE, Example, context_word, example_at
 
 TILE = 6  # output rows a step: they and their gradients fill the 16 registers of AVX2
 MAX_BATCH = 16  # input rows a step
@@ -49,64 +50,17 @@ TALLIES = 1 << 14
 DECISIONS_AHEAD, WORDS_AHEAD = 12, 9  # how far ahead rows are prefetched
 
 
-class Inputs(NamedTuple):
-    """The input vectors as one thread sees them: it has its own copies of the first `hot` rows."""
-
-    shared: Matrix
-    private: Matrix
-    hot: int
-    locks: Floats
-
-
 @inline
-def input_row(inputs: Inputs, word: int) -> Rows:
-    return choose(word < inputs.hot, inputs.private, inputs.shared)[word]
-
-
-@inline
-def lock_factor(inputs: Inputs, word: int) -> float:
-    """Multiplies a row's updates: 0 freezes it. A single factor stands for every row."""
-    return inputs.locks[np.uint64(min(word, len(inputs.locks) - 1))]
-
-
-@inline
-def _clear(row: Rows) -> None:
-    for column in range(0, row.width, LANES):
-        row[column] = zeros(row)
-
-
-@inline
-def _assign(row: Rows, factor: float, source: Rows) -> None:
-    for column in range(0, row.width, LANES):
-        row[column] = factor * source[column]
-
-
-@inline
-def _copy(row: Rows, source: Rows) -> Pack:
-    """Returns the squares of the values, summed lane by lane."""
-    squares = zeros(row)
-    for column in range(0, row.width, LANES):
-        row[column] = values = source[column]
-        squares += values * values
-    return squares
-
-
-@inline
-def _add(row: Rows, factor: float | np.float32, source: Rows) -> None:
-    for column in range(0, row.width, LANES):
-        row[column] += factor * source[column]
-
-
-@inline
-def _fetch_input(inputs: Inputs, words: Ids, example: Ids) -> None:
+def _fetch_input(inputs: Layer, words: Ids, example: Example) -> None:
     word = words[np.uint64(min(example[CENTRE] + WORDS_AHEAD, len(words) - 1))]
-    row = input_row(inputs, max(word, 0))
+    row = row_of(inputs, max(word, 0))
+    prefetch_item(inputs.paces, word)
     for column in range(0, row.width, FLOATS_PER_LINE):
         prefetch(row, column)
 
 
 @inline
-def _mean_repeats(words: Ids, example: Ids, tallies: Ids) -> float:
+def _mean_repeats(words: Ids, example: Example, tallies: Ids) -> float:
     """How often a context word is in its window, on average. `tallies` is left as zeros."""
     squares = 0
     for i in range(example[SIZE]):
@@ -123,6 +77,9 @@ class Targets(NamedTuple):
 
     shared: Matrix
     private: Matrix
+    paces: Floats  # row r's is at `first_pace + r`, also if r is negative
+    first_pace: int
+    is_paced: bool
     decisions: Ids
     start: int
     stop: int
@@ -135,7 +92,13 @@ def _step_on_tile(batch: Batch, targets: Targets, at: int, rate: float, tile: in
     upcoming = take(targets.shared, targets.private, decisions, at + DECISIONS_AHEAD, tile)
     y = bits_equal(decisions, at, 1, 0)
     live = first_lanes(tile) * (1.0 - bits_equal(decisions, at, -1, PADDING))
-    logistic_step(batch, u, y, live, rate, upcoming)
+    paces = zeros_like(y) + 1.0
+    if targets.is_paced:
+        paces = look_up(targets.paces, targets.first_pace, decisions, at, tile)
+        for k in range(tile):
+            row = decisions[np.uint64(at + DECISIONS_AHEAD + k)] >> 1
+            prefetch_item(targets.paces, targets.first_pace + row)
+    logistic_step(batch, u, paces, y, live, rate, upcoming)
 
 
 @inline
@@ -154,8 +117,13 @@ def half_of(tile: int) -> int:
 
 
 @cache
-def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callable[..., float]:
-    """The loop over a chunk's examples, compiled for one row width and one architecture."""
+def training_kernel(
+    width: int, skipgram: bool, mean: bool, tile: int, rows_differ: bool = False
+) -> Callable[..., float]:
+    """The loop over a chunk's examples, compiled for one row width and one architecture.
+
+    `rows_differ` promises that no example has two decisions on one row, padding aside.
+    """
     half_tile = half_of(tile)
 
     @entry_point
@@ -167,16 +135,19 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
         first_rate: float,
         last_rate: float,
         input_rows: Floats,
-        locks: Floats,
-        output_rows: Floats,
+        input_paces: Floats,
         private_inputs: Floats,
+        output_rows: Floats,
+        output_paces: Floats,
         private_outputs: Floats,
         scratch: Floats,
     ) -> float:
+        align_stack()
         shared, own = as_matrix(input_rows, width), as_matrix(private_inputs, width)
-        inputs = Inputs(shared, own, len(private_inputs), locks)
+        inputs = Layer(shared, own, len(private_inputs), input_paces)
         outputs, private = as_matrix(output_rows, width), as_matrix(private_outputs, width)
         g = as_matrix(scratch[MAX_BATCH:], FEW) if skipgram else local_matrix(1, FEW)
+        paced_g = g if skipgram else local_matrix(1, FEW)
         h = as_matrix(scratch, width) if skipgram else local_matrix(2, width)
         errors, shares = row_list(MAX_BATCH, width), np.empty(MAX_BATCH, np.float32)
         tallies = np.zeros(0 if skipgram else TALLIES, np.int32)
@@ -186,40 +157,54 @@ def training_kernel(width: int, skipgram: bool, mean: bool, tile: int) -> Callab
         slope = (last_rate - first_rate) / max(len(examples), 1)
 
         for e in range(len(examples)):
-            example, rate = examples[e], first_rate + slope * e
+            example, rate = example_at(examples, e), first_rate + slope * e
             size: int = example[SIZE]
-            targets = Targets(outputs, private, decisions, starts[e], starts[e + 1])
+            targets = Targets(
+                outputs,
+                private,
+                output_paces,
+                len(private_outputs),
+                not skipgram,
+                decisions,
+                starts[e],
+                starts[e + 1],
+            )
 
             if skipgram:  # each context word is an input, and takes its own error
                 squares = zeros(h[0])
                 for i in range(size):
                     word = context_word(words, example, i)
-                    errors[i], shares[i] = input_row(inputs, word), lock_factor(inputs, word)
-                    squares += _copy(h[i], errors[i])
+                    errors[i], shares[i] = row_of(inputs, word), pace_of(inputs, word)
+                    squares += copy(h[i], errors[i])
                 _fetch_input(inputs, words, example)
                 together = size if rate * first_lane(sum_lanes(squares)) < MAX_STALENESS else 1
                 first = 0
                 while first < size:
-                    batch = Batch(first, first + together, h, errors, shares, g, likelihood)
+                    stop = first + together
+                    batch = Batch(
+                        first, stop, h, errors, shares, g, paced_g, likelihood, rows_differ
+                    )
                     _predict(batch, targets, rate, tile, half_tile)
-                    first += together
+                    first = stop
 
             else:  # the one input is their mean, h[0]; they all take its error, from h[1]
                 weight, share = (1 / size, 1.0) if mean else (1.0, 1 / size)
-                _assign(h[0], weight, input_row(inputs, context_word(words, example, 0)))
+                assign(h[0], weight, row_of(inputs, context_word(words, example, 0)))
                 for i in range(1, size):
-                    _add(h[0], weight, input_row(inputs, context_word(words, example, i)))
-                _clear(h[1])
+                    add(h[0], weight, row_of(inputs, context_word(words, example, i)))
+                clear(h[1])
                 _fetch_input(inputs, words, example)
                 errors[0] = h[1]
-                batch = Batch(0, 1, h, errors, (np.float32(1),), g, likelihood)
+                batch = Batch(
+                    0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, rows_differ
+                )
                 _predict(batch, targets, rate, tile, half_tile)
                 if size > MAX_REPEATS and tile > 1:
                     share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))
                 for i in range(size):
                     word = context_word(words, example, i)
-                    factor = np.float32(share) * lock_factor(inputs, word)
-                    _add(input_row(inputs, word), factor, h[1])
+                    factor = np.float32(share) * pace_of(inputs, word)
+                    add(row_of(inputs, word), factor, h[1])
 
         return -log_likelihood(product)
 

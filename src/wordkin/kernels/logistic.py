@@ -28,6 +28,7 @@ from wordkin.kernels.simd import (
     minimum,
     prefetch,
     spread,
+    starts_line,
     sum_lanes,
     sum_registers,
     zeros,
@@ -41,6 +42,7 @@ Block: TypeAlias = Any
 Matrix: TypeAlias = Any
 
 MAX_LOGIT = 15.0  # beyond this, float32 rounds the sigmoid to 1
+LOG_2 = math.log(2)
 
 
 class Batch(NamedTuple):
@@ -52,7 +54,9 @@ class Batch(NamedTuple):
     errors: RowList
     shares: NDArray[np.float32] | tuple[np.float32]
     g: Matrix  # room for the gradients, one row for each input
+    paced_g: Matrix  # for the same times the outputs' paces; `g` itself where those are all 1
     likelihood: Matrix  # of all decisions so far
+    rows_differ: bool  # no tile has an output twice, as on a tree's path
 
 
 @inline
@@ -66,6 +70,14 @@ def sigmoid(x: Pack) -> Pack:
 
 
 @inline
+def log(x: Pack) -> Pack:
+    """Within 2e-5, by log m = 2 artanh(z) with z = (m - 1) / (m + 1), for x = m * 2^e."""
+    z = (mantissa(x) - 1.0) / (mantissa(x) + 1.0)
+    zz = z * z
+    return exponent(x) * LOG_2 + z * (2.0 + zz * (2 / 3 + zz * (2 / 5 + zz * 0.3125)))
+
+
+@inline
 def clear_likelihood(likelihood: Matrix) -> None:
     """A product too small for a float, in each lane: row 0 times 2 to the power of row 1."""
     likelihood[0][0], likelihood[1][0] = zeros(likelihood[0]) + 1.0, zeros(likelihood[0])
@@ -75,28 +87,35 @@ def clear_likelihood(likelihood: Matrix) -> None:
 def log_likelihood(likelihood: NDArray[np.float32]) -> float:
     total = 0.0
     for lane in range(FEW):
-        total += math.log(np.float64(likelihood[0, lane])) + likelihood[1, lane] * math.log(2)
+        total += math.log(np.float64(likelihood[0, lane])) + likelihood[1, lane] * LOG_2
     return total
 
 
 @inline
 def _update(batch: Batch, u: Rows, columns: Block, upcoming: Rows) -> None:
     """These columns of u stay in registers while all the inputs pass."""
-    prefetch(upcoming, columns)
+    if starts_line(columns):
+        prefetch(upcoming, columns)
     old = moved = u[columns]
     for i in range(batch.first, batch.stop):
-        g, error, share = spread(batch.g[i], moved), batch.errors[i], batch.shares[np.uint64(i)]
+        g, paced_g = spread(batch.g[i], 0, moved), spread(batch.paced_g[i], 0, moved)
+        error, share = batch.errors[i], batch.shares[np.uint64(i)]
         error[columns] += share * sum_registers(g * moved)  # error += g u
-        moved += g * batch.h[i][columns]  # u += g h
-    add_at(u, columns, moved - old)
+        moved += paced_g * batch.h[i][columns]  # u += g h
+    if batch.rows_differ:
+        u[columns] = moved
+    else:
+        add_at(u, columns, moved - old)
 
 
 @inline
-def logistic_step(batch: Batch, u: Rows, y: Pack, live: Pack, rate: float, upcoming: Rows) -> None:
+def logistic_step(
+    batch: Batch, u: Rows, paces: Pack, y: Pack, live: Pack, rate: float, upcoming: Rows
+) -> None:
     """Regress a batch of inputs against a tile of outputs `u`.
 
-    Lane k of `y` and `live` belongs to output k; `live` is 0 for mere padding. The `upcoming` rows
-    are fetched while this goes on.
+    Lane k of `paces`, `y` and `live` belongs to output k: its pace multiplies its change, and
+    `live` is 0 for mere padding. The `upcoming` rows are fetched while this goes on.
 
     Every g comes from the old h and u, so that the sigmoids do not wait for one another. The
     updates then go input by input, as in the textbook: each error sees u moved by the inputs before
@@ -114,10 +133,11 @@ def logistic_step(batch: Batch, u: Rows, y: Pack, live: Pack, rate: float, upcom
     for i in range(batch.first, batch.stop):  # g = a (y - p)
         residual = live * (y - sigmoid(g[i][0]))
         likelihood *= minimum(1.0 - residual, 1.0 + residual)
-        g[i][0] = rate * residual
+        g[i][0] = gradient = rate * residual
+        batch.paced_g[i][0] = paces * gradient
     batch.likelihood[0][0] = mantissa(likelihood)
     batch.likelihood[1][0] += exponent(likelihood)
 
     for column in range(0, u.width - BLOCK, BLOCK):
         _update(batch, u, block(column, BLOCK), upcoming)
-    _update(batch, u, last_block(u), upcoming)
+    _update(batch, u, last_block(u, BLOCK), upcoming)

@@ -8,12 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 from numba import njit
-from numpy.typing import NDArray
 
-from wordkin.core.types import Floats
+from wordkin.core.types import Counts, Doubles, Floats
 from wordkin.kernels.jit import entry_point, inline
-
-Numbers = NDArray[np.int64]
 
 POWER_STEPS = 5
 NEGLIGIBLE = 0.1  # a curvature, over all replicas, that changes a step by a twentieth
@@ -23,8 +20,8 @@ class Stiffness(NamedTuple):
     """Index 0 is for the input rows, and 1 for the output rows."""
 
     directions: Floats  # for each, some orthogonal unit vectors
-    curvatures: NDArray[np.float64]  # along each of those, and last along all others
-    shares: Floats  # each row's share of its layer's training
+    curvatures: Doubles  # along each of those, and last along all others
+    shares: Floats  # each row's share of its layer's training, times its pace
     inputs: int  # the number of input rows
     # A step that is longer than orthogonal changes would make it is scaled by their squared ratio
     # to this power: 1/2 cuts it to their length, and 1 turns equal changes into their mean.
@@ -64,7 +61,7 @@ def _damping(curvature: float, replicas: int) -> float:
 
 
 @entry_point
-def principal_axes(sample: Floats, count: int) -> tuple[Floats, NDArray[np.float64]]:
+def principal_axes(sample: Floats, count: int) -> tuple[Floats, Doubles]:
     """The leading eigenvectors of the sum of x xᵀ, and their eigenvalues, followed by its trace.
 
     LAPACK would be as fast, but its last bits depend on the number of threads. Spoils `sample`.
@@ -92,7 +89,7 @@ def principal_axes(sample: Floats, count: int) -> tuple[Floats, NDArray[np.float
 
 @entry_point
 def merge_rows(
-    merged: Floats, copies: Floats, places: Numbers, rows: Numbers, stiffness: Stiffness
+    merged: Floats, copies: Floats, places: Counts, rows: Counts, stiffness: Stiffness
 ) -> None:
     """`merged[places]` are the model's `rows`. They and their `copies` get the merged values."""
     replicas, axes = len(copies), stiffness.directions.shape[1]
@@ -125,7 +122,7 @@ def merge_rows(
 
 
 @entry_point
-def changed_rows(before: Floats, after: Floats) -> Numbers:
+def changed_rows(before: Floats, after: Floats) -> Counts:
     rows, count = np.empty(len(before), np.int64), 0
     for row in range(len(before)):
         differences = 0

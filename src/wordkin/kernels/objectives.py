@@ -64,14 +64,15 @@ def _fetch_path(objective: Objective, soon: int, later: int) -> None:
 
 
 @inline
-def _row_of(word: int, objective: Objective) -> int:
-    return choose(word < objective.hot_words, ~(1 + word), word)
+def decision_on(word: int, objective: Objective) -> int:
+    """With the label 1."""
+    return 2 * choose(word < objective.hot_words, ~(1 + word), word)
 
 
 @inline
 def _add_samples(decisions: Ids, n: int, objective: Objective, target: int, noise: Ids) -> int:
     """The target with y = 1, and noise words with y = 0. A draw of the target itself is skipped."""
-    positive = 2 * _row_of(target, objective)
+    positive = decision_on(target, objective)
     decisions[np.uint64(n)] = positive
     for k in range(np.uint64(objective.negative)):
         decisions[np.uint64(n + 1) + k] = choose(noise[k] == positive + 1, PADDING, noise[k])
@@ -82,7 +83,7 @@ def _add_samples(decisions: Ids, n: int, objective: Objective, target: int, nois
 def _renew(noise: Ids, objective: Objective, stream: np.uint64, first_draw: int) -> None:
     for k in range(objective.negative):
         word = draw_noise(objective.noise, random_bits(stream, first_draw + k))
-        noise[k] = 2 * _row_of(word, objective) + 1
+        noise[k] = decision_on(word, objective) + 1
 
 
 @entry_point

@@ -141,6 +141,17 @@ def as_matrix(_: Any, array: Any, width: Any) -> Any:
 
 
 @_primitive
+def align_stack(_: Any) -> Any:
+    """Call this in an entry point, or its spilled registers straddle cache lines, even pages."""
+
+    def generate(b: Builder) -> None:
+        b.function.attributes.add("noinline")  # into the wrapper that Python calls
+        b.function.attributes.alignstack = 4 * LANES
+
+    return _emit(types.void, (), generate)
+
+
+@_primitive
 def local_matrix(_: Any, count: Any, width: Any) -> Any:
     """A small matrix on the stack. No other pointer reaches it, so it can stay in registers."""
 
@@ -182,6 +193,19 @@ def _row(_: Any, matrix: Any, index: Any) -> Any:
 
 
 @_primitive
+def row_range(_: Any, rows: Any, first: Any, count: Any) -> Any:
+    """A constant number of rows of a matrix or a list, from this one on."""
+
+    def generate(b: Builder, base: Value, start: Value, _: Value) -> list[Value]:
+        step = rows.width if isinstance(rows, Matrix) else 1
+        base = b.gep(base, [b.mul(start, _I64(step))], inbounds=True)
+        places = [b.gep(base, [_I64(k * step)], inbounds=True) for k in range(count.literal_value)]
+        return places if isinstance(rows, Matrix) else list(map(b.load, places))
+
+    return _emit(Rows(count.literal_value, rows.width), (rows, first, count), generate)
+
+
+@_primitive
 def take(_: Any, matrix: Any, other: Any, codes: Any, start: Any, count: Any) -> Any:
     """`count` rows: for each i in `codes[start:] >> 1`, `matrix[i]`, or `other[~i]` if i < 0."""
 
@@ -207,10 +231,20 @@ def block(_: Any, column: Any, lanes: Any) -> Any:
 
 
 @_primitive
-def last_block(_: Any, rows: Any) -> Any:
-    """The 1 to BLOCK columns that end these rows, after whole blocks."""
-    lanes = (rows.width - 1) % BLOCK + 1
-    return _emit(Block(lanes), (rows,), lambda b, _: _I64(rows.width - lanes))
+def last_block(_: Any, rows: Any, size: Any) -> Any:
+    """The 1 to `size` columns that end these rows, after whole blocks of that size."""
+    lanes = (rows.width - 1) % size.literal_value + 1
+    return _emit(Block(lanes), (rows, size), lambda b, *_: _I64(rows.width - lanes))
+
+
+@_primitive
+def starts_line(_: Any, columns: Any) -> Any:
+    """Whether a block begins a whole number of cache lines into its row."""
+
+    def generate(b: Builder, start: Value) -> Value:
+        return b.icmp_unsigned("==", b.urem(start, _I64(FLOATS_PER_LINE)), _I64(0))
+
+    return _emit(types.boolean, (columns,), generate)
 
 
 @_primitive
@@ -226,8 +260,8 @@ def _load(_: Any, rows: Any, column: Any) -> Any:
 @_primitive
 def _store(_: Any, row: Any, column: Any, value: Any) -> Any:
     def generate(b: Builder, pointers: list[Value], offset: Value, vectors: list[Value]) -> None:
-        (pointer,), (vector,) = pointers, vectors
-        b.store(vector, _at(b, pointer, offset, vector.type), align=4)
+        for pointer, vector in zip(pointers, vectors, strict=True):
+            b.store(vector, _at(b, pointer, offset, vector.type), align=4)
 
     return _emit(types.void, (row, column, value), generate)
 
@@ -242,6 +276,20 @@ def add_at(_: Any, rows: Any, column: Any, change: Any) -> Any:
             b.store(b.fadd(b.load(place, align=4), vector, flags=_FUSE), place, align=4)
 
     return _emit(types.void, (rows, column, change), generate)
+
+
+@_primitive
+def look_up(_: Any, table: Any, zero: Any, codes: Any, start: Any, count: Any) -> Any:
+    """`table[zero + i]` for each of `count` values i of `codes[start:] >> 1`, one in each lane."""
+
+    def generate(b: Builder, values: Value, zero: Value, data: Value, first: Value, _: Any) -> Any:
+        found, values = _FEW_FLOATS(None), b.gep(values, [zero])
+        for k in range(count.literal_value):
+            index = b.ashr(b.load(b.gep(data, [b.add(first, _I64(k))])), _I32(1))
+            found = b.insert_element(found, b.load(b.gep(values, [index])), _I32(k))
+        return [found]
+
+    return _emit(Pack(1, FEW), (table, zero, codes, start, count), generate)
 
 
 @_primitive
@@ -379,15 +427,53 @@ def first_lanes(_: Any, count: Any) -> Any:
 
 
 @_primitive
-def spread(_: Any, row: Any, like: Any) -> Any:
-    """A pack of the shape of `like`, whose vector k holds `row`'s element k in every lane."""
+def zeros_like(_: Any, pack: Any) -> Any:
+    return _emit(pack, (pack,), lambda b, _: [pack.vector(None)] * pack.count)
 
-    def generate(b: Builder, pointers: list[Value], _: Any) -> list[Value]:
+
+@_primitive
+def spread(_: Any, row: Any, first: Any, like: Any) -> Any:
+    """A pack of the shape of `like`, whose vector k holds `row[first + k]` in every lane."""
+
+    def generate(b: Builder, pointers: list[Value], start: Value, _: Any) -> list[Value]:
+        places = (b.gep(pointers[0], [b.add(start, _I64(k))]) for k in range(like.count))
+        return [_splat(b, b.load(place), like.lanes) for place in places]
+
+    return _emit(like, (row, first, like), generate)
+
+
+@_primitive
+def column_of(_: Any, rows: Any, column: Any, like: Any) -> Any:
+    """A pack of the shape of `like`, whose vector k holds `rows[k][column]` in every lane."""
+
+    def generate(b: Builder, pointers: list[Value], at: Value, _: Any) -> list[Value]:
+        return [_splat(b, b.load(b.gep(pointer, [at])), like.lanes) for pointer in pointers]
+
+    return _emit(like, (rows, column, like), generate)
+
+
+@_primitive
+def transposed(_: Any, square: Any) -> Any:
+    """Of 8 vectors of 8 lanes. Interleave lanes, then pairs, then halves: each is one shuffle."""
+
+    def generate(b: Builder, v: list[Value]) -> list[Value]:
+        lanes, pairs = [0, 8, 1, 9, 4, 12, 5, 13], [0, 1, 8, 9, 4, 5, 12, 13]
+        v = [
+            _shuffle(b, v[k], v[k + 1], [i + s for i in lanes])
+            for k in (0, 2, 4, 6)
+            for s in (0, 2)
+        ]
+        v = [
+            _shuffle(b, v[k], v[k + 2], [i + s for i in pairs])
+            for k in (0, 1, 4, 5)
+            for s in (0, 2)
+        ]
+        halves = [0, 1, 2, 3, 8, 9, 10, 11]
         return [
-            _splat(b, b.load(b.gep(pointers[0], [_I64(k)])), like.lanes) for k in range(like.count)
+            _shuffle(b, v[k], v[k + 4], [i + s for i in halves]) for s in (0, 4) for k in range(4)
         ]
 
-    return _emit(like, (row, like), generate)
+    return _emit(square, (square,), generate)
 
 
 @_primitive
@@ -430,8 +516,9 @@ def exponent(_: Any, pack: Any) -> Any:
     """e such that x = m * 2^e with m in [1, 2), for positive x."""
 
     def generate(b: Builder, vectors: list[Value]) -> list[Value]:
-        biased = b.lshr(b.bitcast(vectors[0], _FEW_INTS), _FEW_INTS([23] * FEW))
-        return [b.sitofp(b.sub(biased, _FEW_INTS([127] * FEW)), _FEW_FLOATS)]
+        ints = ir.VectorType(_I32, pack.lanes)
+        biased = (b.lshr(b.bitcast(x, ints), ints(23)) for x in vectors)
+        return [b.sitofp(b.sub(x, ints(127)), pack.vector) for x in biased]
 
     return _emit(pack, (pack,), generate)
 
@@ -441,7 +528,8 @@ def mantissa(_: Any, pack: Any) -> Any:
     """m such that x = m * 2^e with m in [1, 2), for positive x."""
 
     def generate(b: Builder, vectors: list[Value]) -> list[Value]:
-        fraction = b.and_(b.bitcast(vectors[0], _FEW_INTS), _FEW_INTS([(1 << 23) - 1] * FEW))
-        return [b.bitcast(b.or_(fraction, _FEW_INTS([127 << 23] * FEW)), _FEW_FLOATS)]
+        ints = ir.VectorType(_I32, pack.lanes)
+        fractions = (b.and_(b.bitcast(x, ints), ints((1 << 23) - 1)) for x in vectors)
+        return [b.bitcast(b.or_(x, ints(127 << 23)), pack.vector) for x in fractions]
 
     return _emit(pack, (pack,), generate)

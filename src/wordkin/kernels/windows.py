@@ -1,5 +1,7 @@
 """From a chunk of the corpus to training examples: subsampling, then a window round each word."""
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,10 +14,17 @@ BREAK = -1  # the id that ends a sentence
 # An example is a row of three numbers: the centre's position in `words`, and SIZE context words
 # from position FIRST on, not counting the centre.
 CENTRE, FIRST, SIZE = range(3)
+Example: TypeAlias = Ids | tuple[int, int, int]
 
 
 @inline
-def context_word(words: Ids, example: Ids, i: int) -> int:
+def example_at(examples: Ids, e: int) -> Example:
+    """A copy, since a row of the array would be read again after every store to a vector."""
+    return examples[e, CENTRE], examples[e, FIRST], examples[e, SIZE]
+
+
+@inline
+def context_word(words: Ids, example: Example, i: int) -> int:
     position = example[FIRST] + i
     return words[np.uint64(position + (position >= example[CENTRE]))]
 

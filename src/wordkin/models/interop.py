@@ -14,7 +14,7 @@ from wordkin.models.archive import HISTORY
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.store import plain_key
 
-_SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas")]
+_SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas", "rate_rule")]
 _HISTORY = ("comment", "compute_loss", *HISTORY)
 _DERIVED = ("code", "point", "sample_int")  # what gensim works out from the counts
 _GENSIM_SENTENCE = 10_000  # gensim trains no longer sentence
@@ -63,7 +63,7 @@ def from_gensim(source: Any) -> Any:
             f"from_gensim takes gensim's Word2Vec or KeyedVectors, not {type(source).__name__}: "
             "of another model, pass its .wv"
         )
-    model = Word2Vec(**{name: getattr(source, name) for name in _SETTINGS})
+    model = Word2Vec(**{name: getattr(source, name) for name in _SETTINGS}, rate_rule="flat")
     _copy_vectors(source.wv, model.wv)
     _copy_history(source, model)
     if len(source.wv):

@@ -82,7 +82,7 @@ class ModelState(Storable):
                 state.pop("_lost_tokenizer"),
             )
             state.pop("_reads_once", None)
-            state = {"fixed_sample_losses": []} | state
+            state = {"fixed_sample_losses": [], "rate_rule": "flat"} | state
         vars(self).update(state)
 
     def __copy__(self) -> Self:

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from wordkin.core.settings import SETTING_NAMES, Batching, Settings
+from wordkin.core.settings import SETTING_NAMES, Batching, RateRule, Settings
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.phrases import FrozenPhrases, Phrases
 from wordkin.corpus.pipeline import Source, TextPipeline
@@ -93,6 +93,7 @@ class Word2Vec(Model):
         shrink_windows: bool = Settings.shrink_windows,
         *,
         batching: Batching = Settings.batching,
+        rate_rule: RateRule = Settings.rate_rule,
         device: str = "cpu",
         replicas: int | None = None,
         ray: str | None = None,

@@ -71,6 +71,7 @@ def describe_run(
 
 
 def _difference(saved: dict[str, Any], now: dict[str, Any]) -> str | None:
+    """A run from before `rate_rule` names none, and goes on under the one that its model has."""
     changed = [
         f"{name}={value!r}, not {now['settings'][name]!r}"
         for name, value in ({"replicas": None} | saved["settings"]).items()  # older files lack it

@@ -118,7 +118,9 @@ class Trainer:
         settings = self._settings
         if not self._subsamples:
             settings = dataclasses.replace(settings, sample=0)
-        self._task = Task(settings, self._model.get_architecture(), self._corpus.longest_sentence)
+        earlier = max(len(self._model.loss_history) - self._position.epoch, 0)
+        architecture, longest = self._model.get_architecture(), self._corpus.longest_sentence
+        self._task = Task(settings, architecture, longest, earlier)
         return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
 
     def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:

@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from wordkin.core.settings import Settings
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.weights import Weights
@@ -17,10 +19,15 @@ class Task(NamedTuple):
     settings: Settings
     architecture: Architecture
     longest_sentence: int
+    earlier_epochs: int = 0  # that the model was trained before this run
 
     @property
     def reach(self) -> int:
         return self.settings.reach(self.longest_sentence)
+
+    @property
+    def passes(self) -> int:
+        return self.earlier_epochs + self.settings.epochs
 
     @property
     def widest(self) -> int:
@@ -47,6 +54,13 @@ class Chunk(NamedTuple):
     last_rate: float
     seed: int  # the epoch's: the same for all of its chunks
     done: int = 0  # how much the run has trained before it, in positions
+
+    def stream(self, purpose: int) -> np.uint64:
+        """Random numbers for one purpose. Those for 0 are the same in all chunks of an epoch."""
+        start = self.start if purpose else 0  # the two factors are arbitrary odd numbers
+        return np.uint64(
+            (self.seed + purpose * 0xA0761D6478BD642F + start * 0xE7037ED1A0B428DB) % 2**64
+        )
 
 
 class Outcome(NamedTuple):
@@ -81,7 +95,10 @@ class Backend(Protocol):
         """Write the device's matrices into `weights`."""
 
     def largest_value(self, rows: int | None = None) -> float:
-        """The greatest magnitude in both matrices, or in their first rows; NaN if there is one."""
+        """The greatest magnitude in both matrices, or in their first rows; NaN if there is one.
+
+        A run that is shorter than the vocabulary may look at its own words' rows alone.
+        """
 
     def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
         """Would training these chunks update anything?"""

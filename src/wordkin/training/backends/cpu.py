@@ -11,42 +11,46 @@ import numpy as np
 from wordkin.core.types import Ids
 from wordkin.corpus.paging import release
 from wordkin.kernels import hot_rows
-from wordkin.kernels.architectures import MAX_BATCH, SCRATCH_ROWS, TILE, half_of, training_kernel
-from wordkin.kernels.objectives import choose_outputs
 from wordkin.kernels.windows import SIZE, cut_windows, subsample
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome, Task, fixed_sample, total_of
 from wordkin.training.backends.layout import aligned_zeros, largest_of, padded, padded_width
-from wordkin.training.backends.tables import Tables, build_tables
+from wordkin.training.backends.schemes import choose_scheme
+from wordkin.training.backends.tables import build_tables, kept_tables
 
 LONGEST_CHUNK = 16_384  # words
 CHUNK_WORK = 100_000_000  # products of two numbers: some tens of milliseconds
 HOT_USES = 60  # a row used this often in a chunk is worth a private copy
-HOT_ROUNDS = 100  # copies are averaged, which slows their learning unless it happens this often
+# Copies are averaged, so their row learns as if it had only one thread's uses. For each further
+# thread it needs so many uses in the run, to settle all the same.
+SETTLING_USES = 100_000
 
 
-def _stream(seed: int, purpose: int, start: int = 0) -> np.uint64:
-    """The random stream of one purpose in one chunk. The factors are arbitrary odd numbers."""
-    return np.uint64((seed + purpose * 0xA0761D6478BD642F + start * 0xE7037ED1A0B428DB) % 2**64)
+def is_short(positions: int, words: int) -> bool:
+    """Such a run must not pay for the whole vocabulary: it copies and checks only its own rows."""
+    return positions < words
 
 
 class CpuBackend:
     def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
-        settings, (_, pools, averages) = task.settings, task.architecture
-        self._task, self._settings, self._ids = task, settings, ids
-        self._width, self._reach = padded_width(settings.vector_size), task.reach
-        by_pair = settings.batching == "pair"
-        self._tile = 1 if by_pair else TILE
-        self._batch = max(2 * self._reach, 1) if pools else 1 if by_pair else MAX_BATCH
-        self._kernel = training_kernel(self._width, not pools, averages or not pools, self._tile)
-
+        self._task, self._ids, settings = task, ids, task.settings
+        self._dimension, self._width = settings.vector_size, padded_width(settings.vector_size)
         work = self._width * task.work(len(weights.counts))
         self.chunk_length = max(1, min(LONGEST_CHUNK, CHUNK_WORK // work))
         chunks = -(-len(ids) // self.chunk_length)
         self._threads = max(1, min(settings.workers, chunks))
-        wants_copies = self._threads > 1 and chunks * settings.epochs >= HOT_ROUNDS * self._threads
-        hot_threshold = HOT_USES / self.chunk_length if wants_copies else np.inf
-        self.tables: Tables = build_tables(task, weights, hot_threshold)
+        self._used: Ids | slice = slice(None)
+        if is_short(len(ids) * settings.epochs, len(weights.counts)):
+            self._used, self.tables = np.unique(ids[ids >= 0]), kept_tables(task, weights)
+        else:
+            settles = SETTLING_USES * (self._threads - 1) / max(len(ids) * settings.epochs, 1)
+            hot = max(HOT_USES / self.chunk_length, settles) if self._threads > 1 else np.inf
+            self.tables = build_tables(task, weights, hot)
+        self.scheme = choose_scheme(task, self.tables, self._width)
+        paces = self.tables.output_paces  # a thread's own rows count backwards from its spare
+        self._output_paces = np.concatenate(
+            [paces[self.tables.hot_outputs[::-1]], paces[:1], paces]
+        )
 
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="wordkin")
         self.load(weights)
@@ -62,16 +66,20 @@ class CpuBackend:
     def load(self, weights: Weights) -> None:
         self._inputs = aligned_zeros(0, self._width)  # let the old copy go first
         self._outputs = padded(weights.output.matrix)
-        weights.output.matrix = self._outputs[:, : self._settings.vector_size]
-        self._inputs = padded(weights.input.matrix)
-        self._locks = np.array(weights.input.locks, np.float32)
+        weights.output.matrix = self._outputs[:, : self._dimension]
+        self._inputs = padded(weights.input.matrix, self._used)
+        self._input_paces = np.multiply(
+            self.tables.input_paces, weights.input.locks, dtype=np.float32
+        )
 
     def store(self, weights: Weights) -> None:
         if not np.may_share_memory(weights.input.matrix, self._inputs):
-            weights.input.matrix[:] = self._inputs[:, : self._settings.vector_size]
+            weights.input.matrix[self._used] = self._inputs[self._used, : self._dimension]
 
     def largest_value(self, rows: int | None = None) -> float:
-        return largest_of(self._inputs[:rows], self._outputs[:rows])
+        if isinstance(self._used, slice):
+            return largest_of(self._inputs[:rows], self._outputs[:rows])
+        return largest_of(self._inputs[self._used], self._outputs[self._used])
 
     def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
         return any(len(self.examples(chunk)[1]) for chunk in chunks)
@@ -95,27 +103,16 @@ class CpuBackend:
 
     def examples(self, chunk: Chunk) -> tuple[Ids, Ids, int]:
         """The chunk's words after subsampling, its windows, and how many words are its own."""
-        words, first, last = subsample(
-            self._ids,
-            chunk.start,
-            chunk.stop,
-            self._reach,
-            self.tables.keep,
-            _stream(chunk.seed, 0),
-        )
-        stream = _stream(chunk.seed, 1, chunk.start)
+        reach, widest, keep = self._task.reach, self._task.widest, self.tables.keep
+        words, first, last = subsample(self._ids, *chunk[:2], reach, keep, chunk.stream(0))
         examples = cut_windows(
-            words, first, last, self._reach, self._task.widest, self._batch, stream
+            words, first, last, reach, widest, self.scheme.batch, chunk.stream(1)
         )
         return words, examples, int(np.count_nonzero(words[first:last] >= 0))
 
-    def decisions(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, Ids]:
-        stream = _stream(chunk.seed, 2, chunk.start)
-        return choose_outputs(words, examples, self.tables.objective, half_of(self._tile), stream)
-
     def _work(self, chunks: Iterator[Chunk], deadline: float) -> list[Outcome]:
         hot_inputs, hot_outputs = self.tables.hot_inputs, self.tables.hot_outputs
-        scratch = aligned_zeros(SCRATCH_ROWS, self._width)
+        scratch = aligned_zeros(self.scheme.scratch_rows, self._width)
         own_inputs = aligned_zeros(len(hot_inputs), self._width)
         own_outputs = aligned_zeros(1 + len(hot_outputs), self._width)  # the first is the spare
         parts = (
@@ -123,16 +120,15 @@ class CpuBackend:
             (self._outputs, hot_outputs, own_outputs[1:]),
         )
         loans = [(shared, hot, own, np.empty_like(own)) for shared, hot, own in parts if len(hot)]
-        matrices = self._inputs, self._locks, self._outputs, own_inputs, own_outputs, scratch
+        inputs = self._inputs, self._input_paces, own_inputs
+        outputs = self._outputs, self._output_paces, own_outputs
 
         outcomes = []
         for chunk in chunks:
             words, examples, kept = self.examples(chunk)
-            decisions = self.decisions(chunk, words, examples)
             for loan in loans:
                 hot_rows.borrow(*loan)
-            rates = chunk.first_rate, chunk.last_rate
-            loss = self._kernel(words, examples, *decisions, *rates, *matrices)
+            loss = self.scheme.train(chunk, words, examples, *inputs, *outputs, scratch)
             for loan in loans:
                 hot_rows.give_back(*loan, np.float32(1 / self._threads))
             predictions = (

@@ -1,8 +1,11 @@
 """Matrices as the CPU kernels want them: each row padded to whole registers, and aligned."""
 
+import mmap
+from contextlib import suppress
+
 import numpy as np
 
-from wordkin.core.types import Floats
+from wordkin.core.types import Floats, Ids
 from wordkin.kernels.simd import FLOATS_PER_LINE, LANES
 
 
@@ -16,8 +19,17 @@ def aligned_zeros(rows: int, width: int) -> Floats:
     return memory[offset : offset + rows * width].reshape(rows, width)
 
 
-def padded(matrix: Floats) -> Floats:
-    """`matrix` in the kernels' layout: the same memory if it is laid out so already, or a copy."""
+def _sparse_zeros(rows: int, width: int) -> Floats:
+    """Only the pages that are touched take time and memory. NumPy would ask for huge ones."""
+    memory = mmap.mmap(-1, 4 * rows * width, access=mmap.ACCESS_COPY)
+    with suppress(AttributeError, OSError):
+        memory.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(memory, np.float32).reshape(rows, width)
+
+
+def padded(matrix: Floats, used: Ids | slice = slice(None)) -> Floats:
+    """`matrix` in the kernels' layout: the same memory if it is so already, or a copy of the rows
+    that are `used`."""
     rows, dimension = matrix.shape
     width = padded_width(dimension)
     strides = (width * matrix.itemsize, matrix.itemsize)
@@ -31,8 +43,8 @@ def padded(matrix: Floats) -> Floats:
         # Only `aligned_zeros` makes a base of this size, so the padding is ours and is zero.
         if getattr(matrix.base, "shape", None) == (rows * width + 2 * FLOATS_PER_LINE,):
             return np.lib.stride_tricks.as_strided(matrix, (rows, width), strides)
-    copy = aligned_zeros(rows, width)
-    copy[:, :dimension] = matrix
+    copy = (aligned_zeros if isinstance(used, slice) else _sparse_zeros)(rows, width)
+    copy[used, :dimension] = matrix[used]
     return copy
 
 

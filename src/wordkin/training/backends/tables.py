@@ -1,53 +1,63 @@
-"""The look-up tables that the kernels choose words and rows by."""
+"""The look-up tables that the kernels choose words, rows and rates by."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.core.types import Counts, Floats
 from wordkin.kernels.objectives import OVERSHOOT, PADDING, Objective
-from wordkin.layers import sampling
-from wordkin.layers.weights import Weights
+from wordkin.layers import paces, sampling
+from wordkin.layers.weights import OutputLayer, Weights
 from wordkin.training.backends.base import Task
 
 NOISE_USES = 8
+TAIL = 3  # by Zipf's law, the mean of a few hundred counts is over so many times their median
 
 
 class Tables(NamedTuple):
     keep: NDArray[np.uint32]
     objective: Objective
-    hot_inputs: NDArray[np.int64]  # the rows that threads keep copies of
-    hot_outputs: NDArray[np.int64]
+    noise_collision: float  # the chance that two noise words are the same
+    input_paces: Floats  # each row's factor on the rate
+    output_paces: Floats
+    hot_inputs: Counts  # the rows that threads keep copies of
+    hot_outputs: Counts
+    has_long_tail: bool
 
 
-def _leading(is_hot: NDArray[np.bool_]) -> NDArray[np.int64]:
+def _leading(is_hot: NDArray[np.bool_]) -> Counts:
     """The kernels tell a hot word by its low row, so the first cold word ends them."""
     return np.arange(np.append(is_hot, False).argmin())
 
 
 def build_tables(task: Task, weights: Weights, hot_threshold: float = np.inf) -> Tables:
     """A row is hot if the uses expected of it at one position of the corpus reach the threshold."""
-    settings, counts, tree = task.settings, weights.counts, weights.output.tree
-    keep = sampling.keep_probabilities(counts, settings.sample)
-    as_target = keep * counts / max(counts.sum(), 1)
-    hot_inputs = _leading(as_target * min(task.reach, 5) >= hot_threshold)
+    settings, (inputs, outputs, counts) = task.settings, weights
+    keep, total = sampling.keep_probabilities(counts, settings.sample), max(counts.sum(), 1)
+    as_input, as_target = inputs.uses(keep * counts), outputs.uses(keep * counts)
+    hot_inputs = _leading(as_input * min(task.reach, 5) >= hot_threshold * total)
 
-    noise, hot = np.zeros((0, 4), np.uint32), np.zeros(0, np.int64)
+    noise, hot, collision = np.zeros((0, 4), np.uint32), np.zeros(0, np.int64), 0.0
+    words = len(outputs.word_rows)
     if settings.negative:
         as_noise = sampling.noise_probabilities(counts, settings.ns_exponent)
-        noise = sampling.noise_table(as_noise)
-        hot = _leading(as_target + settings.negative * as_target.sum() * as_noise >= hot_threshold)
+        noise, collision = sampling.noise_table(as_noise), float(np.square(as_noise).sum())
+        uses = as_target[:words] + settings.negative * as_target[:words].sum() * as_noise
+        hot = _leading(uses >= hot_threshold * total)
     hot_words = len(hot)
 
     starts, decisions = np.zeros(2, np.int64), np.zeros(0, np.int32)
-    if tree is not None:
-        rows = len(weights.output.word_rows) + np.arange(len(tree.children))
-        if np.isfinite(hot_threshold):
-            is_hot = tree.node_weights(as_target) >= hot_threshold
-            hot = np.concatenate([hot, rows[is_hot]])
-            rows[is_hot] = ~(1 + np.arange(hot_words, len(hot)))
+    if outputs.tree is not None:
+        rows, is_hot = (
+            np.arange(words, len(as_target) - 1),
+            as_target[words:-1] >= hot_threshold * total,
+        )
+        hot = np.concatenate([hot, rows[is_hot]])
+        rows[is_hot] = ~(1 + np.arange(hot_words, len(hot)))
         decision_of_step = (2 * rows[:, None] + [0, 1]).astype(np.int32).ravel()
-        paths = tree.paths()
+        paths = outputs.tree.paths()
         starts, decisions = paths.starts, decision_of_step[paths.steps]
     longest = int(np.diff(starts).max())
     decisions = np.append(decisions, np.full(longest + OVERSHOOT, PADDING, np.int32))
@@ -56,4 +66,25 @@ def build_tables(task: Task, weights: Weights, hot_threshold: float = np.inf) ->
     objective = Objective(
         starts, decisions, longest, noise, hot_words, settings.negative, noise_uses
     )
-    return Tables(sampling.keep_table(keep), objective, hot_inputs, hot)
+    of_inputs, of_outputs = paces.curves(settings, task.architecture, task.reach)
+    both = of_inputs.paces(as_input, task.passes), of_outputs.paces(as_target, task.passes)
+    has_tail = bool(counts.mean() > TAIL * np.median(counts))
+    return Tables(sampling.keep_table(keep), objective, collision, *both, hot_inputs, hot, has_tail)
+
+
+_KEPT: WeakKeyDictionary[OutputLayer, tuple[Any, Counts, Tables]] = WeakKeyDictionary()
+
+
+def kept_tables(task: Task, weights: Weights) -> Tables:
+    """Tables with no hot rows, kept while the model lives, since a short run is seldom the last."""
+    settings = task.settings
+    key: Any = settings.sample, settings.negative, settings.ns_exponent, settings.batching
+    curves = paces.curves(settings, task.architecture, task.reach)
+    passes = any(curve.slope for curve in curves) * min(task.passes, paces.LONG_RUN)
+    key += (curves, passes, len(weights.input.matrix))
+    kept = _KEPT.pop(weights.output, None)
+    if kept is None or kept[0] != key or not np.array_equal(kept[1], weights.counts):
+        del kept  # let the old ones go first
+        kept = key, weights.counts.copy(), build_tables(task, weights)
+    _KEPT[weights.output] = kept
+    return kept[2]

@@ -36,18 +36,19 @@ class CudaBackend:
         self.plan = plan = make_plan(task, weights.counts, len(ids), gpu)
         self.chunk_length = plan.chunk_length
 
-        keep, objective, *_ = build_tables(task, weights)
+        keep, objective, _, self._row_paces, output_paces, *_ = build_tables(task, weights)
         starts = (
             objective.path_starts if settings.hs else np.zeros(len(weights.counts) + 1, np.int64)
         )
         tables: list[NDArray[Any]] = [keep, starts, objective.path_decisions, objective.noise]
         matrices = weights.input.matrix, weights.output.matrix
         scratch = plan.warps, plan.stretch + 2 * reach
-        numbers = sum(matrix.size + 2 * len(matrix) for matrix in matrices) + math.prod(scratch)
+        numbers = sum(matrix.size + 4 * len(matrix) for matrix in matrices) + math.prod(scratch)
         gpu.check_memory(4 * numbers + sum(table.nbytes for table in tables), ids.nbytes)
 
         self._matrices = [gpu.zeros(matrix.shape, np.float32) for matrix in matrices]
         self._totals, self._most = gpu.zeros((4,), np.float64), gpu.zeros((1,), np.uint32)
+        self._output_paces = gpu.upload(output_paces)
         self.load(weights)
 
         holders = [gpu.zeros((len(matrix),), np.int32) for matrix in matrices]
@@ -72,7 +73,8 @@ class CudaBackend:
         inputs, outputs = self._matrices
         copy_to(inputs, weights.input.matrix)
         copy_to(outputs, weights.output.matrix.astype(np.float32, copy=False))
-        self._locks = self._gpu.upload(np.asarray(weights.input.locks, np.float32))
+        paces = np.multiply(self._row_paces, weights.input.locks, dtype=np.float32)
+        self._input_paces = self._gpu.upload(paces)
         self._has_news = False
 
     def store(self, weights: Weights) -> None:
@@ -120,7 +122,7 @@ class CudaBackend:
             *(np.int64(chunk.start), np.int64(chunk.stop)),
             *(np.float32(chunk.first_rate), np.float32(chunk.last_rate)),
             *(np.uint64(chunk.seed), np.int32(only_counts)),
-            *(*self._matrices, self._locks, np.int32(len(self._locks))),
+            *(*self._matrices, self._input_paces, self._output_paces),
             *self._arguments,
             shared_bytes=self.plan.shared_bytes,
         )

@@ -75,6 +75,7 @@ DEVICE float dot(const Row& a, const Row& b) {
 
 struct Matrix {
   float* values;
+  const float* paces;  // multiply each row's rate: 0 freezes it
   int* holders;  // of each row: how many copies of it are being trained
   float max_in_flight;
 
@@ -118,8 +119,7 @@ struct Loan {
 // each `read` must be followed by one `add`.
 struct Inputs {
   Matrix matrix;
-  const float* locks;  // multiply each row's updates; the last serves all later rows
-  int last_lock, slots, oldest;
+  int slots, oldest;
 
   DEVICE Row& now(int slot) const { return ((Row*)shared_memory)[2 * slot * LANES + lane()]; }
   DEVICE Row& before(int slot) const { return (&now(slot))[LANES]; }
@@ -167,11 +167,11 @@ struct Inputs {
   }
 
   DEVICE void add(int word, float share, const Row& error, float rate) {
-    float factor = share * locks[word < last_lock ? word : last_lock];
-    if (!slots) return give_back({word, 1, share * rate}, factor, error, Row{});
+    float factor = share * matrix.paces[word];
+    if (!slots) return give_back({word, 1, factor * rate}, factor, error, Row{});
     int slot = slot_of(word);
     now(slot) += factor * error;
-    if (lane() == 0) loans()[slot].rates += share * rate;
+    if (lane() == 0) loans()[slot].rates += factor * rate;
   }
 };
 
@@ -255,7 +255,8 @@ struct Tile {
     float dampings[OWN];
 #pragma unroll
     for (int j = 0; j < OWN; ++j)
-      dampings[j] = own[j] == NONE ? 0 : outputs.damping(own[j] >> 1, holders_at_first[j], rates);
+      dampings[j] = own[j] == NONE ? 0 : outputs.damping(own[j] >> 1, holders_at_first[j],
+                                                         rates * outputs.paces[own[j] >> 1]);
 #pragma unroll
     for (int k = 0; k < TILE; ++k) {
       float damping = __shfl_sync(ALL_LANES, dampings[k / LANES], k % LANES);
@@ -275,7 +276,7 @@ DEVICE float sigmoid(float x) {
   return __fdividef(1, 1 + __expf(-fminf(fmaxf(x, -MAX_LOGIT), MAX_LOGIT)));
 }
 
-DEVICE float logistic_step(const Row& h, Tile& tile, Row& error, float rate) {
+DEVICE float logistic_step(const Row& h, Tile& tile, Row& error, float rate, const float* paces) {
   float logits[TILE], loss = 0;
 #pragma unroll
   for (int k = 0; k < TILE; ++k) logits[k] = dot(h, tile.u[k]);
@@ -284,7 +285,7 @@ DEVICE float logistic_step(const Row& h, Tile& tile, Row& error, float rate) {
     float y = 1 - (tile.decisions[k] & 1), is_live = tile.decisions[k] != NONE;
     float residual = is_live * (y - sigmoid(logits[k])), g = rate * residual;
     error += g * tile.u[k];
-    tile.u[k] += g * h;
+    tile.u[k] += (is_live ? paces[tile.decisions[k] >> 1] : 0) * g * h;
     loss -= __logf(1 - fabsf(residual));
   }
   return loss;
@@ -361,7 +362,7 @@ struct Model {
         for (int i = first; i < stop; ++i) {
           int word = window[i];
           Row error{};
-          loss += logistic_step(inputs.read(word), tile, error, rate);
+          loss += logistic_step(inputs.read(word), tile, error, rate, outputs.paces);
           inputs.add(word, 1, error, rate);
         }
         tile.give_back(outputs, rate * (stop - first));
@@ -379,7 +380,7 @@ struct Model {
     for (int i = 0; i < window.size; ++i) h += weight * inputs.read(window[i]);
     for (int k = 0; k < target.decisions; k += TILE) {
       Tile tile(outputs, target, k);
-      loss += logistic_step(h, tile, error, rate);
+      loss += logistic_step(h, tile, error, rate, outputs.paces);
       tile.give_back(outputs, rate * weight * window.size);  // a sum is longer than a mean
     }
     if (window.size > MAX_REPEATS) share *= fminf(1, MAX_REPEATS / window.mean_repeats());
@@ -392,15 +393,15 @@ struct Model {
 // words kept, and the stretches asked for. `scratch` has stretch + 2 * reach ids for each warp.
 extern "C" __global__ void __launch_bounds__(LANES) train(
     i64 start, i64 stop, float first_rate, float last_rate, u64 seed, int only_counts,
-    float* inputs, float* outputs, const float* locks, int lock_count,
+    float* inputs, float* outputs, const float* input_paces, const float* output_paces,
     int* input_holders, int* output_holders, float max_in_flight,
     const int* ids, i64 length, const unsigned* keep, int keeps,
     const i64* path_starts, const int* paths, const NoiseSlot* noise, int noise_slots, int negative,
     int skipgram, int mean, int reach, unsigned widest, int stretch, int slots,
     int* scratch, double* totals) {
   Corpus corpus{ids, length, keep, unsigned(keeps - 1), seed};
-  Model model{{{inputs, input_holders, max_in_flight}, locks, lock_count - 1, slots, 0},
-              {outputs, output_holders, max_in_flight},
+  Model model{{{inputs, input_paces, input_holders, max_in_flight}, slots, 0},
+              {outputs, output_paces, output_holders, max_in_flight},
               {path_starts, paths, noise, noise_slots, negative}};
   int* words = scratch + i64(blockIdx.x) * (stretch + 2 * reach) + reach;
   float slope = (last_rate - first_rate) / (stop - start);

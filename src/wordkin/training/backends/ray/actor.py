@@ -129,7 +129,7 @@ class Actor:
         self._merged[:, : self._dimension] = self._copy[:, : self._dimension] = source
         own = replica.living_in(self._copy, weights)
         self._backend = CpuBackend(task, own, self._ids)
-        self._rule = MergeRule(task, own)
+        self._rule = MergeRule(task, own, self._backend.tables)
         self._version = version
 
     def model(self) -> list[Ref]:

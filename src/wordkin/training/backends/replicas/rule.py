@@ -23,14 +23,14 @@ min(1, Σ |d|² / |s|²).
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.core.types import Floats
+from wordkin.core.types import Counts, Doubles, Floats
 from wordkin.kernels.architectures import MAX_REPEATS
 from wordkin.kernels.merging import Stiffness, principal_axes
 from wordkin.layers import sampling
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Task
+from wordkin.training.backends.tables import Tables
 
 AXES = 12  # directions with a curvature of their own
 SAMPLE = 1024  # draws of rows that stand for a layer
@@ -44,7 +44,7 @@ NOISE_TO_NODE = 1.75
 CONTEXT_WORDS = 3  # a context's mean varies like that of so many independent words
 
 
-def _evenly_drawn(shares: NDArray[np.float64]) -> tuple[NDArray[np.int64], Floats]:
+def _evenly_drawn(shares: Doubles) -> tuple[Counts, Floats]:
     """Some rows, and a column of their weights, which sum to 1."""
     draws = np.searchsorted(np.cumsum(shares), (np.arange(SAMPLE) + 0.5) / SAMPLE)
     rows, times = np.unique(draws, return_counts=True)
@@ -52,7 +52,7 @@ def _evenly_drawn(shares: NDArray[np.float64]) -> tuple[NDArray[np.int64], Float
 
 
 class MergeRule:
-    def __init__(self, task: Task, weights: Weights) -> None:
+    def __init__(self, task: Task, weights: Weights, tables: Tables) -> None:
         self._task, self._context = task, task.reach + 1
         settings, counts = task.settings, np.maximum(weights.counts, 1)
         words = counts * sampling.keep_probabilities(counts, settings.sample) + 1e-9
@@ -61,7 +61,8 @@ class MergeRule:
         inputs, outputs = weights.input.uses(words), weights.output.uses(words, noise)
         outputs[: len(weights.output.word_rows)] *= NOISE_TO_NODE
         outputs /= outputs.sum()
-        self._inputs, self._shares = len(inputs), np.append(inputs, outputs).astype(np.float32)
+        shares = np.append(inputs * tables.input_paces, outputs * tables.output_paces)
+        self._inputs, self._shares = len(inputs), shares.astype(np.float32)
         self._samples = _evenly_drawn(inputs), _evenly_drawn(outputs)
 
     def stiffness(self, model: Floats, round_: Chunk, loss: float) -> Stiffness:

@@ -22,7 +22,7 @@ VALUES_AT_ONCE = 1 << 22  # that one thread merges before it looks for more
 class ThreadReplicas:
     def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
         self._plan = plan = Plan.of(task, len(weights.counts), len(ids))
-        self._rule, settings = MergeRule(task, weights), task.settings
+        settings = task.settings
         self._inputs, self.chunk_length = len(weights.input.matrix), plan.full_round
         self._merged = replica.stacked(weights)
         rows, width = self._merged.shape
@@ -31,6 +31,7 @@ class ThreadReplicas:
 
         own = replica.living_in(self._copies[0], weights)
         first = CpuBackend(task._replace(settings=replace(settings, workers=1)), own, ids)
+        self._rule = MergeRule(task, weights, first.tables)
         self._backends = [
             first.twin(replica.living_in(copy, weights), ids[plan.stretch(number)])
             for number, copy in enumerate(self._copies)

@@ -1,0 +1,62 @@
+"""Rates by frequency: a row's pace multiplies its rate.
+
+A short run leaves rare rows untrained, while frequent ones have long since settled and only
+jitter. So a row that is trained n times in all gets the pace (n / pivot) ^ -slope, within bounds.
+Long runs need no such help, and the paces fade to 1.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkin.core.settings import Settings, default_alpha
+from wordkin.core.types import Doubles, Floats
+from wordkin.layers.architecture import Architecture
+
+SHORT_RUN, LONG_RUN = 3, 10  # passes over the corpus, between which the paces fade
+SLOWEST = 0.5
+USUAL = 5  # the window, and the noise words, that the curves are for
+
+
+class Curve(NamedTuple):
+    pivot: float  # the uses at which the pace is 1
+    slope: float
+    fastest: float
+    long_run: int = LONG_RUN
+    stays_slow: bool = False  # paces below 1 do not fade
+
+    def paces(self, uses: Doubles, passes: int) -> Floats:
+        """`uses` are those of one pass."""
+        passes = min(passes, self.long_run)
+        paces = (np.maximum(uses * passes, 1) / self.pivot) ** -self.slope
+        paces = paces.clip(SLOWEST, self.fastest)
+        strength = min(1.0, math.log(self.long_run / passes, self.long_run / SHORT_RUN))
+        faded = paces**strength
+        return (np.minimum(faded, paces) if self.stays_slow else faded).astype(np.float32)
+
+
+FLAT = Curve(1, 0, 1)
+# By whether the context is pooled, and whether there is a tree; docs/performance.md has the trials.
+_CURVES = {
+    (True, False): (Curve(9_000, 0.25, 2), Curve(20_000, 0.5, 4)),
+    (True, True): (Curve(9_000, 0.25, 4), Curve(90_000, 0.5, 4)),
+    # The default rate is too high for busy rows, however long the run.
+    (False, False): (Curve(1_000, 0.25, 2, stays_slow=True),) * 2,
+    # A window's inputs see each other's steps on a node, which diverges if the node is paced.
+    (False, True): (Curve(5_000, 0.25, 3, long_run=5), FLAT),
+}
+
+
+def curves(settings: Settings, architecture: Architecture, reach: int) -> tuple[Curve, Curve]:
+    """For the input rows and the output rows."""
+    if settings.rate_rule == "flat" or settings.batching == "pair":
+        return FLAT, FLAT
+    # A wider window and more noise words make more of each use, and a high rate needs less help.
+    effort = max(1, reach / USUAL) * max(1, settings.negative / USUAL)
+    haste = max(1, settings.alpha / default_alpha(settings.hs))
+    of_inputs, of_outputs = (
+        curve._replace(pivot=curve.pivot / effort, fastest=max(1, curve.fastest / haste**2))
+        for curve in _CURVES[architecture.pools, bool(settings.hs)]
+    )
+    return of_inputs, of_outputs
