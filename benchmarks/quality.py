@@ -1,82 +1,73 @@
-"""Try changes to the defaults that cost no time, and print their mean quality over some seeds.
+"""Compare settings by their mean quality over some seeds. Prints a Markdown table.
 
-    python benchmarks/quality.py CORPUS [--analogies FILE...]
+    python benchmarks/quality.py english CORPUS --trials rate_rule=flat rate_rule=frequency
+    python benchmarks/quality.py clicks --trials workers=1 workers=64
 
-Without `--analogies`, gensim's three English test sets are used. Nothing is timed.
+A trial is a list of Word2Vec's arguments, with commas. It may also have library=gensim, or
+add_outputs=1 to score the sum of both layers. Nothing is timed, and one worker is the default.
 """
 
 import argparse
 import itertools
-import random
+import json
 import sys
 import tempfile
-from collections import defaultdict
-from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+import gensim
 import numpy as np
-from gensim.test.utils import datapath
 from measure import MODELS, model_settings, print_table
+from tasks import TASKS, Score, Task
 
-from wordkin import KeyedVectors, Word2Vec
-
-BLOCK_BYTES = 100_000  # about one chunk of training
-
-
-def scores(vectors: KeyedVectors, analogies: list[Path]) -> dict[str, float]:
-    if analogies:
-        return {path.stem: vectors.evaluate_word_analogies(path, 30_000)[0] for path in analogies}
-    return {
-        "Analogy": vectors.evaluate_word_analogies(datapath("questions-words.txt"), 30_000)[0],
-        "WS-353": vectors.evaluate_word_pairs(datapath("wordsim353.tsv"))[1][0],
-        "SimLex": vectors.evaluate_word_pairs(datapath("simlex999.txt"))[1][0],
-    }
+import wordkin
 
 
-def train_on_shuffled_blocks(model: Word2Vec, corpus: Path) -> None:
-    with corpus.open("rb") as file:
-        blocks = [b"".join(lines) for lines in iter(lambda: file.readlines(BLOCK_BYTES), [])]
-    model.build_vocab(corpus_file=corpus)
-    rng, rates = random.Random(model.seed), np.linspace(model.alpha, model.min_alpha, 6)
-    with tempfile.TemporaryDirectory() as folder:
-        shuffled = Path(folder, "shuffled.txt")
-        for first, last in itertools.pairwise(rates):
-            shuffled.write_bytes(b"".join(rng.sample(blocks, len(blocks))))
-            model.train(corpus_file=shuffled, epochs=1, start_alpha=first, end_alpha=last)
+def arguments_of(trial: str) -> dict[str, Any]:
+    given: dict[str, Any] = dict(each.split("=") for each in trial.split(","))
+    for name, text in given.items():
+        with suppress(ValueError):
+            given[name] = json.loads(text)
+    return given
 
 
-def trials(name: str, seed: int, options: argparse.Namespace) -> Iterator[tuple[str, KeyedVectors]]:
-    given = model_settings(name) | {"seed": seed}
-    for alpha in options.alphas:
-        model = Word2Vec(corpus_file=options.corpus, alpha=alpha, **given)
-        yield f"alpha {alpha}", model.wv
-        if not model.hs:
-            model.wv.vectors += model.syn1neg
-            yield f"alpha {alpha}, input + output vectors", model.wv
-    if options.shuffle:
-        model = Word2Vec(alpha=options.alphas[0], **given)
-        train_on_shuffled_blocks(model, options.corpus)
-        yield f"alpha {options.alphas[0]}, chunks shuffled", model.wv
+def run(task: Task, **given: Any) -> Score:
+    library = {"wordkin": wordkin, "gensim": gensim.models}[given.pop("library", "wordkin")]
+    adds_outputs = given.pop("add_outputs", False)
+    model = library.Word2Vec(
+        corpus_file=str(task.corpus), **{"min_count": task.min_count, "workers": 1} | given
+    )
+    if adds_outputs:
+        model.wv.vectors += model.syn1neg
+    return task.score(model)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--analogies", type=Path, nargs="+", default=[])
-    parser.add_argument("--models", nargs="+", choices=MODELS, default=["skipgram-neg"])
-    parser.add_argument("--alphas", type=float, nargs="+", default=[0.025, 0.05])
-    parser.add_argument("--shuffle", action="store_true", help="also shuffle chunks each epoch")
+    about = "\n".join([__doc__, *(f"{name} {task.__doc__}" for name, task in TASKS.items())])
+    parser = argparse.ArgumentParser(
+        description=about, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("task", choices=TASKS)
+    parser.add_argument("files", type=Path, nargs="*")
+    parser.add_argument("--trials", nargs="+", default=["rate_rule=flat", "rate_rule=frequency"])
+    parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
+    parser.add_argument("--epochs", type=int, nargs="+", default=[5])
     parser.add_argument("--seeds", type=int, default=3)
     options = parser.parse_args()
 
-    results: dict[tuple[str, str], list[list[float]]] = defaultdict(list)
-    for name, seed in itertools.product(options.models, range(1, options.seeds + 1)):
-        for trial, vectors in trials(name, seed, options):
-            found = scores(vectors, options.analogies)
-            results[name, trial].append(list(found.values()))
-            print(name, seed, trial, found, file=sys.stderr)
-    means = ([*key, *(f"{x:.3f}" for x in np.mean(runs, axis=0))] for key, runs in results.items())
-    print_table([["Model", "Trial", *found], *means])
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        task = TASKS[options.task](Path(folder), *options.files)
+        for name, epochs, trial in itertools.product(
+            options.models, options.epochs, options.trials
+        ):
+            given = model_settings(name) | {"epochs": epochs} | arguments_of(trial)
+            scores = [run(task, seed=seed + 1, **given) for seed in range(options.seeds)]
+            means = np.mean([list(score.values()) for score in scores], axis=0)
+            rows.append([name, epochs, trial, *(f"{mean:.3f}" for mean in means)])
+            print(*rows[-1], file=sys.stderr, flush=True)
+    print_table([["Model", "Epochs", "Trial", *scores[0]], *rows])
 
 
 if __name__ == "__main__":

@@ -3,11 +3,13 @@
     python benchmarks/training.py CORPUS
 
 CORPUS is plain text with one sentence a line. gensim runs in each of its two modes, and the
-faster one is the measure. The quality columns use gensim's English test sets.
+faster one is the measure. The quality columns use gensim's English test sets. The side
+wordkin-baseline is another version's `src` folder, named by --baseline.
 """
 
 import argparse
 import json
+import math
 import statistics
 import subprocess
 import sys
@@ -16,7 +18,14 @@ from pathlib import Path
 
 from measure import MODELS, WORDKIN, Usage, print_table, run_process
 
-SIDES = ("wordkin", "wordkin-avx2", "gensim-file", "gensim-iterable", "fasttext")
+SIDES = (
+    "wordkin",
+    "wordkin-avx2",
+    "wordkin-baseline",
+    "gensim-file",
+    "gensim-iterable",
+    "fasttext",
+)
 SETTINGS = {"dim": 100, "epochs": 5, "window": 5, "negative": 5, "sample": 1e-3, "threads": 2}
 AVX2 = ["env", "NUMBA_CPU_NAME=haswell", "NUMBA_CPU_FEATURES=+avx2,+fma"]
 WARM_UP_BYTES, WARM_UP_EPOCHS = 1_000_000, 20  # long enough to need every kernel
@@ -30,16 +39,13 @@ Word2Vec(**source, **json.loads(settings)).wv.save_word2vec_format(output, binar
 """
 
 QUALITY = """
-import sys
-from gensim.test.utils import datapath
+import json, pathlib, sys
+from tasks import english_scores
 from wordkin import WordkinError, load_vectors
-vectors = load_vectors(sys.argv[1])
 try:
-    print(vectors.evaluate_word_analogies(datapath("questions-words.txt"), 30_000)[0],
-          *(vectors.evaluate_word_pairs(datapath(name))[1][0]
-            for name in ("wordsim353.tsv", "simlex999.txt")))
+    print(json.dumps(english_scores(load_vectors(sys.argv[1]), [*map(pathlib.Path, sys.argv[2:])])))
 except WordkinError:
-    print("nan nan nan")
+    print("{}")
 """
 
 
@@ -56,32 +62,35 @@ def command(
         return ["fasttext", architecture, *files, *flags.format(**given).split()]
     given["workers"] = given.pop("threads")
     if side.startswith("gensim"):
+        given |= {"alpha": options.gensim_alpha}
         given.update(vector_size=given.pop("dim"), sg=sg, hs=hs)
         return [sys.executable, "-c", GENSIM, options.corpus, output, side, json.dumps(given)]
     flags = [f"--{name}={value}" for name, value in given.items() if value or name != "negative"]
     flags += [f"--model={architecture}", f"--loss={loss}", "--quiet"]
-    build = AVX2 if side == "wordkin-avx2" else []
+    builds = {"wordkin-avx2": AVX2, "wordkin-baseline": ["env", f"PYTHONPATH={options.baseline}"]}
+    build = builds.get(side, [])
     return [*build, *WORDKIN, "train", options.corpus, "-o", output, *flags]
 
 
-def quality(vectors: Path) -> list[float]:
-    printed = subprocess.check_output([sys.executable, "-c", QUALITY, vectors])
-    return [float(score) for score in printed.split()]
+def quality(vectors: Path, pairs: list[Path]) -> list[float]:
+    command = [sys.executable, "-c", QUALITY, vectors, *(path.resolve() for path in pairs)]
+    found = json.loads(subprocess.check_output(command, cwd=Path(__file__).parent))
+    return list(found.values()) or [math.nan] * (3 + len(pairs))
 
 
 def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace) -> list[list[str]]:
     output, sides = folder / "vectors.bin", options.sides
     warm_up = argparse.Namespace(**vars(options) | {"corpus": sample, "epochs": WARM_UP_EPOCHS})
-    for side in (side for side in sides if side.startswith("wordkin")):
+    for side in (ours := [side for side in sides if side.startswith("wordkin")]):
         run_process(command(side, model, output, 1, warm_up))
 
     usages: dict[str, list[Usage]] = {side: [] for side in sides}
     scores: dict[str, list[list[float]]] = {side: [] for side in sides}
     for seed in range(1, options.repeats + 1):
-        for side in sides if seed <= (options.peer_repeats or seed) else sides[:1]:
+        for side in sides if seed <= (options.peer_repeats or seed) else ours:
             usages[side].append(run_process(command(side, model, output, seed, options)))
             vectors = output.with_suffix(".vec") if side == "fasttext" else output
-            scores[side].append(quality(vectors))
+            scores[side].append(quality(vectors, options.pairs))
             print(model, side, usages[side][-1], scores[side][-1], file=sys.stderr)
 
     seconds = {side: statistics.median(run.seconds for run in usages[side]) for side in sides}
@@ -93,7 +102,7 @@ def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace)
             str(options.epochs),
             f"{seconds[side]:.1f}",
             f"{gensim / seconds[side]:.1f}" if gensim else "",
-            *(f"{statistics.median(runs):.3f}" for runs in zip(*scores[side], strict=True)),
+            *(f"{statistics.fmean(runs):.3f}" for runs in zip(*scores[side], strict=True)),
             f"{max(run.peak_mb for run in usages[side]):.0f}",
         ]
         for side in sides
@@ -104,15 +113,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
-    parser.add_argument("--sides", nargs="+", choices=SIDES, default=[SIDES[0], *SIDES[2:4]])
+    parser.add_argument("--sides", nargs="+", choices=SIDES, default=[SIDES[0], *SIDES[3:5]])
     for name, default in SETTINGS.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
-    parser.add_argument("--repeats", type=int, default=1, help="report the median of so many seeds")
-    parser.add_argument("--peer-repeats", type=int, help="fewer seeds for all sides but the first")
+    parser.add_argument("--repeats", type=int, default=1, help="seeds: median time, mean scores")
+    parser.add_argument("--baseline", type=Path)
+    parser.add_argument("--gensim-alpha", type=float, default=0.025)
+    parser.add_argument("--pairs", type=Path, nargs="+", default=[], help="more rated pairs")
+    parser.add_argument("--peer-repeats", type=int, help="fewer seeds for the other libraries")
     options = parser.parse_args()
 
     rows = [["Model", "Library", "Epochs", "Seconds", "Times faster"]]
-    rows[0] += ["Analogy", "WS-353", "SimLex", "Peak MB"]
+    rows[0] += ["Analogy", "WS-353", "SimLex", *(path.stem for path in options.pairs), "Peak MB"]
     with tempfile.TemporaryDirectory() as folder, options.corpus.open("rb") as corpus:
         sample = Path(folder, "sample.txt")
         sample.write_bytes(corpus.read(WARM_UP_BYTES).rpartition(b" ")[0])
