@@ -14,12 +14,14 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from gensim.test.utils import datapath
 from measure import MODELS, model_settings, print_table
+from tasks import english_scores
 
 from wordkin import KeyedVectors, Word2Vec, WordkinError
 from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.cuda.backend import CudaBackend
+
+SCORES = "Analogy", "WS-353", "SimLex"
 
 
 @contextmanager
@@ -39,11 +41,10 @@ def timing(backend: Any) -> Iterator[list[float]]:
 
 def quality(vectors: KeyedVectors) -> list[str]:
     try:
-        analogy = vectors.evaluate_word_analogies(datapath("questions-words.txt"), 30_000)[0]
-        similarity = vectors.evaluate_word_pairs(datapath("wordsim353.tsv"))[1][0]
+        scores = english_scores(vectors, [])
     except WordkinError:  # the corpus is not English
-        return ["", ""]
-    return [f"{analogy:.3f}", f"{similarity:.3f}"]
+        return [""] * len(SCORES)
+    return [f"{scores[name]:.3f}" for name in SCORES]
 
 
 def compare(name: str, options: argparse.Namespace) -> list[list[str]]:
@@ -70,7 +71,7 @@ def main() -> None:
     parser.add_argument("--threads", type=int, default=2, help="of the CPU")
     options = parser.parse_args()
 
-    rows = [["Model", "Device", "M words/s", "Times the CPU", "Last loss", "Analogy", "WS-353"]]
+    rows = [["Model", "Device", "M words/s", "Times the CPU", "Last loss", *SCORES]]
     for name in options.models:
         rows += compare(name, options)
     print_table(rows)

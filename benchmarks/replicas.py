@@ -17,6 +17,7 @@ from logging.handlers import BufferingHandler
 from typing import Any
 
 from measure import MODELS, model_settings, print_table
+from tasks import english_scores
 
 from wordkin import Word2Vec
 
@@ -39,15 +40,13 @@ def speed(options: argparse.Namespace) -> Rows:
 
 
 def quality(options: argparse.Namespace) -> Rows:
-    from gensim.test.utils import datapath
-
-    questions, counts = datapath("questions-words.txt"), options.replicas or [0, 2, 8, 32]
+    counts = options.replicas or [0, 2, 8, 32]
     yield ["Model", *(f"{count} replicas" if count else "No replicas" for count in counts)]
     for name in options.models:
         scores = []
         for count in counts:
             vectors = train(name, options, replicas=count or None).wv
-            scores.append(f"{vectors.evaluate_word_analogies(questions, 30_000)[0]:.3f}")
+            scores.append(f"{english_scores(vectors, [])['Analogy']:.3f}")
             print(f"{name}, replicas={count}: {scores[-1]}", file=sys.stderr)
         yield [name, *scores]
 

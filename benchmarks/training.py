@@ -27,6 +27,7 @@ SIDES = (
     "fasttext",
 )
 SETTINGS = {"dim": 100, "epochs": 5, "window": 5, "negative": 5, "sample": 1e-3, "threads": 2}
+GENSIM_ALPHA = 0.025  # its default
 AVX2 = ["env", "NUMBA_CPU_NAME=haswell", "NUMBA_CPU_FEATURES=+avx2,+fma"]
 WARM_UP_BYTES, WARM_UP_EPOCHS = 1_000_000, 20  # long enough to need every kernel
 
@@ -78,6 +79,11 @@ def quality(vectors: Path, pairs: list[Path]) -> list[float]:
     return list(found.values()) or [math.nan] * (3 + len(pairs))
 
 
+def library_name(side: str, gensim_alpha: float) -> str:
+    is_tuned = side.startswith("gensim") and gensim_alpha != GENSIM_ALPHA
+    return f"{side}, alpha {gensim_alpha}" if is_tuned else side
+
+
 def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace) -> list[list[str]]:
     output, sides = folder / "vectors.bin", options.sides
     warm_up = argparse.Namespace(**vars(options) | {"corpus": sample, "epochs": WARM_UP_EPOCHS})
@@ -98,7 +104,7 @@ def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace)
     return [
         [
             model,
-            side,
+            library_name(side, options.gensim_alpha),
             str(options.epochs),
             f"{seconds[side]:.1f}",
             f"{gensim / seconds[side]:.1f}" if gensim else "",
@@ -118,7 +124,7 @@ def main() -> None:
         parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument("--repeats", type=int, default=1, help="seeds: median time, mean scores")
     parser.add_argument("--baseline", type=Path)
-    parser.add_argument("--gensim-alpha", type=float, default=0.025)
+    parser.add_argument("--gensim-alpha", type=float, default=GENSIM_ALPHA)
     parser.add_argument("--pairs", type=Path, nargs="+", default=[], help="more rated pairs")
     parser.add_argument("--peer-repeats", type=int, help="fewer seeds for the other libraries")
     options = parser.parse_args()

@@ -22,9 +22,6 @@ from gensim.test.utils import datapath
 
 from wordkin.vectors import KeyedVectors, load_vectors
 
-# A side that is quick is run again, until it has had this long, and its best time counts.
-SECONDS_PER_SIDE = 3
-
 
 class Job(NamedTuple):
     name: str
@@ -34,11 +31,11 @@ class Job(NamedTuple):
     agree: Callable[[Any, Any], bool]
 
 
-def best_times(*sides: Callable[[], Any]) -> tuple[list[float], list[Any]]:
+def best_times(seconds: float, *sides: Callable[[], Any]) -> tuple[list[float], list[Any]]:
     """The sides take turns, so that a machine whose speed drifts favours neither."""
     times: list[list[float]] = [[] for _ in sides]
     results: list[Any] = [None] * len(sides)
-    while due := [side for side, spent in enumerate(times) if sum(spent) < SECONDS_PER_SIDE]:
+    while due := [side for side, spent in enumerate(times) if sum(spent) < seconds]:
         for side in due:
             results[side] = None  # frees a large result before the next is made
             start = time.perf_counter()
@@ -171,8 +168,8 @@ GROUPS = {
 }
 
 
-def table_row(job: Job) -> str:
-    (our_time, their_time), results = best_times(job.ours, job.theirs)
+def table_row(job: Job, seconds: float) -> str:
+    (our_time, their_time), results = best_times(seconds, job.ours, job.theirs)
     if not job.agree(*results):
         sys.exit(f"{job.name}: wordkin and gensim disagree")
     times = f"{their_time:.3g} s | {our_time:.3g} s"
@@ -186,13 +183,15 @@ def main() -> None:
     parser.add_argument("--text-rows", type=int, default=200_000)
     parser.add_argument("--dim", type=int, default=300)
     parser.add_argument("--only", nargs="+", choices=GROUPS, default=list(GROUPS))
+    repeats = "a quick side is run again until it has had so long, and its best time counts"
+    parser.add_argument("--seconds", type=float, default=3, help=repeats)
     options = parser.parse_args()
     print(f"| Job | gensim {gensim.__version__} | wordkin | Times faster | Target |")
     print("| --- | ---: | ---: | ---: | ---: |")
     for group in options.only:
         with tempfile.TemporaryDirectory() as folder:
             for job in GROUPS[group](options, Path(folder)):
-                print(table_row(job), flush=True)
+                print(table_row(job, options.seconds), flush=True)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,198 @@
+"""Every benchmark runs on a tiny input, and prints its table. No time is judged.
+
+`replicas.py rounds` is left out, since it needs a Ray cluster.
+"""
+
+import math
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import devices
+import numpy as np
+import pytest
+from helpers import ROOT, small
+
+datapath = pytest.importorskip("gensim.test.utils").datapath
+
+BENCHMARKS = ROOT / "benchmarks"
+SHARED_MODULES = {"measure", "tasks"}
+MODELS = ["cbow-neg", "skipgram-neg", "cbow-hs", "skipgram-hs"]
+ENGLISH = ["Analogy", "WS-353", "SimLex"]
+TASKS = {
+    "english": ("news.txt rated.tsv", [*ENGLISH, "rated"]),
+    "analogies": ("news.txt questions.txt", ["questions"]),
+    "clicks": ("2000", ["In its group"]),
+    "walks": ("neighbours.txt labels.txt", ["Micro-F1"]),
+    "next_item": ("ratings.tsv", ["Hits at 10", "Hits at 50"]),
+}
+
+
+@pytest.fixture(scope="module")
+def inputs(tmp_path_factory):
+    folder, rng = tmp_path_factory.mktemp("inputs"), np.random.default_rng(0)
+    news = Path(datapath("lee_background.cor")).read_text("utf-8").lower()
+    ratings = [(n // 20, rng.integers(60), 5, n) for n in range(2000)]
+    for name, text in {
+        "news.txt": re.sub(r"[^a-z\n]+", " ", news),
+        "rated.tsv": "he\tshe\t9\nthe\tsaid\t1\nman\tpeople\t7\n",
+        "questions.txt": ": people\nhe his she her\nman men day days\n",
+        "neighbours.txt": "".join(f"{n} {(n + 2) % 40} {(n + 4) % 40}\n" for n in range(40)),
+        "labels.txt": "".join(f"{n} {n % 2}\n" for n in range(40)),
+        "ratings.tsv": "user item rating time\n"
+        + "".join("{} {} {} {}\n".format(*rating) for rating in ratings),
+    }.items():
+        (folder / name).write_text(text)
+    return folder
+
+
+@pytest.fixture
+def run(inputs, monkeypatch, capsys):
+    """Runs a script among the inputs, in this process, which has the libraries loaded."""
+    monkeypatch.chdir(inputs)
+    monkeypatch.syspath_prepend(BENCHMARKS)
+
+    def run(line):
+        script, *arguments = line.split()
+        monkeypatch.setattr(sys, "argv", [script, *arguments])
+        try:
+            runpy.run_path(str(BENCHMARKS / script), run_name="__main__")
+        except SystemExit as ended:
+            assert not ended.code
+        return capsys.readouterr().out
+
+    return run
+
+
+def rows_of(output, header, labels=1, empty=0):
+    """The rows. After so many labels, each cell is a finite figure, with or without a unit."""
+    lines = [line for line in output.splitlines() if line.startswith("|")]
+    found, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
+    assert found == header
+    assert {len(row) for row in rows} == {len(header)}
+    figures = [cell for row in rows for cell in row[labels:] if cell not in ("yes", "-")]
+    assert figures.count("") == empty
+    assert all(math.isfinite(float(cell.rstrip("% s"))) for cell in figures if cell), output
+    return rows
+
+
+def test_every_script_and_task_has_a_test():
+    scripts = {path.stem for path in BENCHMARKS.glob("*.py")} - SHARED_MODULES
+    assert {f"test_{script}" for script in scripts} <= set(globals())
+    assert set(runpy.run_path(str(BENCHMARKS / "tasks.py"))["TASKS"]) == set(TASKS)
+
+
+def test_ceilings(run):
+    output = run("ceilings.py news.txt --dim 16 --chunks 2 --turns 1 --matrix 64")
+    header = ["Model", "Million words a second on one thread", "2 threads to one"]
+    header += ["Share of the matrix product", "Share of the row loop"]
+    rows = rows_of(output, header, empty=1)
+    assert [row[0] for row in rows] == MODELS
+    assert rows[1][-1] == ""
+
+
+def test_explorer(run):
+    for package in ("flask", "plotly", "sklearn", "waitress"):
+        pytest.importorskip(package)
+    output = run("explorer.py --words 20 --dim 16")
+    assert len(rows_of(output, ["Request", "Asked", "Median, s", "Slowest, s"])) == 7
+
+
+@devices.IGNORE_EMULATION_WARNING
+def test_gpu(run, monkeypatch):
+    devices.use("emulated", monkeypatch, lanes=1)
+    output = run("gpu.py news.txt --models cbow-neg --dim 16 --epochs 1")
+    header = ["Model", "Device", "M words/s", "Times the CPU", "Last loss", *ENGLISH]
+    assert [row[1] for row in rows_of(output, header, labels=2)] == ["cuda", "cpu"]
+
+
+def test_graphs(run):
+    output = run("graphs.py --walks 500 --dim 16 --epochs 1 --seeds 1")
+    assert len(rows_of(output, ["Library", "Negative sampling", "Hierarchical softmax"])) == 4
+
+
+def test_jobs(run):
+    output = run("jobs.py news.txt --vocabulary 1000 --calls 3")
+    rows = rows_of(output, ["Job", "wordkin, seconds", "gensim, seconds", "Times faster"])
+    assert len(rows) == 11
+    assert rows[-1][0] == "skipgram-hs, `train` on 100 words, a vocabulary of 1,000"
+
+
+def test_phrases(run):
+    header = ["Learn and join phrases", "wordkin", "gensim", "Times faster", "Target"]
+    rows = rows_of(run("phrases.py news.txt"), [*header, "Same output"])
+    assert [row[-1] for row in rows] == ["yes"] * 3
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_quality(run, task):
+    files, scores = TASKS[task]
+    trials = ["vector_size=16,sample=0,add_outputs=1"]
+    if task != "next_item":  # which reads wordkin's output layer
+        trials.append("vector_size=16,library=gensim")
+    options = f"--models cbow-neg --epochs 1 --seeds 1 --trials {' '.join(trials)}"
+    output = run(f"quality.py {task} {files} {options}")
+    rows = rows_of(output, ["Model", "Epochs", "Trial", *scores], labels=3)
+    assert [row[2] for row in rows] == trials
+
+
+@pytest.mark.parametrize(
+    ("measure", "header"),
+    [
+        ("speed", ["Replicas", "One thread: seconds", "Replicas: seconds", "Times faster"]),
+        ("quality", ["2 replicas"]),
+    ],
+)
+def test_replicas(run, measure, header):
+    options = "--models cbow-neg --replicas 2 --dim 16 --epochs 1"
+    assert len(rows_of(run(f"replicas.py {measure} news.txt {options}"), ["Model", *header])) == 1
+
+
+def test_scale(run):
+    output = run("scale.py news.txt --times 2 --tail 60000")
+    assert len(rows_of(output, ["Job", "Seconds", "Private MB"])) == 4
+
+
+def test_tradeoff(run, tmp_path, monkeypatch):
+    figures = []
+    figure = pytest.importorskip("matplotlib.figure").Figure
+    save = figure.savefig
+    monkeypatch.setattr(figure, "savefig", lambda *given: (figures.append(given[0]), save(*given)))
+    (tmp_path / "tables.md").write_text(
+        "| Model | Library | Epochs | Seconds | Times faster | Analogy | Peak MB |\n"
+        "| --- | --- | --- | --- | --- | --- | --- |\n"
+        "| cbow-neg | wordkin | 2 | 4.0 |  | 0.2 | 90 |\n"
+        "| cbow-neg | gensim-file | 1 | 8.0 | 1.0 | 0.05 | 90 |\n\n"
+        "| Model | Library | Epochs | Seconds | MEN | Analogy |\n"
+        "| cbow-neg | wordkin | 1 | 2.0 | 0.6 | 0.1 |\n"
+        "| cbow-neg | gensim-file, alpha 0.05 | 1 | 9.0 | 0.6 | 0.07 |\n"
+    )
+    monkeypatch.chdir(tmp_path)
+    run("tradeoff.py tables.md -o tradeoff.png")
+    assert (tmp_path / "tradeoff.png").read_bytes().startswith(b"\x89PNG")
+    assert {line.get_label(): line.get_xydata().tolist() for line in figures[0].axes[0].lines} == {
+        "wordkin": [[2, 0.1], [4, 0.2]],
+        "gensim": [[8, 0.05]],
+        "gensim, alpha 0.05": [[9, 0.07]],
+    }
+
+
+def test_training(run):
+    options = "--models cbow-neg --dim 16 --epochs 1 --pairs rated.tsv --gensim-alpha 0.05"
+    output = run(f"training.py news.txt --sides wordkin gensim-file {options}")
+    header = ["Model", "Library", "Epochs", "Seconds", "Times faster", *ENGLISH, "rated", "Peak MB"]
+    rows = rows_of(output, header, labels=2)
+    assert [row[1] for row in rows] == ["wordkin", "gensim-file, alpha 0.05"]
+
+
+def test_vectors(run):
+    from gensim import __version__
+
+    vectors = small(corpus_file="news.txt", min_count=5, epochs=1).wv
+    # Barely trained vectors are almost parallel, so rounding would decide their order.
+    vectors.vectors[:] = np.random.default_rng(0).standard_normal(vectors.vectors.shape)
+    vectors.save("news.wordkin")
+    output = run("vectors.py news.wordkin --rows 200 --text-rows 200 --dim 16 --seconds 1e-9")
+    header = ["Job", f"gensim {__version__}", "wordkin", "Times faster", "Target"]
+    assert len(rows_of(output, header)) == 7
