@@ -117,8 +117,8 @@ def measure(name: str, peak: float, options: argparse.Namespace) -> list[str]:
     chunks = [Chunk(start, start + length, RATE, RATE, 1) for start in starts]
     turns = [
         {key: seconds_of(loop.train, iter(chunks), np.inf) for key, loop in loops.items()}
-        for _ in range(options.turns)
-    ]
+        for _ in range(1 + options.turns)
+    ][1:]  # the first compiles the row loop
     one = statistics.median(turn["one"] for turn in turns)
     share = {key: statistics.median(turn[key] / turn["one"] for turn in turns) for key in loops}
     # Each product, and its two updates, take three multiply-adds a column.
