@@ -273,9 +273,9 @@ def test_many_threads_find_a_click_streams_groups():
 @pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
 def test_short_runs_reuse_their_tables_and_give_a_long_runs_bits(model, monkeypatch):
     def trained():
-        result = small(vector_size=17, rate_rule="flat", **model)
+        result = small(vector_size=17, **model)
         result.build_vocab_from_freq({word: 3000 // (word + 1) + 1 for word in range(3000)})
-        for call in range(23):
+        for call in range(4):
             result.train([[5, 2999, call, 77]], epochs=1)
         result.wv.expandos["count"][2999] = 10**6
         result.wv.vectors[77] = 0.5
@@ -287,3 +287,11 @@ def test_short_runs_reuse_their_tables_and_give_a_long_runs_bits(model, monkeypa
     assert build.call_count == 2
     monkeypatch.setattr(cpu, "is_short", lambda *_: False)
     assert_same_model(short, trained())
+
+
+def test_the_output_vectors_are_padded_only_once(topics):
+    model = small(topics, vector_size=15, epochs=1)
+    first = model.syn1neg
+    for _ in range(3):
+        model.train(topics[:9])
+        assert np.shares_memory(first, model.syn1neg)

@@ -12,9 +12,10 @@ import numpy as np
 from wordkin.core.settings import Settings
 from wordkin.errors import NoPairsError, TrainingError, warn
 from wordkin.layers.architecture import Architecture
+from wordkin.layers.paces import LONG_RUN
 from wordkin.layers.weights import Weights
 from wordkin.storage.formats.native import Archive
-from wordkin.training.backends.base import Backend, Chunk, Task
+from wordkin.training.backends.base import Backend, Chunk, Task, is_short
 from wordkin.training.checkpoints import Checkpoints, Position, describe_run
 from wordkin.training.placement import Placement
 from wordkin.training.progress import Progress
@@ -119,6 +120,8 @@ class Trainer:
         if not self._subsamples:
             settings = dataclasses.replace(settings, sample=0)
         earlier = max(len(self._model.loss_history) - self._position.epoch, 0)
+        if is_short(self._corpus.length * settings.epochs, len(self._weights.counts)):
+            earlier += LONG_RUN  # it is one of many batches, and no pass over the corpus
         architecture, longest = self._model.get_architecture(), self._corpus.longest_sentence
         self._task = Task(settings, architecture, longest, earlier)
         return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)

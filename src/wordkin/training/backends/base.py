@@ -73,6 +73,11 @@ class Outcome(NamedTuple):
         return self.loss / self.predictions if self.predictions else math.nan
 
 
+def is_short(positions: int, words: int) -> bool:
+    """Such a run must not pay for the whole vocabulary: it copies and checks only its own rows."""
+    return positions < words
+
+
 def total_of(outcomes: Iterable[Outcome]) -> Outcome:
     return Outcome(*map(sum, zip(Outcome(0.0, 0, 0), *outcomes, strict=True)))
 

@@ -13,7 +13,7 @@ from wordkin.corpus.paging import release
 from wordkin.kernels import hot_rows
 from wordkin.kernels.windows import SIZE, cut_windows, subsample
 from wordkin.layers.weights import Weights
-from wordkin.training.backends.base import Chunk, Outcome, Task, fixed_sample, total_of
+from wordkin.training.backends.base import Chunk, Outcome, Task, fixed_sample, is_short, total_of
 from wordkin.training.backends.layout import aligned_zeros, largest_of, padded, padded_width
 from wordkin.training.backends.schemes import choose_scheme
 from wordkin.training.backends.tables import build_tables, kept_tables
@@ -24,11 +24,6 @@ HOT_USES = 60  # a row used this often in a chunk is worth a private copy
 # Copies are averaged, so their row learns as if it had only one thread's uses. For each further
 # thread it needs so many uses in the run, to settle all the same.
 SETTLING_USES = 100_000
-
-
-def is_short(positions: int, words: int) -> bool:
-    """Such a run must not pay for the whole vocabulary: it copies and checks only its own rows."""
-    return positions < words
 
 
 class CpuBackend:

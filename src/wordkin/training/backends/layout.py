@@ -2,6 +2,7 @@
 
 import mmap
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
@@ -42,7 +43,10 @@ def padded(matrix: Floats, used: Ids | slice = slice(None)) -> Floats:
             return np.asarray(matrix)
         # Only `aligned_zeros` makes a base of this size, so the padding is ours and is zero.
         if getattr(matrix.base, "shape", None) == (rows * width + 2 * FLOATS_PER_LINE,):
-            return np.lib.stride_tricks.as_strided(matrix, (rows, width), strides)
+            memory: Any = matrix.base
+            return np.ndarray(
+                (rows, width), np.float32, memory, matrix.ctypes.data - memory.ctypes.data
+            )
     copy = (aligned_zeros if isinstance(used, slice) else _sparse_zeros)(rows, width)
     copy[used, :dimension] = matrix[used]
     return copy

@@ -80,8 +80,7 @@ def kept_tables(task: Task, weights: Weights) -> Tables:
     settings = task.settings
     key: Any = settings.sample, settings.negative, settings.ns_exponent, settings.batching
     curves = paces.curves(settings, task.architecture, task.reach)
-    passes = any(curve.slope for curve in curves) * min(task.passes, paces.LONG_RUN)
-    key += (curves, passes, len(weights.input.matrix))
+    key += (curves, min(task.passes, paces.LONG_RUN), len(weights.input.matrix))
     kept = _KEPT.pop(weights.output, None)
     if kept is None or kept[0] != key or not np.array_equal(kept[1], weights.counts):
         del kept  # let the old ones go first
