@@ -43,7 +43,7 @@ def update(inputs, outputs, context, groups, rate, sg, mean, paces):
     return loss
 
 
-def update_block(inputs, outputs, windows, noise, weight, rate, paces, is_walk, share=1.0):
+def update_block(inputs, outputs, windows, noise, weight, rate, paces, share=1.0):
     """One step of skip-gram on `windows` of (centre, context). The contexts count by `share`."""
     centres = [centre for centre, _ in windows]
     h, loss = inputs[centres], 0.0
@@ -54,7 +54,6 @@ def update_block(inputs, outputs, windows, noise, weight, rate, paces, is_walk, 
         errors[b] = g @ outputs[context]
         np.add.at(outputs, context, np.outer(paces[1][context] * g, h[b]))
         loss -= share * np.log(p).sum()
-    h += is_walk * paces[0][centres, None] * errors
 
     w = weight * np.array([[np.sum(context != m) for _, context in windows] for m in noise])
     p = sigmoid(outputs[noise] @ h.T)
@@ -77,11 +76,11 @@ def windows_in(block, words):
 def train_blocks(inputs, outputs, backend, chunk, negative, paces):
     """Only the choice of windows and of noise words is taken from the back end."""
     words, examples, _ = backend.examples(chunk)
-    blocks, _, noise, is_walk = backend.scheme.choose(chunk, words, examples)
+    blocks, _, noise = backend.scheme.choose(chunk, words, examples)
     turns, loss = len(noise) // len(blocks), 0.0
     rates = np.linspace(*chunk[2:4], turns * (len(blocks) - 1), endpoint=False)
     for step, rate in enumerate(rates):
         chosen, weight = windows_in(blocks[step // turns], words), negative / noise[:turns].size
-        how = weight, rate, paces, is_walk, 1 / turns
+        how = weight, rate, paces, 1 / turns
         loss += update_block(inputs, outputs, chosen, noise[step], *how)
     return loss

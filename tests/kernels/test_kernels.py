@@ -157,7 +157,8 @@ def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, monkeypatch):
 def test_walks_in_far_apart_blocks_equal_the_reference():
     sentences = walks(200, 4, 12).tolist()
     backend, weights, settings, chunk = make_backend(sentences, 200, vector_size=16, sg=1)
-    assert backend.scheme.choose(chunk, *backend.examples(chunk)[:2])[-1]
+    blocks, *_ = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
+    assert (np.diff(blocks[0, :, 0]) > 20).all()
     inputs, outputs, _ = train_reference(sentences, backend, weights, settings, chunk)
     backend.train(iter([chunk]), 60)
     np.testing.assert_allclose(weights.input.matrix, inputs, atol=2e-4)

@@ -241,7 +241,6 @@ def block_kernel(width: int) -> Callable[..., float]:
         blocks: Ids,
         contexts: Ids,
         noise_words: Ids,
-        is_walk: bool,
         negative: int,
         first_rate: float,
         last_rate: float,
@@ -294,9 +293,6 @@ def block_kernel(width: int) -> Callable[..., float]:
             )
             _weigh_noise(step, noise, weight)
             _meet_contexts(step, outputs, pulls, error, noise, weight)
-            if is_walk:  # so that its communities stay as tight as the textbook's
-                for b in range(INPUTS):
-                    add(h[b], pace_of(inputs, _centre(words, step.windows, b, 0)), errors[b])
             likelihood += of_contexts / turns + _noise_gradients(h, h_t, noise, rate)
             for column in range(0, width - COLUMNS, COLUMNS):
                 _meet_noise(step, noise, block(column, COLUMNS), upcoming)

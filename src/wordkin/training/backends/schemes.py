@@ -51,8 +51,8 @@ class ByBlocks:
         steps = math.ceil(wanted / min(max(MAX_PUSHED / rate, 1), blocks.MAX_NOISE))
         return steps, blocks.NOISE_TILE * math.ceil(wanted / steps / blocks.NOISE_TILE)
 
-    def choose(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, Ids, Ids, bool]:
-        """The blocks, the decisions on context words, the noise words, and whether it is a walk."""
+    def choose(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, ...]:
+        """The blocks, the decisions on their context words, and the noise words of each step."""
         inputs, pairs = block_plan.INPUTS, int(examples[:, SIZE].sum())
         rate = max(chunk.first_rate, MAX_REPEATED / inputs)
         repeats, context = MAX_REPEATED / rate, min(MAX_PULLED / rate, block_plan.MAX_CONTEXT)
@@ -60,13 +60,13 @@ class ByBlocks:
         room = inputs * repeats / (1 + each * self._tables.noise_collision)  # noise repeats too
         limits = (max(1, round(limit)) for limit in (min(room, inputs), repeats, context))
         returns = np.count_nonzero((words[2:] == words[:-2]) & (words[2:] >= 0))
-        is_walk = not self._tables.has_long_tail or bool(returns > WALK_RETURNS * len(words))
+        is_walk = not self._tables.has_long_tail or returns > WALK_RETURNS * len(words)
         formed = block_plan.form_blocks(words, examples, inputs if is_walk else 1, *limits)
         steps, each = self._noise_for(
             pairs / max(int(np.count_nonzero(formed[..., SIZE])), 1), rate
         )
         shape, objective = (len(formed) * steps, each), self._tables.objective
-        return formed, *block_plan.choose_rows(words, objective, shape, chunk.stream(2)), is_walk
+        return formed, *block_plan.choose_rows(words, objective, shape, chunk.stream(2))
 
     def train(self, chunk: Chunk, words: Ids, examples: Ids, *matrices: Floats) -> float:
         chosen, rates = self.choose(chunk, words, examples), (chunk.first_rate, chunk.last_rate)
