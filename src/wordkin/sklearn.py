@@ -96,7 +96,7 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
 
     def _get_embedder(self) -> Embedder:
         _validation.check_is_fitted(self)
-        return Embedder.of(self.model_, self.tokenizer)
+        return Embedder.of(self.model_, getattr(self, "_fit_tokenizer", self.tokenizer))
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on the texts `X`, or open the pretrained vectors. `y` is not used."""
@@ -105,6 +105,7 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
             self.model_ = load_model_or_vectors(self.pretrained)
         else:
             self.model_ = self._trained_on(texts) if self.pretrained is None else self.pretrained
+        self._fit_tokenizer = self.tokenizer  # `set_params` takes effect at the next fit
         embedder = self._get_embedder()
         if self.pretrained is not None and texts:
             sample = texts[:: -(-len(texts) // _SAMPLED_TEXTS)]

@@ -35,9 +35,10 @@ def test_rare_words_go_faster_unless_the_rule_is_flat_or_the_update_the_textbook
 def test_earlier_epochs_count_toward_the_fading(topics):
     first, second = (small(topics, epochs=9, rate_rule="flat") for _ in range(2))
     second.rate_rule = "frequency"
+    second.loss_history.clear()
     for model in (first, second):
         model.train(topics, epochs=1)
-    assert_same_model(first, second)
+    np.testing.assert_array_equal(first.wv.vectors, second.wv.vectors)
 
 
 def test_the_rule_is_saved_and_has_a_flag(wordkin, topics, topics_file):

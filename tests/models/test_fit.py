@@ -55,6 +55,31 @@ def test_the_constructor_calls_a_subclasss_own_methods(topics):
     assert_same_model(model, small(topics))
 
 
+def test_a_subclass_that_is_no_key_reads_its_corpus_once(topics):
+    class Odd(Word2Vec):
+        __hash__ = None
+
+        def build_vocab(self, **options):
+            super().build_vocab(**options)
+
+    class Batches:
+        def __iter__(self):
+            return iter(batches.pop())
+
+    batches = [topics]
+    model = Odd(Batches(), vector_size=16, min_count=1, sample=0, workers=1)
+    assert_same_model(model, small(topics))
+
+
+def test_the_parts_of_the_pipeline_are_plain_attributes(topics):
+    model = small()
+    vars(model).update(tokenizer=lambda text: text.split("+"))
+    model.wv.tokenizer = wordkin.Tokenizer(stopwords=["0_0"])
+    model.fit(map("+".join, topics))
+    assert len(model.wv) == 39
+    np.testing.assert_array_equal(model.embed("0_0+0_1"), model.wv["0_1"])
+
+
 def test_threads_that_train_one_model_take_turns(topics):
     class StartAnother(CallbackAny2Vec):
         def on_epoch_begin(self, model):
@@ -90,6 +115,9 @@ def test_an_event_logs_integers_are_ids_in_the_whole_model(topics, tmp_path):
     assert model.wv.most_similar(5) == model.wv.most_similar("5")
     assert model.predict_output_word([5]) == model.predict_output_word(["5"])
     np.testing.assert_array_equal(model.embed([[5]]), model.wv[["5"]])
+    with pytest.warns(wordkin.WordkinWarning, match="discarded"):
+        model.build_vocab(topics)
+    assert not model.wv.keys_are_ids
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ import pytest
 from fixtures.make import RUN, SENTENCES, TEXTS
 from helpers import FIXTURES, assert_same_model, small
 
-from wordkin import Word2Vec
+from wordkin import CallbackAny2Vec, Word2Vec
 from wordkin.errors import FormatError
 
 assert_close = np.testing.assert_allclose
@@ -74,6 +74,21 @@ def test_a_checkpoint_resumes_to_the_unbroken_runs_vectors(folder, expected, tmp
         assert_close(model.wv.vectors, expected["whole_run"], atol=1e-3)
 
 
+def test_one_model_resumes_an_old_checkpoint_twice(folder, expected, tmp_path):
+    class Stop(CallbackAny2Vec):
+        def on_epoch_end(self, model):
+            if len(model.loss_history) == 3:
+                raise KeyboardInterrupt
+
+    saving = {"checkpoint": shutil.copy(folder / "checkpoint.wordkin", tmp_path), "resume": True}
+    model = Word2Vec(**RUN)
+    model.build_vocab(SENTENCES)
+    with pytest.raises(KeyboardInterrupt):
+        model.train(SENTENCES, callbacks=[Stop()], checkpoint_every=0, **saving)
+    model.train(SENTENCES, **saving)
+    assert_close(model.wv.vectors, expected["whole_run"], atol=1e-3)
+
+
 def test_a_damaged_checkpoint_is_not_resumed(topics, tmp_path):
     small(topics, epochs=1, checkpoint=tmp_path / "run")
     data = bytearray((tmp_path / "run").read_bytes())
@@ -88,7 +103,7 @@ def test_a_pickle_names_no_class_of_ours(topics):
     model.owner = {1, 2}
     data = pickle.dumps(model)
     assert b"wordkin.models" not in data
-    assert data.count(b"wordkin.") == 1
+    assert data.count(b"wordkin.") == 1  # the function that unpickles
     twin = pickle.loads(data)
     assert_same_model(twin, model)
     assert (twin.owner, twin.encoding, twin.tokenizer) == ({1, 2}, "gbk", model.tokenizer)
@@ -101,6 +116,13 @@ def test_a_pickle_keeps_what_no_file_could(topics):
     assert (twin.wv.owner, twin.wv.get_index("alias")) == ("me", 3)
     model.alpha = "not yet chosen"
     assert repickled(model).alpha == "not yet chosen"
+
+
+def test_a_model_and_its_vectors_stay_one_object_and_are_stored_once(topics):
+    model = small(topics, epochs=1, vector_size=100)
+    twin, vectors = repickled((model, model.wv))
+    assert twin.wv is vectors
+    assert len(pickle.dumps(model)) < 2.5 * model.wv.vectors.nbytes
 
 
 def test_a_shallow_copy_shares_the_vectors_but_not_the_tokenizer(topics):

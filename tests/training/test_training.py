@@ -234,9 +234,10 @@ def test_window_batching_keeps_a_graphs_communities_as_close_as_the_textbook_doe
     def closeness(batching):
         model = small(steps, sg=1, hs=hs, negative=0 if hs else 5, batching=batching)
         vectors = model.wv.get_normed_vectors()[np.argsort(model.wv.index_to_key)]
-        return np.mean([block @ block.T for block in vectors.reshape(10, 30, -1)])
+        nearest = np.argsort(-vectors @ vectors.T)[:, 1:30]
+        return np.mean(nearest // 30 == np.arange(300)[:, None] // 30)
 
-    assert closeness("window") > closeness("pair") - 0.02
+    assert closeness("window") > closeness("pair") - 0.015
 
 
 def test_a_rising_rate_gets_a_warning(topics):
@@ -295,3 +296,21 @@ def test_the_output_vectors_are_padded_only_once(topics):
     for _ in range(3):
         model.train(topics[:9])
         assert np.shares_memory(first, model.syn1neg)
+
+
+@pytest.mark.parametrize("wrapped", [False, True])
+@pytest.mark.parametrize("method", ["train", "measure"])
+def test_ctrl_c_leaves_the_model_with_what_it_has_learned(topics, monkeypatch, method, wrapped):
+    def interrupted(backend, *arguments):
+        real(backend, *arguments)
+        if wrapped:  # as when it comes during a call into compiled code
+            raise SystemError from KeyboardInterrupt()
+        raise KeyboardInterrupt
+
+    model, real = small(vector_size=15), getattr(cpu.CpuBackend, method)
+    model.build_vocab(topics)
+    before = model.wv.vectors.copy()
+    monkeypatch.setattr(cpu.CpuBackend, method, interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        model.train(topics)
+    assert (model.wv.vectors != before).any(axis=1).all()

@@ -22,9 +22,9 @@ _OUTPUTS, _TREE = MODEL_PREFIX + "outputs", MODEL_PREFIX + "tree"
 _LOSSES = ("loss_history", "fixed_sample_losses")
 HISTORY = (
     *("running_training_loss", "min_alpha_yet_reached", "total_train_time", "train_count"),
-    *("corpus_count", "corpus_total_words", "effective_min_count"),
+    *("corpus_count", "corpus_total_words", "effective_min_count", "passes_trained"),
 )
-ARCHIVED = frozenset({*SETTING_NAMES, *_LOSSES, *HISTORY, "wv", "_output", "text_pipeline"})
+ARCHIVED = frozenset({*SETTING_NAMES, *_LOSSES, *HISTORY, "_output"})
 
 
 def pack_model(model: ModelState) -> Archive:
@@ -40,7 +40,6 @@ def pack_model(model: ModelState) -> Archive:
             archive.tensors[_TREE] = output.tree.children
     archive.tensors |= {MODEL_PREFIX + name: tensor for name, tensor in text.tensors.items()}
     archive.metadata |= text.metadata | {"kind": "model", "model": about}
-    archive.metadata["model_attributes"] = {"encoding": model.encoding}
     return archive
 
 
@@ -82,13 +81,10 @@ def unpack_model(archive: Archive, model: ModelState) -> None:
     """Fill a new model."""
     expect_kind(archive, "model")
     tensors = {name.removeprefix(MODEL_PREFIX): value for name, value in archive.tensors.items()}
-    attributes = dict(archive.metadata.get("model_attributes", {}))
-    encoding = attributes.pop("encoding", TextPipeline.encoding)
-    vars(model).update(attributes)
-    model.text_pipeline = TextPipeline.from_archive(Archive(tensors, archive.metadata))
-    model.encoding = encoding
-    model.apply_settings(Settings(**archive.metadata["model"]["settings"]))
     model.wv = KeyedVectors.from_archive(archive)
+    model.text_pipeline = TextPipeline.from_archive(Archive(tensors, archive.metadata))
+    vars(model).update(archive.metadata.get("model_attributes", {}))
+    model.apply_settings(Settings(**archive.metadata["model"]["settings"]))
     model.set_output_layer(_unpack_output(archive, model.wv.index_to_key))
     _unpack_history(archive, model)
 

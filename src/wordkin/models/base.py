@@ -3,18 +3,20 @@
 import os
 import threading
 import time
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import PathLike
+from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.tables import EventLog
+from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import NoPairsError, SettingsError, TrainingError, warn
 from wordkin.models import archive as model_archive
@@ -25,12 +27,15 @@ from wordkin.storage.storable import naming
 from wordkin.training import memory
 from wordkin.training.checkpoints import Checkpoints
 from wordkin.training.trainer import Trainer
+from wordkin.vectors import KeyedVectors
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import CountedCorpus
     from wordkin.training.backends.ray.corpus import ClusterCorpus
 
-_TURNS: WeakKeyDictionary[Any, Any] = WeakKeyDictionary()  # a lock in a model could not be copied
+_TURNS: dict[int, Any] = {}  # each model's lock, which could not be copied as a part of it
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_TURNS.clear)  # their holders are not in the child
 
 
 @dataclass
@@ -40,10 +45,10 @@ class ReadCorpus:
     source: Source
     counted: "CountedCorpus | ClusterCorpus"
     rarest_word: int = 1  # a promise that no rarer token is in the vocabulary
+    is_final: bool = False  # reading the source again would be wasted, or give something else
 
 
 class Model(ModelState):
-    archived = model_archive.ARCHIVED
     comment: Any = None
     compute_loss = False
 
@@ -56,7 +61,9 @@ class Model(ModelState):
     @property
     def _turn(self) -> Any:
         """Threads that train one model take turns."""
-        return _TURNS.setdefault(self, threading.RLock())
+        if (lock := _TURNS.setdefault(id(self), new := threading.RLock())) is new:
+            weakref.finalize(self, _TURNS.pop, id(self), None)
+        return lock
 
     def fit(self, source: Any, *, update: bool = False) -> Self:
         """Read a corpus once, choose its words, and train. `update` adds to the words there are.
@@ -77,8 +84,11 @@ class Model(ModelState):
     def read_corpus(self, source: Source) -> Iterator[ReadCorpus]:
         """The first step of `fit`. Inside the block, no other thread trains this model."""
         with self._turn:
-            how = self.text_pipeline, self.settings, self.train_count > 0
-            with self.get_placement().read(source, *how) as counted:
+            pipeline, takes_tokens = self.text_pipeline, self.train_count > 0
+            with self.get_placement().read(
+                source, pipeline, self.settings, takes_tokens
+            ) as counted:
+                self.phrases = pipeline.phrases  # it may have learned them
                 yield ReadCorpus(source, counted)
 
     def learn_words(
@@ -94,8 +104,7 @@ class Model(ModelState):
         self.corpus_count = counted.sentences
         if not (update or trim_rule or self._trim_rule):
             corpus.rarest_word = self.effective_min_count
-        if isinstance(corpus.source.sentences, EventLog):
-            self.wv.keys_are_ids = True
+        self.wv.keys_are_ids |= isinstance(corpus.source.sentences, EventLog)
 
     def _set_vocabulary(
         self,
@@ -128,6 +137,7 @@ class Model(ModelState):
             warn("every word is frozen, so training changes only the output vectors")
         encoded = corpus.counted.into_rows(self.wv.key_to_index, corpus.rarest_word)
         self._check_rows(getattr(encoded, "ids", None))
+        self.wv.keys_are_ids |= isinstance(corpus.source.sentences, EventLog)
         checkpoints = checkpoints or self._checkpoints
         self._checkpoints, self._start, self.running_training_loss = None, None, 0.0
         hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
@@ -181,16 +191,27 @@ class Model(ModelState):
         return model
 
     def _file_content(self) -> Archive:
-        archive, own = self.to_archive(), {*vars(self._blank()), *self._TRANSIENT, "_start"}
-        names = ["comment", "compute_loss", *(name for name in vars(self) if name not in own)]
+        archive, own = self.to_archive(), {*vars(self._blank()), *self._TRANSIENT, *dir(Model)}
+        names = ["comment", "compute_loss", "encoding"]
+        names += (name for name in vars(self) if name not in own)
         added = model_archive.storable({name: getattr(self, name) for name in names})
-        archive.metadata["model_attributes"] |= added
+        archive.metadata["model_attributes"] = added
         return archive
 
+    @property
+    def archived(self) -> frozenset[str]:  # type: ignore[override]
+        return model_archive.ARCHIVED | (
+            {"tokenizer"} if type(self.tokenizer) is Tokenizer else set()
+        )
+
     def _archives_exactly(self) -> bool:
-        stored, parts = self.text_pipeline.stored, filter(None, [self.phrases])
-        is_stored = self.tokenizer in (None, stored) and stored == self.wv.tokenizer
-        return is_stored and all(part.is_all_archived() for part in (self.wv, *parts))
+        return isinstance(self.wv, KeyedVectors) and isinstance(self.phrases, FrozenPhrases | None)
+
+    def _pickle_content(self) -> Archive:
+        """`wv` is pickled beside it, so that it stays one object with any other reference to it."""
+        archive = self.to_archive()
+        archive.tensors["vectors"] = archive.tensors["vectors"][:, :0]
+        return archive
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None, *, rethrow: bool = False) -> Self:

@@ -31,13 +31,13 @@ def allocate(model: ModelState, words: list[Key], counts: Counts, start: Start |
     settings = model.settings
     check_memory(model.get_placement().own_share(settings), len(words))
     model.wv.set_rows(words, random_inputs(len(words), settings.vector_size, settings.seed))
-    model.wv.expandos = {"count": counts}
+    model.wv.expandos, model.wv.keys_are_ids = {"count": counts}, False
     model.wv.vectors_lockf = np.ones(1, np.float32)
     tree = Tree.from_counts(counts) if settings.hs else None
     model.set_output_layer(
         OutputLayer.zeros(words, settings.vector_size, bool(settings.negative), tree)
     )
-    model.loss_history, model.fixed_sample_losses = [], []
+    model.loss_history, model.fixed_sample_losses, model.passes_trained = [], [], 0
     if start is not None:
         _apply_start(model.wv, start)
 

@@ -15,7 +15,7 @@ from wordkin.vectors import KeyedVectors
 from wordkin.vectors.store import plain_key
 
 _SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas", "rate_rule")]
-_HISTORY = ("comment", "compute_loss", *HISTORY)
+_HISTORY = {"comment", "compute_loss", *HISTORY} - {"passes_trained"}
 _DERIVED = ("code", "point", "sample_int")  # what gensim works out from the counts
 _GENSIM_SENTENCE = 10_000  # gensim trains no longer sentence
 

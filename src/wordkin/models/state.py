@@ -1,15 +1,16 @@
 """What a model holds: its settings, its treatment of text, its two layers and its history."""
 
-import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wordkin.core.settings import SETTING_NAMES, Settings
+from wordkin.core.settings import SETTING_NAMES, RateRule, Settings
 from wordkin.core.types import Counts, Floats, Key
+from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.corpus.pipeline import TextPipeline
+from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import TrainingError
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
@@ -17,13 +18,6 @@ from wordkin.storage.storable import Storable
 from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.store import renamed
-
-
-def _of_pipeline(name: str) -> Any:
-    return property(
-        lambda model: getattr(model.text_pipeline, name),
-        lambda model, value: setattr(model.text_pipeline, name, value),
-    )
 
 
 class ModelState(Storable):
@@ -39,7 +33,16 @@ class ModelState(Storable):
     epochs: int
     seed: int
     workers: int
-    replicas: int | None = None  # a pickled model may be older than this setting
+    tokenizer: Splitter | None
+    phrases: FrozenPhrases | None
+    encoding: str
+    _learns_phrases: bool
+    _lost_tokenizer: bool
+    # A pickled model may be older than these.
+    replicas: int | None = None
+    rate_rule: RateRule = "flat"
+    fixed_sample_losses: Sequence[float] = ()
+    passes_trained = 0
 
     # Not part of a saved or pickled model.
     callbacks: Sequence[Any] = ()
@@ -49,22 +52,20 @@ class ModelState(Storable):
     raw_vocab: Mapping[Key, int] = {}
     _TRANSIENT: tuple[str, ...] = ("callbacks", "progress", "device", "ray", "raw_vocab")
 
-    tokenizer, phrases, encoding = map(_of_pipeline, ("tokenizer", "phrases", "encoding"))
     iter = renamed("iter", "epochs")
     most_similar = renamed("most_similar", "wv.most_similar")
     similarity = renamed("similarity", "wv.similarity")
 
     def __init__(self, settings: Settings, text_pipeline: TextPipeline | None = None) -> None:
         self.apply_settings(settings)
-        self.text_pipeline = text_pipeline or TextPipeline()
         self.wv = KeyedVectors(settings.vector_size)
         """The words and their vectors: a [KeyedVectors][wordkin.KeyedVectors]."""
-        self.wv.tokenizer = self.text_pipeline.stored
+        self.text_pipeline = text_pipeline or TextPipeline()
         self._output: OutputLayer | None = None
 
         self.loss_history: list[float] = []
         """Each epoch's mean loss of a prediction, as it was met during training."""
-        self.fixed_sample_losses: list[float] = []
+        self.fixed_sample_losses = []
         """The mean loss after each epoch on the same sample of windows, so that epochs compare."""
         self.running_training_loss = self.total_train_time = 0.0
         self.min_alpha_yet_reached = settings.alpha
@@ -74,21 +75,17 @@ class ModelState(Storable):
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self._TRANSIENT}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "wv" in state and "text_pipeline" not in state:  # release 0.1.0 pickled it
-            state["text_pipeline"] = TextPipeline(
-                *(state.pop("tokenizer"), state["wv"].tokenizer, state.pop("phrases")),
-                *(state.pop("_learns_phrases", False), state.pop("encoding", "utf-8")),
-                state.pop("_lost_tokenizer"),
-            )
-            state.pop("_reads_once", None)
-            state = {"fixed_sample_losses": [], "rate_rule": "flat"} | state
-        vars(self).update(state)
+    @property
+    def text_pipeline(self) -> TextPipeline:
+        """The treatment of text as it is now. Like the settings, its parts are plain attributes."""
+        parts = self.tokenizer, self.wv.tokenizer, self.phrases, self._learns_phrases
+        return TextPipeline(*parts, self.encoding, self._lost_tokenizer)
 
-    def __copy__(self) -> Self:
-        twin = super().__copy__()
-        twin.text_pipeline = copy.copy(self.text_pipeline)  # its parts pass for plain attributes
-        return twin
+    @text_pipeline.setter
+    def text_pipeline(self, pipeline: TextPipeline) -> None:
+        self.tokenizer, self.wv.tokenizer = pipeline.tokenizer, pipeline.stored
+        self.phrases, self._learns_phrases = pipeline.phrases, pipeline.learns_phrases
+        self.encoding, self._lost_tokenizer = pipeline.encoding, pipeline.lost_tokenizer
 
     @property
     def settings(self) -> Settings:

@@ -129,11 +129,13 @@ class Word2Vec(Model):
         if sentences is None and corpus_file is None:
             return
         methods = type(self).build_vocab, type(self).train
-        if methods == (Word2Vec.build_vocab, Word2Vec.train) and not self._gensim_hooks():
+        if methods == _OWN_METHODS and not self._gensim_hooks():
             Model.fit(self, Source(sentences, corpus_file))
         else:  # a subclass expects its own methods to be called, as gensim calls them
             source: dict[str, Any] = {"corpus_iterable": sentences, "corpus_file": corpus_file}
             self.build_vocab(**source, trim_rule=trim_rule)
+            if self._counted:
+                self._counted.is_final = True
             self.train(**source, total_examples=self.corpus_count, epochs=self.epochs)
 
     @classmethod
@@ -215,7 +217,7 @@ class Word2Vec(Model):
         last, self._counted = self._counted, None
         if last and not last.source.is_same(source):
             last = None
-        if last and source.is_read_once():
+        if last and (last.is_final or source.is_read_once()):
             yield last
             return
         with self.read_corpus(source) as corpus:
@@ -326,3 +328,6 @@ class Word2Vec(Model):
             prediction.log_likelihood(known_rows(self.wv, words), *model) for words in sentences
         )
         return np.fromiter(scores, np.float32)
+
+
+_OWN_METHODS: Any = Word2Vec.build_vocab, Word2Vec.train  # before anyone patches them

@@ -78,17 +78,12 @@ class Storable:
     def _file_content(self) -> Archive:
         return self.to_archive()
 
+    def _pickle_content(self) -> Archive:
+        return self.to_archive()
+
     def _archives_exactly(self) -> bool:
         """False if `from_archive` would give back something else, as after edits by hand."""
         return True
-
-    def _pickles_natively(self) -> bool:
-        ours = getattr(importlib.import_module("wordkin"), type(self).__name__, None)
-        return ours is type(self) and self._archives_exactly()
-
-    def is_all_archived(self) -> bool:
-        """Whether its archive alone brings this object back."""
-        return self._pickles_natively() and self.__getstate__().keys() <= self.archived
 
     def __getstate__(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -98,8 +93,10 @@ class Storable:
 
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         """Users' subclasses, and objects that no file can hold, are pickled as they stand."""
+        name = type(self).__name__
+        is_ours = getattr(importlib.import_module("wordkin"), name, None) is type(self)
         try:
-            archive = self.to_archive() if self._pickles_natively() else None
+            archive = self._pickle_content() if is_ours and self._archives_exactly() else None
         except WordkinError:
             archive = None
         if archive is None:
@@ -107,7 +104,7 @@ class Storable:
         rest = {k: v for k, v in self.__getstate__().items() if k not in self.archived}
         return (
             unpickle,
-            (type(self).__name__, FORMAT_VERSION, archive.tensors, archive.metadata),
+            (name, FORMAT_VERSION, archive.tensors, archive.metadata),
             rest,
         )
 

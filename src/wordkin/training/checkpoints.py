@@ -140,6 +140,7 @@ class Checkpoints:
                 f"cannot resume: {self.path} was made with {difference}. Repeat the first "
                 "command exactly, or name another checkpoint."
             )
+        self._run = saved["run"]
         return archive, Position(**saved["position"])
 
     def is_due(self) -> bool:

@@ -55,7 +55,9 @@ class Progress:
         return self._bar.make_tasks_table(self._bar.tasks)
 
     def _describe(self, done: float, loss: float) -> str:
-        pace = max(done - self._done_before, 1e-9) / max(time.monotonic() - self._started, 1e-9)
+        if done <= self._done_before:  # a run that resumes at an epoch's end
+            return f"loss {loss:.4f}"
+        pace = (done - self._done_before) / max(time.monotonic() - self._started, 1e-9)
         left = timedelta(seconds=round(min((self._epochs - done) / pace, 1e9)))
         return f"{pace * self._words_per_epoch / 1e6:.2f}M words/s  loss {loss:.4f}  {left} left"
 

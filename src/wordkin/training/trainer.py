@@ -4,7 +4,7 @@ import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
 
 import numpy as np
@@ -28,10 +28,11 @@ WATCHED_ROWS = 64  # the most frequent words diverge first
 
 class Trainable(Protocol):
     loss_history: list[float]
-    fixed_sample_losses: list[float]
+    fixed_sample_losses: Sequence[float]
     running_training_loss: float
     min_alpha_yet_reached: float
     train_count: int
+    passes_trained: int
 
     @property
     def settings(self) -> Settings: ...
@@ -81,7 +82,7 @@ class Trainer:
         self._callbacks, self._checkpoints = callbacks, checkpoints
         self._settings, self._position = model.settings, Position()
         self._weights = model.get_weights()
-        self._run, self._subsamples = model.train_count, True
+        self._run, self._subsamples, self._is_stored = model.train_count, True, True
         self._deliver_signal: Callable[[], None] = lambda: None
 
     def run(self, show_progress: bool) -> tuple[int, int]:
@@ -104,6 +105,7 @@ class Trainer:
                 self._deliver_signal = stack.enter_context(self._checkpoints.holding_signals())
             progress = Progress(show_progress, epochs, self._corpus.words, self._done())
             stack.enter_context(progress)
+            stack.enter_context(self._surviving_ctrl_c())
             self._call("on_train_begin")
             while self._position.epoch < self._model.settings.epochs:
                 if not self._position.offset:  # else the epoch began before a checkpoint
@@ -115,11 +117,27 @@ class Trainer:
                 self._checkpoints.write(self._model.to_archive(), self._position)
         return self._position.words, self._position.epoch * self._corpus.words
 
+    @contextmanager
+    def _surviving_ctrl_c(self) -> Iterator[None]:
+        """In a notebook the model lives on, with what it has learned."""
+        try:
+            yield
+        except (KeyboardInterrupt, SystemError) as error:
+            cause: BaseException = error
+            while isinstance(cause, SystemError) and cause.__cause__:  # Numba wraps it so
+                cause = cause.__cause__
+            if not self._is_stored:
+                self._backend.close()
+                self._backend.store(self._weights)
+            if cause is error:
+                raise
+            raise cause from None
+
     def _open_backend(self) -> Backend:
         settings = self._settings
         if not self._subsamples:
             settings = dataclasses.replace(settings, sample=0)
-        earlier = max(len(self._model.loss_history) - self._position.epoch, 0)
+        earlier = self._model.passes_trained - self._position.epoch
         if is_short(self._corpus.length * settings.epochs, len(self._weights.counts)):
             earlier += LONG_RUN  # it is one of many batches, and no pass over the corpus
         architecture, longest = self._model.get_architecture(), self._corpus.longest_sentence
@@ -142,29 +160,26 @@ class Trainer:
             self._take_changes()
         position, length = self._position, self._corpus.length
         chunks = self._chunks(position.epoch, position.offset)
-        try:
-            while position.offset < length:
-                for outcome in self._backend.train(chunks, ROUND_SECONDS):
-                    position.offset = min(position.offset + self._backend.chunk_length, length)
-                    position.loss += outcome.loss
-                    position.predictions += outcome.predictions
-                    position.words += outcome.words
-                self._check_values(WATCHED_ROWS)
-                progress.update(self._done(), position.mean_loss)
-                if self._checkpoints and self._checkpoints.is_due():
-                    self._store()
-                    self._checkpoints.write(self._model.to_archive(), position)
-                    self._deliver_signal()
-        except KeyboardInterrupt:  # in a notebook the model lives on, with what it has learned
-            self._backend.close()
-            self._backend.store(self._weights)
-            raise
+        while position.offset < length:
+            self._is_stored = False
+            for outcome in self._backend.train(chunks, ROUND_SECONDS):
+                position.offset = min(position.offset + self._backend.chunk_length, length)
+                position.loss += outcome.loss
+                position.predictions += outcome.predictions
+                position.words += outcome.words
+            self._check_values(WATCHED_ROWS)
+            progress.update(self._done(), position.mean_loss)
+            if self._checkpoints and self._checkpoints.is_due():
+                self._store()
+                self._checkpoints.write(self._model.to_archive(), position)
+                self._deliver_signal()
         if self._callbacks or position.epoch + 1 == self._settings.epochs:
             self._store()
         sample_loss = self._backend.measure().mean_loss
         self._position = Position(position.epoch + 1, words=position.words)
         self._model.loss_history.append(position.mean_loss)
-        self._model.fixed_sample_losses.append(sample_loss)
+        self._model.fixed_sample_losses = [*self._model.fixed_sample_losses, sample_loss]
+        self._model.passes_trained += 1
         self._model.running_training_loss += position.loss
         last_chunk = next(self._chunks(position.epoch, length - 1))
         self._model.min_alpha_yet_reached = last_chunk.last_rate
@@ -189,6 +204,7 @@ class Trainer:
     def _store(self) -> None:
         self._check_values()
         self._backend.store(self._weights)
+        self._is_stored = True
 
     def _check_sentences(self) -> None:
         if self._corpus.longest_sentence == 0:

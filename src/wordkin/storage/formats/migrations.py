@@ -19,6 +19,7 @@ def _to_version_2(metadata: Metadata, tensor_names: set[str]) -> None:
     if model := metadata.get("model"):
         metadata["text"] = {"tokenizer": model.pop("tokenizer"), "learns_phrases": False}
         model["fixed_sample_losses"], model["settings"]["rate_rule"] = [], "flat"
+        model["passes_trained"] = len(model["loss_history"])
 
 
 _STEPS: list[Callable[[Metadata, set[str]], None]] = [_to_version_2]
