@@ -23,17 +23,12 @@ class Curve(NamedTuple):
     pivot: float  # the uses at which the pace is 1
     slope: float
     fastest: float
-    long_run: int = LONG_RUN
-    stays_slow: bool = False  # paces below 1 do not fade
 
     def paces(self, uses: Doubles, passes: int) -> Floats:
         """`uses` are those of one pass."""
-        passes = min(passes, self.long_run)
+        strength = np.clip(math.log(LONG_RUN / passes, LONG_RUN / SHORT_RUN), 0, 1)
         paces = (np.maximum(uses * passes, 1) / self.pivot) ** -self.slope
-        paces = paces.clip(SLOWEST, self.fastest)
-        strength = min(1.0, math.log(self.long_run / passes, self.long_run / SHORT_RUN))
-        faded = paces**strength
-        return (np.minimum(faded, paces) if self.stays_slow else faded).astype(np.float32)
+        return (paces.clip(SLOWEST, self.fastest) ** strength).astype(np.float32)
 
 
 FLAT = Curve(1, 0, 1)
@@ -41,10 +36,9 @@ FLAT = Curve(1, 0, 1)
 _CURVES = {
     (True, False): (Curve(9_000, 0.25, 2), Curve(20_000, 0.5, 4)),
     (True, True): (Curve(9_000, 0.25, 4), Curve(90_000, 0.5, 4)),
-    # The default rate is too high for busy rows, however long the run.
-    (False, False): (Curve(1_000, 0.25, 2, stays_slow=True),) * 2,
-    # A window's inputs see each other's steps on a node, which diverges if the node is paced.
-    (False, True): (Curve(5_000, 0.25, 3, long_run=5), FLAT),
+    (False, False): (Curve(1_000, 0.25, 2), Curve(1_000, 0.25, 2)),
+    # Paced inputs gain only in one epoch, and the window kernel cannot pace these outputs.
+    (False, True): (FLAT, FLAT),
 }
 
 
