@@ -90,7 +90,7 @@ def products(backend: CpuBackend, chunk: Chunk, skipgram: bool) -> int:
     """How often an input meets an output row. Padding and CBOW's mean do not count."""
     words, examples, _ = backend.examples(chunk)
     if isinstance(backend.scheme, ByBlocks):
-        blocks, _, noise, _ = backend.scheme.choose(chunk, words, examples)
+        blocks, _, noise = backend.scheme.choose(chunk, words, examples)
         sizes, steps = blocks[..., SIZE], len(noise) // len(blocks)
         return steps * int(sizes.sum() + np.count_nonzero(sizes) * noise.shape[1])
     decisions, starts = backend.scheme.choose(chunk, words, examples)

@@ -119,7 +119,8 @@ def test_typing_leads_to_neighbours_a_map_and_a_path_and_back(page, address, mod
     page.goto(address)
     expect(page.locator("#map .scatterlayer .point")).to_have_count(50)
     expect(page.locator("#loss .scatterlayer .point")).to_have_count(3)
-    assert page.evaluate("document.querySelector('#loss .plot').data[0].y") == model.loss_history
+    curve = page.evaluate("document.querySelector('#loss .plot').data[0].y")
+    assert curve == model.fixed_sample_losses
 
     page.keyboard.type("2_")
     offered = [word for word in model.wv.index_to_key if word.startswith("2_")]

@@ -161,6 +161,7 @@ def test_walks_in_far_apart_blocks_equal_the_reference():
     assert (np.diff(blocks[0, :, 0]) > 20).all()
     inputs, outputs, _ = train_reference(sentences, backend, weights, settings, chunk)
     backend.train(iter([chunk]), 60)
+    backend.store(weights)
     np.testing.assert_allclose(weights.input.matrix, inputs, atol=2e-4)
     np.testing.assert_allclose(weights.output.matrix, outputs, atol=2e-4)
 

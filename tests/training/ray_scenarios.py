@@ -181,7 +181,7 @@ def test_the_command_resumes_a_lost_drivers_run(cluster, corpus, tmp_path, monke
     )
     assert done.returncode == 0, done.stderr
     assert "epoch 1/2" not in done.stderr
-    assert f"loss {local.loss_history[1]:.4f}" in done.stderr
+    assert f"loss {local.fixed_sample_losses[1]:.4f}" in done.stderr
     assert_same_model(Word2Vec.load(tmp_path / "out"), local)
 
 

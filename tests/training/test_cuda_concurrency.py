@@ -65,15 +65,15 @@ def test_without_damping_they_diverge(monkeypatch, model):
 
 
 @pytest.mark.parametrize("hs", [0, 1])
-def test_a_graphs_communities_stay_as_close_as_on_the_cpu(cuda, hs):
-    def closeness(device):
+def test_a_graphs_communities_stay_as_close_as_in_the_textbook(cuda, hs):
+    def closeness(**options):
         """Inside a community, less that of any two nodes."""
-        model = small(walks(300, 30, 3000), sg=1, hs=hs, negative=0 if hs else 5, device=device)
+        model = small(walks(300, 30, 3000), sg=1, hs=hs, negative=0 if hs else 5, **options)
         vectors = model.wv.get_normed_vectors()[np.argsort(model.wv.index_to_key)]
         inside = np.mean([block @ block.T for block in vectors.reshape(10, 30, -1)])
         return inside - np.mean(vectors @ vectors.T)
 
-    assert closeness("cuda") > closeness("cpu") - 0.02
+    assert closeness(device="cuda") > closeness(batching="pair") - 0.02
 
 
 @pytest.mark.parametrize("name", devices.CUDA)
