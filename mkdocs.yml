@@ -26,6 +26,7 @@ nav:
   - migrating.md
   - Training:
       - training.md
+      - subwords.md
       - tokenizers.md
       - tables.md
       - phrases.md

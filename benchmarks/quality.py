@@ -4,7 +4,8 @@
     python benchmarks/quality.py clicks --trials workers=1 workers=64
 
 A trial is a list of Word2Vec's arguments, with commas. It may also have library=gensim, or
-add_outputs=1 to score the sum of both layers. Nothing is timed, and one worker is the default.
+add_outputs=1 to score the sum of both layers; with max_n it is for FastText. Nothing is timed, and
+one worker is the default.
 """
 
 import argparse
@@ -35,7 +36,7 @@ def arguments_of(trial: str) -> dict[str, Any]:
 def run(task: Task, **given: Any) -> Score:
     library = {"wordkin": wordkin, "gensim": gensim.models}[given.pop("library", "wordkin")]
     adds_outputs = given.pop("add_outputs", False)
-    model = library.Word2Vec(
+    model = (library.FastText if "max_n" in given else library.Word2Vec)(
         corpus_file=str(task.corpus), **{"min_count": task.min_count, "workers": 1} | given
     )
     if adds_outputs:

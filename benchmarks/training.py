@@ -3,8 +3,9 @@
     python benchmarks/training.py CORPUS
 
 CORPUS is plain text with one sentence a line. gensim runs in each of its two modes, and the
-faster one is the measure. The quality columns use gensim's English test sets. The side
-wordkin-baseline is another version's `src` folder, named by --baseline.
+fastest peer is the measure. The quality columns use gensim's English test sets. The side
+wordkin-baseline is another version's `src` folder, named by --baseline. With --subwords each
+side saves its whole model, and the rated pairs include unseen words.
 """
 
 import argparse
@@ -33,10 +34,14 @@ WARM_UP_BYTES, WARM_UP_EPOCHS = 1_000_000, 20  # long enough to need every kerne
 
 GENSIM = """
 import json, sys
+from gensim.models.fasttext import FastText, save_facebook_model
 from gensim.models.word2vec import LineSentence, Word2Vec
 corpus, output, side, settings = sys.argv[1:]
 source = {"corpus_file": corpus} if side == "gensim-file" else {"sentences": LineSentence(corpus)}
-Word2Vec(**source, **json.loads(settings)).wv.save_word2vec_format(output, binary=True)
+if "bucket" in settings:
+    save_facebook_model(FastText(**source, **json.loads(settings)), output)
+else:
+    Word2Vec(**source, **json.loads(settings)).wv.save_word2vec_format(output, binary=True)
 """
 
 QUALITY = """
@@ -56,18 +61,21 @@ def command(
     (sg, hs), (architecture, loss) = MODELS[model], model.split("-")
     given = {name: getattr(options, name) for name in SETTINGS} | {"seed": seed}
     given["negative"] *= not hs
-    if side == "fasttext":  # with its own rate, 0.05, and no subwords
+    if side == "fasttext":  # with its own rate, 0.05
         flags = "-dim {dim} -epoch {epochs} -ws {window} -neg {negative} -t {sample} -seed {seed}"
-        flags += f" -thread {options.threads} -loss {'hs' if hs else 'ns'} -maxn 0 -verbose 0"
+        flags += f" -thread {options.threads} -loss {'hs' if hs else 'ns'} -verbose 0"
+        flags += f" -bucket {options.buckets}" if options.subwords else " -maxn 0"
         files = ["-input", options.corpus, "-output", output.with_suffix("")]
         return ["fasttext", architecture, *files, *flags.format(**given).split()]
     given["workers"] = given.pop("threads")
     if side.startswith("gensim"):
         given |= {"alpha": options.gensim_alpha}
+        given |= {"bucket": options.buckets} if options.subwords else {}
         given.update(vector_size=given.pop("dim"), sg=sg, hs=hs)
         return [sys.executable, "-c", GENSIM, options.corpus, output, side, json.dumps(given)]
     flags = [f"--{name}={value}" for name, value in given.items() if value or name != "negative"]
     flags += [f"--model={architecture}", f"--loss={loss}", "--quiet"]
+    flags += ["--subwords", f"--buckets={options.buckets}", "--to=native"] * options.subwords
     builds = {"wordkin-avx2": AVX2, "wordkin-baseline": ["env", f"PYTHONPATH={options.baseline}"]}
     build = builds.get(side, [])
     return [*build, *WORDKIN, "train", options.corpus, "-o", output, *flags]
@@ -92,24 +100,27 @@ def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace)
 
     usages: dict[str, list[Usage]] = {side: [] for side in sides}
     scores: dict[str, list[list[float]]] = {side: [] for side in sides}
+    sizes = dict.fromkeys(sides, 0)
     for seed in range(1, options.repeats + 1):
         for side in sides if seed <= (options.peer_repeats or seed) else ours:
             usages[side].append(run_process(command(side, model, output, seed, options)))
             vectors = output.with_suffix(".vec") if side == "fasttext" else output
+            vectors, sizes[side] = output if options.subwords else vectors, output.stat().st_size
             scores[side].append(quality(vectors, options.pairs))
             print(model, side, usages[side][-1], scores[side][-1], file=sys.stderr)
 
     seconds = {side: statistics.median(run.seconds for run in usages[side]) for side in sides}
-    gensim = min((seconds[side] for side in sides if side.startswith("gensim")), default=0)
+    peer = min((seconds[side] for side in sides if side not in ours), default=0)
     return [
         [
             model,
             library_name(side, options.gensim_alpha),
             str(options.epochs),
             f"{seconds[side]:.1f}",
-            f"{gensim / seconds[side]:.1f}" if gensim else "",
+            f"{peer / seconds[side]:.1f}" if peer else "",
             *(f"{statistics.fmean(runs):.3f}" for runs in zip(*scores[side], strict=True)),
             f"{max(run.peak_mb for run in usages[side]):.0f}",
+            *[f"{sizes[side] / 1e6:.1f}"] * options.subwords,
         ]
         for side in sides
     ]
@@ -123,6 +134,8 @@ def main() -> None:
     for name, default in SETTINGS.items():
         parser.add_argument(f"--{name}", type=type(default), default=default)
     parser.add_argument("--repeats", type=int, default=1, help="seeds: median time, mean scores")
+    parser.add_argument("--subwords", action="store_true")
+    parser.add_argument("--buckets", type=int, default=2_000_000)
     parser.add_argument("--baseline", type=Path)
     parser.add_argument("--gensim-alpha", type=float, default=GENSIM_ALPHA)
     parser.add_argument("--pairs", type=Path, nargs="+", default=[], help="more rated pairs")
@@ -131,6 +144,7 @@ def main() -> None:
 
     rows = [["Model", "Library", "Epochs", "Seconds", "Times faster"]]
     rows[0] += ["Analogy", "WS-353", "SimLex", *(path.stem for path in options.pairs), "Peak MB"]
+    rows[0] += ["File MB"] * options.subwords
     with tempfile.TemporaryDirectory() as folder, options.corpus.open("rb") as corpus:
         sample = Path(folder, "sample.txt")
         sample.write_bytes(corpus.read(WARM_UP_BYTES).rpartition(b" ")[0])

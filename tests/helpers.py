@@ -21,10 +21,10 @@ def name_of(model):
     return f"sg{model['sg']}-hs{model['hs']}-neg{model['negative']}"
 
 
-def small(*corpus, **settings):
+def small(*corpus, kind=Word2Vec, **settings):
     """Every test shares one dimension, and so one compiled kernel."""
     defaults = {"vector_size": 16, "min_count": 1, "sample": 0, "workers": 1}
-    return Word2Vec(*corpus, **defaults | settings)
+    return kind(*corpus, **defaults | settings)
 
 
 def task_of(settings, longest_sentence):

@@ -19,13 +19,14 @@ def windows(sentences, radius):
                 yield target, context
 
 
-def update(inputs, outputs, context, groups, rate, sg, mean, paces):
+def update(inputs, outputs, context, groups, rate, sg, mean, paces, sizes=None):
     """One example. Each group of (row, label) is one step, which takes its sigmoids first.
 
-    `paces` are the input rows' and the output rows'.
+    `paces` are the input rows' and the output rows'. An input may be the mean of `sizes` rows.
     """
-    h = inputs[context] if sg else inputs[context].sum(axis=0, keepdims=True)
-    h = h / len(context) if mean and not sg else h
+    sizes = np.ones((1, len(context))) if sizes is None else np.array([sizes])
+    h = inputs[context] if sg else sizes @ inputs[context]
+    h = h / sizes.sum() if mean and not sg else h
     error, loss = np.zeros_like(h), 0.0
     is_stale = sg and rate * (h**2).sum() >= MAX_STALENESS
     batches = [[i] for i in range(len(h))] if is_stale else [list(range(len(h)))]
@@ -38,16 +39,16 @@ def update(inputs, outputs, context, groups, rate, sg, mean, paces):
             error[i] += g @ moved
             moved += np.outer(paces[1][rows] * g, h[i])
         np.add.at(outputs, rows, moved - outputs[rows])
-    error = error if sg or mean else error / len(context)
+    error = error if sg or mean else error / sizes.sum()
     np.add.at(inputs, context, error * paces[0][context, None])
     return loss
 
 
-def update_block(inputs, outputs, windows, noise, weight, rate, paces, share=1.0):
+def update_block(inputs, outputs, windows, noise, weight, rate, paces, share=1.0, bags=None):
     """One step of skip-gram on `windows` of (centre, context). The contexts count by `share`."""
-    centres = [centre for centre, _ in windows]
-    h, loss = inputs[centres], 0.0
-    chances = [sigmoid(outputs[context] @ inputs[centre]) for centre, context in windows]
+    rows = [[centre] if bags is None else bags[centre] for centre, _ in windows]
+    h, loss = np.array([inputs[bag].mean(axis=0) for bag in rows]), 0.0
+    chances = [sigmoid(outputs[context] @ h[b]) for b, (_, context) in enumerate(windows)]
     errors = np.zeros_like(h)
     for b, ((_, context), p) in enumerate(zip(windows, chances, strict=True)):
         g = share * rate * (1 - p)
@@ -60,7 +61,8 @@ def update_block(inputs, outputs, windows, noise, weight, rate, paces, share=1.0
     g = rate * w * (0 - p)
     errors += g.T @ outputs[noise]
     np.add.at(outputs, noise, paces[1][noise, None] * (g @ h))
-    np.add.at(inputs, centres, paces[0][centres, None] * errors)
+    for bag, error in zip(rows, errors, strict=True):
+        np.add.at(inputs, bag, paces[0][bag, None] * error)
     return loss - (w * np.log(1 - p)).sum()
 
 
@@ -73,7 +75,7 @@ def windows_in(block, words):
     ]
 
 
-def train_blocks(inputs, outputs, backend, chunk, negative, paces):
+def train_blocks(inputs, outputs, backend, chunk, negative, paces, bags=None):
     """Only the choice of windows and of noise words is taken from the back end."""
     words, examples, _ = backend.examples(chunk)
     blocks, _, noise = backend.scheme.choose(chunk, words, examples)
@@ -81,6 +83,21 @@ def train_blocks(inputs, outputs, backend, chunk, negative, paces):
     rates = np.linspace(*chunk[2:4], turns * (len(blocks) - 1), endpoint=False)
     for step, rate in enumerate(rates):
         chosen, weight = windows_in(blocks[step // turns], words), negative / noise[:turns].size
-        how = weight, rate, paces, 1 / turns
+        how = weight, rate, paces, 1 / turns, bags
         loss += update_block(inputs, outputs, chosen, noise[step], *how)
     return loss
+
+
+class Ring:
+    """The composed vectors of the positions in reach. Their rows take a change as they leave."""
+
+    def __init__(self, inputs, bags, words, paces):
+        self.inputs, self.bags, self.paces = inputs, [bags[word] for word in words], paces
+        self.now, self.before = np.zeros((len(words), inputs.shape[1])), {}
+
+    def hold(self, positions):
+        for at in [at for at in self.before if at not in positions]:
+            bag, change = self.bags[at], self.now[at] - self.before.pop(at)
+            np.add.at(self.inputs, bag, self.paces[bag, None] * change)
+        for at in [at for at in positions if at not in self.before]:
+            self.now[at] = self.before[at] = self.inputs[self.bags[at]].mean(axis=0)

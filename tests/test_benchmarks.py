@@ -186,6 +186,18 @@ def test_training(run):
     assert [row[1] for row in rows] == ["wordkin", "gensim-file, alpha 0.05"]
 
 
+def test_training_with_subwords(run):
+    options = "--models cbow-neg --dim 16 --epochs 1 --subwords --buckets 1000"
+    output = run(f"training.py news.txt --sides wordkin gensim-file fasttext {options}")
+    header = ["Model", "Library", "Epochs", "Seconds", "Times faster", *ENGLISH, "Peak MB"]
+    assert len(rows_of(output, [*header, "File MB"], labels=2)) == 3
+
+
+def test_facebook(run):
+    output = run("facebook.py --words 500 --buckets 100 --dim 16")
+    assert len(rows_of(output, ["Job", "File MB", "Seconds", "Private MB"])) == 3
+
+
 def test_vectors(run):
     from gensim import __version__
 

@@ -21,7 +21,8 @@ _NAMES_BY_MODULE = {
     "corpus.tokenizers": ["Tokenizer"],
     "errors": ["WordkinError", "WordkinWarning"],
     "models.interop": ["from_gensim", "to_gensim"],
-    "models": ["Word2Vec"],
+    "models": ["FastText", "Word2Vec"],
+    "models.fasttext": ["load_facebook_model", "load_facebook_vectors", "save_facebook_model"],
     "corpus.phrases": [
         "ENGLISH_CONNECTOR_WORDS",
         "FrozenPhrases",
@@ -30,7 +31,7 @@ _NAMES_BY_MODULE = {
         "npmi_scorer",
         "original_scorer",
     ],
-    "vectors": ["ApproximateIndex", "KeyedVectors", "load_vectors"],
+    "vectors": ["ApproximateIndex", "FastTextKeyedVectors", "KeyedVectors", "load_vectors"],
     "corpus.vocabulary": ["RULE_DEFAULT", "RULE_DISCARD", "RULE_KEEP"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
@@ -54,11 +55,16 @@ if TYPE_CHECKING:
     from wordkin.corpus.vocabulary import RULE_KEEP as RULE_KEEP
     from wordkin.errors import WordkinError as WordkinError
     from wordkin.errors import WordkinWarning as WordkinWarning
+    from wordkin.models import FastText as FastText
     from wordkin.models import Word2Vec as Word2Vec
     from wordkin.models.callbacks import CallbackAny2Vec as CallbackAny2Vec
+    from wordkin.models.fasttext import load_facebook_model as load_facebook_model
+    from wordkin.models.fasttext import load_facebook_vectors as load_facebook_vectors
+    from wordkin.models.fasttext import save_facebook_model as save_facebook_model
     from wordkin.models.interop import from_gensim as from_gensim
     from wordkin.models.interop import to_gensim as to_gensim
     from wordkin.vectors import ApproximateIndex as ApproximateIndex
+    from wordkin.vectors import FastTextKeyedVectors as FastTextKeyedVectors
     from wordkin.vectors import KeyedVectors as KeyedVectors
     from wordkin.vectors import load_vectors as load_vectors
 

@@ -56,6 +56,7 @@ class Report:
     classifier: Any = field(repr=False)  # the fitted pipeline, with its scaler
     _curves: list[RocCurve] = field(repr=False)
     unknown_texts: int = 0
+    unseen_tokens: int = 0  # whose vectors were made from their n-grams
 
     @property
     def auc(self) -> float:
@@ -244,4 +245,6 @@ def classify_texts(
     embedded.check_coverage(chose_tokenizer=tokenizer is not None)
     embedded.warn_of_unknown_texts()
     report = _fit_and_report(embedded.means, checked, split, classifier)
-    return replace(report, unknown_texts=embedded.unknown_texts)
+    return replace(
+        report, unknown_texts=embedded.unknown_texts, unseen_tokens=embedded.unseen_tokens
+    )

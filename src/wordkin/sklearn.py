@@ -12,7 +12,8 @@ from wordkin.core.types import Floats, PathLike
 from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, import_extra
-from wordkin.models import Word2Vec
+from wordkin.layers.ngrams import NGrams
+from wordkin.models import FastText, Word2Vec
 from wordkin.models.opening import load_model_or_vectors
 from wordkin.models.texts import Embedder
 from wordkin.vectors import KeyedVectors
@@ -51,11 +52,14 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
 
     A text is a string or a list of tokens. The settings are `Word2Vec`'s, but strings are split by
     the tokenizer "words" unless another is named, and one worker makes fits repeatable.
+    `subwords` trains a `FastText` with n-grams of `min_n` to `max_n`, for unseen words too.
 
     `pretrained` is a model, vectors or the path of either. Then nothing is trained, and of the
     other settings only `tokenizer` counts, in the place of the model's own. After `fit`, the model
     or the vectors are in `model_`.
     """
+
+    subwords, min_n, max_n = False, NGrams.min_n, NGrams.max_n  # a pickle may be older than these
 
     def __init__(
         self,
@@ -77,13 +81,16 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         stopwords: Collection[str] | PathLike = (),
         phrases: bool = False,
         pretrained: Word2Vec | KeyedVectors | PathLike | None = None,
+        subwords: bool = False,
+        min_n: int = NGrams.min_n,
+        max_n: int = NGrams.max_n,
     ) -> None:
         self.vector_size, self.sg, self.hs, self.negative = vector_size, sg, hs, negative
         self.ns_exponent, self.window, self.min_count = ns_exponent, window, min_count
         self.max_final_vocab, self.sample, self.alpha = max_final_vocab, sample, alpha
         self.epochs, self.seed, self.workers = epochs, seed, workers
         self.tokenizer, self.stopwords, self.phrases = tokenizer, stopwords, phrases
-        self.pretrained = pretrained
+        self.pretrained, self.subwords, self.min_n, self.max_n = pretrained, subwords, min_n, max_n
 
     def _trained_on(self, texts: list[Any]) -> Word2Vec:
         settings = {name: getattr(self, name) for name in Word2VecVectorizer._get_param_names()}
@@ -92,6 +99,9 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         if has_strings and not all(isinstance(text, str) for text in texts):
             raise CorpusError("some texts are strings and some are lists of tokens: use one kind")
         settings["tokenizer"] = (self.tokenizer or "words") if has_strings else None
+        if settings.pop("subwords"):
+            return FastText(texts, **settings)
+        del settings["min_n"], settings["max_n"]
         return Word2Vec(texts, **settings)
 
     def _get_embedder(self) -> Embedder:

@@ -13,6 +13,7 @@ from wordkin.kernels.architectures import MAX_BATCH, TILE
 from wordkin.kernels.block_plan import INPUTS, MAX_CONTEXT, form_blocks
 from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.windows import cut_windows
+from wordkin.layers.bags import Bags
 from wordkin.layers.huffman import Tree
 from wordkin.layers.sampling import noise_probabilities
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
@@ -23,7 +24,7 @@ from wordkin.training.backends.schemes import ByBlocks
 RATES = 0.025, 0.01
 
 
-def make_backend(sentences, words, locks=(1,), spread=1.0, **options):
+def make_backend(sentences, words, locks=(1,), spread=1.0, buckets=0, **options):
     settings = Settings(**{"sample": 0, "shrink_windows": False, "workers": 1} | options)
     rng, dimension = np.random.default_rng(words), settings.vector_size
     counts = np.sort(rng.integers(1, 9, words) ** 4)[::-1].copy()
@@ -31,8 +32,12 @@ def make_backend(sentences, words, locks=(1,), spread=1.0, **options):
     output = OutputLayer.zeros(range(words), dimension, bool(settings.negative), tree)
     scale = spread / dimension**0.25
     output.matrix[:] = rng.normal(0, scale, output.matrix.shape)
-    inputs = rng.normal(0, scale, (words, dimension)).astype(np.float32)
-    weights = Weights(InputLayer(inputs, np.array(locks, np.float32)), output, counts)
+    inputs = rng.normal(0, scale, (words + buckets, dimension)).astype(np.float32)
+    bags = None
+    if buckets:  # of 1 to 7 rows: some are shared, and some are in a bag twice
+        lists = [[word, *words + rng.integers(0, buckets, word % 7)] for word in range(words)]
+        bags = Bags.of_sizes(list(map(len, lists)), np.concatenate(lists).astype(np.int32))
+    weights = Weights(InputLayer(inputs, np.array(locks, np.float32), bags), output, counts)
     ids = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
     backend = CpuBackend(task_of(settings, max(map(len, sentences))), weights, ids)
     return backend, weights, settings, Chunk(0, len(ids), *RATES, seed=7)
@@ -41,19 +46,24 @@ def make_backend(sentences, words, locks=(1,), spread=1.0, **options):
 def train_reference(sentences, backend, weights, settings, chunk):
     """Only the noise words are taken from the kernels."""
     inputs, outputs = weights.input.matrix.astype(float), weights.output.matrix.astype(float)
-    paces = paces_of(task_of(settings, 2), weights)
+    paces = paces_of(task_of(settings, max(map(len, sentences))), weights)
+    bags = weights.input.bags and np.split(weights.input.bags.rows, weights.input.bags.starts[1:-1])
     if isinstance(backend.scheme, ByBlocks):
-        loss = reference.train_blocks(inputs, outputs, backend, chunk, settings.negative, paces)
-        return inputs, outputs, loss
+        how = settings.negative, paces, bags
+        return inputs, outputs, reference.train_blocks(inputs, outputs, backend, chunk, *how)
     batch, tile = (1, 1) if settings.batching == "pair" else (MAX_BATCH, TILE)
+    words, ends = np.concatenate(sentences), np.cumsum(list(map(len, sentences)))
+    positions = [part.tolist() for part in np.split(np.arange(len(words)), ends[:-1])]
     examples = [
-        (target, context[at : at + batch] if settings.sg else context)
-        for target, context in reference.windows(sentences, settings.window)
+        (centre, context[at : at + batch] if settings.sg else context)
+        for centre, context in reference.windows(positions, settings.window)
         for at in range(0, len(context) if settings.sg else 1, batch)
     ]
+    ring = bags and reference.Ring(inputs, bags, words, paces[0])
     decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
     rates, loss = np.linspace(*RATES, len(examples), endpoint=False), 0.0
-    for number, (target, context) in enumerate(examples):
+    for number, (centre, context) in enumerate(examples):
+        target = words[centre]
         chosen = []
         if settings.hs:
             nodes, code = weights.output.tree.paths().of(target)
@@ -64,8 +74,19 @@ def train_reference(sentences, backend, weights, settings, chunk):
             assert target not in noise >> 1
             chosen += [None if word == PADDING else (word >> 1, 0) for word in noise]
         groups = [list(filter(None, chosen[at : at + tile])) for at in range(0, len(chosen), tile)]
-        how = rates[number], settings.sg, settings.cbow_mean, paces
-        loss += reference.update(inputs, outputs, context, groups, *how)
+        how = groups, rates[number], settings.sg, settings.cbow_mean
+        if not ring:
+            loss += reference.update(inputs, outputs, words[context], *how, paces)
+            continue
+        if settings.batching == "pair":
+            ring.hold([])
+        first = max(centre - settings.window, *(end for end in [0, *ends] if end <= centre))
+        last = context[-1] + (context[-1] < centre)  # a window is held as if it had its centre
+        ring.hold(range(first, max([last, *ring.before]) + 1))
+        sizes, unpaced = [len(ring.bags[at]) for at in context], (np.ones(len(words)), paces[1])
+        loss += reference.update(ring.now, outputs, context, *how, unpaced, sizes)
+    if ring:
+        ring.hold([])
     return inputs, outputs, loss
 
 
@@ -93,6 +114,19 @@ def test_update_equals_the_reference(dimension, model, words):
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
 def test_pair_batching_is_the_textbook_update(model):
     assert_equals_reference(4, vector_size=16, batching="pair", **model)
+
+
+@pytest.mark.parametrize(("words", "buckets"), [(3, 2), (200, 30)], ids=["crowded", "spread"])
+@pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"window": 11}, {"batching": "pair"}, {"cbow_mean": 0, "spread": 0.7}],
+    ids=str,
+)
+def test_bags_of_rows_equal_the_reference(options, model, words, buckets):
+    locks = np.arange(words + buckets) % 3 / 2
+    options = options | {"buckets": buckets, "locks": locks, "vector_size": 16}
+    assert_equals_reference(words, (9, 1, 2, 60), **options, **model)
 
 
 @pytest.mark.parametrize("negative", [1, 2, 3, 6, 7, 25, 70])
@@ -134,14 +168,15 @@ def test_the_step_follows_the_gradient_of_the_log_likelihood(sg):
     np.testing.assert_allclose((weights.output.matrix - nodes) / rate, gradient(nodes), atol=1e-4)
 
 
+@pytest.mark.parametrize("buckets", [0, 300])
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
-def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, monkeypatch):
+def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, buckets, monkeypatch):
     monkeypatch.setattr("wordkin.training.backends.cpu.SETTLING_USES", 0)
     sentences = np.random.default_rng(2).integers(0, 300, (3000, 8)).tolist()
     changes = []
     for workers in (1, 2):
         backend, weights, *_ = make_backend(
-            sentences, 300, vector_size=16, workers=workers, **model
+            sentences, 300, vector_size=16, workers=workers, buckets=buckets, **model
         )
         before = weights.input.matrix.copy(), weights.output.matrix.copy()
         backend.train(iter([Chunk(0, 500, *RATES, seed=3)]), 60)

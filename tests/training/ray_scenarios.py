@@ -15,7 +15,7 @@ import ray
 from helpers import assert_same_model, run_wordkin, small, topic_purity
 from ray.cluster_utils import Cluster
 
-from wordkin import CallbackAny2Vec, Word2Vec
+from wordkin import CallbackAny2Vec, FastText, Word2Vec
 from wordkin.corpus.reading import Reader
 from wordkin.errors import CorpusError, SettingsError, TrainingError
 from wordkin.storage.formats import native
@@ -159,6 +159,13 @@ def test_a_run_that_loses_a_node_and_actors_equals_the_local_one(
     assert remote.corpus_count == local.corpus_count
     assert remote.corpus_total_words == local.corpus_total_words
     assert caplog.text.count("was lost") >= 4
+
+
+def test_subwords_train_as_on_local_replicas(cluster, corpus):
+    given = {"corpus_file": corpus, "kind": FastText, "replicas": 2, "epochs": 2}
+    remote, local = small(ray=cluster.address, **given), small(**given)
+    assert_same_model(remote, local)
+    np.testing.assert_array_equal(remote.wv["2_77"], local.wv["2_77"])
 
 
 def test_the_command_resumes_a_lost_drivers_run(cluster, corpus, tmp_path, monkeypatch):

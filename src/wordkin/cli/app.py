@@ -4,7 +4,18 @@ from typing import Any
 
 import typer
 
-from wordkin.cli import classify, demo, explain, explore, files, phrases, plot, queries, train
+from wordkin.cli import (
+    classify,
+    convert,
+    demo,
+    explain,
+    explore,
+    files,
+    phrases,
+    plot,
+    queries,
+    train,
+)
 from wordkin.cli.reporting import run
 
 app = typer.Typer(
@@ -13,7 +24,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_GROUPS: list[Any] = [queries, files, phrases, explore, plot, explain, classify]
+_GROUPS: list[Any] = [queries, convert, files, phrases, explore, plot, explain, classify]
 for command in (train.train, *(each for group in _GROUPS for each in group.COMMANDS), demo.demo):
     app.command()(command)
 

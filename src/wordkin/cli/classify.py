@@ -34,6 +34,7 @@ def _as_json(report: "Report", skipped_rows: int) -> dict[str, object]:
         "training_rows": report.training_rows,
         "skipped_rows": skipped_rows,
         "unknown_texts": report.unknown_texts,
+        "unseen_tokens": report.unseen_tokens,
     }
 
 
@@ -42,6 +43,8 @@ def _print_report(report: "Report") -> None:
         return [name, *("-" if math.isnan(x) else f"{x:.3f}" for x in scores[:4]), scores.rows]
 
     print_text(f"fitted on {report.training_rows:,} rows, scored on {report.mean.rows:,} others")
+    if report.unseen_tokens:
+        print_text(f"{report.unseen_tokens:,} tokens are unseen, and have vectors from n-grams")
     print()
     rows = [row(label, scores) for label, scores in report.classes.items()]
     heading = "class", "precision", "recall", "F1", "AUC", "rows"

@@ -11,7 +11,6 @@ import typer
 
 import wordkin
 from wordkin.cli.reporting import say
-from wordkin.cli.train import save_model
 from wordkin.storage.files import check_output
 from wordkin.storage.formats import format_for_name
 
@@ -53,5 +52,7 @@ def demo(
             answer, cosine = vectors.most_similar([b, c], [a], topn=1)[0]
             print(f"  {a} is to {b} as {c} is to {answer} ({cosine:.2f})")
     if output is not None:
+        from wordkin.models.opening import save_model
+
         save_model(model, output)
         say(f"Saved the model to {output}.")

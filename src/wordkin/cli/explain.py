@@ -34,14 +34,14 @@ _COLUMNS = (
 
 
 def _whole_model(path: str) -> "wordkin.Word2Vec":
-    from wordkin.models.opening import holds_model
+    from wordkin.models.opening import load_model
 
-    if not holds_model(path):
+    if (model := load_model(path, mmap="r")) is None:
         raise FormatError(
             f"{path} is not a whole model: a file of word vectors lacks the output vectors that "
             "predict. Give a native model, as from wordkin train CORPUS -o model.wordkin"
         )
-    return wordkin.Word2Vec.load(path, mmap="r")
+    return model
 
 
 def _refuse_second_target(loose_words: list[str]) -> None:
@@ -97,7 +97,8 @@ def explain(
     _refuse_second_target(more_context or [])
     loaded = _whole_model(model)
     typed = [*context, *(more_context or [])]
-    words = [word for each in typed for word in (each not in loaded.wv and each.split()) or [each]]
+    is_word = loaded.wv.has_index_for
+    words = [word for each in typed for word in (not is_word(each) and each.split()) or [each]]
     *keys, target_key = (key_of(loaded.wv, word) for word in [*words, target])
     result = explanation.explain(loaded, keys, target_key, alpha=alpha, seed=seed)
     (print_json if as_json else _print_explanation)(result)

@@ -1,65 +1,22 @@
-"""The commands on files of vectors: convert and info."""
+"""The command `wordkin info`."""
 
 import json
 from collections.abc import Callable, Iterator
-from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 from numpy.typing import NDArray
 
 from wordkin.cli.terminal import print_json, print_text
-from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
-from wordkin.storage.files import check_output
-from wordkin.storage.formats import format_for_name
+from wordkin.cli.vector_options import AsJson, Encoding, Model
+from wordkin.storage.formats import facebook
 from wordkin.storage.formats.native import is_native, read_archive, verify_archive
 from wordkin.storage.formats.reading import read_word2vec
 from wordkin.storage.storable import naming
-from wordkin.vectors import KeyedVectors, load_vectors, save_vectors
+from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
 
 _FIRST_WORDS = 10
-
-
-class Target(StrEnum):
-    NATIVE = "native"
-    TEXT = "text"
-    BINARY = "binary"
-    GLOVE = "glove"
-    PROJECTOR = "projector"
-    CSV = "csv"
-    TSV = "tsv"
-    PARQUET = "parquet"
-    NPY = "npy"
-
-
-def convert(
-    model: Model,
-    output: Annotated[
-        str,
-        typer.Argument(
-            metavar="OUT",
-            help=".bin is word2vec binary, .txt and .vec are word2vec text, .csv, .tsv, .parquet "
-            "and .npy are what they say, and any other name is native. "
-            "Add .gz, .bz2, .xz or .zip to compress.",
-        ),
-    ],
-    to: Annotated[
-        Target | None,
-        typer.Option(help="The format, whatever the name. For projector, OUT is a folder."),
-    ] = None,
-    limit: Limit = None,
-    encoding: Encoding = "utf-8",
-    unicode_errors: Annotated[
-        str | None, typer.Option(help="What to do with invalid words: strict, replace or ignore.")
-    ] = None,
-) -> None:
-    """Write a file's vectors in another format. A model's training state is left behind."""
-    target = to or Target(format_for_name(output))
-    if target is not Target.PROJECTOR:
-        check_output(output, [model])
-    vectors = load_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit)
-    save_vectors(vectors, output, target.value)
 
 
 def _describe_vectors(keys: list[Any], matrix: NDArray[Any]) -> dict[str, Any]:
@@ -68,6 +25,12 @@ def _describe_vectors(keys: list[Any], matrix: NDArray[Any]) -> dict[str, Any]:
 
 
 def _describe(path: str, encoding: str) -> dict[str, Any]:
+    if facebook.is_facebook(path):
+        file = facebook.read_facebook(path, encoding)
+        about = {"format": "fastText", "kind": "model", "settings": file.arguments._asdict()}
+        return (
+            about | _describe_vectors(file.words, file.word_rows) | {"buckets": len(file.buckets)}
+        )
     if not is_native(path):
         keys, matrix, layout = read_word2vec(path, encoding=encoding)
         return {"format": layout.name, "kind": "vectors", **_describe_vectors(keys, matrix)}
@@ -82,6 +45,8 @@ def _describe(path: str, encoding: str) -> dict[str, Any]:
 
 
 def _verdict(path: str) -> str:
+    if facebook.is_facebook(path):
+        return "this format has none; its sizes agree"
     if not is_native(path):
         return "this format has none; every row was read"
     unchecked = verify_archive(path)
@@ -117,4 +82,4 @@ def info(
             print_text(line)
 
 
-COMMANDS: list[Callable[..., None]] = [convert, info]
+COMMANDS: list[Callable[..., None]] = [info]

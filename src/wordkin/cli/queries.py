@@ -10,6 +10,7 @@ import typer
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
+from wordkin.core.types import Key
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.storage.files import check_output, content_suffix
 from wordkin.storage.formats.tables import SEPARATORS, spell_keys, write_delimited
@@ -18,7 +19,7 @@ from wordkin.storage.formats.writing import encode_keys, write_word_numbers
 from wordkin.vectors import evaluation, load_vectors
 from wordkin.vectors.clustering import cluster_labels
 from wordkin.vectors.queries import Neighbours
-from wordkin.vectors.spelling import key_of
+from wordkin.vectors.spelling import key_of, marked, unseen_of
 
 TopN = Annotated[int, typer.Option("--topn", "-n", min=1, help="How many answers to print.")]
 
@@ -58,10 +59,12 @@ def _answer_each(questions: Iterable[Any], answer: Callable[[Any], None]) -> Non
         raise typer.Exit(1)
 
 
-def _print_answer(query: object, heading: str, neighbours: Neighbours, as_json: bool) -> None:
+def _print_answer(
+    query: object, unseen: list[Key], heading: str, neighbours: Neighbours, as_json: bool
+) -> None:
     if as_json:
         results = [{"word": key, "score": round(score, 6)} for key, score in neighbours]
-        print_json({"query": query, "results": results})
+        print_json({"query": query, "results": results} | ({"unseen": unseen} if unseen else {}))
     else:
         print_text(heading)
         print_table([(key, f"{score:.4f}") for key, score in neighbours], indent="  ")
@@ -82,12 +85,13 @@ def similar(
 
     def answer(word: str) -> None:
         key = key_of(vectors, word)
-        _print_answer(key, word, vectors.most_similar(key, topn=topn), as_json)
+        neighbours = vectors.most_similar(key, topn=topn)
+        _print_answer(key, unseen_of(vectors, [key]), marked(vectors, key), neighbours, as_json)
 
     typed = (
         word
         for line in _input_lines("words")
-        for word in ([line] if line in vectors else line.split())
+        for word in ([line] if vectors.has_index_for(line) else line.split())
     )
     _answer_each(words or typed, answer)
 
@@ -113,9 +117,9 @@ def analogy(
     def answer(question: list[str]) -> None:
         if len(question) != 3:
             raise SettingsError(f"an analogy needs three words, as in man king woman: {question}")
-        a, b, c = (key_of(vectors, word) for word in question)
-        heading = f"{a} is to {b} as {c} is to"
-        _print_answer([a, b, c], heading, find([b, c], [a], topn), as_json)
+        a, b, c = keys = [key_of(vectors, word) for word in question]
+        heading = "{} is to {} as {} is to".format(*(marked(vectors, key) for key in keys))
+        _print_answer(keys, unseen_of(vectors, keys), heading, find([b, c], [a], topn), as_json)
 
     typed = (
         line.split("\t") if line.count("\t") == 2 else line.split()
@@ -129,7 +133,7 @@ def _percent(share: float | None) -> str:
 
 
 def _print_analogies(
-    file: str, method: Scoring, scores: list[evaluation.SectionScore], as_json: bool
+    file: str, method: Scoring, scores: list[evaluation.SectionScore], unseen: int, as_json: bool
 ) -> None:
     summaries: list[dict[str, Any]] = [
         {
@@ -145,7 +149,7 @@ def _print_analogies(
     if as_json:
         sections = [{"section": name, **summary} for name, summary in named[:-1]]
         result = {"file": file, "kind": "analogies", "method": method.value, **summaries[-1]}
-        print_json({**result, "sections": sections})
+        print_json({**result, "sections": sections} | ({"unseen": unseen} if unseen else {}))
         return
     rows = [
         [name, *(value if isinstance(value, int) else _percent(value) for value in each.values())]
@@ -155,12 +159,12 @@ def _print_analogies(
     print_table([["section", *summaries[0]], *rows], indent="  ")
 
 
-def _print_pairs(file: str, score: evaluation.PairScore, as_json: bool) -> None:
+def _print_pairs(file: str, score: evaluation.PairScore, unseen: int, as_json: bool) -> None:
     correlations = {"spearman": float(score.spearman[0]), "pearson": float(score.pearson[0])}
     counts = {"attempted": score.known, "pairs": score.pairs}
     if as_json:
         result = {"file": file, "kind": "pairs", **correlations, **counts}
-        print_json({**result, "coverage": score.coverage})
+        print_json({**result, "coverage": score.coverage} | ({"unseen": unseen} if unseen else {}))
         return
     rows = [(name, f"{value:.4f}") for name, value in correlations.items()]
     print_text(file)
@@ -186,18 +190,29 @@ def evaluate(
 ) -> None:
     """Score vectors on analogy questions and on word pairs that people have rated."""
     test_sets = [(file, *read_test_set(file, encoding)) for file in files]
-    vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab)
-    data = vectors.index_to_key, vectors.vectors
+    # One word more tells whether any is left out.
+    vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab + 1)
     options: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not case_sensitive}
 
     def answer(test_set: tuple[str, Any, Any]) -> None:
         file, sections, pairs = test_set
+        words = evaluation.words_in(sections or (), pairs or ())
+        keys, matrix, unseen = evaluation.words_for_test(
+            vectors, words, restrict_vocab, not case_sensitive
+        )
         try:
             if pairs:
-                _print_pairs(file, evaluation.score_word_pairs(*data, pairs, **options), as_json)
+                score = evaluation.score_word_pairs(keys, matrix, pairs, **options)
+                _print_pairs(file, score, unseen, as_json)
             else:
-                scores = evaluation.score_analogies(*data, sections, method=method.value, **options)
-                _print_analogies(file, method, scores, as_json)
+                scores = evaluation.score_analogies(
+                    keys, matrix, sections, method=method.value, **options
+                )
+                _print_analogies(file, method, scores, unseen, as_json)
+            if unseen and not as_json:
+                print_text(
+                    f"  {unseen:,} unseen word(s) took part, with vectors from their n-grams"
+                )
         except evaluation.EvaluationError as error:
             raise evaluation.EvaluationError(f"{file}: {error}") from error
 

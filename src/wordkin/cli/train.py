@@ -10,14 +10,17 @@ import typer
 
 import wordkin
 from wordkin.cli.reporting import say
+from wordkin.cli.vector_options import Target
 from wordkin.core.settings import Settings
 from wordkin.corpus.pipeline import Source
 from wordkin.errors import SettingsError
+from wordkin.layers.ngrams import NGrams
 from wordkin.storage.files import check_output
 from wordkin.storage.formats import check_keys, format_for_name
+from wordkin.storage.formats.facebook import is_facebook
 from wordkin.storage.formats.native import is_native as is_native_file
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
-from wordkin.vectors import load_vectors, save_vectors
+from wordkin.vectors import load_vectors
 
 
 class Architecture(StrEnum):
@@ -56,7 +59,10 @@ def _option(panel: str, text: str, *names: str, default: Any = False, **more: An
 
 
 _MODEL, _RUN, _TEXT, _TABLES, _LONG = "Model", "Run", "Text", "Tables", "Long runs and growth"
-_FIXED_BY_MODEL = {
+_SUBWORDS = "Subwords"
+_NGRAM_FLAGS = {"min_n": "--min-n", "max_n": "--max-n", "bucket": "--buckets"}
+_FIXED_BY_MODEL = _NGRAM_FLAGS | {
+    "subwords": "--subwords",
     "sg": "--model",
     "hs": "--loss",
     "vector_size": "--dim",
@@ -84,6 +90,7 @@ def train(
             "name is a whole model that can go on training.",
         ),
     ],
+    to: Annotated[Target | None, typer.Option(help="OUT's format, whatever its name.")] = None,
     model: Annotated[Architecture | None, _option(_MODEL, "Architecture.", default="cbow")] = None,
     loss: Annotated[
         Loss | None, _option(_MODEL, "Negative sampling or hierarchical softmax.", default="neg")
@@ -112,6 +119,14 @@ def train(
     ] = None,
     sample: Annotated[
         float | None, _option(_MODEL, "Subsampling threshold; 0 is off.", default=Settings.sample)
+    ] = None,
+    subwords: Annotated[
+        bool, _option(_SUBWORDS, "Learn character n-grams, for unseen words.", "--subwords")
+    ] = False,
+    min_n: Annotated[int | None, _option(_SUBWORDS, "Shortest.", default=NGrams.min_n)] = None,
+    max_n: Annotated[int | None, _option(_SUBWORDS, "Longest.", default=NGrams.max_n)] = None,
+    buckets: Annotated[
+        int | None, _option(_SUBWORDS, "They are hashed into so many.", default=NGrams.bucket)
     ] = None,
     alpha: Annotated[
         float | None, _option(_RUN, "Starting rate.", default="0.05 with --loss neg, else 0.025")
@@ -175,8 +190,11 @@ def train(
     freeze: Annotated[bool, _option(_LONG, "Keep those vectors fixed.", "--freeze")] = False,
 ) -> None:
     """Train vectors on text with one sentence a line, or on a table."""
+    from wordkin.models.opening import save_model  # other commands need not wait for it
+
     prepare_process(quiet)
-    is_native = format_for_name(output) == "native"
+    chosen = to.value if to else format_for_name(output)
+    is_native = chosen == "native"
     inputs = [*corpus, stopwords, user_dict, init]
     check_output(output, [*inputs, checkpoint, None if is_native else previous])
     if checkpoint is not None:
@@ -204,6 +222,10 @@ def train(
         phrases=phrases or None,
         init=init,
         freeze=freeze or None,
+        subwords=subwords or None,
+        min_n=min_n,
+        max_n=max_n,
+        bucket=buckets,
     )
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
     settings |= {"device": device.lower(), "replicas": replicas, "ray": ray}
@@ -214,20 +236,13 @@ def train(
     with trained.read_corpus(source) as read:
         trained.learn_words(read, update=previous is not None)
         if not is_native:
-            check_keys(trained.wv.index_to_key, output)  # refuse now what the file could not hold
+            check_keys(trained.wv.index_to_key, output, chosen)  # now, and not after training
         trained.learn_vectors(read, checkpoints=checkpoints)
 
-    save_model(trained, output)
+    save_model(trained, output, chosen)
     if not quiet:
         shape = f"{len(trained.wv):,} vectors of dimension {trained.vector_size}"
         say(f"Saved {shape} to {output}, from {trained.corpus_total_words:,} words.")
-
-
-def save_model(model: "wordkin.Word2Vec", output: str) -> None:
-    if format_for_name(output) == "native":
-        model.save(output)
-    else:
-        save_vectors(model.wv, output)
 
 
 def prepare_process(quiet: bool) -> None:
@@ -274,16 +289,27 @@ def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
     if "init" in settings:
         start = load_vectors(settings["init"])
         settings = {"vector_size": start.vector_size} | settings | {"init": start}
+    if settings.pop("subwords", False):
+        model = wordkin.FastText(**settings)
+        if not model.wv.bucket:
+            raise SettingsError("--subwords needs a bucket or more, and --max-n of --min-n or more")
+        return model
+    for name in _NGRAM_FLAGS.keys() & settings.keys():
+        raise SettingsError(f"{_NGRAM_FLAGS[name]} needs --subwords")
     return wordkin.Word2Vec(**settings)
 
 
 def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordkin.Word2Vec":
-    if not is_native_file(path):
+    if is_facebook(path):
+        model: wordkin.Word2Vec = wordkin.load_facebook_model(path)
+    elif is_native_file(path):
+        model = wordkin.Word2Vec.load(path)
+    else:
         raise SettingsError(f"{path} is no wordkin model: to start from its vectors, use --init")
-    model = wordkin.Word2Vec.load(path)
     own = {"sg": model.sg, "hs": model.hs, "vector_size": model.vector_size}
     own |= {"tokenizer": getattr(model.tokenizer, "name", "whitespace")}
-    own |= {"phrases": model.phrases is not None}
+    own |= {"phrases": model.phrases is not None, "subwords": isinstance(model, wordkin.FastText)}
+    own |= {name: getattr(model.wv, name, None) for name in _NGRAM_FLAGS}
     for name, flag in _FIXED_BY_MODEL.items():
         if name in settings and settings.pop(name) != own.get(name):
             raise SettingsError(f"{flag} is fixed by {path}: leave it out with --continue")

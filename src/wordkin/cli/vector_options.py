@@ -1,15 +1,30 @@
 """The arguments that the commands on vectors share."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+
+class Target(StrEnum):
+    NATIVE = "native"
+    TEXT = "text"
+    BINARY = "binary"
+    GLOVE = "glove"
+    PROJECTOR = "projector"
+    CSV = "csv"
+    TSV = "tsv"
+    PARQUET = "parquet"
+    NPY = "npy"
+    FASTTEXT = "fasttext"
+
+
 Model = Annotated[
     str,
     typer.Argument(
-        metavar="MODEL", help="A native, word2vec, GloVe or .vec file, compressed or not."
+        metavar="MODEL", help="A native, word2vec, GloVe or fastText file, compressed or not."
     ),
 ]
-Encoding = Annotated[str, typer.Option(help="The encoding of a word2vec, GloVe or .vec file.")]
+Encoding = Annotated[str, typer.Option(help="The encoding of a word2vec, GloVe or fastText file.")]
 Limit = Annotated[int | None, typer.Option(min=1, help="Use only this many rows, from the top.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]

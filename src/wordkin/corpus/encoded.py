@@ -12,10 +12,10 @@ import numpy as np
 from wordkin.core.types import Ids, Key
 from wordkin.corpus.lexicon import Entries, Lexicon
 from wordkin.corpus.paging import map_for_writing, release
-from wordkin.corpus.scratch import needing_room
 from wordkin.corpus.spill import SpilledLexicons
 from wordkin.kernels.text import UNKNOWN, renumber
 from wordkin.kernels.windows import BREAK
+from wordkin.storage.room import needing_room
 
 IN_MEMORY_BYTES = 16 << 20
 _STEP = 1 << 24  # ids handled between two chances for Ctrl-C

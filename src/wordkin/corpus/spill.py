@@ -9,7 +9,7 @@ import numpy as np
 
 from wordkin.core.types import Key
 from wordkin.corpus.lexicon import Counted, Entries
-from wordkin.corpus.scratch import needing_room
+from wordkin.storage.room import needing_room
 
 SHARES = 128  # merging holds one of these in memory
 

@@ -3,6 +3,7 @@
 Keys leave as text, since JavaScript would round a large integer.
 """
 
+import copy
 import math
 import warnings
 from pathlib import PurePath
@@ -18,7 +19,7 @@ from wordkin.models.opening import holds_model
 from wordkin.storage.formats import native
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.queries import Neighbours
-from wordkin.vectors.spelling import key_of
+from wordkin.vectors.spelling import as_stored, key_of, unseen_of
 
 Json = dict[str, Any]
 
@@ -65,8 +66,8 @@ class Explored:
 
     def key(self, typed: str) -> Key:
         """The key as the vocabulary spells it."""
-        key = key_of(self.vectors, typed if typed in self.vectors else typed.strip())
-        return self.vectors.index_to_key[self.vectors.get_index(key)]
+        is_word = self.vectors.has_index_for(typed)
+        return as_stored(self.vectors, key_of(self.vectors, typed if is_word else typed.strip()))
 
     def summary(self) -> Json:
         return {
@@ -88,18 +89,23 @@ class Explored:
             for node, bit in zip(nodes.tolist(), bits.tolist(), strict=True)
         ]
 
+    def _unseen(self, *keys: Key) -> Json:
+        unseen = unseen_of(self.vectors, keys)
+        return {"unseen": unseen} if unseen else {}
+
     def word(self, key: Key, count: int) -> Json:
-        row = self.vectors.get_index(key)
-        return {
+        row = self.vectors.find_row(key)
+        return self._unseen(key) | {
             "word": str(key),
-            "rank": int(self._ranks[row]),
-            "count": None if self._counts is None else int(self._counts[row]),
+            "rank": None if row is None else int(self._ranks[row]),
+            "count": None if row is None or self._counts is None else int(self._counts[row]),
             "results": _scored(self.vectors.most_similar([key], topn=count)),
-            "path": self._path(row),
+            "path": None if row is None else self._path(row),
         }
 
     def analogy(self, a: Key, b: Key, c: Key, count: int) -> Json:
-        return {"results": _scored(self.vectors.most_similar([b, c], [a], count))}
+        results = _scored(self.vectors.most_similar([b, c], [a], count))
+        return self._unseen(a, b, c) | {"results": results}
 
 
 def open_explored(path: str, *, encoding: str = "utf-8", limit: int | None = None) -> Explored:
@@ -114,5 +120,6 @@ def open_explored(path: str, *, encoding: str = "utf-8", limit: int | None = Non
         model = Word2Vec.load(path, mmap)
     vectors = model.wv
     if limit is not None:
-        vectors = vectors.vectors_for_all(vectors.index_to_key[:limit], copy_vecattrs=True)
+        vectors = copy.copy(vectors)
+        vectors.keep_rows(np.arange(min(limit, len(vectors))))
     return Explored(name, vectors, model)

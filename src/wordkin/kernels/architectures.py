@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Floats, Ids
+from wordkin.kernels.bags import BagTable, Ring, span_of, turn
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     Batch,
@@ -16,7 +17,7 @@ from wordkin.kernels.logistic import (
     logistic_step,
 )
 from wordkin.kernels.objectives import PADDING
-from wordkin.kernels.rows import Layer, add, assign, clear, copy, pace_of, row_of
+from wordkin.kernels.rows import Layer, add, clear, copy, pace_of, row_of
 from wordkin.kernels.simd import (
     FEW,
     FLOATS_PER_LINE,
@@ -35,7 +36,7 @@ from wordkin.kernels.simd import (
     zeros,
     zeros_like,
 )
-from wordkin.kernels.windows import CENTRE, SIZE, Example, context_word, example_at
+from wordkin.kernels.windows import CENTRE, FIRST, SIZE, Example, context_word, example_at
 
 TILE = 6  # output rows a step: they and their gradients fill the 16 registers of AVX2
 MAX_BATCH = 16  # input rows a step
@@ -141,6 +142,7 @@ def training_kernel(
         output_paces: Floats,
         private_outputs: Floats,
         scratch: Floats,
+        bags: BagTable | None,
     ) -> float:
         align_stack()
         shared, own = as_matrix(input_rows, width), as_matrix(private_inputs, width)
@@ -156,9 +158,25 @@ def training_kernel(
         clear_likelihood(likelihood)
         slope = (last_rate - first_rate) / max(len(examples), 1)
 
+        sources = words  # the input row of each position
+        if bags is not None:  # it is then a slot of the ring, which takes the rest of `scratch`
+            slots, layer, held = (len(scratch) - SCRATCH_ROWS) // 2, inputs, (0, 0)
+            now, before = as_matrix(scratch[SCRATCH_ROWS:], width), scratch[SCRATCH_ROWS + slots :]
+            ring = Ring(now, as_matrix(before, width), np.zeros(slots, np.float32), slots - 1)
+            inputs, spare = Layer(now, now, 0, np.ones(1, np.float32)), local_matrix(1, width)[0]
+            sources = np.empty_like(words)
+            for position in range(len(words)):
+                sources[position] = position & ring.mask
+
         for e in range(len(examples)):
             example, rate = example_at(examples, e), first_rate + slope * e
             size: int = example[SIZE]
+            if bags is not None:
+                wanted = span_of(example, words, bags)
+                if tile == 1:  # the textbook holds nothing over from one step to the next
+                    turn(ring, held, (held[1], held[1]), words, bags, layer, spare)
+                    held, wanted = (0, 0), (example[FIRST], wanted[1])
+                held = turn(ring, held, wanted, words, bags, layer, spare)
             targets = Targets(
                 outputs,
                 private,
@@ -173,10 +191,10 @@ def training_kernel(
             if skipgram:  # each context word is an input, and takes its own error
                 squares = zeros(h[0])
                 for i in range(size):
-                    word = context_word(words, example, i)
+                    word = context_word(sources, example, i)
                     errors[i], shares[i] = row_of(inputs, word), pace_of(inputs, word)
                     squares += copy(h[i], errors[i])
-                _fetch_input(inputs, words, example)
+                _fetch_input(inputs, sources, example)
                 together = size if rate * first_lane(sum_lanes(squares)) < MAX_STALENESS else 1
                 first = 0
                 while first < size:
@@ -188,12 +206,20 @@ def training_kernel(
                     first = stop
 
             else:  # the one input is their mean, h[0]; they all take its error, from h[1]
-                weight, share = (1 / size, 1.0) if mean else (1.0, 1 / size)
-                assign(h[0], weight, row_of(inputs, context_word(words, example, 0)))
-                for i in range(1, size):
-                    add(h[0], weight, row_of(inputs, context_word(words, example, i)))
+                rows = float(size)
+                if bags is not None:  # the mean is of all their rows, so a long word weighs more
+                    rows = 0.0
+                    for i in range(size):
+                        rows += ring.sizes[context_word(sources, example, i)]
+                weight, share = (1 / rows, 1.0) if mean else (1.0, 1 / rows)
+                clear(h[0])
+                for i in range(size):
+                    word, part = context_word(sources, example, i), weight
+                    if bags is not None:
+                        part *= ring.sizes[word]
+                    add(h[0], part, row_of(inputs, word))
                 clear(h[1])
-                _fetch_input(inputs, words, example)
+                _fetch_input(inputs, sources, example)
                 errors[0] = h[1]
                 batch = Batch(
                     0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, rows_differ
@@ -202,10 +228,12 @@ def training_kernel(
                 if size > MAX_REPEATS and tile > 1:
                     share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))
                 for i in range(size):
-                    word = context_word(words, example, i)
+                    word = context_word(sources, example, i)
                     factor = np.float32(share) * pace_of(inputs, word)
                     add(row_of(inputs, word), factor, h[1])
 
+        if bags is not None:
+            turn(ring, held, (held[1], held[1]), words, bags, layer, spare)
         return -log_likelihood(product)
 
     return train

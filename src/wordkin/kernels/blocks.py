@@ -18,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.types import Floats, Ids
+from wordkin.kernels.bags import BagTable, compose, fetch_list, scatter
 from wordkin.kernels.block_plan import INPUTS, MAX_CONTEXT
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import MAX_LOGIT, Block, Matrix, Pack, RowList, Rows, log, sigmoid
@@ -92,17 +93,27 @@ def _mark(word: int) -> np.uint64:
 
 
 @inline
-def _gather(step: Step, inputs: Layer) -> None:
+def _gather(step: Step, later: Ids, inputs: Layer, bags: BagTable | None, spare: Rows) -> None:
     for b in range(INPUTS):
-        copy(step.h[b], row_of(inputs, _centre(step.words, step.windows, b, 0)))
+        word = _centre(step.words, step.windows, b, 0)
+        if bags is None:
+            copy(step.h[b], row_of(inputs, word))
+        else:
+            soon = _centre(step.words, later, b, 0)
+            fetch_list(bags, soon, _centre(step.words, later, b, INPUTS))
+            compose(step.h[b], spare, bags, inputs, word)
 
 
 @inline
-def _scatter(step: Step, inputs: Layer) -> None:
+def _scatter(step: Step, later: Ids, inputs: Layer, bags: BagTable | None, spare: Rows) -> None:
     for b in range(INPUTS):
         if step.windows[b, SIZE]:
             word = _centre(step.words, step.windows, b, 0)
-            add(row_of(inputs, word), pace_of(inputs, word), step.errors[b])
+            if bags is None:
+                add(row_of(inputs, word), pace_of(inputs, word), step.errors[b])
+            else:
+                copy(spare, step.errors[b])
+                scatter(spare, bags, inputs, word, _centre(step.words, later, b, 0))
 
 
 @inline
@@ -251,6 +262,7 @@ def block_kernel(width: int) -> Callable[..., float]:
         output_paces: Floats,
         private_outputs: Floats,
         scratch: Floats,
+        bags: BagTable | None,
     ) -> float:
         """`noise_words` has a row for each step. Each block takes the same number of steps."""
         align_stack()
@@ -287,7 +299,7 @@ def block_kernel(width: int) -> Callable[..., float]:
                 upcoming.noise[m], marks[_mark(word)] = row_of(outputs, next_word), 1
                 prefetch_item(paces, next_word)
 
-            _gather(step, inputs)
+            _gather(step, later, inputs, bags, error)
             of_contexts = _context_gradients(
                 step, outputs.shared, own, contexts, rate / turns, pulls
             )
@@ -297,7 +309,7 @@ def block_kernel(width: int) -> Callable[..., float]:
             for column in range(0, width - COLUMNS, COLUMNS):
                 _meet_noise(step, noise, block(column, COLUMNS), upcoming)
             _meet_noise(step, noise, last_block(error, COLUMNS), upcoming)
-            _scatter(step, inputs)
+            _scatter(step, later, inputs, bags, error)
             for word in noise.words:
                 marks[_mark(word)] = 0
 

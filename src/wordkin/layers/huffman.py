@@ -1,6 +1,7 @@
 """The Huffman tree of hierarchical softmax."""
 
 import math
+import operator
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -35,22 +36,25 @@ class Tree:
     children: NDArray[np.int32]
 
     @classmethod
-    def from_counts(cls, counts: Sequence[float] | NDArray[np.number]) -> "Tree":
+    def from_counts(
+        cls, counts: Sequence[float] | NDArray[np.number], *, as_fasttext: bool = False
+    ) -> "Tree":
         """Join the two lightest subtrees until one is left; the lighter gets bit 0.
 
         Joined subtrees come out in order of weight, so after sorting two queues do it in linear
-        time. A leaf wins a tie, which keeps the tree shallow.
+        time. A leaf wins a tie, which keeps the tree shallow. fastText, whose files do not store
+        their tree, has both the tie and the bits the other way.
         """
         weights = np.asarray(counts)
         rising = np.argsort(-weights, kind="stable")[::-1]
         leaves, leaf_weights = (~rising).tolist(), [*weights[rising].tolist(), np.inf]
         node_weights = [np.inf] * len(leaves)
-        children = []
+        children, wins = [], operator.lt if as_fasttext else operator.le
         next_leaf = next_node = 0
         for node in range(len(leaves) - 1):
             weight = 0.0
             for _bit in (0, 1):
-                if leaf_weights[next_leaf] <= node_weights[next_node]:
+                if wins(leaf_weights[next_leaf], node_weights[next_node]):
                     children.append(leaves[next_leaf])
                     weight += leaf_weights[next_leaf]
                     next_leaf += 1
@@ -59,7 +63,8 @@ class Tree:
                     weight += node_weights[next_node]
                     next_node += 1
             node_weights[node] = weight
-        return cls(np.array(children, np.int32).reshape(-1, 2))
+        pairs = np.array(children, np.int32).reshape(-1, 2)
+        return cls(pairs[:, ::-1].copy() if as_fasttext else pairs)
 
     def grown(self, counts: NDArray[np.int64]) -> "Tree":
         """Add the words that `counts` has beyond this tree's. Old paths keep every node and bit.

@@ -6,8 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.core.types import Counts, Doubles, Floats
+from wordkin.core.types import Counts, Doubles, Floats, Ids
 from wordkin.errors import TrainingError
+from wordkin.layers.bags import Bags
 from wordkin.layers.huffman import Tree
 
 
@@ -16,10 +17,23 @@ class InputLayer(NamedTuple):
 
     matrix: Floats
     locks: Floats  # multiplies each row's updates; one entry stands for all rows
+    bags: Bags | None = None  # without them, a word stands for its own row alone
 
     def uses(self, of_words: Doubles) -> Doubles:
         """How often each row is trained, given how often each word is."""
+        if self.bags is not None:
+            return self.bags.totals(of_words, len(self.matrix))
         return np.pad(of_words, (0, len(self.matrix) - len(of_words)))
+
+    def rows_of(self, words: Ids) -> Ids:
+        """The rows that these different words stand for, each once."""
+        return words if self.bags is None else np.unique(self.bags.chosen(words).rows)
+
+    def vectors_of(self, words: Counts) -> Floats:
+        if self.bags is None:
+            return self.matrix[words]
+        bags = self.bags.chosen(words)
+        return bags.sums(self.matrix) / bags.sizes.astype(np.float32)[:, None]
 
 
 @dataclass(eq=False)

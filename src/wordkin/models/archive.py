@@ -91,9 +91,8 @@ def unpack_model(archive: Archive, model: ModelState) -> None:
 
 def restore_training(archive: Archive, model: ModelState) -> None:
     """Put a checkpoint's weights and history into the model that its run started from."""
-    weights = model.get_weights()
-    weights.input.matrix[:] = archive.tensors["vectors"]
-    weights.output.matrix = np.array(archive.tensors[_OUTPUTS])
+    model.wv.vectors[:] = archive.tensors["vectors"]
+    model.get_output_layer().matrix = np.array(archive.tensors[_OUTPUTS])
     model.wv.vectors_lockf = np.array(archive.tensors["vectors_lockf"])
     # A callback may have changed these since the run began.
     saved = archive.metadata["model"]["settings"] | {"workers": model.settings.workers}

@@ -19,6 +19,7 @@ from wordkin.corpus.tables import EventLog
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import NoPairsError, SettingsError, TrainingError, warn
+from wordkin.layers.weights import Weights
 from wordkin.models import archive as model_archive
 from wordkin.models import building
 from wordkin.models.state import ModelState
@@ -28,6 +29,7 @@ from wordkin.training import memory
 from wordkin.training.checkpoints import Checkpoints
 from wordkin.training.trainer import Trainer
 from wordkin.vectors import KeyedVectors
+from wordkin.vectors.archive import MODEL_PREFIX
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import CountedCorpus
@@ -130,11 +132,13 @@ class Model(ModelState):
         """The last step of `fit`. Returns the words trained and the words seen."""
         settings, placement = self.settings, self.get_placement()
         placement.check(settings)
-        memory.check_memory(placement.own_share(settings), len(self.wv))
         if settings.min_alpha > settings.alpha:
             warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
-        if not self.get_input_layer().locks.any():
+        inputs, words = self.get_input_layer(), len(self.wv)
+        memory.check_memory(placement.own_share(settings), words, len(inputs.matrix) - words)
+        if not inputs.locks.any():
             warn("every word is frozen, so training changes only the output vectors")
+        del inputs  # `wv` caches its norms only while nothing shares its matrix
         encoded = corpus.counted.into_rows(self.wv.key_to_index, corpus.rarest_word)
         self._check_rows(getattr(encoded, "ids", None))
         self.wv.keys_are_ids |= isinstance(corpus.source.sentences, EventLog)
@@ -166,13 +170,16 @@ class Model(ModelState):
         """The bytes that training takes, by part and in "total"."""
         report = {} if report is None else report
         share = self.get_placement().own_share(self.settings)
-        report |= memory.estimate_memory(share, vocab_size or len(self.wv))
+        report |= memory.estimate_memory(share, vocab_size or len(self.wv), self.ngram_rows())
         return report
 
     # Files
 
     def to_archive(self) -> Archive:
         return model_archive.pack_model(self)
+
+    def weights_in(self, checkpoint: Archive) -> Weights:
+        return self.from_archive(checkpoint).get_weights()
 
     def resume_from(self, checkpoint: Archive) -> None:
         model_archive.restore_training(checkpoint, self)
@@ -210,7 +217,9 @@ class Model(ModelState):
     def _pickle_content(self) -> Archive:
         """`wv` is pickled beside it, so that it stays one object with any other reference to it."""
         archive = self.to_archive()
-        archive.tensors["vectors"] = archive.tensors["vectors"][:, :0]
+        for name, tensor in archive.tensors.items():
+            if tensor.ndim == 2 and not name.startswith(MODEL_PREFIX):
+                archive.tensors[name] = tensor[:, :0]
         return archive
 
     @classmethod

@@ -13,7 +13,6 @@ from wordkin.corpus import vocabulary
 from wordkin.corpus.lexicon import Entries, plain_token
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import CorpusError, SettingsError, warn
-from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer, random_inputs
 from wordkin.models.state import ModelState
 from wordkin.training.memory import check_memory
@@ -33,7 +32,7 @@ def allocate(model: ModelState, words: list[Key], counts: Counts, start: Start |
     model.wv.set_rows(words, random_inputs(len(words), settings.vector_size, settings.seed))
     model.wv.expandos, model.wv.keys_are_ids = {"count": counts}, False
     model.wv.vectors_lockf = np.ones(1, np.float32)
-    tree = Tree.from_counts(counts) if settings.hs else None
+    tree = model.build_tree(counts) if settings.hs else None
     model.set_output_layer(
         OutputLayer.zeros(words, settings.vector_size, bool(settings.negative), tree)
     )
@@ -72,7 +71,7 @@ def grow(
     _check_spellings(wv.index_to_key, new.words)
     check_memory(model.get_placement().own_share(settings), old_words + len(new.words))
     vectors = random_inputs(len(new.words), wv.vector_size, [settings.seed, old_words])
-    wv.add_vectors(new.words, vectors)
+    wv.add_vectors(new.words, vectors + wv.infer_vectors(new.words))
     wv.expandos["count"] = np.append(counts, new.counts)
     model.get_output_layer()
 

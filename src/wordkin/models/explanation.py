@@ -9,13 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.settings import Settings
-from wordkin.core.types import Doubles, Key
+from wordkin.core.types import Counts, Doubles, Key
 from wordkin.errors import SettingsError
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.prediction import log_decisions
 from wordkin.layers.sampling import noise_probabilities
 from wordkin.models import Word2Vec
 from wordkin.models.texts import known_rows
+from wordkin.vectors import FastTextKeyedVectors, KeyedVectors
 from wordkin.vectors.store import UnknownKeyError
 
 
@@ -56,8 +57,8 @@ def explain(
     rows, row_of = np.unique(all_rows, return_inverse=True)
     v, u = model.wv.peek_vectors()[words].astype(np.float64), layer.matrix[rows].astype(np.float64)
     bits = np.concatenate([outputs.bits for outputs in objectives.values()])
-    gather, scatter = _architecture(np.eye(len(words))[word_of], architecture)
-    locks = np.broadcast_to(model.wv.vectors_lockf, len(keys))[words, None]
+    sizes, coupling = _coupling(model.wv, words)
+    gather, scatter = _architecture(np.eye(len(words))[word_of], sizes, architecture)
 
     h = gather @ v
     logits = h @ u[row_of].T
@@ -68,7 +69,7 @@ def explain(
         errors[i] = g[i] @ moved
         moved += np.outer(g[i], h[i])
     np.add.at(u, row_of, moved - u[row_of])
-    changes = locks * (scatter.T @ errors)
+    changes = coupling @ scatter.T @ errors
     logits_after = gather @ (v + changes) @ u[row_of].T
 
     columns = {
@@ -117,12 +118,28 @@ def _rows_of(model: Word2Vec, words: Iterable[Key]) -> list[int]:
     return rows
 
 
-def _architecture(context: Doubles, architecture: Architecture) -> tuple[Doubles, Doubles]:
+def _coupling(wv: KeyedVectors, words: Counts) -> tuple[Doubles, Doubles]:
+    """How many rows each word stands for, and how far word i moves if word j's rows move by 1."""
+    locks = np.diag(np.broadcast_to(wv.vectors_lockf, len(wv))[words]).astype(np.float64)
+    if not isinstance(wv, FastTextKeyedVectors):
+        return np.ones(len(words)), locks
+    bags = wv.subwords.ngrams.buckets_of([wv.index_to_key[row] for row in words])
+    buckets, columns = np.unique(bags.rows, return_inverse=True)
+    times = np.zeros((len(words), len(buckets)))
+    np.add.at(times, (np.repeat(np.arange(len(words)), bags.sizes), columns), 1)
+    shared = times * np.broadcast_to(wv.vectors_ngrams_lockf, wv.bucket)[buckets] @ times.T
+    return bags.sizes + 1.0, (locks + shared) / (bags.sizes + 1.0)[:, None]
+
+
+def _architecture(
+    context: Doubles, sizes: Doubles, architecture: Architecture
+) -> tuple[Doubles, Doubles]:
     """From the context's one-hot rows: each word's share in each input, and in its error."""
     if not architecture.pools:
         return context, context
-    total, mean = context.sum(axis=0, keepdims=True), context.mean(axis=0, keepdims=True)
-    return (mean, total) if architecture.averages else (total, mean)
+    times = context.sum(axis=0, keepdims=True)
+    rows = times * sizes
+    return (rows / rows.sum(), times) if architecture.averages else (rows, times / rows.sum())
 
 
 def _choose_outputs(

@@ -1,5 +1,6 @@
 """Carrying a model, or its vectors, between gensim and wordkin. Everything is copied."""
 
+import copy
 import dataclasses
 from typing import Any
 
@@ -9,9 +10,9 @@ from wordkin.core.settings import SETTING_NAMES
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
-from wordkin.models import Word2Vec
+from wordkin.models import FastText, Word2Vec
 from wordkin.models.archive import HISTORY
-from wordkin.vectors import KeyedVectors
+from wordkin.vectors import FastTextKeyedVectors, KeyedVectors
 from wordkin.vectors.store import plain_key
 
 _SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas", "rate_rule")]
@@ -30,6 +31,22 @@ def _copy_vectors(source: Any, target: Any) -> None:
             # gensim leaves its columns short when a vector is added.
             missing = np.zeros(max(len(source) - len(column), 0), column.dtype)
             target.expandos[name] = np.concatenate([column, missing])
+    if _ngrams_of(source) and len(source):
+        _copy_subwords(source, target)
+
+
+def _ngrams_of(vectors: Any) -> dict[str, int]:
+    """Nothing, for vectors that have no subwords."""
+    names = ("min_n", "max_n", "bucket") if hasattr(vectors, "adjust_vectors") else ()
+    return {name: getattr(vectors, name) for name in names}
+
+
+def _copy_subwords(source: Any, target: Any) -> None:
+    source = copy.copy(source)  # so that wordkin's own do not stay spread over all buckets
+    target.vectors_vocab = np.array(source.vectors_vocab)
+    target.vectors_ngrams = np.array(source.vectors_ngrams)
+    for name in ("vectors_vocab_lockf", "vectors_ngrams_lockf"):
+        setattr(target, name, np.array(getattr(source, name, [1]), np.float32))
 
 
 def _copy_history(source: Any, target: Any) -> None:
@@ -47,23 +64,23 @@ def _tree_of(vectors: Any, words: int) -> Tree:
 
 
 def from_gensim(source: Any) -> Any:
-    """wordkin's Word2Vec or KeyedVectors for gensim's. A model can go on training.
+    """wordkin's Word2Vec, FastText or KeyedVectors for gensim's. A model can go on training.
 
     >>> model = from_gensim(gensim.models.Word2Vec.load("old.model"))
     """
     models = import_extra("gensim.models", "gensim")
     if isinstance(source, models.KeyedVectors):
-        vectors = KeyedVectors(source.vector_size)
+        ngrams = _ngrams_of(source)
+        vectors = (FastTextKeyedVectors if ngrams else KeyedVectors)(source.vector_size, **ngrams)
         _copy_vectors(source, vectors)
         return vectors
-    if not isinstance(source, models.Word2Vec) or isinstance(
-        source, models.FastText | models.Doc2Vec
-    ):
+    if not isinstance(source, models.Word2Vec) or isinstance(source, models.Doc2Vec):
         raise SettingsError(
-            f"from_gensim takes gensim's Word2Vec or KeyedVectors, not {type(source).__name__}: "
-            "of another model, pass its .wv"
+            "from_gensim takes gensim's Word2Vec, FastText or KeyedVectors, not "
+            f"{type(source).__name__}: of another model, pass its .wv"
         )
-    model = Word2Vec(**{name: getattr(source, name) for name in _SETTINGS}, rate_rule="flat")
+    ngrams, settings = _ngrams_of(source.wv), {name: getattr(source, name) for name in _SETTINGS}
+    model = (FastText if ngrams else Word2Vec)(**settings | ngrams, rate_rule="flat")
     _copy_vectors(source.wv, model.wv)
     _copy_history(source, model)
     if len(source.wv):
@@ -80,14 +97,16 @@ def from_gensim(source: Any) -> Any:
 
 
 def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
-    """gensim's Word2Vec or KeyedVectors for wordkin's. A model can go on training."""
+    """gensim's Word2Vec, FastText or KeyedVectors for wordkin's. A model can go on training."""
     models = import_extra("gensim.models", "gensim")
     if not isinstance(source, Word2Vec | KeyedVectors):
         raise SettingsError(
             f"to_gensim takes wordkin's Word2Vec or KeyedVectors, not {source!r:.60}"
         )
     if isinstance(source, KeyedVectors):
-        vectors = models.KeyedVectors(source.vector_size)
+        ngrams = _ngrams_of(source)
+        kind = models.fasttext.FastTextKeyedVectors if ngrams else models.KeyedVectors
+        vectors = kind(source.vector_size, **ngrams)
         _copy_vectors(source, vectors)
         return vectors
     if source.tokenizer or source.wv.tokenizer:
@@ -97,7 +116,8 @@ def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
         settings = dataclasses.replace(settings, window=_GENSIM_SENTENCE, shrink_windows=False)
     arguments = {name: getattr(settings, name) for name in _SETTINGS}
     whole = {"min_count": 0, "sorted_vocab": 0, "max_final_vocab": None}
-    model = models.Word2Vec(**(arguments | whole))
+    ngrams = _ngrams_of(source.wv)
+    model = (models.FastText if ngrams else models.Word2Vec)(**(arguments | whole | ngrams))
     if len(source.wv):
         output, counts = source.get_output_layer(), np.maximum(source.get_counts(), 1).tolist()
         model.build_vocab_from_freq(dict(zip(source.wv.index_to_key, counts, strict=True)))

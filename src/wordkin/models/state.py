@@ -13,6 +13,7 @@ from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import TrainingError
 from wordkin.layers.architecture import Architecture
+from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.storage.storable import Storable
 from wordkin.training.placement import Placement
@@ -101,7 +102,7 @@ class ModelState(Storable):
     def layer1_size(self) -> int:
         return self.vector_size
 
-    # How the model chooses its rows. Another model overrides these two.
+    # How the model chooses its rows. Another model overrides some of these.
 
     def get_architecture(self) -> Architecture:
         """How a window's context becomes inputs."""
@@ -121,6 +122,16 @@ class ModelState(Storable):
         if wv.vectors.dtype != np.float32 or not wv.vectors.flags.writeable:
             wv.vectors = np.array(wv.vectors, np.float32)
         return InputLayer(wv.vectors, locks)
+
+    def follow_weights(self) -> None:
+        """Called when training has changed the input layer, for what is derived from it."""
+
+    def ngram_rows(self) -> int:
+        """How many input rows there are, or will be, beyond the words'."""
+        return 0
+
+    def build_tree(self, counts: Counts) -> Tree:
+        return Tree.from_counts(counts)
 
     def get_output_layer(self) -> OutputLayer:
         """The output vectors, brought into line with `wv`'s words."""

@@ -1,7 +1,9 @@
 """Texts as the means of their words' vectors."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,18 +17,46 @@ from wordkin.models.state import ModelState
 from wordkin.vectors import KeyedVectors
 
 _LOW_COVERAGE = 0.8
+_TEXTS_AT_ONCE = 256
 _TOKENIZER_ADVICE = (
     "If the texts are raw and the model's corpus was split beforehand, add --tokenizer words "
     "or --tokenizer chinese (tokenizer= in Python)."
 )
 
 
-def known_rows(wv: KeyedVectors, words: Iterable[Any]) -> list[int]:
-    """The rows of those that have one. An integer is never taken for a row's number."""
+def _listed(words: Iterable[Any]) -> list[Any]:
     if isinstance(words, str):
         raise CorpusError(f"{words!r:.60} is a string: pass a list of tokens")
-    rows = (wv.find_row(word, by_number=False) for word in words)
+    return list(words)
+
+
+def known_rows(wv: KeyedVectors, words: Iterable[Any]) -> list[int]:
+    """The rows of those that have one. An integer is never taken for a row's number."""
+    rows = (wv.find_row(word, by_number=False) for word in _listed(words))
     return [row for row in rows if row is not None]
+
+
+class Text(NamedTuple):
+    vectors: Floats  # of its known words, and then of the unseen ones that subwords tell of
+    tokens: int
+    unseen: int
+
+
+def vectors_in(wv: KeyedVectors, texts: Iterable[Iterable[Any]]) -> Iterator[Text]:
+    """The unseen words of many texts are composed together, which is much faster."""
+    matrix, rest, has_clues = wv.peek_vectors(), map(_listed, texts), cache(wv.has_clues)
+    while some := list(islice(rest, _TEXTS_AT_ONCE)):
+        unseen: dict[str, int] = {}
+        found = []
+        for words in some:
+            rows = [wv.find_row(word, by_number=False) for word in words]
+            others = (w for w, row in zip(words, rows, strict=True) if row is None and has_clues(w))
+            places = [unseen.setdefault(word, len(unseen)) for word in others]
+            found.append(([row for row in rows if row is not None], places, len(words)))
+        inferred = wv.infer_vectors(list(unseen))
+        for known, places, tokens in found:
+            vectors = np.concatenate([matrix[known], inferred[places]]) if places else matrix[known]
+            yield Text(vectors, tokens, len(places))
 
 
 class Embedded(NamedTuple):
@@ -34,14 +64,17 @@ class Embedded(NamedTuple):
     tokens: int
     known_tokens: int
     unknown_texts: int  # those with no known word, whose mean is zero
+    unseen_tokens: int  # that are not known, but have a vector from their n-grams
 
     def check_coverage(self, chose_tokenizer: bool) -> None:
         """For vectors learned elsewhere, whose corpus may have been split another way."""
         advice = "" if chose_tokenizer else f" {_TOKENIZER_ADVICE}"
-        if not self.known_tokens:
+        if not self.known_tokens + self.unseen_tokens:
             raise CorpusError(f"the model knows no word of these texts.{advice}")
         if (coverage := self.known_tokens / self.tokens) < _LOW_COVERAGE:
-            warn(f"the model knows only {coverage:.0%} of the texts' tokens.{advice}")
+            share = self.unseen_tokens / self.tokens
+            unseen = f", and makes vectors for another {share:.0%} from n-grams" if share else ""
+            warn(f"the model knows only {coverage:.0%} of the texts' tokens{unseen}.{advice}")
 
     def warn_of_unknown_texts(self) -> None:
         if self.unknown_texts:
@@ -70,16 +103,12 @@ class Embedder(NamedTuple):
     def mean_vectors(self, texts: Iterable[str | Sequence[Key]]) -> Embedded:
         if is_table_object(texts):
             raise CorpusError("cannot embed a whole table: pass its column of texts")
-        vectors, means = self.wv.peek_vectors(), []
-        seen = known = unknown_texts = 0
-        for tokens in map(self.pipeline.tokens, texts):
-            rows = known_rows(self.wv, tokens)
-            seen += len(tokens)
-            known += len(rows)
-            unknown_texts += not rows
-            means.append(vectors[rows].sum(axis=0, dtype=np.float32) / max(len(rows), 1))
+        means, counts = [], np.zeros(4, int)
+        for vectors, tokens, unseen in vectors_in(self.wv, map(self.pipeline.tokens, texts)):
+            counts += tokens, len(vectors) - unseen, not len(vectors), unseen
+            means.append(vectors.sum(axis=0, dtype=np.float32) / max(len(vectors), 1))
         matrix = np.array(means, np.float32).reshape(len(means), self.wv.vector_size)
-        return Embedded(matrix, seen, known, unknown_texts)
+        return Embedded(matrix, *counts.tolist())
 
     def embed(self, texts: Iterable[str | Sequence[Key]]) -> Floats:
         embedded = self.mean_vectors(texts)

@@ -14,11 +14,13 @@ from wordkin.corpus.pipeline import Source, TextPipeline
 from wordkin.corpus.sentences import LineSentence, PathLineSentences, Text8Corpus
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.corpus.vocabulary import Tally, TrimRule
-from wordkin.errors import CorpusError, SettingsError, TrainingError, warn
+from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingError, warn
 from wordkin.layers import prediction
 from wordkin.models import building
 from wordkin.models.base import Model, ReadCorpus
-from wordkin.models.texts import Embedder, known_rows
+from wordkin.models.texts import Embedder, known_rows, vectors_in
+from wordkin.storage.formats.native import Archive
+from wordkin.storage.storable import public_class
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors
@@ -126,6 +128,9 @@ class Word2Vec(Model):
         if seed is None and self._checkpoints:
             self.seed = self._checkpoints.saved_seed(self.seed)
 
+        self._train_at_once(sentences, corpus_file)
+
+    def _train_at_once(self, sentences: Iterable[Any] | None, corpus_file: Any) -> None:
         if sentences is None and corpus_file is None:
             return
         methods = type(self).build_vocab, type(self).train
@@ -133,7 +138,7 @@ class Word2Vec(Model):
             Model.fit(self, Source(sentences, corpus_file))
         else:  # a subclass expects its own methods to be called, as gensim calls them
             source: dict[str, Any] = {"corpus_iterable": sentences, "corpus_file": corpus_file}
-            self.build_vocab(**source, trim_rule=trim_rule)
+            self.build_vocab(**source, trim_rule=self._trim_rule)
             if self._counted:
                 self._counted.is_final = True
             self.train(**source, total_examples=self.corpus_count, epochs=self.epochs)
@@ -143,6 +148,16 @@ class Word2Vec(Model):
         model = cls.__new__(cls)
         Word2Vec.__init__(model)
         return model
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        """As in gensim, `Word2Vec.load` gives a `FastText` for a file of one."""
+        fasttext = public_class("FastText")
+        if "subwords" not in archive.metadata or issubclass(cls, fasttext):
+            return super().from_archive(archive)
+        if cls is not Word2Vec:
+            raise FormatError(f"it has subwords, so {cls.__name__} must derive from FastText")
+        return fasttext.from_archive(archive)
 
     # The vocabulary
 
@@ -293,11 +308,11 @@ class Word2Vec(Model):
         self, context_words_list: Iterable[Key], topn: int = 10
     ) -> list[tuple[Key, float]] | None:
         """The likeliest centre words of a context. None, with a warning, if no word is known."""
-        output, rows = self.get_output_layer(), known_rows(self.wv, context_words_list)
-        if not rows:
+        output, (context,) = self.get_output_layer(), vectors_in(self.wv, [context_words_list])
+        if not len(context.vectors):
             warn("none of the context words is in the vocabulary")
             return None
-        h = prediction.hidden_vector(self.wv.peek_vectors()[rows], self.get_architecture())
+        h = prediction.hidden_vector(context.vectors, self.get_architecture())
         chances = prediction.word_probabilities(h, output)
         best = np.argsort(-chances, kind="stable")[: max(topn, 0)]
         return [(self.wv.index_to_key[row], float(chances[row])) for row in best.tolist()]

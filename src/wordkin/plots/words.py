@@ -12,6 +12,7 @@ from wordkin.plots.figures import make_labels_plain, new_figure, shortened, with
 from wordkin.plots.labels import place_labels
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.projection import ProjectionMethod, project
+from wordkin.vectors.spelling import UNSEEN, as_stored
 from wordkin.vectors.store import KEY_TYPES
 
 if TYPE_CHECKING:
@@ -21,16 +22,16 @@ _FREQUENT_WORDS, _NEIGHBOURS_OF_ONE_WORD = 100, 30
 _MAX_LABELS = 1000
 
 
-def _groups(vectors: KeyedVectors, asked: list[int], topn: int) -> dict[int, int]:
-    """The rows to draw, the asked ones first, each with the number of its nearest asked word."""
-    groups = {row: group for group, row in enumerate(asked)}
+def _groups(vectors: KeyedVectors, asked: list[Key], topn: int) -> dict[Key, int]:
+    """The words to draw, the asked ones first, each with the number of its nearest asked word."""
+    groups = {key: group for group, key in enumerate(asked)}
     found = [
-        (-cosine, vectors.key_to_index[key], group)
-        for row, group in groups.items()
-        for key, cosine in vectors.most_similar(vectors.index_to_key[row], topn=topn)
+        (-cosine, vectors.key_to_index[other], group)
+        for key, group in groups.items()
+        for other, cosine in vectors.most_similar(key, topn=topn)
     ]
     for _, row, group in sorted(found):
-        groups.setdefault(row, group)
+        groups.setdefault(vectors.index_to_key[row], group)
     return groups
 
 
@@ -50,49 +51,49 @@ def plot_words(
     if not isinstance(vectors, KeyedVectors):
         raise SettingsError(f"expected a wordkin Word2Vec or KeyedVectors, not {model!r:.60}")
     keys: Any = [words] if isinstance(words, KEY_TYPES) else words
-    asked = list(dict.fromkeys(map(vectors.get_index, keys)))
+    asked = list(dict.fromkeys(as_stored(vectors, key) for key in keys))
     if topn is None:
         topn = {0: _FREQUENT_WORDS, 1: _NEIGHBOURS_OF_ONE_WORD}.get(len(asked), 0)
     if topn < 0:
         raise SettingsError(f"topn must not be negative, but is {topn}")
     if not asked:
-        groups = dict.fromkeys(range(min(topn, vectors.filled_rows())), 0)
+        groups = dict.fromkeys(vectors.index_to_key[: min(topn, vectors.filled_rows())], 0)
     else:
         groups = _groups(vectors, asked, topn) if topn else dict.fromkeys(asked, 0)
     if not groups:
         raise SettingsError("there is no word to draw: the vectors are empty, or topn is 0")
-    rows = list(groups)
-    points = project(vectors.peek_vectors()[rows], method, seed)
+    drawn = list(groups)
+    points = project(vectors[drawn], method, seed)
 
-    height = float(np.clip(0.8 * len(rows) ** 0.5, 5.5, 15))
+    height = float(np.clip(0.8 * len(drawn) ** 0.5, 5.5, 15))
     figure = new_figure(height * 4 / 3, height)
     axes = figure.add_subplot(xticks=[], yticks=[])
-    axes.set_title(f"{'PCA' if method == 'pca' else 't-SNE'} of {len(rows):,} word vectors")
+    axes.set_title(f"{'PCA' if method == 'pca' else 't-SNE'} of {len(drawn):,} word vectors")
     axes.spines[:].set_color("0.8")
     axes.scatter(points[:, 0], points[:, 1], s=14, c=[f"C{group}" for group in groups.values()])
     axes.margins(0.12)
     axes.set_aspect("equal", adjustable="datalim")  # a map's distances mean the same both ways
     labels = [
         axes.annotate(
-            shortened(vectors.index_to_key[row]),
+            shortened(key) + ("" if vectors.has_index_for(key) else UNSEEN),
             tuple(point),
             (0, 0),
             textcoords="offset points",
             ha="center",
             va="center",
-            fontsize=12 if topn and row in asked else 9,
-            color=f"C{groups[row]}" if topn and row in asked else None,
+            fontsize=12 if topn and key in asked else 9,
+            color=f"C{groups[key]}" if topn and key in asked else None,
             in_layout=False,
         )
-        for row, point in zip(rows[:_MAX_LABELS], points, strict=False)
+        for key, point in zip(drawn[:_MAX_LABELS], points, strict=False)
     ]
     make_labels_plain(figure)
     with without_glyph_warnings():
         figure.draw_without_rendering()  # settles where the points lie on the page
-        left_out = place_labels(axes, labels) + len(rows) - len(labels)
+        left_out = place_labels(axes, labels) + len(drawn) - len(labels)
     if left_out:
         warn(
-            f"{left_out:,} of {len(rows):,} words have no room for a label: draw fewer"
+            f"{left_out:,} of {len(drawn):,} words have no room for a label: draw fewer"
             + (", or spread them with --method tsne (method=)" if method == "pca" else "")
         )
     return figure

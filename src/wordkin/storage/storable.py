@@ -40,12 +40,17 @@ def naming(path: PathLike) -> Iterator[None]:
         raise FormatError(f"{path} is damaged: {error}. Write or fetch it again.") from error
 
 
+def public_class(name: str) -> Any:
+    """The class of this name in `wordkin`, which a file may call for from any layer, or None."""
+    return getattr(importlib.import_module("wordkin"), name, None)
+
+
 def unpickle(name: str, version: int, tensors: dict[str, Any], metadata: dict[str, Any]) -> Any:
     """Stored pickles name this function, so it keeps its path and its arguments."""
     if version > FORMAT_VERSION:
         raise FormatError(f"this pickle has format version {version}: upgrade wordkin")
     archive = Archive(tensors, migrate(version, metadata, set(tensors)))
-    return getattr(importlib.import_module("wordkin"), name).from_archive(archive)
+    return public_class(name).from_archive(archive)
 
 
 class Storable:
@@ -94,7 +99,7 @@ class Storable:
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         """Users' subclasses, and objects that no file can hold, are pickled as they stand."""
         name = type(self).__name__
-        is_ours = getattr(importlib.import_module("wordkin"), name, None) is type(self)
+        is_ours = public_class(name) is type(self)
         try:
             archive = self._pickle_content() if is_ours and self._archives_exactly() else None
         except WordkinError:

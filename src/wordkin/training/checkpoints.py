@@ -58,6 +58,11 @@ def _checksum(*arrays: NDArray[Any], checksum: int = 0) -> int:
     return checksum
 
 
+def _checksum_of(weights: Weights) -> int:
+    inputs, outputs, counts = weights
+    return _checksum(inputs.matrix, inputs.locks, counts, outputs.matrix)
+
+
 def describe_run(
     settings: Settings, corpus_length: int, corpus_checksum: int, weights: Weights
 ) -> dict[str, Any]:
@@ -66,7 +71,7 @@ def describe_run(
     return {
         "settings": {k: v for k, v in dataclasses.asdict(settings).items() if k != "workers"},
         "corpus": [corpus_length, _checksum(words, checksum=corpus_checksum)],
-        "start": _checksum(*weights.input, weights.counts, weights.output.matrix),
+        "start": _checksum_of(weights),
     }
 
 
@@ -82,13 +87,8 @@ def _difference(saved: dict[str, Any], now: dict[str, Any]) -> str | None:
     if saved["corpus"] != now["corpus"]:
         return "another corpus, or the same one tokenized in another way"
     if saved["start"] != now["start"]:
-        return "other starting vectors, word counts or frozen words"
+        return "other starting vectors, word counts, n-grams or frozen words"
     return None
-
-
-def _holds_weights(archive: Archive, checksum: int) -> bool:
-    names = "vectors", "vectors_lockf", "attribute.count", "model.outputs"
-    return _checksum(*(archive.tensors[name] for name in names)) == checksum
 
 
 class Checkpoints:
@@ -125,15 +125,17 @@ class Checkpoints:
         saved = self._saved and self._saved.metadata["checkpoint"]["run"]["settings"]
         return saved["seed"] if saved else default
 
-    def begin(self, run: dict[str, Any]) -> tuple[Archive, Position] | None:
+    def begin(
+        self, run: dict[str, Any], weights_in: Callable[[Archive], Weights]
+    ) -> tuple[Archive, Position] | None:
         """The saved state to go on from, if there is one."""
         archive, self._saved, self._run, self._last = self._saved, None, run, time.monotonic()
         if archive is None:
             return None
         saved = archive.metadata["checkpoint"]
         # After Ctrl-C in a notebook, the model in hand is the checkpoint's own.
-        is_changed = run["start"] != saved["run"]["start"]
-        if is_changed and unfinished_epochs(archive) and _holds_weights(archive, run["start"]):
+        may_be_own = run["start"] != saved["run"]["start"] and unfinished_epochs(archive)
+        if may_be_own and _checksum_of(weights_in(archive)) == run["start"]:
             run["start"] = saved["run"]["start"]
         if difference := _difference(saved["run"], run):
             raise SettingsError(

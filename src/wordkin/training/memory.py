@@ -7,12 +7,14 @@ from wordkin.errors import TrainingError
 MAX_WORDS = 500_000_000  # two rows a word, and a label bit, must fit in an int32
 _BYTES_PER_WORD = 200  # its string, its places in a list and a dictionary, and its counts
 _BYTES_PER_PATH_STEP = 12
+_BYTES_PER_BAG = 300  # three numbers for each of about 25 n-grams
 _PADDING = 16  # rows are padded to a multiple of at most this many values
 
 
-def estimate_memory(settings: Settings, words: int) -> dict[str, int]:
+def estimate_memory(settings: Settings, words: int, buckets: int = 0) -> dict[str, int]:
     """Bytes, by gensim's names. `training_copy` is what only training needs."""
-    padded = words * 4 * (-(-settings.vector_size // _PADDING) * _PADDING)
+    row = 4 * (-(-settings.vector_size // _PADDING) * _PADDING)
+    padded = words * row
     paths = _BYTES_PER_PATH_STEP * (words.bit_length() + 2) if settings.hs else 0
     report = {
         "vocab": words * (_BYTES_PER_WORD + paths),
@@ -26,15 +28,21 @@ def estimate_memory(settings: Settings, words: int) -> dict[str, int]:
     if settings.replicas:  # each has all the matrices, and so has the merged model
         matrices = 1 + settings.hs + bool(settings.negative)
         report["training_copy"] = padded * matrices * (settings.replicas + 1)
+    if buckets:
+        report["vectors_ngrams"] = buckets * row
+        report["training_copy"] += words * _BYTES_PER_BAG
+        if settings.replicas:
+            report["training_copy"] += padded + buckets * row * (settings.replicas + 1)
     return report | {"total": sum(report.values())}
 
 
-def check_memory(settings: Settings, words: int) -> None:
-    needed, usable = estimate_memory(settings, words)["total"], usable_memory()
+def check_memory(settings: Settings, words: int, buckets: int = 0) -> None:
+    needed, usable = estimate_memory(settings, words, buckets)["total"], usable_memory()
     if words > MAX_WORDS:
         raise TrainingError(f"{words:,} words are over the limit of {MAX_WORDS:,}: raise min_count")
     if needed > usable:
         fewer = "use fewer replicas, " if (settings.replicas or 1) > 1 else ""
+        fewer += "use fewer buckets, " if buckets else ""
         raise TrainingError(
             f"{words:,} words of dimension {settings.vector_size} need {needed / 1e9:.1f} GB of "
             f"memory, and there are {usable / 1e9:.1f} GB: {fewer}raise min_count, set "

@@ -38,8 +38,10 @@ class Trainable(Protocol):
     def settings(self) -> Settings: ...
     def get_architecture(self) -> Architecture: ...
     def get_weights(self) -> Weights: ...
+    def follow_weights(self) -> None: ...
     def get_placement(self) -> Placement: ...
     def to_archive(self) -> Archive: ...
+    def weights_in(self, checkpoint: Archive) -> Weights: ...
     def resume_from(self, checkpoint: Archive) -> None: ...
 
 
@@ -91,7 +93,7 @@ class Trainer:
         if self._checkpoints:
             corpus = self._corpus.length, self._corpus.checksum()
             run = describe_run(self._settings, *corpus, self._weights)
-            if resumed := self._checkpoints.begin(run):
+            if resumed := self._checkpoints.begin(run, self._model.weights_in):
                 self._model.resume_from(resumed[0])
                 self._weights = self._model.get_weights()
                 self._settings, self._position = self._model.settings, resumed[1]
@@ -129,6 +131,7 @@ class Trainer:
             if not self._is_stored:
                 self._backend.close()
                 self._backend.store(self._weights)
+                self._model.follow_weights()
             if cause is error:
                 raise
             raise cause from None
@@ -187,14 +190,14 @@ class Trainer:
 
     def _take_changes(self) -> None:
         """Callbacks may have changed the weights, or settings such as alpha."""
-        output, self._weights = self._weights.output, self._model.get_weights()
+        (inputs, output, _), self._weights = self._weights, self._model.get_weights()
         if self._weights.output is not output:
             raise TrainingError(
                 "a callback changed the vocabulary, which the encoded corpus depends on: add, sort "
                 "or rebuild words between calls to train"
             )
         settings = self._model.settings
-        if settings == self._settings:
+        if settings == self._settings and inputs.bags is self._weights.input.bags:
             self._backend.load(self._weights)
         else:
             self._backend.close()
@@ -204,6 +207,7 @@ class Trainer:
     def _store(self) -> None:
         self._check_values()
         self._backend.store(self._weights)
+        self._model.follow_weights()
         self._is_stored = True
 
     def _check_sentences(self) -> None:

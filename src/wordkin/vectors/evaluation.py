@@ -1,6 +1,6 @@
 """Scoring vectors on analogy questions and on rated word pairs."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ from wordkin.errors import SettingsError, WordkinError
 from wordkin.storage.formats.testsets import Question, RatedPair, Section
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals
+from wordkin.vectors.store import VectorStore
 
 AnalogyMethod = Literal["3cosadd", "3cosmul"]
 
@@ -78,6 +79,29 @@ class _Vocabulary:
             f"among the first {len(self.words):,} words of the vocabulary. Check that the file and "
             "the vectors are in the same language, or raise restrict_vocab (--restrict-vocab)."
         )
+
+
+def words_in(sections: Iterable[Section] = (), pairs: Iterable[RatedPair] = ()) -> Iterator[str]:
+    yield from (word for section in sections for each in section.questions for word in each)
+    yield from (word for pair in pairs for word in pair[:2])
+
+
+def words_for_test(
+    vectors: VectorStore, words: Iterable[str], restrict_vocab: int | None, case_insensitive: bool
+) -> tuple[list[Key], NDArray[Any], int]:
+    """The keys and vectors to score, and how many of them are a test's unseen `words`.
+
+    An unseen word is rarer than any other, so it takes part only if no seen word is left out.
+    """
+    keys, matrix = vectors.keys_and_matrix()
+    seen = _Vocabulary(keys, restrict_vocab, case_insensitive)
+    if len(seen.words) < len(keys):
+        return keys[:restrict_vocab], matrix[:restrict_vocab], 0
+    spelt = dict.fromkeys(word.lower() if case_insensitive else word for word in words)
+    unseen = [w for w in spelt if seen.fold(w) not in seen.rows and vectors.has_clues(w)]
+    if not unseen:
+        return keys, matrix, 0
+    return [*keys, *unseen], np.concatenate([matrix, vectors[unseen]]), len(unseen)
 
 
 class _Scorer:

@@ -1,25 +1,16 @@
 """KeyedVectors itself: the queries, joined to files and evaluation."""
 
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError, warn
-from wordkin.storage.files import check_writable, plain_size
-from wordkin.storage.formats import (
-    Format,
-    format_for_name,
-    native,
-    projector,
-    reading,
-    tables,
-    testsets,
-    writing,
-)
+from wordkin.storage.files import check_writable
+from wordkin.storage.formats import native, projector, reading, testsets, writing
 from wordkin.storage.formats.native import Archive
-from wordkin.storage.storable import Storable, naming
+from wordkin.storage.storable import Storable, naming, public_class
 from wordkin.vectors import evaluation
 from wordkin.vectors.archive import MODEL_PREFIX, pack_store, packs_exactly, unpack_store
 from wordkin.vectors.queries import VectorQueries
@@ -48,6 +39,10 @@ class KeyedVectors(VectorQueries, Storable):
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
         """The vectors in a native file's content, which may be a whole model's."""
+        if "subwords" in archive.metadata and cls is KeyedVectors:
+            return public_class("FastTextKeyedVectors").from_archive(archive)
+        if "subwords" in archive.metadata and not hasattr(cls, "adjust_vectors"):
+            warn(f"{cls.__name__} leaves the file's subwords out: derive from FastTextKeyedVectors")
         vectors = cls(0)
         unpack_store(archive, vectors)
         return vectors
@@ -130,7 +125,7 @@ class KeyedVectors(VectorQueries, Storable):
         sources = {own_rows[key]: row for row, key in enumerate(keys) if key in own_rows}
         if not sources:
             warn(f"{fname} has no word in common with this vocabulary")
-        self.vectors[list(sources)] = matrix[list(sources.values())]
+        self._assign(list(sources), matrix[list(sources.values())])
         self.vectors_lockf = np.broadcast_to(self.vectors_lockf, len(self)).astype(np.float32)
         self.vectors_lockf[list(sources)] = lockf
 
@@ -203,11 +198,13 @@ class KeyedVectors(VectorQueries, Storable):
                 f"similarity_function must be one of {list(_ANALOGY_METHODS)}, "
                 f"not {similarity_function!r}"
             )
+        questions = testsets.read_analogies(analogies, encoding)
+        words = evaluation.words_in(sections=questions)
         scores = evaluation.score_analogies(
-            *self.keys_and_matrix(),
-            testsets.read_analogies(analogies, encoding),
+            *evaluation.words_for_test(self, words, restrict_vocab, case_insensitive)[:2],
+            questions,
             method=_ANALOGY_METHODS[similarity_function],
-            restrict_vocab=restrict_vocab,
+            restrict_vocab=None,
             case_insensitive=case_insensitive,
             unknown_is_wrong=dummy4unknown,
         )
@@ -230,63 +227,15 @@ class KeyedVectors(VectorQueries, Storable):
 
         Each correlation is a statistic and its p-value. A pair with an unknown word is skipped,
         or with `dummy4unknown` given the cosine 0. The delimiter is told from the file.
+        With subwords, unseen words take part too, if `restrict_vocab` leaves out no seen one.
         """
+        rated = testsets.read_word_pairs(pairs, delimiter, encoding)
+        words = evaluation.words_in(pairs=rated)
         score = evaluation.score_word_pairs(
-            *self.keys_and_matrix(),
-            testsets.read_word_pairs(pairs, delimiter, encoding),
-            restrict_vocab=restrict_vocab,
+            *evaluation.words_for_test(self, words, restrict_vocab, case_insensitive)[:2],
+            rated,
+            restrict_vocab=None,
             case_insensitive=case_insensitive,
             unknown_is_zero=dummy4unknown,
         )
         return score.pearson, score.spearman, 100 * (score.pairs - score.known) / score.pairs
-
-
-def load_vectors(
-    path: PathLike,
-    *,
-    encoding: str = "utf8",
-    unicode_errors: str | None = None,
-    limit: int | None = None,
-    lasting: bool = False,
-) -> KeyedVectors:
-    """The first `limit` vectors of a file in any format.
-
-    A native file is mapped, read-only, and checked if all its rows are used. For a `lasting` use,
-    during which the file may be written over, it is read into memory if it fits.
-    """
-    if not native.is_native(path):
-        return KeyedVectors.load_word2vec_format(
-            path, encoding=encoding, unicode_errors=unicode_errors, limit=limit
-        )
-    if limit is not None and limit < 0:
-        raise SettingsError(f"limit must not be negative, but is {limit}")
-    copies = lasting and native.fits_in_memory(path)
-    vectors = KeyedVectors.load(path, mmap=None if copies and not limit else "r")
-    if limit and limit < len(vectors):
-        vectors.keep_rows(np.arange(limit))
-    elif plain_size(path) is not None and (limit or not copies):  # it is mapped, and unchecked
-        native.verify_archive(path, skip=MODEL_PREFIX)
-        if copies:
-            vectors.vectors = np.array(vectors.vectors)
-    return vectors
-
-
-def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None) -> None:
-    """Write the format `to`, by default the one that the name stands for."""
-    match chosen := to or format_for_name(path):
-        case "native":
-            vectors.save(path)
-        case "text" | "binary" | "glove":
-            vectors.save_word2vec_format(
-                path, binary=chosen == "binary", write_header=to != "glove"
-            )
-        case "csv" | "tsv":
-            tables.write_delimited(path, *vectors.keys_and_matrix(), tables.SEPARATORS[chosen])
-        case "parquet":
-            tables.write_parquet(path, *vectors.keys_and_matrix())
-        case "npy":
-            tables.write_npy(path, *vectors.keys_and_matrix())
-        case "projector":
-            vectors.save_projector(path)
-        case _:
-            raise SettingsError(f"the format must be one of {get_args(Format)}, not {to!r}")

@@ -65,7 +65,8 @@ class VectorQueries(VectorStore):
         return vector
 
     def _rows_of(self, terms: Iterable[Term]) -> set[int]:
-        return {self.get_index(term) for term in terms if isinstance(term, KEY_TYPES)}
+        rows = (self.find_row(term) for term in terms if isinstance(term, KEY_TYPES))
+        return {row for row in rows if row is not None}
 
     def _query(self, positive: Terms, negative: Terms) -> tuple[Reals, set[int]]:
         """The unit vector to search for, and the rows of the keys that went into it."""
@@ -257,9 +258,9 @@ class VectorQueries(VectorStore):
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to `key1` than `key2` is, in the order of their rows."""
-        distances = self.distances(key1)
-        closer = distances < distances[self.get_index(key2)]
-        closer[self.get_index(key1)] = False
+        distances, row = self.distances(key1), self.find_row(key2)
+        closer = distances < (self.distance(key1, key2) if row is None else distances[row])
+        closer[list(self._rows_of([key1]))] = False
         return [
             self.index_to_key[row] for row in np.flatnonzero(closer[: self.filled_rows()]).tolist()
         ]
@@ -291,13 +292,10 @@ class VectorQueries(VectorStore):
         Unknown words are left out; if that empties a document, the distance is infinite.
         """
         transport = import_extra("ot", "wmd")
-        bags = [
-            Counter(row for word in document if (row := self.find_row(word)) is not None)
-            for document in (document1, document2)
-        ]
+        bags = [Counter(filter(self.__contains__, document)) for document in (document1, document2)]
         if not all(bags):
             return math.inf
-        matrices = [self._vectors[list(bag)].astype(np.float64) for bag in bags]
+        matrices = [self[list(bag)].astype(np.float64) for bag in bags]
         first, second = (search.unit(matrix) if norm else matrix for matrix in matrices)
         costs = np.array([search.lengths(second - vector) for vector in first])
         supply, demand = (np.array(list(bag.values())) / bag.total() for bag in bags)

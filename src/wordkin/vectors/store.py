@@ -179,11 +179,47 @@ class VectorStore:
                 )
             return int(key) if 0 <= key < len(self) else None
         if row is None and isinstance(key, str) and self.tokenizer is not None:
-            # "New York" is found as training spelled it, which may be "new_york".
-            words = self.tokenizer.normalize(key).split()
-            kept = (word for word in words if word not in self.tokenizer.stopwords)
-            return self.key_to_index.get("_".join(kept)) if words else None
+            return self.key_to_index.get(spelt) if (spelt := self.as_trained(key)) else None
         return row
+
+    def as_trained(self, word: str) -> str:
+        """As training would have spelled it: New York may be new_york."""
+        if self.tokenizer is None:
+            return word
+        words = self.tokenizer.normalize(word).split()
+        return "_".join(word for word in words if word not in self.tokenizer.stopwords)
+
+    # Vectors for unseen words, which only subwords give.
+
+    def can_infer(self, key: Any) -> bool:
+        """Whether this key would have a vector even if it had no row."""
+        return False
+
+    def has_clues(self, key: Any) -> bool:
+        """Whether that vector would rest on anything that was learned."""
+        return False
+
+    def infer_vectors(self, keys: Sequence[Any]) -> NDArray[Any]:
+        """The vectors that these keys would have if they had no row: zeros where there is none."""
+        return np.zeros((len(keys), self.vector_size), self._vectors.dtype)
+
+    def _vectors_of(self, keys: Sequence[AnyKey]) -> NDArray[Any]:
+        rows = [self.find_row(key) for key in keys]
+        known = self._vectors[[row for row in rows if row is not None]]
+        if not (unseen := [key for key, row in zip(keys, rows, strict=True) if row is None]):
+            return known
+        for key in unseen:
+            if not self.can_infer(key):
+                raise UnknownKeyError(key)
+        if blind := [key for key in unseen if not self.has_clues(key)]:
+            warn(
+                f"{blind[0]!r:.60}{f' and {len(blind) - 1:,} more' * (len(blind) > 1)}: an unseen "
+                "word with no trained n-gram has a vector that means nothing"
+            )
+        vectors = np.empty((len(keys), self.vector_size), known.dtype)
+        is_unseen = np.array([row is None for row in rows])
+        vectors[~is_unseen], vectors[is_unseen] = known, self.infer_vectors(unseen)
+        return vectors
 
     def get_index(self, key: AnyKey, default: int | None = None) -> int:
         """The key's row, or `default`. Where keys are words, an integer is a row number."""
@@ -195,16 +231,17 @@ class VectorStore:
         return default
 
     def has_index_for(self, key: AnyKey) -> bool:
-        """Whether the key has a vector; the same as `key in vectors`."""
+        """Whether the key has a row. Without subwords, this is the same as `key in vectors`."""
         return self.find_row(key) is not None
 
     def __contains__(self, key: AnyKey) -> bool:
-        return self.has_index_for(key)
+        return self.has_index_for(key) or self.can_infer(key)
 
     def get_vector(self, key: AnyKey, norm: bool = False) -> NDArray[Any]:
         """A read-only copy of the key's vector, at length 1 with `norm`."""
-        row = self._vectors[self.get_index(key)]
-        vector = search.unit(row) if norm else np.array(row)
+        row = self.find_row(key)
+        found = self._vectors_of([key])[0] if row is None else self._vectors[row]
+        vector = search.unit(found) if norm else np.array(found)
         vector.flags.writeable = False
         return vector
 
@@ -216,7 +253,7 @@ class VectorStore:
         """The vector of one key, as in `wv["oak"]`, or the matrix of many."""
         if isinstance(key_or_keys, KEY_TYPES):
             return self.get_vector(key_or_keys)
-        return self._vectors[[self.get_index(key) for key in key_or_keys]]
+        return self._vectors_of(list(key_or_keys))
 
     def __setitem__(self, keys: Key | Sequence[Key], weights: ArrayLike) -> None:
         self.add_vectors(keys, weights, replace=True)
@@ -261,9 +298,12 @@ class VectorStore:
         self._append_keys([key for key in sources if key not in self.key_to_index])
         rows = [self.key_to_index[key] for key in sources]
         taken = slice(None) if len(sources) == len(given) else list(sources.values())
-        self.vectors[rows] = matrix[taken]
+        self._assign(rows, matrix[taken])
         for name, column in columns.items():
             self._attribute_for(name, column)[rows] = column[taken]
+
+    def _assign(self, rows: list[int], vectors: NDArray[Any]) -> None:
+        self.vectors[rows] = vectors
 
     def _append_keys(self, keys: list[Key]) -> None:
         start = self.filled_rows()
@@ -335,18 +375,25 @@ class VectorStore:
         if len(self.vectors_lockf) > 1:
             self.vectors_lockf = self.vectors_lockf[order]
 
+    def _plain(self) -> Any:
+        """Empty vectors, for a selection of these."""
+        return type(self)(self.vector_size)
+
     def vectors_for_all(
         self, keys: Iterable[Key], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> Self:
-        """New vectors of just these keys, in this order, leaving out unknown ones.
+        """New vectors of just these keys, in this order, leaving out those that have none.
 
-        `allow_inference` has no effect: word2vec cannot infer a vector for an unknown word.
+        Subwords give unseen words a vector too, unless `allow_inference` is off.
         """
-        known = [key for key in dict.fromkeys(map(self._as_stored, keys)) if key in self]
-        rows = [self.get_index(key) for key in known]
-        subset = type(self)(self.vector_size)
-        subset.set_rows(known, self._vectors[rows])
+        has_vector = self.__contains__ if allow_inference else self.has_index_for
+        chosen = list(filter(has_vector, dict.fromkeys(map(self._as_stored, keys))))
+        subset = self._plain()
+        subset.set_rows(chosen, self._vectors_of(chosen))
         subset.tokenizer, subset.keys_are_ids = self.tokenizer, self.keys_are_ids
         if copy_vecattrs:
-            subset.expandos = {name: column[rows] for name, column in self.expandos.items()}
+            rows = np.array([self.get_index(key, -1) for key in chosen], np.intp)
+            for name, column in self.expandos.items():
+                subset.expandos[name] = column[rows]
+                subset.expandos[name][rows < 0] = 0
         return subset

@@ -12,12 +12,12 @@ from wordkin.corpus.phrases.frozen import FrozenPhrases
 from wordkin.corpus.phrases.learning import Phrases
 from wordkin.corpus.phrases.sources import whole_sentences
 from wordkin.corpus.phrases.tokens import Tokens
-from wordkin.corpus.scratch import needing_room
 from wordkin.corpus.tables import looks_like_table
 from wordkin.corpus.text import STDIN, advising, read_blocks, text_files
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError
 from wordkin.storage.files import is_stream, open_write
+from wordkin.storage.room import needing_room
 
 
 def _recording(blocks: Iterable[str], copy: IO[bytes]) -> Iterator[str]:

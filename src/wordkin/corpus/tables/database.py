@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from wordkin.corpus.scratch import needing_room
 from wordkin.errors import CorpusError, import_extra
 from wordkin.storage.files import scratch_folder
+from wordkin.storage.room import needing_room
 
 MEMORY_LIMIT = "1GB"
 # Each thread holds buffers of its own, and all of them must fit the limit.

@@ -2,7 +2,7 @@
 
 import { amend, currentState, go, visit } from "./address.js";
 import { complete } from "./completion.js";
-import { note, problem, scoreList, updateLinks, visible } from "./elements.js";
+import { note, problem, updateLinks, visible } from "./elements.js";
 import * as panels from "./panels.js";
 import { WordMap, drawLoss } from "./plots.js";
 import { Latest, ask } from "./requests.js";
@@ -100,7 +100,7 @@ function showAnalogy(state) {
   analogyPanel.load("analogy", { a, b, c, topn: 5 }, (answer) => {
     const unknown = TERMS.filter((term) => state[term].trim() === answer.word);
     const mended = (spelling) => Object.fromEntries(unknown.map((term) => [term, spelling]));
-    fill("analogy", answer.error ? problem(answer, mended) : scoreList(answer.results));
+    fill("analogy", ...(answer.error ? [problem(answer, mended)] : panels.analogy(answer)));
   });
 }
 

@@ -23,10 +23,20 @@ export const frequentWords = ({ words }) => [
   element("p", { className: "cloud" }, ...words.map((word) => wordLink(word))),
 ];
 
-export function neighbours({ word, rank, count, results }) {
+const unseenNote = (words) =>
+  note(
+    "Unseen: ", ...words.flatMap((word, at) => [at ? ", " : "", wordText(word)]),
+    ". Such a word is not in the vocabulary, and its vector is made from its n-grams.",
+  );
+
+export function neighbours({ word, unseen, rank, count, results }) {
   const seen = count === null ? "" : `, seen ${counted(count, "time")}`;
-  return [element("h3", {}, wordText(word)), note(`Rank ${number(rank)}${seen}`), scoreList(results)];
+  const facts = unseen ? unseenNote(unseen) : note(`Rank ${number(rank)}${seen}`);
+  return [element("h3", {}, wordText(word)), facts, scoreList(results)];
 }
+
+export const analogy = ({ unseen, results }) =>
+  unseen ? [unseenNote(unseen), scoreList(results)] : [scoreList(results)];
 
 export function mapCaption({ words, scores }) {
   const subject = scores
@@ -40,6 +50,7 @@ export function path({ training }, answer) {
   if (!training.hs) {
     return [note("Negative sampling uses no tree. Train with --loss hs to give each word a path.")];
   }
+  if (answer?.unseen) return [note("An unseen word has no path in the tree.")];
   if (!answer?.path) return [note("Choose a word to see the decisions that lead to it.")];
   const steps = answer.path.map(({ node, bit, words }) =>
     element(

@@ -6,10 +6,13 @@ from typing import Literal
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import import_extra, warn
 from wordkin.storage.files import content_suffix
+from wordkin.storage.formats.facebook import encode_words
 from wordkin.storage.formats.tables import spell_keys
 from wordkin.storage.formats.writing import encode_keys
 
-Format = Literal["native", "text", "binary", "glove", "projector", "csv", "tsv", "parquet", "npy"]
+Format = Literal[
+    "native", "text", "binary", "glove", "projector", "csv", "tsv", "parquet", "npy", "fasttext"
+]
 
 _FORMAT_OF_SUFFIX: dict[str, Format] = {".bin": "binary", ".txt": "text", ".vec": "text"}
 _FORMAT_OF_SUFFIX |= {".csv": "csv", ".tsv": "tsv", ".parquet": "parquet", ".npy": "npy"}
@@ -27,10 +30,12 @@ def format_for_name(path: PathLike) -> Format:
     return _FORMAT_OF_SUFFIX.get(suffix, "native")
 
 
-def check_keys(keys: Iterable[Key], path: PathLike) -> None:
+def check_keys(keys: Iterable[Key], path: PathLike, to: Format | None = None) -> None:
     """Raise before training what writing these keys under this name would raise after it."""
-    chosen = _FORMAT_OF_SUFFIX.get(content_suffix(path))
-    if chosen in ("text", "binary"):
+    chosen = to or _FORMAT_OF_SUFFIX.get(content_suffix(path))
+    if chosen in ("text", "binary", "glove"):
         encode_keys(keys)
+    elif chosen == "fasttext":
+        encode_words(keys, "utf-8")
     elif chosen in ("csv", "tsv", "parquet"):
         spell_keys(keys)

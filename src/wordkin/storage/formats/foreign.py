@@ -15,7 +15,7 @@ _SIGNATURES = {
     rb"\x28\xb5\x2f\xfd": "zstd data. Add .zst to its name",
     rb"PK\x03\x04": "a zip archive or a spreadsheet. Add .zip to its name, or export it as text",
     rb".{256}\0ustar": "a tar archive. Unpack it and name the file inside",
-    rb"\xba\x16\x4f\x2f": "a fastText model. Use the .vec file that comes with it",
+    rb"\xba\x16\x4f\x2f": "a fastText model. Open it by name with load_facebook_vectors",
     rb'.{4}\0{4}\{\s*"': "a safetensors file that wordkin did not write",
     rb"\x80[\x02-\x05]": _UNPICKLE,
     rb"PAR1\x15": "a Parquet table. Read it with pandas or DuckDB, and use add_vectors",

@@ -35,6 +35,12 @@ class Task(NamedTuple):
         window, shrinks = self.settings.window, self.settings.shrink_windows
         return min(window, 2**32 - 1) if shrinks and window != "all" else 0
 
+    @property
+    def in_blocks(self) -> bool:
+        """On the CPU, blocks pay where each input needs many noise words, and nothing else."""
+        settings = self.settings
+        return not (self.architecture.pools or settings.hs or settings.batching == "pair")
+
     def decisions(self, words: int) -> int:
         """About how many it takes to predict one word of so many."""
         return self.settings.negative + 1 + self.settings.hs * words.bit_length()

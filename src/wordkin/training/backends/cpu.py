@@ -11,6 +11,7 @@ import numpy as np
 from wordkin.core.types import Ids
 from wordkin.corpus.paging import release
 from wordkin.kernels import hot_rows
+from wordkin.kernels.bags import BagTable
 from wordkin.kernels.windows import SIZE, cut_windows, subsample
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome, Task, fixed_sample, is_short, total_of
@@ -34,9 +35,11 @@ class CpuBackend:
         self.chunk_length = max(1, min(LONGEST_CHUNK, CHUNK_WORK // work))
         chunks = -(-len(ids) // self.chunk_length)
         self._threads = max(1, min(settings.workers, chunks))
-        self._used: Ids | slice = slice(None)
+        self._used: Ids | slice = slice(None)  # words
+        self._used_inputs: Ids | slice = slice(None)
         if is_short(len(ids) * settings.epochs, len(weights.counts)):
             self._used, self.tables = np.unique(ids[ids >= 0]), kept_tables(task, weights)
+            self._used_inputs = weights.input.rows_of(self._used)
         else:
             settles = SETTLING_USES * (self._threads - 1) / max(len(ids) * settings.epochs, 1)
             hot = max(HOT_USES / self.chunk_length, settles) if self._threads > 1 else np.inf
@@ -62,19 +65,24 @@ class CpuBackend:
         self._inputs = aligned_zeros(0, self._width)  # let the old copy go first
         self._outputs = padded(weights.output.matrix)
         weights.output.matrix = self._outputs[:, : self._dimension]
-        self._inputs = padded(weights.input.matrix, self._used)
+        self._inputs = padded(weights.input.matrix, self._used_inputs)
         self._input_paces = np.multiply(
             self.tables.input_paces, weights.input.locks, dtype=np.float32
         )
+        self._bags = None
+        if (bags := weights.input.bags) and (rows := self.tables.bag_rows) is not None:
+            paces = self._input_paces[bags.rows]
+            self._bags = BagTable(bags.starts, rows, paces, self._task.reach)
 
     def store(self, weights: Weights) -> None:
         if not np.may_share_memory(weights.input.matrix, self._inputs):
-            weights.input.matrix[self._used] = self._inputs[self._used, : self._dimension]
+            rows = self._used_inputs
+            weights.input.matrix[rows] = self._inputs[rows, : self._dimension]
 
     def largest_value(self, rows: int | None = None) -> float:
         if isinstance(self._used, slice):
             return largest_of(self._inputs[:rows], self._outputs[:rows])
-        return largest_of(self._inputs[self._used], self._outputs[self._used])
+        return largest_of(self._inputs[self._used_inputs], self._outputs[self._used])
 
     def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
         return any(len(self.examples(chunk)[1]) for chunk in chunks)
@@ -123,7 +131,7 @@ class CpuBackend:
             words, examples, kept = self.examples(chunk)
             for loan in loans:
                 hot_rows.borrow(*loan)
-            loss = self.scheme.train(chunk, words, examples, *inputs, *outputs, scratch)
+            loss = self.scheme.train(chunk, words, examples, *inputs, *outputs, scratch, self._bags)
             for loan in loans:
                 hot_rows.give_back(*loan, np.float32(1 / self._threads))
             predictions = (

@@ -1,10 +1,11 @@
 """The two ways in which a thread trains a chunk's windows: one by one, or in blocks."""
 
 import math
+from typing import Any
 
 import numpy as np
 
-from wordkin.core.types import Floats, Ids
+from wordkin.core.types import Ids
 from wordkin.kernels import architectures, block_plan, blocks
 from wordkin.kernels.objectives import choose_outputs
 from wordkin.kernels.windows import SIZE
@@ -19,12 +20,12 @@ WALK_RETURNS = 0.04  # the share of words that come again two places on: about 0
 
 
 class ByWindows:
-    scratch_rows = architectures.SCRATCH_ROWS
-
     def __init__(self, task: Task, tables: Tables, width: int) -> None:
         (_, pools, averages), by_pair = task.architecture, task.settings.batching == "pair"
         self._objective, self._tile = tables.objective, 1 if by_pair else architectures.TILE
         self.batch = max(2 * task.reach, 1) if pools else 1 if by_pair else architectures.MAX_BATCH
+        ring = 0 if tables.bag_rows is None else 1 << (2 * task.reach + 1).bit_length()
+        self.scratch_rows = architectures.SCRATCH_ROWS + 2 * ring
         self._kernel = architectures.training_kernel(
             width, not pools, averages or not pools, self._tile, not task.settings.negative
         )
@@ -33,9 +34,9 @@ class ByWindows:
         multiple, stream = architectures.half_of(self._tile), chunk.stream(2)
         return choose_outputs(words, examples, self._objective, multiple, stream)
 
-    def train(self, chunk: Chunk, words: Ids, examples: Ids, *matrices: Floats) -> float:
+    def train(self, chunk: Chunk, words: Ids, examples: Ids, *rows: Any) -> float:
         chosen, rates = self.choose(chunk, words, examples), (chunk.first_rate, chunk.last_rate)
-        return self._kernel(words, examples, *chosen, *rates, *matrices)
+        return self._kernel(words, examples, *chosen, *rates, *rows)
 
 
 class ByBlocks:
@@ -68,13 +69,10 @@ class ByBlocks:
         shape, objective = (len(formed) * steps, each), self._tables.objective
         return formed, *block_plan.choose_rows(words, objective, shape, chunk.stream(2))
 
-    def train(self, chunk: Chunk, words: Ids, examples: Ids, *matrices: Floats) -> float:
+    def train(self, chunk: Chunk, words: Ids, examples: Ids, *rows: Any) -> float:
         chosen, rates = self.choose(chunk, words, examples), (chunk.first_rate, chunk.last_rate)
-        return self._kernel(words, *chosen, self._negative, *rates, *matrices)
+        return self._kernel(words, *chosen, self._negative, *rates, *rows)
 
 
 def choose_scheme(task: Task, tables: Tables, width: int) -> ByWindows | ByBlocks:
-    """Blocks pay where each input needs many noise words, and nothing else."""
-    settings = task.settings
-    in_blocks = not (task.architecture.pools or settings.hs or settings.batching == "pair")
-    return (ByBlocks if in_blocks else ByWindows)(task, tables, width)
+    return (ByBlocks if task.in_blocks else ByWindows)(task, tables, width)

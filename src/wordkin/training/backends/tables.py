@@ -6,13 +6,17 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.types import Counts, Floats
+from wordkin.core.types import Counts, Doubles, Floats, Ids
+from wordkin.kernels.block_plan import INPUTS
 from wordkin.kernels.objectives import OVERSHOOT, PADDING, Objective
 from wordkin.layers import paces, sampling
 from wordkin.layers.weights import OutputLayer, Weights
 from wordkin.training.backends.base import Task
 
 NOISE_USES = 8
+# Bags that are composed together do not see each other's steps. A row that is in more than so many
+# of them, as the n-grams of "item0001" and "item0002" are, is slowed down.
+MAX_SHARED = 2
 TAIL = 3  # by Zipf's law, the mean of a few hundred counts is over so many times their median
 
 
@@ -25,6 +29,7 @@ class Tables(NamedTuple):
     hot_inputs: Counts  # the rows that threads keep copies of
     hot_outputs: Counts
     has_long_tail: bool
+    bag_rows: Ids | None  # those of the input layer's bags, with ~k for the hot row k
 
 
 def _leading(is_hot: NDArray[np.bool_]) -> Counts:
@@ -32,12 +37,24 @@ def _leading(is_hot: NDArray[np.bool_]) -> Counts:
     return np.arange(np.append(is_hot, False).argmin())
 
 
+def _crowding(task: Task, shares: Doubles) -> Floats:
+    """A factor on the pace of each row, given the share of the bags that hold it."""
+    together = INPUTS if task.in_blocks else min(2 * task.reach + 1, task.longest_sentence)
+    return (MAX_SHARED / np.maximum(together * shares, MAX_SHARED)).astype(np.float32)
+
+
 def build_tables(task: Task, weights: Weights, hot_threshold: float = np.inf) -> Tables:
     """A row is hot if the uses expected of it at one position of the corpus reach the threshold."""
     settings, (inputs, outputs, counts) = task.settings, weights
     keep, total = sampling.keep_probabilities(counts, settings.sample), max(counts.sum(), 1)
     as_input, as_target = inputs.uses(keep * counts), outputs.uses(keep * counts)
-    hot_inputs = _leading(as_input * min(task.reach, 5) >= hot_threshold * total)
+    hot_inputs, bag_rows = _leading(as_input * min(task.reach, 5) >= hot_threshold * total), None
+    if inputs.bags is not None:  # a bag is written once for its position, not for each window
+        hot_inputs, bag_rows = np.flatnonzero(as_input >= hot_threshold * total), inputs.bags.rows
+        if len(hot_inputs):
+            places = np.arange(len(as_input), dtype=np.int32)
+            places[hot_inputs] = ~np.arange(len(hot_inputs))
+            bag_rows = places[bag_rows]
 
     noise, hot, collision = np.zeros((0, 4), np.uint32), np.zeros(0, np.int64), 0.0
     words = len(outputs.word_rows)
@@ -68,8 +85,10 @@ def build_tables(task: Task, weights: Weights, hot_threshold: float = np.inf) ->
     )
     of_inputs, of_outputs = paces.curves(settings, task.architecture, task.reach)
     both = of_inputs.paces(as_input, task.passes), of_outputs.paces(as_target, task.passes)
-    has_tail = bool(counts.mean() > TAIL * np.median(counts))
-    return Tables(sampling.keep_table(keep), objective, collision, *both, hot_inputs, hot, has_tail)
+    if inputs.bags is not None:
+        both = both[0] * _crowding(task, as_input / max((keep * counts).sum(), 1)), both[1]
+    has_tail, kept = bool(counts.mean() > TAIL * np.median(counts)), sampling.keep_table(keep)
+    return Tables(kept, objective, collision, *both, hot_inputs, hot, has_tail, bag_rows)
 
 
 _KEPT: WeakKeyDictionary[OutputLayer, tuple[Any, Counts, Tables]] = WeakKeyDictionary()
@@ -81,6 +100,8 @@ def kept_tables(task: Task, weights: Weights) -> Tables:
     key: Any = settings.sample, settings.negative, settings.ns_exponent, settings.batching
     curves = paces.curves(settings, task.architecture, task.reach)
     key += (curves, min(task.passes, paces.LONG_RUN), len(weights.input.matrix))
+    if weights.input.bags is not None:
+        key += (task.in_blocks, task.reach, min(2 * task.reach + 1, task.longest_sentence))
     kept = _KEPT.pop(weights.output, None)
     if kept is None or kept[0] != key or not np.array_equal(kept[1], weights.counts):
         del kept  # let the old ones go first

@@ -120,7 +120,8 @@ class Actor:
     def load(self, job: Job, model: list[Ref], version: int) -> None:
         task, weights, self._plan = job
         self._inputs, self._dimension = len(weights.input.matrix), task.settings.vector_size
-        check_memory(replace(task.settings, replicas=1), len(weights.counts))
+        words = len(weights.counts)
+        check_memory(replace(task.settings, replicas=1), words, self._inputs - words)
         self._held, source = self._plan.stretch(self._number), ray.get(model[0])
         for name in ("_backend", "_merged", "_copy"):  # let the old model go first
             vars(self).pop(name, None)

@@ -63,7 +63,8 @@ class MergeRule:
         outputs /= outputs.sum()
         shares = np.append(inputs * tables.input_paces, outputs * tables.output_paces)
         self._inputs, self._shares = len(inputs), shares.astype(np.float32)
-        self._samples = _evenly_drawn(inputs), _evenly_drawn(outputs)
+        self._layer = weights.input._replace(matrix=np.empty((0, 0), np.float32))
+        self._samples = _evenly_drawn(words), _evenly_drawn(outputs)
 
     def stiffness(self, model: Floats, round_: Chunk, loss: float) -> Stiffness:
         """For a round that began at the stacked `model`, and whose replicas had `loss` in all."""
@@ -71,8 +72,8 @@ class MergeRule:
         if not (pools or settings.hs):
             no_axes = np.zeros((2, 0, model.shape[1]), np.float32)
             return Stiffness(no_axes, np.zeros((2, 1)), self._shares, self._inputs, shortening=1.0)
-        (inputs, h_weights), (outputs, u_weights) = self._samples
-        h, u = model[inputs], model[self._inputs + outputs]
+        (words, h_weights), (outputs, u_weights) = self._samples
+        h, u = self._layer._replace(matrix=model).vectors_of(words), model[self._inputs + outputs]
         if pools:
             mean = (h_weights * h).sum(axis=0)
             h = mean + (h - mean) / math.sqrt(min(CONTEXT_WORDS, self._context))

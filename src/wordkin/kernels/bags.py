@@ -1,0 +1,128 @@
+"""Inputs that are bags of rows: h is their mean, and each of them takes the whole error.
+
+Where `bags` is None, a word is its one row, and all of this is compiled away.
+
+Windows overlap, so the window kernel trains a ring of composed vectors, with a slot for each
+position. A bag is composed when the windows reach its position, and its rows take the slot's
+change once the windows have passed.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkin.core.types import Counts, Floats, Ids
+from wordkin.kernels.jit import inline
+from wordkin.kernels.logistic import Matrix, Rows
+from wordkin.kernels.rows import Layer, add, assign, clear, copy
+from wordkin.kernels.simd import FLOATS_PER_LINE, choose, prefetch, prefetch_item
+from wordkin.kernels.windows import BREAK, CENTRE, FIRST, SIZE, Example
+
+
+class BagTable(NamedTuple):
+    """Word w stands for `rows[starts[w] : starts[w + 1]]`. Row `~k` is the thread's own copy k."""
+
+    starts: Counts
+    rows: Ids
+    paces: Floats  # beside `rows`, since a look-up by row would miss the cache
+    reach: int  # of a window, on each side
+
+
+class Ring(NamedTuple):
+    """Position p has the slot `p & mask`."""
+
+    now: Matrix
+    before: Matrix  # the vectors as they were composed
+    sizes: Floats
+    mask: int
+
+
+@inline
+def _row_at(bags: BagTable, inputs: Layer, at: int) -> Rows:
+    row = bags.rows[np.uint64(at)]
+    return choose(row < 0, inputs.private, inputs.shared)[choose(row < 0, ~row, row)]
+
+
+@inline
+def _bounds(bags: BagTable, word: int) -> tuple[int, int]:
+    return bags.starts[np.uint64(word)], bags.starts[np.uint64(word + 1)]
+
+
+@inline
+def _fetch(row: Rows) -> None:
+    for column in range(0, row.width, FLOATS_PER_LINE):
+        prefetch(row, column)
+    prefetch(row, row.width - 1)
+
+
+@inline
+def fetch_list(bags: BagTable, soon: int, later: int) -> None:
+    """Start fetching which rows one word stands for, and where a later word's list is."""
+    prefetch_item(bags.starts, later)
+    start, stop = _bounds(bags, soon)
+    for at in (start, stop - 1):
+        prefetch_item(bags.rows, at)
+        prefetch_item(bags.paces, at)
+
+
+@inline
+def compose(h: Rows, total: Rows, bags: BagTable, inputs: Layer, word: int) -> int:
+    """h = the mean of a word's rows, whose number it returns. `total` lives in registers."""
+    start, stop = _bounds(bags, word)
+    clear(total)
+    for at in range(start, stop):
+        add(total, np.float32(1), _row_at(bags, inputs, at))
+    assign(h, 1 / (stop - start), total)
+    return stop - start
+
+
+@inline
+def scatter(error: Rows, bags: BagTable, inputs: Layer, word: int, upcoming: int) -> None:
+    """These rows are in the cache, so meanwhile the `upcoming` word's are fetched."""
+    (start, stop), (ahead, end) = _bounds(bags, word), _bounds(bags, upcoming)
+    for at in range(start, stop):
+        _fetch(_row_at(bags, inputs, min(ahead + at - start, end - 1)))
+        add(_row_at(bags, inputs, at), bags.paces[np.uint64(at)], error)
+    for at in range(ahead + stop - start, end):
+        _fetch(_row_at(bags, inputs, at))
+
+
+@inline
+def _word_at(words: Ids, position: int) -> int:
+    return max(words[np.uint64(min(position, len(words) - 1))], 0)
+
+
+@inline
+def span_of(example: Example, words: Ids, bags: BagTable) -> tuple[int, int]:
+    """The positions to hold: this window's, and earlier ones that a later window may need."""
+    first = example[FIRST]
+    starts_sentence = first > 0 and words[np.uint64(first - 1)] == BREAK
+    start = first if starts_sentence else max(example[CENTRE] - bags.reach, 0)
+    return start, first + example[SIZE] + 1
+
+
+@inline
+def turn(
+    ring: Ring,
+    held: tuple[int, int],
+    wanted: tuple[int, int],
+    words: Ids,
+    bags: BagTable,
+    inputs: Layer,
+    spare: Rows,
+) -> tuple[int, int]:
+    """Let go of the positions before those wanted, and take in the rest. Returns those held."""
+    (first, stop), (start, end) = held, wanted
+    for position in range(first, min(start, stop)):
+        if words[np.uint64(position)] != BREAK:
+            copy(spare, ring.now[position & ring.mask])
+            add(spare, np.float32(-1), ring.before[position & ring.mask])
+            upcoming = _word_at(words, position + 2 * bags.reach + 2)
+            scatter(spare, bags, inputs, words[np.uint64(position)], upcoming)
+    for position in range(max(start, stop), end):
+        slot, word = position & ring.mask, words[np.uint64(position)]
+        if word != BREAK:
+            fetch_list(bags, _word_at(words, position + 4), _word_at(words, position + 8))
+            ring.sizes[slot] = compose(ring.now[slot], spare, bags, inputs, word)
+            copy(ring.before[slot], ring.now[slot])
+    return max(first, start), max(stop, end)

@@ -1,0 +1,81 @@
+"""The rows of n-grams. Only some buckets have one; the others count as zeros."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkin.core.types import Counts, Floats, Ids, Key
+from wordkin.layers.bags import Bags
+from wordkin.layers.ngrams import NGrams
+
+_WORDS_AT_ONCE = 1 << 13
+
+
+def in_parts(words: int) -> Iterator[slice]:
+    return (slice(at, at + _WORDS_AT_ONCE) for at in range(0, max(words, 1), _WORDS_AT_ONCE))
+
+
+class Subwords(NamedTuple):
+    ngrams: NGrams
+    buckets: Ids  # the bucket of each row, rising
+    matrix: Floats
+    is_pruned: bool = False  # by fastText: a bucket with no row is then left out of the mean
+
+    @classmethod
+    def untrained(cls, ngrams: NGrams, dimension: int) -> "Subwords":
+        return cls(ngrams, np.zeros(0, np.int32), np.zeros((0, dimension), np.float32))
+
+    def _found(self, buckets: Bags) -> Bags:
+        if len(self.buckets) == self.ngrams.bucket:
+            return buckets
+        if self.ngrams.bucket < 100 * len(buckets.rows):  # so many repay a table
+            rows = self.row_of_bucket()[buckets.rows]
+            return Bags(buckets.starts, rows).only(rows >= 0)
+        rows = np.searchsorted(self.buckets, buckets.rows).astype(np.int32)
+        has_row = rows < len(self.buckets)
+        has_row[has_row] = self.buckets[rows[has_row]] == buckets.rows[has_row]
+        return Bags(buckets.starts, rows).only(has_row)
+
+    def row_of_bucket(self) -> Ids:
+        """For every bucket its row, or -1."""
+        rows = np.full(max(self.ngrams.bucket, 1), -1, np.int32)
+        rows[self.buckets] = np.arange(len(self.buckets))
+        return rows
+
+    def bags_of(self, words: Sequence[Key]) -> tuple[Bags, Counts]:
+        """The rows of each word's n-grams, and how many n-grams count in its mean."""
+        found = self._found(buckets := self.ngrams.buckets_of(words))
+        return found, (found if self.is_pruned else buckets).sizes
+
+    def sums(self, words: Sequence[Key]) -> tuple[Floats, Floats]:
+        """Of each word's n-grams: the sum of their rows, and a column of their numbers."""
+        bags, sizes = self.bags_of(words)
+        return bags.sums(self.matrix), sizes.astype(np.float32)[:, None]
+
+    def means(self, words: Sequence[Key]) -> Floats:
+        """The vectors of words that have no row of their own."""
+        sums = (self.sums(words[part]) for part in in_parts(len(words)))
+        return np.concatenate([total / np.maximum(size, 1) for total, size in sums])
+
+    def buckets_with(self, words: Sequence[Key]) -> Ids:
+        """The buckets that have a row, and those that these words need."""
+        if self.is_pruned or len(self.buckets) == self.ngrams.bucket:
+            return self.buckets
+        is_used = np.zeros(self.ngrams.bucket, bool)
+        is_used[self.buckets] = True
+        for part in in_parts(len(words)):
+            is_used[self.ngrams.buckets_of(words[part]).rows] = True
+        return np.flatnonzero(is_used).astype(np.int32)
+
+    def moved_into(self, zeros: Floats, buckets: Ids) -> "Subwords":
+        """The same values, in a matrix with a row for each of these buckets."""
+        zeros[np.searchsorted(buckets, self.buckets)] = self.matrix
+        return self._replace(buckets=buckets, matrix=zeros)
+
+    def compacted(self) -> "Subwords":
+        """Without the rows of zeros, if that saves enough to be worth a copy."""
+        is_used = np.concatenate([self.matrix[at].any(axis=1) for at in in_parts(len(self.matrix))])
+        if self.is_pruned or 4 * is_used.sum() >= 3 * len(is_used):
+            return self
+        return self._replace(buckets=self.buckets[is_used], matrix=self.matrix[is_used])

@@ -1,0 +1,172 @@
+"""FastText: Word2Vec, with each word standing for its own row and its character n-grams' rows."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Literal, Self
+
+from wordkin.core.settings import Settings
+from wordkin.core.types import Counts, Floats, PathLike
+from wordkin.corpus.vocabulary import TrimRule
+from wordkin.errors import FormatError, SettingsError
+from wordkin.layers.huffman import Tree
+from wordkin.layers.ngrams import NGrams
+from wordkin.layers.weights import InputLayer
+from wordkin.models import facebook
+from wordkin.models.word2vec import Word2Vec
+from wordkin.storage.formats.facebook import read_facebook, write_facebook
+from wordkin.storage.formats.native import Archive
+from wordkin.training import memory
+from wordkin.training.placement import Placement
+from wordkin.vectors import FastTextKeyedVectors
+from wordkin.vectors.facebook import from_facebook
+
+# What `gensim.models.fasttext` offers too.
+__all__ = [
+    "FastText",
+    "FastTextKeyedVectors",
+    "ft_ngram_hashes",
+    "load_facebook_model",
+    "load_facebook_vectors",
+    "save_facebook_model",
+]
+
+_NOT_PASSED_ON = {"self", "__class__", "sentences", "corpus_file", "options"}
+_NOT_PASSED_ON |= {"word_ngrams", "min_n", "max_n", "bucket"}
+
+
+def _refuse_gpu(device: object) -> None:
+    if device == "cuda":
+        raise SettingsError("subwords do not train with device='cuda' yet: use device='cpu'")
+
+
+class FastText(Word2Vec):
+    """Train word vectors with subwords, so that misspelt and unseen words have one too.
+
+    >>> model = FastText(corpus_file="corpus.txt", sg=1)
+    >>> model.wv.most_similar("unoakable")
+
+    The n-grams have `min_n` to `max_n` characters, and are hashed into so many buckets. The other
+    arguments, and the further `options`, are those of [Word2Vec][wordkin.Word2Vec].
+    """
+
+    wv: FastTextKeyedVectors
+    word_ngrams = 1
+
+    def __init__(
+        self,
+        sentences: Iterable[Any] | None = None,
+        corpus_file: PathLike | Sequence[PathLike] | None = None,
+        sg: int = Settings.sg,
+        hs: int = Settings.hs,
+        vector_size: int = Settings.vector_size,
+        alpha: float | None = None,
+        window: int | Literal["all"] = Settings.window,
+        min_count: float = Settings.min_count,
+        max_vocab_size: int | None = None,
+        word_ngrams: int = 1,
+        sample: float = Settings.sample,
+        seed: int | None = Settings.seed,
+        workers: int | None = None,
+        min_alpha: float = Settings.min_alpha,
+        negative: int = Settings.negative,
+        ns_exponent: float = Settings.ns_exponent,
+        cbow_mean: int = Settings.cbow_mean,
+        hashfxn: Callable[[Any], int] = hash,
+        epochs: int = Settings.epochs,
+        null_word: int = 0,
+        min_n: int = NGrams.min_n,
+        max_n: int = NGrams.max_n,
+        sorted_vocab: int = Settings.sorted_vocab,
+        bucket: int = NGrams.bucket,
+        trim_rule: TrimRule | None = None,
+        batch_words: int = 10_000,
+        callbacks: Sequence[Any] = (),
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = Settings.shrink_windows,
+        **options: Any,
+    ) -> None:
+        given = {name: value for name, value in locals().items() if name not in _NOT_PASSED_ON}
+        if word_ngrams != 1:
+            raise SettingsError("word_ngrams must be 1: to have no n-grams, set max_n=0")
+        if options.get("freeze"):
+            raise SettingsError(
+                "freeze cannot hold words still that share n-grams with others: leave it out, or "
+                "set wv.vectors_vocab_lockf and wv.vectors_ngrams_lockf"
+            )
+        _refuse_gpu(options.get("device"))
+        if not NGrams(min_n, max_n, bucket).lengths:  # as in gensim, max_n below min_n means none
+            bucket = 0
+        super().__init__(**given, **options)
+        pipeline = self.text_pipeline
+        self.wv = FastTextKeyedVectors(self.vector_size, min_n, max_n, bucket)
+        self.text_pipeline = pipeline
+        self._train_at_once(sentences, corpus_file)
+
+    def get_input_layer(self) -> InputLayer:
+        from wordkin.training.backends import layout  # Numba takes a second to import
+
+        def zeros(rows: int) -> Floats:
+            """Padded for the kernels already, since a copy would double the model."""
+            share = self.get_placement().own_share(self.settings)
+            memory.check_memory(share, len(self.wv), rows - len(self.wv))
+            matrix = layout.aligned_zeros(rows, layout.padded_width(self.vector_size))
+            return matrix[:, : self.vector_size]
+
+        super().get_input_layer()  # checks the words' vectors and locks
+        return self.wv.input_layer(zeros)
+
+    def follow_weights(self) -> None:
+        self.wv.adjust_vectors()
+
+    def build_tree(self, counts: Counts) -> Tree:
+        """fastText's files leave the tree to be built again, so it must be fastText's own."""
+        return Tree.from_counts(counts, as_fasttext=True)
+
+    def get_placement(self) -> Placement:
+        _refuse_gpu(self.device)
+        return super().get_placement()
+
+    def ngram_rows(self) -> int:
+        return len(self.wv.subwords.buckets_with(self.wv.index_to_key))
+
+    def resume_from(self, checkpoint: Archive) -> None:
+        super().resume_from(checkpoint)
+        self.wv.take_parts(checkpoint)
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        if "model" in archive.metadata and "subwords" not in archive.metadata:
+            raise FormatError("it holds a model without subwords: open it with Word2Vec.load")
+        return super().from_archive(archive)
+
+
+def ft_ngram_hashes(word: str, minn: int, maxn: int, num_buckets: int) -> list[int]:
+    """The buckets of a word's n-grams, which are their rows in `wv.vectors_ngrams`."""
+    return NGrams(minn, maxn, num_buckets).buckets_of([word]).rows.tolist()
+
+
+def load_facebook_vectors(path: PathLike, encoding: str = "utf-8") -> FastTextKeyedVectors:
+    """The vectors in a `.bin` or `.ftz` file of fastText's. A large file stays on disk.
+
+    >>> load_facebook_vectors("cc.en.300.bin").most_similar("unoakable")
+    """
+    return from_facebook(read_facebook(path, encoding))
+
+
+def load_facebook_model(path: PathLike, encoding: str = "utf-8") -> FastText:
+    """The model in a `.bin` file of fastText's, which can go on training."""
+    model = FastText()
+    facebook.unpack_model(read_facebook(path, encoding), model)
+    return model
+
+
+def save_facebook_model(
+    model: FastText,
+    path: PathLike,
+    encoding: str | None = None,
+    lr_update_rate: int = 100,
+    word_ngrams: int = 1,
+) -> None:
+    """Write a `.bin` file that fastText and gensim load. `encoding` is by default the model's."""
+    content = facebook.pack_model(model, encoding)
+    arguments = content.arguments._replace(lr_update_rate=lr_update_rate, word_ngrams=word_ngrams)
+    write_facebook(path, content._replace(arguments=arguments))

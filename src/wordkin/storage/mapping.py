@@ -1,0 +1,52 @@
+"""Keeping large data on disk, and reading it as if it were in memory."""
+
+import mmap
+import tempfile
+from collections.abc import Iterable
+from pathlib import Path
+from typing import IO, Any
+
+from wordkin.core.machine import usable_memory
+from wordkin.core.types import PathLike
+from wordkin.storage.names import plain_size
+from wordkin.storage.opening import open_read
+from wordkin.storage.room import needing_room
+
+SMALL = 1 << 28  # bytes, which are simply kept in memory
+_BLOCK_BYTES = 1 << 20
+
+Buffer = bytearray | mmap.mmap
+
+
+def _mapped(file: IO[bytes], size: int) -> mmap.mmap:
+    """Edits stay in memory. The system refuses that where it could not hold them all."""
+    access = mmap.ACCESS_COPY if size <= usable_memory() // 2 else mmap.ACCESS_READ
+    return mmap.mmap(file.fileno(), 0, access=access)
+
+
+def spooled(blocks: Iterable[Any], need: str) -> Buffer:
+    """These bytes: in memory if they are few, or else in a temporary file that has no name."""
+    held, rest = bytearray(), iter(blocks)
+    for block in rest:
+        held.extend(block)
+        if len(held) > SMALL:
+            break
+    else:
+        return held
+    with tempfile.TemporaryFile() as file:
+        block, held = held, bytearray()
+        while block is not None:
+            with needing_room(need, file):
+                file.write(block)
+            block = next(rest, None)
+        return _mapped(file, file.tell())
+
+
+def content_of(path: PathLike, lasting: bool = False) -> Buffer:
+    """A file's unpacked bytes. For a `lasting` use, they outlive its being written over."""
+    size = plain_size(path)
+    if size is not None and size > SMALL and not lasting:
+        with Path(path).expanduser().open("rb") as file:
+            return _mapped(file, size)
+    with open_read(path) as stream:
+        return spooled(iter(lambda: stream.read(_BLOCK_BYTES), b""), f"A copy of {path} is kept")

@@ -1,0 +1,43 @@
+"""Vectors to and from the content of fastText's files."""
+
+import numpy as np
+
+from wordkin.errors import SettingsError
+from wordkin.layers.ngrams import NGrams
+from wordkin.layers.subwords import Subwords, in_parts
+from wordkin.storage.formats.facebook import Arguments, Facebook, damaged
+from wordkin.storage.formats.writing import check_shape
+from wordkin.vectors.keyed import KeyedVectors
+from wordkin.vectors.subwords import FastTextKeyedVectors
+
+
+def from_facebook(file: Facebook, limit: int | None = None) -> FastTextKeyedVectors:
+    """The first `limit` words have a row. A large file's vectors are kept in a temporary one."""
+    arguments, kept = file.arguments, slice(limit or None)
+    try:
+        ngrams = NGrams(arguments.minn, arguments.maxn, arguments.bucket, file.encoding)
+    except SettingsError as error:
+        raise damaged(file.path, str(error)) from error
+    subwords = Subwords(ngrams, file.buckets, file.ngram_rows, file.is_pruned)
+    vectors = FastTextKeyedVectors(arguments.dim)
+    with np.errstate(over="ignore", invalid="ignore"):
+        vectors.set_parts(file.words[kept], file.word_rows[kept], subwords)
+    vectors.expandos["count"] = file.counts[kept]
+    if not all(np.isfinite(vectors.peek_vectors()[at]).all() for at in in_parts(len(vectors))):
+        raise damaged(file.path, "its vectors hold NaN or infinity")
+    return vectors
+
+
+def to_facebook(vectors: KeyedVectors) -> Facebook:
+    """With no outputs. Vectors that have no subwords give a model that has no buckets."""
+    words, matrix = vectors.keys_and_matrix()
+    check_shape(words, matrix)
+    counts = np.asarray(vectors.expandos.get("count", np.ones(len(words))), np.int64)[: len(words)]
+    subwords = Subwords.untrained(NGrams(0, 0, 0), vectors.vector_size)
+    if isinstance(vectors, FastTextKeyedVectors):
+        subwords, matrix = vectors.subwords, vectors.vectors_vocab
+    ngrams, buckets, ngram_rows, is_pruned = subwords
+    arguments = Arguments(vectors.vector_size, bucket=ngrams.bucket, minn=ngrams.min_n)
+    arguments = arguments._replace(maxn=ngrams.max_n if ngrams.lengths else 0)
+    rows = matrix, buckets, ngram_rows, None
+    return Facebook(arguments, words, counts, int(counts.sum()), *rows, is_pruned, ngrams.encoding)

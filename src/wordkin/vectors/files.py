@@ -1,0 +1,84 @@
+"""Opening vectors from a file of any format, and writing the format that a name stands for."""
+
+import copy
+from typing import get_args
+
+import numpy as np
+
+from wordkin.core.types import PathLike
+from wordkin.errors import SettingsError, warn
+from wordkin.storage.files import plain_size
+from wordkin.storage.formats import Format, facebook, format_for_name, native, tables
+from wordkin.vectors.archive import MODEL_PREFIX
+from wordkin.vectors.facebook import from_facebook, to_facebook
+from wordkin.vectors.keyed import KeyedVectors
+from wordkin.vectors.subwords import FastTextKeyedVectors
+
+
+def load_vectors(
+    path: PathLike,
+    *,
+    encoding: str = "utf8",
+    unicode_errors: str | None = None,
+    limit: int | None = None,
+    lasting: bool = False,
+) -> KeyedVectors:
+    """The first `limit` vectors of a file in any format.
+
+    A native file is mapped, read-only, and checked if all its rows are used. For a `lasting` use,
+    during which the file may be written over, it is read into memory if it fits.
+    """
+    if limit is not None and limit < 0:
+        raise SettingsError(f"limit must not be negative, but is {limit}")
+    if facebook.is_facebook(path):
+        return from_facebook(facebook.read_facebook(path, encoding, lasting), limit)
+    if not native.is_native(path):
+        return KeyedVectors.load_word2vec_format(
+            path, encoding=encoding, unicode_errors=unicode_errors, limit=limit
+        )
+    copies = lasting and native.fits_in_memory(path)
+    vectors = KeyedVectors.load(path, mmap=None if copies and not limit else "r")
+    if limit and limit < len(vectors):
+        vectors.keep_rows(np.arange(limit))
+        if copies and isinstance(vectors, FastTextKeyedVectors):
+            vectors = copy.deepcopy(vectors)  # its n-grams' rows are still mapped
+    elif plain_size(path) is not None and (limit or not copies):  # it is mapped, and unchecked
+        native.verify_archive(path, skip=MODEL_PREFIX)
+        if copies:
+            vectors = copy.deepcopy(vectors)
+    return vectors
+
+
+def warn_of_lost_subwords(path: PathLike, chosen: Format) -> None:
+    if chosen not in ("native", "fasttext"):
+        kind = f"word2vec {chosen}" if chosen in ("text", "binary") else chosen
+        warn(
+            f"{path} is written as {kind}, which leaves the subwords out: unseen words will have "
+            "no vector. To keep them, name a .wordkin file, or add --to fasttext."
+        )
+
+
+def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None) -> None:
+    """Write the format `to`, by default the one that the name stands for."""
+    chosen = to or format_for_name(path)
+    if isinstance(vectors, FastTextKeyedVectors) and vectors.subwords.ngrams.lengths:
+        warn_of_lost_subwords(path, chosen)
+    match chosen:
+        case "native":
+            vectors.save(path)
+        case "fasttext":
+            facebook.write_facebook(path, to_facebook(vectors))
+        case "text" | "binary" | "glove":
+            vectors.save_word2vec_format(
+                path, binary=chosen == "binary", write_header=to != "glove"
+            )
+        case "csv" | "tsv":
+            tables.write_delimited(path, *vectors.keys_and_matrix(), tables.SEPARATORS[chosen])
+        case "parquet":
+            tables.write_parquet(path, *vectors.keys_and_matrix())
+        case "npy":
+            tables.write_npy(path, *vectors.keys_and_matrix())
+        case "projector":
+            vectors.save_projector(path)
+        case _:
+            raise SettingsError(f"the format must be one of {get_args(Format)}, not {to!r}")

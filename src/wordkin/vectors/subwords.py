@@ -1,0 +1,271 @@
+"""Vectors that are made of parts: a word's is the mean of its own row and its n-grams' rows."""
+
+import dataclasses
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from wordkin.core.types import Floats, Key, RowNumbers
+from wordkin.errors import FormatError, SettingsError, TrainingError
+from wordkin.layers.bags import Bags
+from wordkin.layers.ngrams import END_OF_LINE, NGrams
+from wordkin.layers.subwords import Subwords, in_parts
+from wordkin.layers.weights import InputLayer
+from wordkin.storage.formats.native import Archive
+from wordkin.storage.mapping import spooled
+from wordkin.vectors import search
+from wordkin.vectors.keyed import KeyedVectors
+
+_OWN, _ROWS, _GAPS, _LOCKS = (f"subwords.{name}" for name in ("words", "ngrams", "gaps", "lockf"))
+
+
+class _Joined(NamedTuple):
+    """The words' own rows above the n-grams', as training has them."""
+
+    words: list[Key]
+    subwords: Subwords
+    matrix: Floats
+    bags: Bags
+
+
+class FastTextKeyedVectors(KeyedVectors):
+    """`KeyedVectors` that have a vector for any string, made from its character n-grams.
+
+    >>> wv.most_similar("unoakable", topn=1), "unoakable" in wv.key_to_index
+    ([('unbreakable', 0.83)], False)
+    """
+
+    archived = KeyedVectors.archived | {"subwords", "vectors_ngrams_lockf", "_own", "_spellings"}
+    compatible_hash = True
+
+    def __init__(
+        self,
+        vector_size: int,
+        min_n: int = NGrams.min_n,
+        max_n: int = NGrams.max_n,
+        bucket: int = NGrams.bucket,
+        count: int = 0,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        super().__init__(vector_size, count, dtype)
+        self._start_afresh(NGrams(min_n, max_n, bucket))
+
+    def _start_afresh(self, ngrams: NGrams) -> None:
+        self.subwords: Subwords = Subwords.untrained(ngrams, self.vector_size)
+        self.vectors_ngrams_lockf: Floats = np.ones(1, np.float32)
+        """Multiplies each bucket's updates; one entry stands for all."""
+        self._own: Floats = self.subwords.matrix  # of the first words; see `vectors_vocab`
+        self._joined: _Joined | None = None
+        self._spellings = 0, b""  # how many words are wrapped here, and their bytes
+
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_joined": None}  # a copy's parts are no views of it
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, n-grams of {self.min_n} to {self.max_n}>"
+
+    min_n = property(lambda self: self.subwords.ngrams.min_n, doc="The shortest n-gram.")
+    max_n = property(lambda self: self.subwords.ngrams.max_n, doc="The longest n-gram.")
+    bucket = property(lambda self: self.subwords.ngrams.bucket, doc="The number of buckets.")
+
+    # Unseen words
+
+    def can_infer(self, key: Any) -> bool:
+        return isinstance(key, str) and bool(self.subwords.ngrams.lengths)
+
+    def has_clues(self, key: Any) -> bool:
+        """By spelling, since any n-gram may share its bucket with a trained one by chance."""
+        if not (self.can_infer(key) and len(self.subwords.buckets)):
+            return False
+        return self.subwords.ngrams.occur_in(self.as_trained(key), self._wrapped_words())
+
+    def _wrapped_words(self) -> bytes:
+        (done, text), wrap = self._spellings, self.subwords.ngrams.wrap
+        if done < (count := self.filled_rows()):
+            added = self.index_to_key[done:count]
+            text += b"".join(b"".join(map(wrap, added[at])) for at in in_parts(len(added)))
+            self._spellings = count, text
+        return text
+
+    def infer_vectors(self, keys: Sequence[Any]) -> NDArray[Any]:
+        vectors = self.subwords.means([self.as_trained(str(key)) for key in keys])
+        if not np.isfinite(vectors).all():
+            raise FormatError("the n-grams' vectors hold NaN or infinity: fetch the model again")
+        return vectors
+
+    def get_sentence_vector(self, sentence: Sequence[Key]) -> NDArray[Any]:
+        """The mean of a list of words' vectors at length 1, as fastText takes it."""
+        if isinstance(sentence, str):
+            raise SettingsError(f"{sentence!r:.60} is a string: pass a list of words")
+        units = search.unit(self[[w for w in sentence if w != END_OF_LINE and w in self]])
+        return units.sum(axis=0) / np.float32(max(units.any(axis=1).sum(), 1))
+
+    def _plain(self) -> KeyedVectors:
+        return KeyedVectors(self.vector_size)
+
+    # The parts
+
+    def _own_rows_for(self, words: Sequence[Key], vectors: NDArray[Any]) -> Floats:
+        """Those that make up the difference between the words' n-grams and their vectors."""
+        own = np.empty(vectors.shape, np.float32)
+        for at in in_parts(len(words)):
+            sums, sizes = self.subwords.sums(words[at])
+            own[at] = (sizes + 1) * vectors[at] - sums
+        return own
+
+    @property
+    def vectors_vocab(self) -> Floats:
+        """Each word's own row. After editing it, call `adjust_vectors`."""
+        if (done := len(self._own)) < (count := self.filled_rows()):
+            added = self._own_rows_for(self.index_to_key[done:count], self._vectors[done:count])
+            self._own, self._joined = np.concatenate([self._own, added]) if done else added, None
+        return self._own
+
+    @vectors_vocab.setter
+    def vectors_vocab(self, rows: ArrayLike) -> None:
+        self._own, self._joined = self._checked("vectors_vocab", rows, self.filled_rows()), None
+
+    @property
+    def vectors_ngrams(self) -> Floats:
+        """A row for every bucket: all of them take memory from now on, until a save and a load."""
+        if len(self.subwords.buckets) < self.bucket:
+            if self.subwords.is_pruned:
+                raise SettingsError("a pruned model has only some buckets: see wv.subwords")
+            zeros = np.zeros((self.bucket, self.vector_size), np.float32)
+            self.subwords = self.subwords.moved_into(zeros, np.arange(self.bucket, dtype=np.int32))
+        return self.subwords.matrix
+
+    @vectors_ngrams.setter
+    def vectors_ngrams(self, rows: ArrayLike) -> None:
+        _, matrix = self.vectors_vocab, self._checked("vectors_ngrams", rows, self.bucket)
+        buckets = np.arange(self.bucket, dtype=np.int32)
+        self.subwords = Subwords(self.subwords.ngrams, buckets, matrix)
+
+    @property
+    def vectors_vocab_lockf(self) -> Floats:
+        """Multiplies the updates of the words' own rows. It is `vectors_lockf`."""
+        return self.vectors_lockf
+
+    @vectors_vocab_lockf.setter
+    def vectors_vocab_lockf(self, locks: Floats) -> None:
+        self.vectors_lockf = locks
+
+    def _checked(self, name: str, rows: ArrayLike, count: int) -> Floats:
+        matrix, shape = np.asarray(rows, np.float32), (count, self.vector_size)
+        if matrix.shape != shape:
+            raise SettingsError(f"{name} must have the shape {shape}, not {matrix.shape}")
+        return matrix
+
+    def _composed(self, words: list[Key], own: Floats) -> Iterator[Floats]:
+        for at in in_parts(len(words)):
+            sums, sizes = self.subwords.sums(words[at])
+            yield (own[at] + sums) / (sizes + 1)
+
+    def adjust_vectors(self) -> None:
+        """Make `vectors` the means of their parts again. Training does so by itself."""
+        own, words = self.vectors_vocab, self.index_to_key[: self.filled_rows()]
+        if not self._vectors.flags.writeable:
+            self.vectors = np.array(self._vectors)
+        for at, vectors in zip(in_parts(len(own)), self._composed(words, own), strict=True):
+            self.vectors[: len(own)][at] = vectors
+
+    def set_parts(self, words: list[Key], own: Floats, subwords: Subwords) -> None:
+        """Take these words and parts, which may be mapped, and compose the vectors."""
+        self.subwords = subwords
+        blocks = (block.tobytes() for block in self._composed(words, own))
+        data = spooled(blocks, "The words' vectors are kept")
+        self.set_rows(words, np.frombuffer(data, np.float32).reshape(own.shape))
+        self.subwords, self._own = subwords, own
+
+    # The parts follow every change to the words.
+
+    def set_rows(self, keys: list[Any], vectors: NDArray[Any]) -> None:
+        super().set_rows(keys, vectors)
+        self._start_afresh(self.subwords.ngrams)
+
+    def keep_rows(self, order: RowNumbers) -> None:
+        text = self._wrapped_words()  # the n-grams of words that go are still trained
+        parts = self.subwords, self.vectors_ngrams_lockf, self.vectors_vocab[order]
+        super().keep_rows(order)
+        self.subwords, self.vectors_ngrams_lockf, self._own = parts
+        self._spellings = len(order), text
+
+    def _assign(self, rows: list[int], vectors: NDArray[Any]) -> None:
+        super()._assign(rows, vectors)
+        if old := [row for row in rows if row < len(self._own)]:
+            if not self._own.flags.writeable:
+                self._own = np.array(self._own)
+            words = [self.index_to_key[row] for row in old]
+            self._own[old] = self._own_rows_for(words, self._vectors[old])
+
+    def input_layer(self, zeros: Callable[[int], Floats]) -> InputLayer:
+        """The parts as one matrix, which `zeros(rows)` makes, to be trained in place."""
+        own, words, joined = self.vectors_vocab, self.index_to_key, self._joined
+        if not joined or joined.words != words or joined.subwords is not self.subwords:
+            buckets = self.subwords.buckets_with(words)
+            matrix = zeros(len(words) + len(buckets))
+            matrix[: len(words)] = own
+            self.subwords = self.subwords.moved_into(matrix[len(words) :], buckets)
+            found = Bags.chained([self.subwords.bags_of(words[p])[0] for p in in_parts(len(words))])
+            rows = np.insert(found.rows + len(words), found.starts[:-1], np.arange(len(words)))
+            joined = _Joined(
+                list(words), self.subwords, matrix, Bags.of_sizes(found.sizes + 1, rows)
+            )
+            self._own, self._joined = matrix[: len(words)], joined
+        return InputLayer(joined.matrix, self.row_locks(), joined.bags)
+
+    def row_locks(self) -> Floats:
+        """The factor on the updates of each word's own row and then each n-gram row, or one."""
+        of_words = np.asarray(self.vectors_lockf, np.float32)
+        of_buckets, buckets = (
+            np.asarray(self.vectors_ngrams_lockf, np.float32),
+            self.subwords.buckets,
+        )
+        if of_buckets.shape not in ((1,), (self.bucket,)):
+            raise TrainingError(
+                f"wv.vectors_ngrams_lockf has the shape {of_buckets.shape}: give it one number, "
+                f"or one for each of the {self.bucket} buckets"
+            )
+        if len(of_words) == 1 and np.array_equal(of_words, of_buckets):
+            return of_words
+        of_buckets = np.broadcast_to(of_buckets, self.bucket)[buckets]
+        return np.concatenate([np.broadcast_to(of_words, len(self)), of_buckets])
+
+    # Files
+
+    def to_archive(self) -> Archive:
+        archive, own = super().to_archive(), self.vectors_vocab
+        ngrams, buckets, matrix, is_pruned = self.subwords.compacted()
+        gaps = np.diff(buckets, prepend=0)  # mostly a byte each
+        archive.tensors |= {_OWN: own, _ROWS: matrix}
+        archive.tensors[_GAPS] = gaps.astype(np.min_scalar_type(gaps.max(initial=0)))
+        archive.tensors[_LOCKS] = np.asarray(self.vectors_ngrams_lockf, np.float32)
+        archive.metadata["subwords"] = dataclasses.asdict(ngrams) | {"is_pruned": is_pruned}
+        return archive
+
+    @classmethod
+    def from_archive(cls, archive: Archive) -> Self:
+        vectors = super().from_archive(archive)
+        if "subwords" not in archive.metadata:
+            raise FormatError(
+                "it holds no subwords: open it with KeyedVectors.load or Word2Vec.load"
+            )
+        vectors.take_parts(archive)
+        return vectors
+
+    def take_parts(self, archive: Archive) -> None:
+        """From a native file's content, which has the same words."""
+        about = dict(archive.metadata["subwords"])
+        is_pruned, ngrams = about.pop("is_pruned"), NGrams(**about)
+        buckets = np.cumsum(archive.tensors[_GAPS], dtype=np.int64)
+        own, matrix = archive.tensors[_OWN], archive.tensors[_ROWS]
+        # The kernels trust these, so a damaged file must not reach them.
+        is_rising = (np.diff(buckets, prepend=-1, append=ngrams.bucket) > 0).all()
+        shapes = (len(self), self.vector_size), (len(buckets), self.vector_size)
+        if not is_rising or (own.shape, matrix.shape) != shapes:
+            raise ValueError("its subwords do not match its words and buckets")
+        self.subwords = Subwords(ngrams, buckets.astype(np.int32), matrix, bool(is_pruned))
+        self.vectors_ngrams_lockf = np.array(archive.tensors[_LOCKS], np.float32)
+        self._own, self._joined = own, None
