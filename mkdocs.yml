@@ -27,6 +27,7 @@ nav:
   - Training:
       - training.md
       - subwords.md
+      - classifier.md
       - tokenizers.md
       - tables.md
       - phrases.md

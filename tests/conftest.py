@@ -2,6 +2,7 @@ import os
 import re
 import shlex
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -49,6 +50,45 @@ def topics():
     """Sentences that each keep to one of four topics. Word "2_7" is topic 2's word 7."""
     rng = np.random.default_rng(0)
     return [[f"{n % 4}_{word}" for word in rng.integers(0, 10, 12)] for n in range(600)]
+
+
+@pytest.fixture(scope="session")
+def labelled():
+    """Texts and their labels, sorted by label. Three in ten words of a text are its label's own."""
+    rng, labels = np.random.default_rng(0), sorted(["ash", "elm", "fir", "oak"] * 100)
+    texts = [
+        " ".join(
+            f"{label if k % 3 == 1 else 'any'}{n}" for k, n in enumerate(rng.integers(0, 20, 10))
+        )
+        for label in labels
+    ]
+    return texts, labels
+
+
+@pytest.fixture
+def until_epoch_2(monkeypatch):
+    """A block in which Ctrl-C ends the run, once its checkpoint holds two epochs."""
+    from wordkin.training import checkpoints
+
+    def write_and_stop(path, archive, write=checkpoints.write_archive):
+        write(path, archive)
+        if archive.metadata["checkpoint"]["position"]["epoch"] == 2:
+            raise KeyboardInterrupt
+
+    @contextmanager
+    def block():
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(checkpoints, "write_archive", write_and_stop)
+            yield
+
+    return block()
+
+
+@pytest.fixture
+def labelled_file(labelled, tmp_path):
+    path = tmp_path / "labelled.txt"
+    path.write_text("".join(f"__label__{y} {x}\n" for x, y in zip(*labelled, strict=True)))
+    return path
 
 
 @pytest.fixture

@@ -14,6 +14,8 @@ import numpy as np
 import pytest
 from helpers import ROOT, small
 
+from wordkin import fasttext
+
 datapath = pytest.importorskip("gensim.test.utils").datapath
 
 BENCHMARKS = ROOT / "benchmarks"
@@ -191,6 +193,20 @@ def test_training_with_subwords(run):
     output = run(f"training.py news.txt --sides wordkin gensim-file fasttext {options}")
     header = ["Model", "Library", "Epochs", "Seconds", "Times faster", *ENGLISH, "Peak MB"]
     assert len(rows_of(output, [*header, "File MB"], labels=2)) == 3
+
+
+def test_classifiers(run, labelled_file):
+    for kind in "train", "test":
+        Path(f"trees.{kind}").write_text(labelled_file.read_text())
+    output = run("classifiers.py . --sets trees --buckets 100")
+    header = ["Set", "Library", "Precision at 1", "Seconds", "File MB"]
+    assert len(rows_of(output, header, labels=2)) == 3
+
+
+def test_predicting(run, labelled_file):
+    fasttext.train_supervised(labelled_file, dim=16, verbose=0).save_model("trees.bin")
+    output = run(f"predicting.py trees.bin {labelled_file}")
+    assert len(rows_of(output, ["Library", "Lines a second, one a call", "As a list"])) == 1
 
 
 def test_facebook(run):

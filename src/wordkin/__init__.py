@@ -22,6 +22,7 @@ _NAMES_BY_MODULE = {
     "errors": ["WordkinError", "WordkinWarning"],
     "models.interop": ["from_gensim", "to_gensim"],
     "models": ["FastText", "Word2Vec"],
+    "models.classifier": ["TextClassifier"],
     "models.fasttext": ["load_facebook_model", "load_facebook_vectors", "save_facebook_model"],
     "corpus.phrases": [
         "ENGLISH_CONNECTOR_WORDS",
@@ -58,6 +59,7 @@ if TYPE_CHECKING:
     from wordkin.models import FastText as FastText
     from wordkin.models import Word2Vec as Word2Vec
     from wordkin.models.callbacks import CallbackAny2Vec as CallbackAny2Vec
+    from wordkin.models.classifier import TextClassifier as TextClassifier
     from wordkin.models.fasttext import load_facebook_model as load_facebook_model
     from wordkin.models.fasttext import load_facebook_vectors as load_facebook_vectors
     from wordkin.models.fasttext import save_facebook_model as save_facebook_model

@@ -17,9 +17,11 @@ from scipy.sparse import issparse
 
 from wordkin.core.types import Key
 from wordkin.core.types import RowNumbers as Rows
+from wordkin.corpus.labelled import check_classes, listed_texts, plain_label, some_of
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, import_extra, warn
 from wordkin.models import Word2Vec
+from wordkin.models.classifier import TextClassifier
 from wordkin.models.texts import Embedder
 from wordkin.plots.classes import RocCurve, classes_figure
 from wordkin.vectors import KeyedVectors
@@ -27,7 +29,7 @@ from wordkin.vectors import KeyedVectors
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-__all__ = ["Report", "Scores", "classify", "classify_texts"]
+__all__ = ["Report", "Scores", "classify", "classify_texts", "report_on"]
 
 _FEW_TEST_ROWS = 5
 _SMALL_MATRIX = 10_000_000  # numbers
@@ -71,37 +73,17 @@ def _sklearn(module: str) -> Any:
     return import_extra(f"sklearn.{module}", "sklearn")
 
 
-def _some(labels: Iterable[Any]) -> str:
-    names = [f"{label!r:.40}" for label in labels]
-    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
-
-
-def _meaning(label: Any) -> str:
-    return str(label).strip().casefold().removesuffix(".0")
-
-
 def _checked_labels(given: Iterable[Any]) -> NDArray[Any]:
     if isinstance(given, str) or getattr(given, "ndim", 1) != 1:
         raise SettingsError("labels must be a list or a single column, with one label a row")
-    labels = [label.item() if isinstance(label, np.generic) else label for label in given]
-    for number, label in enumerate(labels, 1):
-        if not (isinstance(label, str | int) or (isinstance(label, float) and label.is_integer())):
-            raise CorpusError(
-                f"label {number} is {label!r:.60}: a label is a string or a whole number. "
-                "Drop the rows that have none."
-            )
+    labels = [plain_label(label, number) for number, label in enumerate(given, 1)]
     sizes = Counter(labels)
-    if len(sizes) < 2:
-        found = f"every label is {_some(sizes)}" if sizes else "there are no labels"
-        raise CorpusError(f"{found}, and a classifier needs two classes or more")
-    if 2 * sum(size == 1 for size in sizes.values()) > len(labels):
+    if len(sizes) > 1 and 2 * sum(size == 1 for size in sizes.values()) > len(labels):
         raise CorpusError(
-            f"most labels occur only once ({_some(sizes)}), so they are not classes: "
+            f"most labels occur only once ({some_of(sizes)}), so they are not classes: "
             "choose another column as the label, or add rows"
         )
-    meanings = Counter(map(_meaning, sizes))
-    if alike := [label for label in sizes if meanings[_meaning(label)] > 1]:
-        warn(f"these labels look alike, but are kept as separate classes: {_some(alike)}")
+    check_classes(sizes)
     return np.array(labels)
 
 
@@ -141,9 +123,10 @@ def _roc_curve(label: Any, is_member: NDArray[np.bool_], chances: NDArray[Any]) 
     return RocCurve(label, float(metrics.auc(false_rates, true_rates)), false_rates, true_rates)
 
 
-def _report(fitted: Any, features: Any, truth: NDArray[Any], trained_on: NDArray[Any]) -> Report:
+def _report(fitted: Any, features: Any, truth: NDArray[Any], sizes: Counter[Any]) -> Report:
+    """`sizes` are those of the classes among the training rows."""
     metrics = _sklearn("metrics")
-    classes = _in_order(np.union1d(trained_on, truth).tolist())
+    classes = _in_order(np.union1d(list(sizes), truth).tolist())
     predicted = fitted.predict(features)
     chances = dict(zip(fitted.classes_.tolist(), fitted.predict_proba(features).T, strict=True))
     columns = metrics.precision_recall_fscore_support(
@@ -162,7 +145,7 @@ def _report(fitted: Any, features: Any, truth: NDArray[Any], trained_on: NDArray
     if rare := [label for label in classes if scores[label].rows < _FEW_TEST_ROWS]:
         warn(
             f"these classes have fewer than {_FEW_TEST_ROWS} held-out rows, so their scores say "
-            f"little: {_some(rare)}"
+            f"little: {some_of(rare)}"
         )
     means = np.mean([each[:4] for each in scores.values() if each.rows], axis=0).tolist()
     curves.sort(key=lambda curve: -scores[curve.label].rows)
@@ -170,11 +153,11 @@ def _report(fitted: Any, features: Any, truth: NDArray[Any], trained_on: NDArray
         curves = [curve for curve in curves if curve.label == classes[1]]
     return Report(
         accuracy=float(np.mean(predicted == truth)),
-        baseline=float(np.mean(truth == Counter(trained_on.tolist()).most_common(1)[0][0])),
+        baseline=float(np.mean(truth == sizes.most_common(1)[0][0])),
         mean=Scores._make([*means, len(truth)]),
         classes=scores,
         confusion=metrics.confusion_matrix(truth, predicted, labels=classes),
-        training_rows=len(trained_on),
+        training_rows=sizes.total(),
         classifier=fitted,
         _curves=curves,
     )
@@ -202,7 +185,7 @@ def _fit_and_report(
     threads = 1 if features.size <= _SMALL_MATRIX else None
     with import_extra("threadpoolctl", "sklearn").threadpool_limits(threads, "blas"):
         pipeline.fit(features[training], labels[training])
-    return _report(pipeline, features[test], labels[test], labels[training])
+    return _report(pipeline, features[test], labels[test], Counter(labels[training].tolist()))
 
 
 def classify(
@@ -248,3 +231,13 @@ def classify_texts(
     return replace(
         report, unknown_texts=embedded.unknown_texts, unseen_tokens=embedded.unseen_tokens
     )
+
+
+def report_on(classifier: TextClassifier, texts: Any, labels: Iterable[Any]) -> Report:
+    """The same report for a trained `TextClassifier`, on texts that have one label each."""
+    texts = listed_texts(texts)
+    truth = np.array([plain_label(label, number) for number, label in enumerate(labels, 1)])
+    classifier.evaluate(texts, truth)  # refuses labels that do not fit the texts, or the model
+    model = classifier.model_
+    sizes = Counter(dict(zip(model.labels, model.label_counts.tolist(), strict=True)))
+    return _report(classifier, texts, truth, sizes)

@@ -1,7 +1,7 @@
 """Word vectors as a step of a scikit-learn pipeline. This needs the `sklearn` extra."""
 
 import os
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Floats, PathLike
-from wordkin.corpus.tables import is_table_object
+from wordkin.corpus.labelled import listed_texts
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, import_extra
 from wordkin.layers.ngrams import NGrams
@@ -24,25 +24,6 @@ _validation = import_extra("sklearn.utils.validation", "sklearn")
 __all__ = ["Word2VecVectorizer"]
 
 _SAMPLED_TEXTS = 1000  # enough to tell whether pretrained vectors suit them
-
-
-def _listed(texts: Any) -> list[Any]:
-    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
-        raise CorpusError(f"expected a list or a column of texts, not {texts!r:.60}")
-    # Each row of a one-column matrix would pass for a list of one token.
-    if is_table_object(texts) or getattr(texts, "shape", ())[1:] == (1,):
-        raise CorpusError(
-            "expected a column of texts, not a table: in a ColumnTransformer, name the column "
-            "as 'text' and not as ['text']"
-        )
-    listed = list(texts)
-    for number, text in enumerate(listed, 1):
-        if isinstance(text, bytes) or not isinstance(text, Iterable):
-            raise CorpusError(
-                f"text {number} is {text!r:.60}, not a string or a list of tokens. "
-                "Fill in missing texts, as with fillna('')."
-            )
-    return listed
 
 
 class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: ignore[misc,name-defined]
@@ -110,7 +91,7 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on the texts `X`, or open the pretrained vectors. `y` is not used."""
-        texts = _listed(X)
+        texts = listed_texts(X)
         if isinstance(self.pretrained, str | os.PathLike):
             self.model_ = load_model_or_vectors(self.pretrained)
         else:
@@ -124,10 +105,10 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
 
     def transform(self, X: Any) -> Floats:
         """A row for each text. One with no known word gets zeros, and a warning counts those."""
-        return self._get_embedder().embed(_listed(X))
+        return self._get_embedder().embed(listed_texts(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> Floats:
-        texts = _listed(X)  # a generator can be read only once
+        texts = listed_texts(X)  # a generator can be read only once
         # Not through `transform`, whose DataFrame would lose the index of `X`.
         return self.fit(texts)._get_embedder().embed(texts)
 

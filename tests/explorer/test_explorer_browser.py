@@ -10,7 +10,7 @@ import psutil
 import pytest
 from helpers import WORDKIN, small
 
-from wordkin import KeyedVectors, Word2Vec
+from wordkin import FastText, KeyedVectors, Word2Vec
 
 playwright = pytest.importorskip("playwright.sync_api")
 for package in ("flask", "plotly", "sklearn", "waitress"):
@@ -113,6 +113,16 @@ def expect_scores(page, panel, neighbours):
 def middle_of(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def test_an_unseen_word_is_said_to_be_so(page, topics, tmp_path):
+    (model := small(topics, kind=FastText, bucket=99)).save(tmp_path / "model")
+    with exploring(tmp_path / "model") as server:
+        page.goto(f"{server.address}?word=2_x&a=1_1&b=zebra&c=2_1")
+        expect_scores(page, "neighbours", model.wv.most_similar("2_x", topn=20))
+        expect(page.locator("#neighbours .content")).to_contain_text("Unseen: 2_x.")
+        expect(page.locator("#analogy .content")).to_contain_text("this answer means nothing")
+        expect(page.locator("#map .content")).to_contain_text("2_x and its 40 nearest words")
 
 
 def test_typing_leads_to_neighbours_a_map_and_a_path_and_back(page, address, model):

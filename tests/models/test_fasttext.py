@@ -11,7 +11,6 @@ from wordkin import CallbackAny2Vec, FastText, FastTextKeyedVectors, KeyedVector
 from wordkin.errors import FormatError, SettingsError, TrainingError, WordkinWarning
 from wordkin.explanation import explain
 from wordkin.models.fasttext import ft_ngram_hashes
-from wordkin.training import checkpoints
 from wordkin.vectors import UnknownKeyError
 
 gensim = pytest.importorskip("gensim")
@@ -229,21 +228,12 @@ def test_a_file_of_the_other_kind_is_refused_by_name(trained, topics, tmp_path):
 
 @pytest.mark.parametrize("options", [{}, {"replicas": 2}], ids=str)
 @pytest.mark.parametrize("in_hand", [False, True], ids=["afresh", "in-hand"])
-def test_a_resumed_run_is_exact(topics, tmp_path, monkeypatch, options, in_hand):
-    def write_and_stop(path, archive):
-        write(path, archive)
-        if archive.metadata["checkpoint"]["position"]["epoch"] == 2:
-            raise KeyboardInterrupt
-
-    write, saving = (
-        checkpoints.write_archive,
-        {"checkpoint": tmp_path / "run", "checkpoint_every": 0},
-    )
+def test_a_resumed_run_is_exact(topics, tmp_path, until_epoch_2, options, in_hand):
+    saving = {"checkpoint": tmp_path / "run", "checkpoint_every": 0}
     stopped, afresh = (fast(bucket=500, **options) for _ in range(2))
     for each in stopped, afresh:
         each.build_vocab(topics)
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(checkpoints, "write_archive", write_and_stop)
+    with until_epoch_2:
         stopped.train(topics, **saving)
     resumed = stopped if in_hand else afresh
     resumed.train(topics, resume=True, **saving)
@@ -293,6 +283,36 @@ def test_edits_to_the_parts_count_and_locks_hold_them(model, topics):
     wv.vectors_ngrams_lockf = np.ones(2)
     with pytest.raises(TrainingError, match="each of the 5000 buckets"):
         model.train(topics)
+
+
+def test_ngrams_that_are_set_before_training_count(trained, topics):
+    fresh = fast(bucket=5000)
+    fresh.build_vocab(topics)
+    fresh.wv.vectors_ngrams[:] = copy.copy(trained.wv).vectors_ngrams
+    fresh.wv.adjust_vectors()
+    assert topic_purity(fresh.wv) == 1
+
+
+def test_vectors_that_no_longer_fit_their_parts_are_not_saved(model, tmp_path):
+    model.wv.vectors = model.wv.vectors[:, :8]
+    for use in (lambda: model.wv.save(tmp_path / "model")), (lambda: model.wv["2_x"]):
+        with pytest.raises(FormatError, match="vectors_for_all"):
+            use()
+
+
+def test_locking_words_says_that_their_ngrams_still_move(model, tmp_path):
+    model.wv.save_word2vec_format(tmp_path / "vectors")
+    with pytest.warns(WordkinWarning, match="n-grams still move"):
+        model.wv.intersect_word2vec_format(tmp_path / "vectors")
+
+
+@pytest.mark.parametrize("mean", [0, 1])
+def test_prediction_pools_all_the_rows_of_a_context(topics, mean):
+    lines = [[word + "long" * (word[2] > "4") for word in words] for words in topics]
+    model = fast(lines, hs=1, negative=0, cbow_mean=mean, epochs=1, alpha=0.005)
+    (step,) = explain(model, ["2_1", "2_7long"], "2_3")["predictions"]
+    chances = dict(model.predict_output_word(["2_1", "2_7long"], 40))
+    assert chances["2_3"] == pytest.approx(step["hs"]["product"], rel=1e-4)
 
 
 def test_a_callback_sees_fresh_vectors_and_may_look_at_all_buckets(topics, trained):

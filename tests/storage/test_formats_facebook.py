@@ -83,6 +83,7 @@ def test_every_layout_is_told_by_its_content(tmp_path, layout, name):
     for word, own in ("oak", [0]), ("oaken", []):
         rows = [2 + kept.index(at) for at in ft_ngram_hashes(word, 2, 3, 5) if at in kept]
         np.testing.assert_allclose(wv[word], inputs[own + rows].mean(axis=0), 1e-5)
+    assert load_vectors(tmp_path / name, unicode_errors="ignore").index_to_key == ["oak", "elm"]
     wv.save(tmp_path / "native")
     np.testing.assert_array_equal(load_vectors(tmp_path / "native")["oaken"], wv["oaken"])
 

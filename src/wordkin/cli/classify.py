@@ -20,7 +20,7 @@ def _number(value: float) -> float | None:
     return None if math.isnan(value) else round(value, 6)
 
 
-def _as_json(report: "Report", skipped_rows: int) -> dict[str, object]:
+def report_as_json(report: "Report") -> dict[str, object]:
     def named(scores: "Scores") -> dict[str, object]:
         return {name: _number(value) for name, value in scores._asdict().items()}
 
@@ -32,13 +32,12 @@ def _as_json(report: "Report", skipped_rows: int) -> dict[str, object]:
         "classes": [{"label": label, **named(each)} for label, each in report.classes.items()],
         "confusion": report.confusion.tolist(),
         "training_rows": report.training_rows,
-        "skipped_rows": skipped_rows,
         "unknown_texts": report.unknown_texts,
         "unseen_tokens": report.unseen_tokens,
     }
 
 
-def _print_report(report: "Report") -> None:
+def print_report(report: "Report") -> None:
     def row(name: str, scores: "Scores") -> list[object]:
         return [name, *("-" if math.isnan(x) else f"{x:.3f}" for x in scores[:4]), scores.rows]
 
@@ -100,9 +99,9 @@ def classify(
         seed=seed,
     )
     if as_json:
-        print_json(_as_json(report, skipped_rows))
+        print_json(report_as_json(report) | {"skipped_rows": skipped_rows})
     else:
-        _print_report(report)
+        print_report(report)
     if plot is not None:
         save_figure(report.plot(), plot)
         say(f"wrote {plot}")

@@ -35,11 +35,11 @@ def convert(
     target = to or Target(format_for_name(output))
     if target is not Target.PROJECTOR:
         check_output(output, [model])
-    is_imported = target is Target.NATIVE and facebook.holds_word_model(model)
+    is_imported = target is Target.NATIVE and facebook.is_facebook(model)
     if limit is None and (is_imported or target is Target.FASTTEXT):
         from wordkin.models import opening  # other commands need not wait for the model's modules
 
-        if whole := opening.load_model(model, encoding=encoding):
+        if whole := opening.load_whole(model, encoding):
             opening.save_model(whole, output, target.value)
             return
     vectors = load_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit)

@@ -1,4 +1,4 @@
-"""The commands that ask vectors questions: similar, analogy, evaluate and cluster."""
+"""The commands that ask vectors questions: similar, analogy and cluster."""
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
@@ -14,9 +14,8 @@ from wordkin.core.types import Key
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.storage.files import check_output, content_suffix
 from wordkin.storage.formats.tables import SEPARATORS, spell_keys, write_delimited
-from wordkin.storage.formats.testsets import read_test_set
 from wordkin.storage.formats.writing import encode_keys, write_word_numbers
-from wordkin.vectors import evaluation, load_vectors
+from wordkin.vectors import load_vectors
 from wordkin.vectors.clustering import cluster_labels
 from wordkin.vectors.queries import Neighbours
 from wordkin.vectors.spelling import key_of, marked, unseen_of
@@ -45,7 +44,7 @@ def _input_lines(prompt: str) -> Iterator[str]:
         raise SettingsError(f"standard input is not valid {error.encoding}") from error
 
 
-def _answer_each(questions: Iterable[Any], answer: Callable[[Any], None]) -> None:
+def answer_each(questions: Iterable[Any], answer: Callable[[Any], None]) -> None:
     """Go on after a bad question, and end with exit code 1 if there was one."""
     failed = False
     for question in questions:
@@ -93,7 +92,7 @@ def similar(
         for line in _input_lines("words")
         for word in ([line] if vectors.has_index_for(line) else line.split())
     )
-    _answer_each(words or typed, answer)
+    answer_each(words or typed, answer)
 
 
 def analogy(
@@ -125,98 +124,7 @@ def analogy(
         line.split("\t") if line.count("\t") == 2 else line.split()
         for line in _input_lines("three words")
     )
-    _answer_each([words] if words else typed, answer)
-
-
-def _percent(share: float | None) -> str:
-    return "-" if share is None else f"{share:.1%}"
-
-
-def _print_analogies(
-    file: str, method: Scoring, scores: list[evaluation.SectionScore], unseen: int, as_json: bool
-) -> None:
-    summaries: list[dict[str, Any]] = [
-        {
-            "accuracy": score.accuracy,
-            "correct": len(score.correct),
-            "attempted": score.attempted,
-            "questions": score.questions,
-            "coverage": score.coverage,
-        }
-        for score in scores
-    ]
-    named = list(zip([*(score.name for score in scores[:-1]), "total"], summaries, strict=True))
-    if as_json:
-        sections = [{"section": name, **summary} for name, summary in named[:-1]]
-        result = {"file": file, "kind": "analogies", "method": method.value, **summaries[-1]}
-        print_json({**result, "sections": sections} | ({"unseen": unseen} if unseen else {}))
-        return
-    rows = [
-        [name, *(value if isinstance(value, int) else _percent(value) for value in each.values())]
-        for name, each in named
-    ]
-    print_text(f"{file} ({method.value})")
-    print_table([["section", *summaries[0]], *rows], indent="  ")
-
-
-def _print_pairs(file: str, score: evaluation.PairScore, unseen: int, as_json: bool) -> None:
-    correlations = {"spearman": float(score.spearman[0]), "pearson": float(score.pearson[0])}
-    counts = {"attempted": score.known, "pairs": score.pairs}
-    if as_json:
-        result = {"file": file, "kind": "pairs", **correlations, **counts}
-        print_json({**result, "coverage": score.coverage} | ({"unseen": unseen} if unseen else {}))
-        return
-    rows = [(name, f"{value:.4f}") for name, value in correlations.items()]
-    print_text(file)
-    print_table([*rows, *counts.items(), ("coverage", _percent(score.coverage))], indent="  ")
-
-
-def evaluate(
-    model: Model,
-    files: Annotated[
-        list[str],
-        typer.Argument(help="Analogy questions (a b c d) or rated pairs (a b score), one a line."),
-    ],
-    method: MethodOption = Scoring.ADD,
-    restrict_vocab: Annotated[
-        int, typer.Option(min=1, help="Use only this many words, from the top.")
-    ] = 300_000,
-    case_sensitive: Annotated[
-        bool, typer.Option("--case-sensitive", help="Tell Paris from paris.")
-    ] = False,
-    encoding: Annotated[str, typer.Option(help="The encoding of the test files.")] = "utf-8",
-    model_encoding: Encoding = "utf-8",
-    as_json: AsJson = False,
-) -> None:
-    """Score vectors on analogy questions and on word pairs that people have rated."""
-    test_sets = [(file, *read_test_set(file, encoding)) for file in files]
-    # One word more tells whether any is left out.
-    vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab + 1)
-    options: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not case_sensitive}
-
-    def answer(test_set: tuple[str, Any, Any]) -> None:
-        file, sections, pairs = test_set
-        words = evaluation.words_in(sections or (), pairs or ())
-        keys, matrix, unseen = evaluation.words_for_test(
-            vectors, words, restrict_vocab, not case_sensitive
-        )
-        try:
-            if pairs:
-                score = evaluation.score_word_pairs(keys, matrix, pairs, **options)
-                _print_pairs(file, score, unseen, as_json)
-            else:
-                scores = evaluation.score_analogies(
-                    keys, matrix, sections, method=method.value, **options
-                )
-                _print_analogies(file, method, scores, unseen, as_json)
-            if unseen and not as_json:
-                print_text(
-                    f"  {unseen:,} unseen word(s) took part, with vectors from their n-grams"
-                )
-        except evaluation.EvaluationError as error:
-            raise evaluation.EvaluationError(f"{file}: {error}") from error
-
-    _answer_each(test_sets, answer)
+    answer_each([words] if words else typed, answer)
 
 
 def cluster(
@@ -249,4 +157,4 @@ def cluster(
             print_text(f"{key} {label}")
 
 
-COMMANDS: list[Callable[..., None]] = [similar, analogy, evaluate, cluster]
+COMMANDS: list[Callable[..., None]] = [similar, analogy, cluster]

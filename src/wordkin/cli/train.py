@@ -3,6 +3,7 @@
 import logging
 import signal
 import sys
+import warnings
 from enum import StrEnum
 from typing import Annotated, Any
 
@@ -21,6 +22,7 @@ from wordkin.storage.formats.facebook import is_facebook
 from wordkin.storage.formats.native import is_native as is_native_file
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.vectors import load_vectors
+from wordkin.vectors.files import warn_of_lost_subwords
 
 
 class Architecture(StrEnum):
@@ -32,6 +34,8 @@ class Loss(StrEnum):
     NEG = "neg"
     HS = "hs"
     BOTH = "both"
+    SOFTMAX = "softmax"
+    OVA = "ova"
 
 
 class Batching(StrEnum):
@@ -59,7 +63,7 @@ def _option(panel: str, text: str, *names: str, default: Any = False, **more: An
 
 
 _MODEL, _RUN, _TEXT, _TABLES, _LONG = "Model", "Run", "Text", "Tables", "Long runs and growth"
-_SUBWORDS = "Subwords"
+_SUBWORDS, _LABELS = "Subwords", "Classifiers, which have defaults of their own"
 _NGRAM_FLAGS = {"min_n": "--min-n", "max_n": "--max-n", "bucket": "--buckets"}
 _FIXED_BY_MODEL = _NGRAM_FLAGS | {
     "subwords": "--subwords",
@@ -93,7 +97,12 @@ def train(
     to: Annotated[Target | None, typer.Option(help="OUT's format, whatever its name.")] = None,
     model: Annotated[Architecture | None, _option(_MODEL, "Architecture.", default="cbow")] = None,
     loss: Annotated[
-        Loss | None, _option(_MODEL, "Negative sampling or hierarchical softmax.", default="neg")
+        Loss | None,
+        _option(
+            _MODEL,
+            "Negative sampling, hierarchical softmax; for labels, softmax or one against all too.",
+            default="neg; softmax for labels",
+        ),
     ] = None,
     dim: Annotated[
         int | None, _option(_MODEL, "Length of a vector.", default=Settings.vector_size)
@@ -176,6 +185,16 @@ def train(
     time_format: Annotated[
         str | None, _option(_TABLES, "day-first, month-first, a unit, or a strptime pattern.")
     ] = None,
+    label: Annotated[str | None, _option(_LABELS, "Learn this column of a table.")] = None,
+    label_separator: Annotated[str | None, _option(_LABELS, "Parts several in a cell.")] = None,
+    supervised: Annotated[
+        bool, _option(_LABELS, "Learn the __label__NAME on each line.", "--supervised")
+    ] = False,
+    word_ngrams: Annotated[int | None, _option(_LABELS, "Most words in a row.", default=2)] = None,
+    balanced: Annotated[bool, _option(_LABELS, "Weigh all classes alike.", "--balanced")] = False,
+    holdout: Annotated[
+        float | None, _option(_LABELS, "The share to score on; 0 is faster.", default=0.1)
+    ] = None,
     checkpoint: Annotated[str | None, _option(_LONG, "Save the run here.", metavar="PATH")] = None,
     checkpoint_every: Annotated[
         float | None, _option(_LONG, "How often.", default=DEFAULT_INTERVAL, metavar="SECONDS")
@@ -189,8 +208,8 @@ def train(
     ] = None,
     freeze: Annotated[bool, _option(_LONG, "Keep those vectors fixed.", "--freeze")] = False,
 ) -> None:
-    """Train vectors on text with one sentence a line, or on a table."""
-    from wordkin.models.opening import save_model  # other commands need not wait for it
+    """Train vectors on text with one sentence a line, or on a table. With labels, a classifier."""
+    from wordkin.models.opening import check_classifier_format, save_model  # slow to import
 
     prepare_process(quiet)
     chosen = to.value if to else format_for_name(output)
@@ -201,8 +220,7 @@ def train(
         check_output(checkpoint, [*inputs, previous])
     log = _given(item=item, group_by=group_by, order_by=order_by)
     log |= _given(session_gap=session_gap, time_format=time_format)
-    source = _source(corpus, encoding, column, log)
-    settings = _objective(loss, negative) | _given(
+    settings = _given(
         sg=model and int(model is Architecture.SKIPGRAM),
         vector_size=dim,
         window=_window(window),
@@ -227,19 +245,55 @@ def train(
         max_n=max_n,
         bucket=buckets,
     )
+    if supervised or label is not None:
+        from wordkin.cli.labels import Columns, train_classifier
+
+        check_classifier_format(chosen)
+        settings |= log | _given(
+            loss=loss and loss.value.replace("neg", "ns"),
+            negative=negative,
+            word_ngrams=word_ngrams,
+            holdout=holdout,
+            class_weight="balanced" if balanced else None,
+            workers=workers,
+            replicas=replicas,
+            ray=ray,
+            device=None if device.lower() == "cpu" else device,
+            checkpoint=checkpoint,
+            checkpoint_every=checkpoint_every,
+            resume=resume,
+            verbose=0 if quiet else 2,
+        )
+        columns = Columns(column, label, label_separator)
+        classifier = train_classifier(corpus, columns, previous, encoding, settings)
+        save_model(classifier, output, chosen)
+        if not quiet:
+            sizes = len(classifier.classes_), output, classifier.model_.corpus_count
+            say("Saved a classifier of {:,} labels to {}, from all {:,} texts.".format(*sizes))
+        return
+    of_labels = _given(word_ngrams=word_ngrams, holdout=holdout, label_separator=label_separator)
+    of_labels |= _given(balanced=balanced or None)
+    for name in [*of_labels, *[f"loss {loss}"] * (loss in (Loss.SOFTMAX, Loss.OVA))]:
+        raise SettingsError(f"--{name.replace('_', '-')} needs --label or --supervised")
+
+    source = _source(corpus, encoding, column, log)
+    settings |= _objective(loss, negative)
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
     settings |= {"device": device.lower(), "replicas": replicas, "ray": ray}
 
     trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
     every = DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
     checkpoints = open_checkpoints(checkpoint, every, resume)
+    warn_of_lost_subwords(trained.wv, output, chosen)  # while the run can still be stopped
     with trained.read_corpus(source) as read:
         trained.learn_words(read, update=previous is not None)
         if not is_native:
             check_keys(trained.wv.index_to_key, output, chosen)  # now, and not after training
         trained.learn_vectors(read, checkpoints=checkpoints)
 
-    save_model(trained, output, chosen)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "(?s).* leaves the subwords out")
+        save_model(trained, output, chosen)
     if not quiet:
         shape = f"{len(trained.wv):,} vectors of dimension {trained.vector_size}"
         say(f"Saved {shape} to {output}, from {trained.corpus_total_words:,} words.")
@@ -306,7 +360,7 @@ def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordk
         model = wordkin.Word2Vec.load(path)
     else:
         raise SettingsError(f"{path} is no wordkin model: to start from its vectors, use --init")
-    own = {"sg": model.sg, "hs": model.hs, "vector_size": model.vector_size}
+    own: dict[str, Any] = {"sg": model.sg, "hs": model.hs, "vector_size": model.vector_size}
     own |= {"tokenizer": getattr(model.tokenizer, "name", "whitespace")}
     own |= {"phrases": model.phrases is not None, "subwords": isinstance(model, wordkin.FastText)}
     own |= {name: getattr(model.wv, name, None) for name in _NGRAM_FLAGS}

@@ -55,7 +55,9 @@ def _count_newlines(text: str) -> int:
     return int(np.count_nonzero(np.frombuffer(text.encode("ascii", "ignore"), np.uint8) == 10))
 
 
-def _blocks_of(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer) -> Iterator[str]:
+def _blocks_of(
+    source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer, if_empty: str = "\n"
+) -> Iterator[str]:
     name, line, text, pending = name_of(source), 1, "", ""
 
     def refuse(text: str, position: int, cause: str) -> CorpusError:
@@ -82,7 +84,7 @@ def _blocks_of(source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer
         except UnicodeError as error:  # UTF-16 without a BOM
             raise refuse("", 0, f"{not_text} ({error})") from error
     if not text.endswith("\n"):
-        yield pending + "\n"
+        yield pending + ("\n" if text else if_empty)
 
 
 def read_blocks(
@@ -104,12 +106,19 @@ def advising(blocks: Iterator[str], tokenizer: Tokenizer) -> Iterator[str]:
             yield from blocks
 
 
-def read_lines(source: PathLike | IO[bytes], encoding: str) -> Iterator[str]:
-    """The file's lines, without their ends."""
+def read_lines(
+    source: PathLike | IO[bytes], encoding: str, longest: int | None = None
+) -> Iterator[str]:
+    """The file's lines, without their ends. With a `longest` line, an empty file has none."""
     pieces: list[str] = []
-    for block in read_blocks([source], encoding):
+    number = 1
+    for block in _blocks_of(source, encoding, _AT_SPACES, "" if longest else "\n"):
         *whole, rest = block.split("\n")
+        if longest and sum(map(len, pieces)) + len(whole[0] if whole else rest) > longest:
+            cause = f"it is longer than the limit of {longest:,} characters. Cut it."
+            raise CorpusError(f"{name_of(source)}, line {number}: {cause}")
         if whole:
             whole[0], pieces = "".join([*pieces, whole[0]]), []
         yield from whole
         pieces.append(rest)
+        number += len(whole)

@@ -67,6 +67,11 @@ class TextLexicon:
     def __len__(self) -> int:
         return self._known
 
+    @property
+    def table(self) -> tuple[Index, Cells]:
+        """The slots and the cells, for `kernels.text.find_slot`."""
+        return self._slots, self._cells
+
     def encode(self, block: Scanned) -> Ids:
         self._make_room(tokens=len(block[2]), new_cells=len(block[1]))
         ids, self._known = number_tokens(

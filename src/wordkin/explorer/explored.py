@@ -91,7 +91,8 @@ class Explored:
 
     def _unseen(self, *keys: Key) -> Json:
         unseen = unseen_of(self.vectors, keys)
-        return {"unseen": unseen} if unseen else {}
+        is_blind = not all(map(self.vectors.has_clues, unseen))
+        return {"unseen": unseen, "is_blind": is_blind} if unseen else {}
 
     def word(self, key: Key, count: int) -> Json:
         row = self.vectors.find_row(key)

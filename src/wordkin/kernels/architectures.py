@@ -103,7 +103,7 @@ def _step_on_tile(batch: Batch, targets: Targets, at: int, rate: float, tile: in
 
 
 @inline
-def _predict(batch: Batch, targets: Targets, rate: float, tile: int, half_tile: int) -> None:
+def predict_targets(batch: Batch, targets: Targets, rate: float, tile: int, half_tile: int) -> None:
     at = targets.start
     while at + tile <= targets.stop:
         _step_on_tile(batch, targets, at, rate, tile)
@@ -202,7 +202,7 @@ def training_kernel(
                     batch = Batch(
                         first, stop, h, errors, shares, g, paced_g, likelihood, rows_differ
                     )
-                    _predict(batch, targets, rate, tile, half_tile)
+                    predict_targets(batch, targets, rate, tile, half_tile)
                     first = stop
 
             else:  # the one input is their mean, h[0]; they all take its error, from h[1]
@@ -224,7 +224,7 @@ def training_kernel(
                 batch = Batch(
                     0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, rows_differ
                 )
-                _predict(batch, targets, rate, tile, half_tile)
+                predict_targets(batch, targets, rate, tile, half_tile)
                 if size > MAX_REPEATS and tile > 1:
                     share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))
                 for i in range(size):

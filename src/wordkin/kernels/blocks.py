@@ -21,7 +21,17 @@ from wordkin.core.types import Floats, Ids
 from wordkin.kernels.bags import BagTable, compose, fetch_list, scatter
 from wordkin.kernels.block_plan import INPUTS, MAX_CONTEXT
 from wordkin.kernels.jit import entry_point, inline
-from wordkin.kernels.logistic import MAX_LOGIT, Block, Matrix, Pack, RowList, Rows, log, sigmoid
+from wordkin.kernels.logistic import (
+    MAX_LOGIT,
+    Block,
+    Matrix,
+    Pack,
+    RowList,
+    Rows,
+    dot,
+    log,
+    sigmoid,
+)
 from wordkin.kernels.rows import Layer, add, clear, copy, pace_of, row_of
 from wordkin.kernels.simd import (
     FEW,
@@ -129,10 +139,7 @@ def _context_gradients(
         window, h = step.windows[b], step.h[b]
         for k in range(0, window[SIZE] + 1, FEW):
             u = take(shared, private, contexts, window[FIRST] + k, FEW)
-            products = zeros(u)
-            for column in range(0, u.width, LANES):
-                products += h[column] * u[column]
-            row[block(at + k, FEW)] = sum_lanes(products)
+            row[block(at + k, FEW)] = dot(h, u)
         pulls[np.uint64(at + min(max(window[CENTRE] - window[FIRST], 0), window[SIZE]))] = MAX_LOGIT
         at += window[SIZE] + 1
     row[at], likelihood = zeros(row) + MAX_LOGIT, zeros(row)

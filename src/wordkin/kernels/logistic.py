@@ -60,13 +60,19 @@ class Batch(NamedTuple):
 
 
 @inline
-def sigmoid(x: Pack) -> Pack:
-    """Within 1e-5, by exp(-x) = exp(t)^32 with t = -x / 32 and a Taylor series for exp(t)."""
+def exp_minus(x: Pack) -> Pack:
+    """exp(-x) = exp(t)^32 with t = -x / 32, by a Taylor series for exp(t)."""
     t = minimum(maximum(x, -MAX_LOGIT), MAX_LOGIT) * (-1 / 32)
     power = (1.0 + t) + (t * t) * (1 / 2 + t * (1 / 6))
     for _ in range(5):
         power *= power
-    return 1.0 / (1.0 + power)
+    return power
+
+
+@inline
+def sigmoid(x: Pack) -> Pack:
+    """Within 1e-5."""
+    return 1.0 / (1.0 + exp_minus(x))
 
 
 @inline
@@ -109,6 +115,23 @@ def _update(batch: Batch, u: Rows, columns: Block, upcoming: Rows) -> None:
 
 
 @inline
+def dot(h: Rows, u: Rows) -> Pack:
+    """Lane k is h . u[k]."""
+    products = zeros(u)
+    for column in range(0, u.width, LANES):
+        products += h[column] * u[column]
+    return sum_lanes(products)
+
+
+@inline
+def take_step(batch: Batch, u: Rows, upcoming: Rows) -> None:
+    """error += g u and u += g h, with the batch's g."""
+    for column in range(0, u.width - BLOCK, BLOCK):
+        _update(batch, u, block(column, BLOCK), upcoming)
+    _update(batch, u, last_block(u, BLOCK), upcoming)
+
+
+@inline
 def logistic_step(
     batch: Batch, u: Rows, paces: Pack, y: Pack, live: Pack, rate: float, upcoming: Rows
 ) -> None:
@@ -121,13 +144,9 @@ def logistic_step(
     updates then go input by input, as in the textbook: each error sees u moved by the inputs before
     it. That draws the words of one window together, and graph walks measurably need it.
     """
-    h, g, columns = batch.h, batch.g, range(0, u.width, LANES)
-
-    for i in range(batch.first, batch.stop):  # h . u
-        products = zeros(u)
-        for column in columns:
-            products += h[i][column] * u[column]
-        g[i][0] = sum_lanes(products)
+    g = batch.g
+    for i in range(batch.first, batch.stop):
+        g[i][0] = dot(batch.h[i], u)
 
     likelihood = batch.likelihood[0][0]
     for i in range(batch.first, batch.stop):  # g = a (y - p)
@@ -138,6 +157,4 @@ def logistic_step(
     batch.likelihood[0][0] = mantissa(likelihood)
     batch.likelihood[1][0] += exponent(likelihood)
 
-    for column in range(0, u.width - BLOCK, BLOCK):
-        _update(batch, u, block(column, BLOCK), upcoming)
-    _update(batch, u, last_block(u, BLOCK), upcoming)
+    take_step(batch, u, upcoming)

@@ -30,7 +30,7 @@ class Stiffness(NamedTuple):
 
 # Vector instructions need leave to reorder the sum. The order is still the same in every call.
 @njit(fastmath={"reassoc", "contract"}, forceinline=True, _nrt=False, no_cpython_wrapper=True)  # type: ignore[untyped-decorator]
-def _dot(x: Floats, y: Floats) -> np.float32:
+def dot_of(x: Floats, y: Floats) -> np.float32:
     total = np.float32(0)
     for column in range(len(x)):
         total += x[column] * y[column]
@@ -38,7 +38,7 @@ def _dot(x: Floats, y: Floats) -> np.float32:
 
 
 @inline
-def _add(row: Floats, factor: float | np.float32, other: Floats) -> None:
+def add_to(row: Floats, factor: float | np.float32, other: Floats) -> None:
     for column in range(len(row)):
         row[column] += np.float32(factor) * other[column]
 
@@ -71,7 +71,7 @@ def principal_axes(sample: Floats, count: int) -> tuple[Floats, Doubles]:
     for k in range(count):
         longest = np.float32(0)
         for row in sample:
-            square = _dot(row, row)
+            square = dot_of(row, row)
             values[count] += square if k == 0 else 0.0
             if square > longest:
                 longest = square
@@ -79,11 +79,11 @@ def principal_axes(sample: Floats, count: int) -> tuple[Floats, Doubles]:
         for _ in range(POWER_STEPS):
             _assign(pull, 0, axes[k])
             for row in sample:
-                _add(pull, _dot(row, axes[k]), row)
-            values[k] = math.sqrt(_dot(pull, pull))
+                add_to(pull, dot_of(row, axes[k]), row)
+            values[k] = math.sqrt(dot_of(pull, pull))
             _assign(axes[k], 1 / values[k] if values[k] > 1e-15 else 0.0, pull)
         for row in sample:
-            _add(row, -_dot(row, axes[k]), axes[k])
+            add_to(row, -dot_of(row, axes[k]), axes[k])
     return axes, values
 
 
@@ -103,7 +103,7 @@ def merge_rows(
             for column in range(len(old)):
                 step[column] = new[column] - old[column]
                 total[column] += step[column]
-            squares += _dot(step, step)
+            squares += dot_of(step, step)
 
         if squares != 0:
             layer, share = int(rows[i] >= stiffness.inputs), stiffness.shares[rows[i]]
@@ -114,9 +114,11 @@ def merge_rows(
                 if replicas * share * curvature < NEGLIGIBLE:
                     break
                 along = _damping(share * curvature, replicas)
-                _add(step, (along - elsewhere) * _dot(total, axis), axis)
-            length = _dot(step, step)
-            _add(old, (squares / length) ** stiffness.shortening if length > squares else 1.0, step)
+                add_to(step, (along - elsewhere) * dot_of(total, axis), axis)
+            length = dot_of(step, step)
+            add_to(
+                old, (squares / length) ** stiffness.shortening if length > squares else 1.0, step
+            )
         for replica in range(replicas):
             _assign(copies[replica, places[i]], 1, old)
 

@@ -66,6 +66,11 @@ class Tree:
         pairs = np.array(children, np.int32).reshape(-1, 2)
         return cls(pairs[:, ::-1].copy() if as_fasttext else pairs)
 
+    @property
+    def root(self) -> int:
+        """A node's number, or the one word as a leaf."""
+        return int(self._steps_into()[1].argmin()) if len(self.children) else ~0
+
     def grown(self, counts: NDArray[np.int64]) -> "Tree":
         """Add the words that `counts` has beyond this tree's. Old paths keep every node and bit.
 
@@ -82,7 +87,7 @@ class Tree:
 
         children = self.children.copy()
         weights, added_weight = self.node_weights(counts), counts[old_words:].sum()
-        place, subtree = None, int(self._steps_into()[1].argmin())
+        place, subtree = None, self.root
         while subtree >= 0:
             sides = [
                 weights[child] if child >= 0 else counts[~child] for child in children[subtree]

@@ -76,6 +76,18 @@ class NGrams:
         starts = np.append(0, np.cumsum(fits.sum(axis=1)))[edges]
         return Bags(starts, (hashes[fits] % np.uint32(max(self.bucket, 1))).astype(np.int32))
 
+    def spelt(self, word: str) -> list[str]:
+        """The n-grams themselves, in the order of `buckets_of`."""
+        text = "" if word == END_OF_LINE else f"<{word}>"
+        runs = ((at, at + n) for at in range(len(text) - 1) for n in self.lengths)
+        return [text[start:stop] for start, stop in runs if 1 < stop <= len(text)]
+
+    def bucket_of(self, ngram: str) -> int:
+        digest = int(_FNV_START)
+        for byte in np.frombuffer(self.encode(ngram), np.int8).tolist():
+            digest = (digest ^ byte) * int(_FNV_FACTOR) % 2**32
+        return digest % max(self.bucket, 1)
+
     def occur_in(self, word: Key, wrapped_words: bytes) -> bool:
         """Whether one of a word's n-grams is in these words. The shortest ones tell."""
         text = self.wrap(word)

@@ -9,12 +9,23 @@ from wordkin.core.settings import Settings
 from wordkin.core.types import Doubles, Floats
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.huffman import Paths
+from wordkin.layers.subwords import in_parts
 from wordkin.layers.weights import OutputLayer
 
 
-def hidden_vector(context: Floats, architecture: Architecture) -> Floats:
+def hidden_vector(
+    context: Floats, architecture: Architecture, sizes: Floats | None = None
+) -> Floats:
+    """A word that is the mean of several rows, so many as `sizes` says, is pooled as all those."""
+    if sizes is not None and architecture.pools:
+        return sizes @ context / (sizes.sum() if architecture.averages else 1)
     combine = np.mean if architecture.averages else np.sum
     return combine(context, axis=0)
+
+
+def _logits(rows: Floats, h: Floats) -> Floats:
+    """In parts, since NumPy copies a matrix that lies unaligned in a mapped file."""
+    return np.concatenate([rows[part] @ h for part in in_parts(len(rows))])
 
 
 def log_decisions(logits: Floats | Doubles, bits: NDArray[np.int32]) -> Doubles:
@@ -25,11 +36,11 @@ def log_decisions(logits: Floats | Doubles, bits: NDArray[np.int32]) -> Doubles:
 def word_probabilities(h: Floats, output: OutputLayer) -> Doubles:
     """p(word | h) for every word: a softmax over the words' rows, or else each path's product."""
     if output.has_negative or output.tree is None:
-        logits = (output.word_rows @ h).astype(np.float64)
+        logits = _logits(output.word_rows, h).astype(np.float64)
         odds = np.exp(logits - logits.max())
         return odds / odds.sum()
     paths = output.tree.paths()
-    decisions = log_decisions((output.node_rows @ h)[paths.steps >> 1], paths.steps & 1)
+    decisions = log_decisions(_logits(output.node_rows, h)[paths.steps >> 1], paths.steps & 1)
     return np.exp(np.add.reduceat(decisions, paths.starts[:-1]))
 
 
@@ -40,6 +51,7 @@ def log_likelihood(
     paths: Paths,
     settings: Settings,
     architecture: Architecture,
+    sizes: Floats | None = None,
 ) -> float:
     """Under hierarchical softmax, summed over every window at its full width."""
     reach, total = settings.reach(len(sentence)), 0.0
@@ -48,7 +60,9 @@ def log_likelihood(
         around = [*sentence[left:centre], *sentence[centre + 1 : right]]
         if around:
             h = (
-                hidden_vector(inputs[around], architecture)
+                hidden_vector(
+                    inputs[around], architecture, None if sizes is None else sizes[around]
+                )
                 if architecture.pools
                 else inputs[around]
             )

@@ -77,15 +77,15 @@ def _unpack_output(archive: Archive, words: list[Any]) -> OutputLayer | None:
     return OutputLayer(list(words), matrix, has_negative, tree)
 
 
-def unpack_model(archive: Archive, model: ModelState) -> None:
-    """Fill a new model."""
-    expect_kind(archive, "model")
+def unpack_model(archive: Archive, model: ModelState, labels: list[Any] | None = None) -> None:
+    """Fill a new model. Its outputs are for its words, unless it has labels."""
+    expect_kind(archive, "classifier" if labels else "model")
     tensors = {name.removeprefix(MODEL_PREFIX): value for name, value in archive.tensors.items()}
     model.wv = KeyedVectors.from_archive(archive)
     model.text_pipeline = TextPipeline.from_archive(Archive(tensors, archive.metadata))
     vars(model).update(archive.metadata.get("model_attributes", {}))
     model.apply_settings(Settings(**archive.metadata["model"]["settings"]))
-    model.set_output_layer(_unpack_output(archive, model.wv.index_to_key))
+    model.set_output_layer(_unpack_output(archive, labels or model.wv.index_to_key))
     _unpack_history(archive, model)
 
 

@@ -128,7 +128,8 @@ def _coupling(wv: KeyedVectors, words: Counts) -> tuple[Doubles, Doubles]:
     times = np.zeros((len(words), len(buckets)))
     np.add.at(times, (np.repeat(np.arange(len(words)), bags.sizes), columns), 1)
     shared = times * np.broadcast_to(wv.vectors_ngrams_lockf, wv.bucket)[buckets] @ times.T
-    return bags.sizes + 1.0, (locks + shared) / (bags.sizes + 1.0)[:, None]
+    sizes = times.sum(axis=1) + 1
+    return sizes, (locks + shared) / sizes[:, None]
 
 
 def _architecture(

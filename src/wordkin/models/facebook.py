@@ -22,7 +22,7 @@ def unpack_model(file: Facebook, model: ModelState) -> None:
         kind = "is a classifier" if arguments.model == facebook.SUPERVISED else "has a full softmax"
         raise FormatError(
             f"{file.path}: this fastText model {kind}, and cannot go on as a model of words. "
-            "load_facebook_vectors opens its vectors."
+            "load_facebook_vectors opens its vectors, and TextClassifier.load a classifier."
         )
     try:
         settings = Settings(
@@ -57,8 +57,6 @@ def pack_model(model: ModelState, encoding: str | None = None) -> Facebook:
             f"the n-grams were hashed as {hashed}, so in {encoding} the words would get other "
             "vectors: leave out encoding="
         )
-    if model.wv.tokenizer is not None or model.phrases is not None:
-        warn("a fastText model has no place for the tokenizer, the stop words or the phrases")
     outputs = output.word_rows if output.has_negative else output.node_rows
     if not output.has_negative and output.tree is not None:
         order = np.argsort(-content.counts, kind="stable")

@@ -4,17 +4,15 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal, Self
 
 from wordkin.core.settings import Settings
-from wordkin.core.types import Counts, Floats, PathLike
+from wordkin.core.types import PathLike
 from wordkin.corpus.vocabulary import TrimRule
 from wordkin.errors import FormatError, SettingsError
-from wordkin.layers.huffman import Tree
 from wordkin.layers.ngrams import NGrams
-from wordkin.layers.weights import InputLayer
 from wordkin.models import facebook
+from wordkin.models.bagged import BaggedModel
 from wordkin.models.word2vec import Word2Vec
 from wordkin.storage.formats.facebook import read_facebook, write_facebook
 from wordkin.storage.formats.native import Archive
-from wordkin.training import memory
 from wordkin.training.placement import Placement
 from wordkin.vectors import FastTextKeyedVectors
 from wordkin.vectors.facebook import from_facebook
@@ -38,7 +36,7 @@ def _refuse_gpu(device: object) -> None:
         raise SettingsError("subwords do not train with device='cuda' yet: use device='cpu'")
 
 
-class FastText(Word2Vec):
+class FastText(BaggedModel, Word2Vec):
     """Train word vectors with subwords, so that misspelt and unseen words have one too.
 
     >>> model = FastText(corpus_file="corpus.txt", sg=1)
@@ -48,7 +46,6 @@ class FastText(Word2Vec):
     arguments, and the further `options`, are those of [Word2Vec][wordkin.Word2Vec].
     """
 
-    wv: FastTextKeyedVectors
     word_ngrams = 1
 
     def __init__(
@@ -101,40 +98,13 @@ class FastText(Word2Vec):
         self.text_pipeline = pipeline
         self._train_at_once(sentences, corpus_file)
 
-    def get_input_layer(self) -> InputLayer:
-        from wordkin.training.backends import layout  # Numba takes a second to import
-
-        def zeros(rows: int) -> Floats:
-            """Padded for the kernels already, since a copy would double the model."""
-            share = self.get_placement().own_share(self.settings)
-            memory.check_memory(share, len(self.wv), rows - len(self.wv))
-            matrix = layout.aligned_zeros(rows, layout.padded_width(self.vector_size))
-            return matrix[:, : self.vector_size]
-
-        super().get_input_layer()  # checks the words' vectors and locks
-        return self.wv.input_layer(zeros)
-
-    def follow_weights(self) -> None:
-        self.wv.adjust_vectors()
-
-    def build_tree(self, counts: Counts) -> Tree:
-        """fastText's files leave the tree to be built again, so it must be fastText's own."""
-        return Tree.from_counts(counts, as_fasttext=True)
-
     def get_placement(self) -> Placement:
         _refuse_gpu(self.device)
         return super().get_placement()
 
-    def ngram_rows(self) -> int:
-        return len(self.wv.subwords.buckets_with(self.wv.index_to_key))
-
-    def resume_from(self, checkpoint: Archive) -> None:
-        super().resume_from(checkpoint)
-        self.wv.take_parts(checkpoint)
-
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        if "model" in archive.metadata and "subwords" not in archive.metadata:
+        if archive.metadata.get("kind") == "model" and "subwords" not in archive.metadata:
             raise FormatError("it holds a model without subwords: open it with Word2Vec.load")
         return super().from_archive(archive)
 

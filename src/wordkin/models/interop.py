@@ -35,7 +35,7 @@ def _copy_vectors(source: Any, target: Any) -> None:
         _copy_subwords(source, target)
 
 
-def _ngrams_of(vectors: Any) -> dict[str, int]:
+def _ngrams_of(vectors: Any) -> dict[str, Any]:
     """Nothing, for vectors that have no subwords."""
     names = ("min_n", "max_n", "bucket") if hasattr(vectors, "adjust_vectors") else ()
     return {name: getattr(vectors, name) for name in names}

@@ -1,20 +1,22 @@
 """Opening and writing a file that may hold a whole model, or vectors alone."""
 
 from wordkin.core.types import PathLike
+from wordkin.errors import SettingsError
 from wordkin.models import facebook as facebook_models
+from wordkin.models.classifier import TextClassifier
 from wordkin.models.fasttext import load_facebook_model
 from wordkin.models.word2vec import Word2Vec
 from wordkin.storage.formats import Format, facebook, format_for_name, native
 from wordkin.vectors import KeyedVectors, load_vectors, save_vectors
-from wordkin.vectors.archive import MODEL_PREFIX
 
 
 def holds_model(path: PathLike) -> bool:
-    """Whether this is a native file of a whole model."""
-    return (
-        native.is_native(path)
-        and "model" in native.read_archive(path, "r", skip=MODEL_PREFIX).metadata
-    )
+    """Whether this is a native file of a whole model of words."""
+    return native.kind_of(path) == "model"
+
+
+def holds_classifier(path: PathLike) -> bool:
+    return facebook.holds_classifier(path) or native.kind_of(path) == "classifier"
 
 
 def load_model(path: PathLike, mmap: str | None = None, encoding: str = "utf-8") -> Word2Vec | None:
@@ -24,6 +26,10 @@ def load_model(path: PathLike, mmap: str | None = None, encoding: str = "utf-8")
     return Word2Vec.load(path, mmap) if holds_model(path) else None
 
 
+def load_whole(path: PathLike, encoding: str = "utf-8") -> Word2Vec | TextClassifier | None:
+    return TextClassifier.load(path) if holds_classifier(path) else load_model(path, None, encoding)
+
+
 def load_model_or_vectors(path: PathLike, encoding: str = "utf-8") -> Word2Vec | KeyedVectors:
     """All that the file holds, read-only. `encoding` is for any file but a native one."""
     if holds_model(path):
@@ -31,12 +37,20 @@ def load_model_or_vectors(path: PathLike, encoding: str = "utf-8") -> Word2Vec |
     return load_model(path, "r", encoding) or load_vectors(path, encoding=encoding)
 
 
-def save_model(model: Word2Vec, path: PathLike, to: Format | None = None) -> None:
+def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | None = None) -> None:
     """As much of it as the format holds."""
-    match chosen := to or format_for_name(path):
-        case "native":
-            model.save(path)
-        case "fasttext":
-            facebook.write_facebook(path, facebook_models.pack_model(model))
-        case _:
-            save_vectors(model.wv, path, chosen)
+    chosen = to or format_for_name(path)
+    if chosen == "native":
+        model.save(path)
+    elif isinstance(model, TextClassifier):
+        check_classifier_format(chosen)
+        model.save_facebook(path)
+    elif chosen == "fasttext":
+        facebook.write_facebook(path, facebook_models.pack_model(model))
+    else:
+        save_vectors(model.wv, path, chosen)
+
+
+def check_classifier_format(chosen: Format) -> None:
+    if chosen not in ("native", "fasttext"):
+        raise SettingsError("a classifier needs a name such as model.wordkin, or --to fasttext")

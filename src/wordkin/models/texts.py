@@ -24,7 +24,7 @@ _TOKENIZER_ADVICE = (
 )
 
 
-def _listed(words: Iterable[Any]) -> list[Any]:
+def listed_words(words: Iterable[Any]) -> list[Any]:
     if isinstance(words, str):
         raise CorpusError(f"{words!r:.60} is a string: pass a list of tokens")
     return list(words)
@@ -32,7 +32,7 @@ def _listed(words: Iterable[Any]) -> list[Any]:
 
 def known_rows(wv: KeyedVectors, words: Iterable[Any]) -> list[int]:
     """The rows of those that have one. An integer is never taken for a row's number."""
-    rows = (wv.find_row(word, by_number=False) for word in _listed(words))
+    rows = (wv.find_row(word, by_number=False) for word in listed_words(words))
     return [row for row in rows if row is not None]
 
 
@@ -42,9 +42,9 @@ class Text(NamedTuple):
     unseen: int
 
 
-def vectors_in(wv: KeyedVectors, texts: Iterable[Iterable[Any]]) -> Iterator[Text]:
+def _vectors_in(wv: KeyedVectors, texts: Iterable[Iterable[Any]]) -> Iterator[Text]:
     """The unseen words of many texts are composed together, which is much faster."""
-    matrix, rest, has_clues = wv.peek_vectors(), map(_listed, texts), cache(wv.has_clues)
+    matrix, rest, has_clues = wv.peek_vectors(), map(listed_words, texts), cache(wv.has_clues)
     while some := list(islice(rest, _TEXTS_AT_ONCE)):
         unseen: dict[str, int] = {}
         found = []
@@ -104,7 +104,7 @@ class Embedder(NamedTuple):
         if is_table_object(texts):
             raise CorpusError("cannot embed a whole table: pass its column of texts")
         means, counts = [], np.zeros(4, int)
-        for vectors, tokens, unseen in vectors_in(self.wv, map(self.pipeline.tokens, texts)):
+        for vectors, tokens, unseen in _vectors_in(self.wv, map(self.pipeline.tokens, texts)):
             counts += tokens, len(vectors) - unseen, not len(vectors), unseen
             means.append(vectors.sum(axis=0, dtype=np.float32) / max(len(vectors), 1))
         matrix = np.array(means, np.float32).reshape(len(means), self.wv.vector_size)

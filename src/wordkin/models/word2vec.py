@@ -18,9 +18,9 @@ from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingErro
 from wordkin.layers import prediction
 from wordkin.models import building
 from wordkin.models.base import Model, ReadCorpus
-from wordkin.models.texts import Embedder, known_rows, vectors_in
+from wordkin.models.texts import Embedder, known_rows, listed_words
 from wordkin.storage.formats.native import Archive
-from wordkin.storage.storable import public_class
+from wordkin.storage.storable import expect_kind, public_class
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors
@@ -153,6 +153,7 @@ class Word2Vec(Model):
     def from_archive(cls, archive: Archive) -> Self:
         """As in gensim, `Word2Vec.load` gives a `FastText` for a file of one."""
         fasttext = public_class("FastText")
+        expect_kind(archive, "model")
         if "subwords" not in archive.metadata or issubclass(cls, fasttext):
             return super().from_archive(archive)
         if cls is not Word2Vec:
@@ -308,11 +309,13 @@ class Word2Vec(Model):
         self, context_words_list: Iterable[Key], topn: int = 10
     ) -> list[tuple[Key, float]] | None:
         """The likeliest centre words of a context. None, with a warning, if no word is known."""
-        output, (context,) = self.get_output_layer(), vectors_in(self.wv, [context_words_list])
-        if not len(context.vectors):
+        output, wv, words = self.get_output_layer(), self.wv, listed_words(context_words_list)
+        context = [wv.index_to_key[row] for row in known_rows(wv, words)]
+        context += (word for word in words if wv.has_clues(word) and not wv.has_index_for(word))
+        if not context:
             warn("none of the context words is in the vocabulary")
             return None
-        h = prediction.hidden_vector(context.vectors, self.get_architecture())
+        h = prediction.hidden_vector(wv[context], self.get_architecture(), wv.bag_sizes(context))
         chances = prediction.word_probabilities(h, output)
         best = np.argsort(-chances, kind="stable")[: max(topn, 0)]
         return [(self.wv.index_to_key[row], float(chances[row])) for row in best.tolist()]
@@ -338,6 +341,7 @@ class Word2Vec(Model):
             output.tree.paths(),
             settings,
             self.get_architecture(),
+            self.wv.bag_sizes(self.wv.index_to_key),
         )
         scores = (
             prediction.log_likelihood(known_rows(self.wv, words), *model) for words in sentences

@@ -17,6 +17,7 @@ _KINDS = {
     "vectors": ("word vectors", "KeyedVectors.load"),
     "index": ("an index", "ApproximateIndex.load"),
     "model": ("a whole model", "Word2Vec.load"),
+    "classifier": ("a classifier", "TextClassifier.load"),
     "phrases": ("phrases", "Phrases.load or FrozenPhrases.load"),
 }
 

@@ -79,8 +79,8 @@ class Placement(NamedTuple):
             yield corpus.ClusterCorpus(actors, hands, reader)
 
     def open_backend(self, task: Task, weights: Weights, corpus: Any) -> Backend:
-        """`corpus` is what `read` gave, turned into rows."""
-        if self.ray is not None:
+        """`corpus` is what `read` gave, turned into rows. Some kinds bring their own back end."""
+        if hasattr(corpus, "open_backend"):
             return corpus.open_backend(task, weights)
         if self.device == "cuda":
             from wordkin.training.backends.cuda.backend import CudaBackend

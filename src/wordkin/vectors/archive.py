@@ -79,7 +79,7 @@ def _inconsistency(archive: Archive, count: int) -> str | None:
 
 def unpack_store(archive: Archive, store: VectorStore) -> None:
     """Fill an empty store. It takes over the archive's matrix and copies the rest."""
-    expect_kind(archive, "vectors", "model")
+    expect_kind(archive, "vectors", "model", "classifier")
     tensors = archive.tensors
     if not {"keys", "vectors"} <= tensors.keys():
         raise FormatError("this wordkin file holds no word vectors")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any, Literal
 
 import numpy as np
@@ -9,7 +10,9 @@ from numpy.typing import NDArray
 
 from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, WordkinError
+from wordkin.layers.subwords import in_parts
 from wordkin.storage.formats.testsets import Question, RatedPair, Section
+from wordkin.storage.mapping import spooled
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals
 from wordkin.vectors.store import VectorStore
@@ -101,7 +104,10 @@ def words_for_test(
     unseen = [w for w in spelt if seen.fold(w) not in seen.rows and vectors.has_clues(w)]
     if not unseen:
         return keys, matrix, 0
-    return [*keys, *unseen], np.concatenate([matrix, vectors[unseen]]), len(unseen)
+    parts = chain((matrix[part] for part in in_parts(len(matrix))), [vectors[unseen]])
+    data = spooled((part.astype(np.float32).tobytes() for part in parts), "The vectors are copied")
+    joined = np.frombuffer(data, np.float32).reshape(-1, vectors.vector_size)
+    return [*keys, *unseen], joined, len(unseen)
 
 
 class _Scorer:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wordkin.errors import SettingsError
+from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.layers.ngrams import NGrams
 from wordkin.layers.subwords import Subwords, in_parts
 from wordkin.storage.formats.facebook import Arguments, Facebook, damaged
@@ -11,7 +11,9 @@ from wordkin.vectors.keyed import KeyedVectors
 from wordkin.vectors.subwords import FastTextKeyedVectors
 
 
-def from_facebook(file: Facebook, limit: int | None = None) -> FastTextKeyedVectors:
+def from_facebook(
+    file: Facebook, limit: int | None = None, unicode_errors: str | None = None
+) -> FastTextKeyedVectors:
     """The first `limit` words have a row. A large file's vectors are kept in a temporary one."""
     arguments, kept = file.arguments, slice(limit or None)
     try:
@@ -25,6 +27,14 @@ def from_facebook(file: Facebook, limit: int | None = None) -> FastTextKeyedVect
     vectors.expandos["count"] = file.counts[kept]
     if not all(np.isfinite(vectors.peek_vectors()[at]).all() for at in in_parts(len(vectors))):
         raise damaged(file.path, "its vectors hold NaN or infinity")
+    if unicode_errors is not None:  # only now, since the n-grams are those of the bytes
+        try:
+            keys = [
+                ngrams.encode(k).decode(file.encoding, unicode_errors) for k in file.words[kept]
+            ]
+        except (LookupError, UnicodeError) as error:
+            raise FormatError(f"{file.path}: {error}. Try unicode_errors='replace'.") from error
+        vectors.index_to_key, vectors.key_to_index = keys, {k: row for row, k in enumerate(keys)}
     return vectors
 
 
@@ -32,6 +42,11 @@ def to_facebook(vectors: KeyedVectors) -> Facebook:
     """With no outputs. Vectors that have no subwords give a model that has no buckets."""
     words, matrix = vectors.keys_and_matrix()
     check_shape(words, matrix)
+    if vectors.tokenizer is not None:
+        warn(
+            "a fastText model has no place for the tokenizer, the stop words or the phrases: "
+            "give it text that has been through them"
+        )
     counts = np.asarray(vectors.expandos.get("count", np.ones(len(words))), np.int64)[: len(words)]
     subwords = Subwords.untrained(NGrams(0, 0, 0), vectors.vector_size)
     if isinstance(vectors, FastTextKeyedVectors):

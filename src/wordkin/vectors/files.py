@@ -31,7 +31,7 @@ def load_vectors(
     if limit is not None and limit < 0:
         raise SettingsError(f"limit must not be negative, but is {limit}")
     if facebook.is_facebook(path):
-        return from_facebook(facebook.read_facebook(path, encoding, lasting), limit)
+        return from_facebook(facebook.read_facebook(path, encoding, lasting), limit, unicode_errors)
     if not native.is_native(path):
         return KeyedVectors.load_word2vec_format(
             path, encoding=encoding, unicode_errors=unicode_errors, limit=limit
@@ -49,8 +49,8 @@ def load_vectors(
     return vectors
 
 
-def warn_of_lost_subwords(path: PathLike, chosen: Format) -> None:
-    if chosen not in ("native", "fasttext"):
+def warn_of_lost_subwords(vectors: KeyedVectors, path: PathLike, chosen: Format) -> None:
+    if vectors.can_infer("") and chosen not in ("native", "fasttext"):
         kind = f"word2vec {chosen}" if chosen in ("text", "binary") else chosen
         warn(
             f"{path} is written as {kind}, which leaves the subwords out: unseen words will have "
@@ -61,8 +61,7 @@ def warn_of_lost_subwords(path: PathLike, chosen: Format) -> None:
 def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None) -> None:
     """Write the format `to`, by default the one that the name stands for."""
     chosen = to or format_for_name(path)
-    if isinstance(vectors, FastTextKeyedVectors) and vectors.subwords.ngrams.lengths:
-        warn_of_lost_subwords(path, chosen)
+    warn_of_lost_subwords(vectors, path, chosen)
     match chosen:
         case "native":
             vectors.save(path)

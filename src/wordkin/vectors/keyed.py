@@ -126,8 +126,11 @@ class KeyedVectors(VectorQueries, Storable):
         if not sources:
             warn(f"{fname} has no word in common with this vocabulary")
         self._assign(list(sources), matrix[list(sources.values())])
+        self._lock(list(sources), lockf)
+
+    def _lock(self, rows: list[int], factor: float) -> None:
         self.vectors_lockf = np.broadcast_to(self.vectors_lockf, len(self)).astype(np.float32)
-        self.vectors_lockf[list(sources)] = lockf
+        self.vectors_lockf[rows] = factor
 
     def save_word2vec_format(
         self,

@@ -203,6 +203,10 @@ class VectorStore:
         """The vectors that these keys would have if they had no row: zeros where there is none."""
         return np.zeros((len(keys), self.vector_size), self._vectors.dtype)
 
+    def bag_sizes(self, keys: Sequence[Any]) -> NDArray[np.float32] | None:
+        """How many rows each key's vector is the mean of; None where it is always one."""
+        return None
+
     def _vectors_of(self, keys: Sequence[AnyKey]) -> NDArray[Any]:
         rows = [self.find_row(key) for key in keys]
         known = self._vectors[[row for row in rows if row is not None]]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
-from wordkin.core.types import Floats, Key, RowNumbers
-from wordkin.errors import FormatError, SettingsError, TrainingError
+from wordkin.core.types import Floats, Ids, Key, RowNumbers
+from wordkin.errors import FormatError, SettingsError, TrainingError, warn
 from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import END_OF_LINE, NGrams
 from wordkin.layers.subwords import Subwords, in_parts
@@ -90,6 +90,7 @@ class FastTextKeyedVectors(KeyedVectors):
         return text
 
     def infer_vectors(self, keys: Sequence[Any]) -> NDArray[Any]:
+        self._check_parts()
         vectors = self.subwords.means([self.as_trained(str(key)) for key in keys])
         if not np.isfinite(vectors).all():
             raise FormatError("the n-grams' vectors hold NaN or infinity: fetch the model again")
@@ -107,6 +108,18 @@ class FastTextKeyedVectors(KeyedVectors):
 
     # The parts
 
+    def _check_parts(self) -> None:
+        if self._own.shape[1] != self.vector_size or len(self._own) > len(self):
+            raise FormatError(
+                "the vectors were cut or resized, and no longer fit their subwords: make such "
+                "changes to wv.vectors_for_all(wv.index_to_key), which has none"
+            )
+
+    def bag_sizes(self, keys: Sequence[Any]) -> Floats:
+        spelt = [key if key in self.key_to_index else self.as_trained(key) for key in keys]
+        sizes = [self.subwords.bags_of(spelt[part])[1] for part in in_parts(len(spelt))]
+        return np.add(np.concatenate(sizes), [*map(self.has_index_for, keys)], dtype=np.float32)
+
     def _own_rows_for(self, words: Sequence[Key], vectors: NDArray[Any]) -> Floats:
         """Those that make up the difference between the words' n-grams and their vectors."""
         own = np.empty(vectors.shape, np.float32)
@@ -118,6 +131,7 @@ class FastTextKeyedVectors(KeyedVectors):
     @property
     def vectors_vocab(self) -> Floats:
         """Each word's own row. After editing it, call `adjust_vectors`."""
+        self._check_parts()
         if (done := len(self._own)) < (count := self.filled_rows()):
             added = self._own_rows_for(self.index_to_key[done:count], self._vectors[done:count])
             self._own, self._joined = np.concatenate([self._own, added]) if done else added, None
@@ -130,11 +144,8 @@ class FastTextKeyedVectors(KeyedVectors):
     @property
     def vectors_ngrams(self) -> Floats:
         """A row for every bucket: all of them take memory from now on, until a save and a load."""
-        if len(self.subwords.buckets) < self.bucket:
-            if self.subwords.is_pruned:
-                raise SettingsError("a pruned model has only some buckets: see wv.subwords")
-            zeros = np.zeros((self.bucket, self.vector_size), np.float32)
-            self.subwords = self.subwords.moved_into(zeros, np.arange(self.bucket, dtype=np.int32))
+        _ = self.vectors_vocab  # it is derived from the n-grams as they are before any edit
+        self.subwords = self.all_buckets()
         return self.subwords.matrix
 
     @vectors_ngrams.setter
@@ -142,6 +153,23 @@ class FastTextKeyedVectors(KeyedVectors):
         _, matrix = self.vectors_vocab, self._checked("vectors_ngrams", rows, self.bucket)
         buckets = np.arange(self.bucket, dtype=np.int32)
         self.subwords = Subwords(self.subwords.ngrams, buckets, matrix)
+
+    def all_buckets(self) -> Subwords:
+        """The same subwords, with a row for every bucket."""
+        if len(self.subwords.buckets) == self.bucket:
+            return self.subwords
+        if self.subwords.is_pruned:
+            raise SettingsError("a pruned model has only some buckets: see wv.subwords")
+        return self._spread_over(np.arange(self.bucket, dtype=np.int32))
+
+    def add_buckets(self, buckets: Ids) -> None:
+        """Give these a row too, unless the model is pruned."""
+        if not self.subwords.is_pruned and len(self.subwords.buckets) < self.bucket:
+            self.subwords = self._spread_over(np.union1d(self.subwords.buckets, buckets))
+
+    def _spread_over(self, buckets: Ids) -> Subwords:
+        zeros = np.zeros((len(buckets), self.vector_size), np.float32)
+        return self.subwords.moved_into(zeros, buckets)
 
     @property
     def vectors_vocab_lockf(self) -> Floats:
@@ -199,6 +227,14 @@ class FastTextKeyedVectors(KeyedVectors):
                 self._own = np.array(self._own)
             words = [self.index_to_key[row] for row in old]
             self._own[old] = self._own_rows_for(words, self._vectors[old])
+
+    def _lock(self, rows: list[int], factor: float) -> None:
+        super()._lock(rows, factor)
+        if factor != 1 and self.subwords.ngrams.lengths and np.any(self.vectors_ngrams_lockf):
+            warn(
+                "lockf holds only the words' own rows, and their n-grams still move them: set "
+                "vectors_ngrams_lockf too"
+            )
 
     def input_layer(self, zeros: Callable[[int], Floats]) -> InputLayer:
         """The parts as one matrix, which `zeros(rows)` makes, to be trained in place."""

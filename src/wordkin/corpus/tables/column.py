@@ -20,9 +20,17 @@ class TableColumn:
         self._column = checked_name("column", column)
 
     def __iter__(self) -> Iterator[str | list[str]]:
-        with scratch_database() as database:
-            load_cells(database, self._source, [self._column], allow_lists=True)
-            query = "SELECT text0, [item FOR item IN items IF item IS NOT NULL] FROM cells"
-            for text, items in database.stream(query):
-                if cell := text or items:
-                    yield cell
+        return filter(None, _cells(self._source, self._column, skips=True))
+
+
+def _cells(source: Source, column: str, skips: bool) -> Iterator[str | list[str]]:
+    with scratch_database() as database:
+        load_cells(database, source, [column], allow_lists=True, skips=skips)
+        items = "[item FOR item IN items IF item IS NOT NULL]"
+        for text, tokens in database.stream(f"SELECT text0, {items} FROM cells"):
+            yield text or tokens or ""
+
+
+def every_cell(source: Any, column: str, encoding: str) -> Iterator[str | list[str]]:
+    """Like `TableColumn`, with "" for an empty cell, so that answers stay in step with the rows."""
+    return _cells(Source(source, encoding), column, skips=False)

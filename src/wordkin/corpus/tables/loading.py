@@ -34,11 +34,16 @@ def checked_name(option: str, name: object) -> str:
 
 
 def load_cells(
-    database: Database, source: Source, wanted: Sequence[str], *, allow_lists: bool
+    database: Database,
+    source: Source,
+    wanted: Sequence[str],
+    *,
+    allow_lists: bool,
+    skips: bool = True,
 ) -> RowIndex:
     """Fill `cells` with text0, text1... for the wanted columns, and `items` if the first is a list.
 
-    A cell with nothing in it is NULL. Such cells are reported here, and the caller skips them.
+    A cell with nothing in it is NULL. Such cells are reported here, if the caller `skips` them.
     """
     texts = ", ".join(f"text{index} VARCHAR" for index in range(len(wanted)))
     database.run(f"CREATE TABLE cells ({texts}, items VARCHAR[], misfit INT, is_blank BOOL)")
@@ -59,7 +64,8 @@ def load_cells(
             remedy = "It must hold one value in each row."
         where, name = index.locate(found[0]), wanted[found[1]]
         raise CorpusError(f"{where}: column {name!r} holds a nested value. {remedy}")
-    _report_empty_cells(database, wanted, index)
+    if skips:
+        _report_empty_cells(database, wanted, index)
     return index
 
 

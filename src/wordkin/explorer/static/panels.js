@@ -23,20 +23,21 @@ export const frequentWords = ({ words }) => [
   element("p", { className: "cloud" }, ...words.map((word) => wordLink(word))),
 ];
 
-const unseenNote = (words) =>
+const unseenNote = (words, isBlind) =>
   note(
     "Unseen: ", ...words.flatMap((word, at) => [at ? ", " : "", wordText(word)]),
     ". Such a word is not in the vocabulary, and its vector is made from its n-grams.",
+    isBlind ? " No n-gram of it was trained, so this answer means nothing." : "",
   );
 
-export function neighbours({ word, unseen, rank, count, results }) {
+export function neighbours({ word, unseen, is_blind: isBlind, rank, count, results }) {
   const seen = count === null ? "" : `, seen ${counted(count, "time")}`;
-  const facts = unseen ? unseenNote(unseen) : note(`Rank ${number(rank)}${seen}`);
+  const facts = unseen ? unseenNote(unseen, isBlind) : note(`Rank ${number(rank)}${seen}`);
   return [element("h3", {}, wordText(word)), facts, scoreList(results)];
 }
 
-export const analogy = ({ unseen, results }) =>
-  unseen ? [unseenNote(unseen), scoreList(results)] : [scoreList(results)];
+export const analogy = ({ unseen, is_blind: isBlind, results }) =>
+  unseen ? [unseenNote(unseen, isBlind), scoreList(results)] : [scoreList(results)];
 
 export function mapCaption({ words, scores }) {
   const subject = scores

@@ -7,7 +7,7 @@ import itertools
 import math
 import struct
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,6 +72,9 @@ class Facebook(NamedTuple):
     is_pruned: bool = False
     encoding: str = "utf-8"
     path: PathLike = ""
+    labels: Sequence[str] = ()
+    label_counts: Sequence[int] = ()
+    is_quantised: bool = False
 
 
 def _arguments_in(head: bytes) -> Arguments | None:
@@ -102,6 +105,11 @@ def holds_word_model(path: PathLike) -> bool:
     """Whether this is a file of fastText's whose model can go on training as one of words."""
     arguments = _arguments_in(_head_of(path))
     return arguments is not None and arguments.is_plausible and arguments.is_of_words
+
+
+def holds_classifier(path: PathLike) -> bool:
+    arguments = _arguments_in(_head_of(path))
+    return arguments is not None and arguments.is_plausible and arguments.model == SUPERVISED
 
 
 def damaged(path: PathLike, cause: str) -> FormatError:
@@ -204,7 +212,7 @@ def _read_arguments(path: PathLike, file: _Cursor, is_old: bool) -> Arguments:
 
 
 def read_facebook(path: PathLike, encoding: str = "utf-8", lasting: bool = False) -> Facebook:
-    """A large file's dense matrices stay on disk. A classifier's labels are left out."""
+    """A large file's dense matrices stay on disk."""
     encoding, data = checked_encoding(encoding), content_of(path, lasting)
     if not _starts_like_facebook(head := bytes(data[:512])):
         other = "not a fastText model. A .vec file has no subwords: open it with load_vectors."
@@ -230,9 +238,9 @@ def read_facebook(path: PathLike, encoding: str = "utf-8", lasting: bool = False
     is_quantised = not is_old and file.flag("input matrix")
     shape = size + (arguments.bucket if pruned < 0 else pruned), arguments.dim
     inputs = file.matrix("input matrix", shape, is_quantised)
-    is_quantised &= not is_old and file.flag("output matrix")
+    both_are = not is_old and file.flag("output matrix") and is_quantised
     shape = labels if arguments.model == SUPERVISED else size, arguments.dim
-    outputs = file.matrix("output matrix", shape, is_quantised)
+    outputs = file.matrix("output matrix", shape, both_are)
     file.expect(not file.left, f"it has {file.left:,} bytes after its end")
 
     inputs, outputs = (m.decoded() if isinstance(m, _Quantised) else m for m in (inputs, outputs))
@@ -241,9 +249,9 @@ def read_facebook(path: PathLike, encoding: str = "utf-8", lasting: bool = False
     else:
         ngrams = buckets.astype(np.int32), inputs[size:][order]
     vocabulary = words[:size], facts["count"][:size].astype(np.int64), tokens
-    return Facebook(
-        arguments, *vocabulary, inputs[:size], *ngrams, outputs, pruned >= 0, encoding, path
-    )
+    content = Facebook(arguments, *vocabulary, inputs[:size], *ngrams, outputs, pruned >= 0)
+    content = content._replace(labels=words[size:], label_counts=facts["count"][size:].tolist())
+    return content._replace(encoding=encoding, path=path, is_quantised=is_quantised)
 
 
 def encode_words(words: Iterable[Key], encoding: str) -> list[bytes]:
@@ -277,29 +285,29 @@ def write_facebook(path: PathLike, model: Facebook) -> None:
     """Version 12. Words go by falling count, as fastText needs, and the outputs of NS with them."""
     if model.is_pruned:
         raise FormatError("fastText reads no pruned model as .bin: save it in the native format")
-    arguments, size = model.arguments, len(model.words)
-    order, words = (
-        np.argsort(-model.counts, kind="stable"),
-        encode_words(model.words, model.encoding),
-    )
-    counts, ends = np.maximum(model.counts, 1).tolist(), np.append(model.buckets, -1)
+    arguments, size, labels = model.arguments, len(model.words), len(model.labels)
+    spelt = encode_words([*model.words, *model.labels], model.encoding)
+    order, ends = np.argsort(-model.counts, kind="stable"), np.append(model.buckets, -1)
+    counts = [*np.maximum(model.counts, 1).tolist(), *model.label_counts]
+    entries = [*order.tolist(), *range(size, size + labels)]
 
     def of_buckets(numbers: Counts) -> Counts:
         rows = np.searchsorted(model.buckets, numbers.astype(np.int32))
         return np.where(ends[rows] == numbers, rows, -1)
 
-    outputs, of_outputs = model.outputs, order if arguments.loss == NS else np.arange(size)
+    outputs, follow_words = model.outputs, arguments.loss == NS and not labels
+    of_outputs = order if follow_words else np.arange(labels or size)
     if outputs is None:
         outputs, of_outputs = model.word_rows, np.full(size, -1)
     parts: Iterable[Any] = itertools.chain(
         [_MAGIC, struct.pack("<i", _VERSION), _ARGUMENTS.pack(*arguments)],
-        [struct.pack("<3i2q", size, size, 0, model.tokens, -1)],
-        (words[row] + struct.pack("<xqx", counts[row]) for row in order.tolist()),
+        [struct.pack("<3i2q", size + labels, size, labels, model.tokens, -1)],
+        (spelt[at] + struct.pack("<xq?", counts[at], at >= size) for at in entries),
         [struct.pack("<x2q", size + arguments.bucket, arguments.dim)],
         _blocks(model.word_rows, order.take, size, arguments.dim),
         _blocks(model.ngram_rows, of_buckets, arguments.bucket, arguments.dim),
-        [struct.pack("<x2q", size, arguments.dim)],
-        _blocks(outputs, of_outputs.take, size, arguments.dim),
+        [struct.pack("<x2q", len(of_outputs), arguments.dim)],
+        _blocks(outputs, of_outputs.take, len(of_outputs), arguments.dim),
     )
     with open_write(path) as stream:
         for part in parts:

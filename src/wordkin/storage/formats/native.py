@@ -314,6 +314,14 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
     return Archive(_map_tensors(path, mmap, header, wanted), header.metadata)
 
 
+def kind_of(path: PathLike) -> str | None:
+    """What a native file holds, by its header alone. None for any other file."""
+    if not is_native(path):
+        return None
+    with open_read(path) as stream:
+        return _read_header(path, stream).metadata.get("kind")
+
+
 def verify_archive(path: PathLike, *, skip: str | None = None) -> list[str]:
     """Check every tensor, in little memory. Returns the names of those that have no checksum."""
     with open_read(path) as stream:

@@ -34,7 +34,8 @@ def spell_keys(keys: Iterable[Key]) -> list[str]:
     return words
 
 
-def _cell(word: str) -> bytes:
+def text_cell(word: str) -> bytes:
+    """A cell that a spreadsheet shows as text, and never runs."""
     text = f"'{word}" if _FORMULA.match(word) else word
     return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()
 
@@ -58,7 +59,7 @@ def write_delimited(
         gap = separator.encode()
         for block_words, block in finite_blocks(words, values, None, dtype):
             rows = zip(block_words, format_rows(block, gap), strict=True)
-            stream.write(b"".join([_cell(word) + gap + row + b"\n" for word, row in rows]))
+            stream.write(b"".join([text_cell(word) + gap + row + b"\n" for word, row in rows]))
 
 
 def write_parquet(path: PathLike, keys: Sequence[Key], vectors: NDArray[Any]) -> None:

@@ -3,7 +3,7 @@
 import copy
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -88,12 +88,8 @@ class CpuBackend:
         return any(len(self.examples(chunk)[1]) for chunk in chunks)
 
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
-        queue, deadline = _SharedIterator(chunks), time.monotonic() + seconds
-        if self._threads == 1:
-            outcomes = self._work(queue, deadline)
-        else:
-            jobs = [self._pool.submit(self._work, queue, deadline) for _ in range(self._threads)]
-            outcomes = [outcome for job in jobs for outcome in job.result()]
+        queue = SharedIterator(chunks)
+        outcomes = share_out(self._pool, self._threads, self._work, queue, seconds)
         release(self._ids[queue.taken])
         return outcomes
 
@@ -143,7 +139,22 @@ class CpuBackend:
         return outcomes
 
 
-class _SharedIterator(Iterator[Chunk]):
+def share_out(
+    pool: ThreadPoolExecutor,
+    threads: int,
+    work: Callable[[Iterator[Chunk], float], list[Outcome]],
+    queue: Iterator[Chunk],
+    seconds: float,
+) -> list[Outcome]:
+    """Each thread works on chunks from the queue until a deadline."""
+    deadline = time.monotonic() + seconds
+    if threads == 1:
+        return work(queue, deadline)
+    jobs = [pool.submit(work, queue, deadline) for _ in range(threads)]
+    return [outcome for job in jobs for outcome in job.result()]
+
+
+class SharedIterator(Iterator[Chunk]):
     def __init__(self, chunks: Iterator[Chunk]) -> None:
         self._chunks, self._lock = chunks, threading.Lock()
         self.taken = slice(0, 0)  # the stretch of the corpus that has been handed out

@@ -1,0 +1,137 @@
+"""The command `wordkin evaluate`."""
+
+from typing import Annotated, Any
+
+import typer
+
+import wordkin
+from wordkin.cli.queries import MethodOption, Scoring, answer_each
+from wordkin.cli.terminal import print_json, print_table, print_text
+from wordkin.cli.vector_options import AsJson, Encoding, Model
+from wordkin.errors import SettingsError
+from wordkin.storage.formats import facebook, native
+from wordkin.storage.formats.testsets import read_test_set
+from wordkin.vectors import evaluation, load_vectors
+
+
+def _option(text: str, *names: str, **more: Any) -> Any:
+    return typer.Option(*names, help=text, rich_help_panel="For a classifier", **more)
+
+
+def _percent(share: float | None) -> str:
+    return "-" if share is None else f"{share:.1%}"
+
+
+def _print_analogies(
+    file: str, method: Scoring, scores: list[evaluation.SectionScore], unseen: int, as_json: bool
+) -> None:
+    summaries: list[dict[str, Any]] = [
+        {
+            "accuracy": score.accuracy,
+            "correct": len(score.correct),
+            "attempted": score.attempted,
+            "questions": score.questions,
+            "coverage": score.coverage,
+        }
+        for score in scores
+    ]
+    named = list(zip([*(score.name for score in scores[:-1]), "total"], summaries, strict=True))
+    if as_json:
+        sections = [{"section": name, **summary} for name, summary in named[:-1]]
+        result = {"file": file, "kind": "analogies", "method": method.value, **summaries[-1]}
+        print_json({**result, "sections": sections} | ({"unseen": unseen} if unseen else {}))
+        return
+    rows = [
+        [name, *(value if isinstance(value, int) else _percent(value) for value in each.values())]
+        for name, each in named
+    ]
+    print_text(f"{file} ({method.value})")
+    print_table([["section", *summaries[0]], *rows], indent="  ")
+
+
+def _print_pairs(file: str, score: evaluation.PairScore, unseen: int, as_json: bool) -> None:
+    correlations = {"spearman": float(score.spearman[0]), "pearson": float(score.pearson[0])}
+    counts = {"attempted": score.known, "pairs": score.pairs}
+    if as_json:
+        result = {"file": file, "kind": "pairs", **correlations, **counts}
+        print_json({**result, "coverage": score.coverage} | ({"unseen": unseen} if unseen else {}))
+        return
+    rows = [(name, f"{value:.4f}") for name, value in correlations.items()]
+    print_text(file)
+    print_table([*rows, *counts.items(), ("coverage", _percent(score.coverage))], indent="  ")
+
+
+def evaluate(
+    model: Model,
+    files: Annotated[
+        list[str],
+        typer.Argument(
+            help="Analogy questions (a b c d) or rated pairs (a b score), one a line. "
+            "For a classifier: lines with __label__, or tables."
+        ),
+    ],
+    method: MethodOption = Scoring.ADD,
+    restrict_vocab: Annotated[
+        int, typer.Option(min=1, help="Use only this many words, from the top.")
+    ] = 300_000,
+    case_sensitive: Annotated[
+        bool, typer.Option("--case-sensitive", help="Tell Paris from paris.")
+    ] = False,
+    encoding: Annotated[str, typer.Option(help="The encoding of the test files.")] = "utf-8",
+    model_encoding: Encoding = "utf-8",
+    as_json: AsJson = False,
+    column: Annotated[str | None, _option("A table's column of texts.")] = None,
+    label: Annotated[str | None, _option("Its column of labels.")] = None,
+    label_separator: Annotated[str | None, _option("What parts several in a cell.")] = None,
+    topn: Annotated[int, _option("Labels for each text.", "--topn", "-n", min=1)] = 1,
+    plot: Annotated[
+        str | None, _option("Draw the confusion matrix and the ROC curves.", metavar="IMAGE")
+    ] = None,
+) -> None:
+    """Score vectors on analogies and on rated word pairs, or a classifier on labelled texts."""
+    if facebook.holds_classifier(model) or native.kind_of(model) == "classifier":
+        from wordkin.cli import labels  # other commands need not wait for the model's modules
+        from wordkin.plots.figures import check_figure_output
+
+        if plot is not None:
+            check_figure_output(plot, [model, *files])
+        classifier = wordkin.TextClassifier.load(model)
+        columns = labels.Columns(column, label, label_separator)
+        data = columns.read(files, encoding, classifier.label_prefix)
+        labels.evaluate_classifier(classifier, ", ".join(files), data, topn, plot, as_json)
+        return
+    if column or label or label_separator or plot or topn != 1:
+        raise SettingsError(
+            f"{model} is no classifier. To judge it on labelled texts, use wordkin classify."
+        )
+    test_sets = [(file, *read_test_set(file, encoding)) for file in files]
+    # One word more tells whether any is left out.
+    vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab + 1)
+    options: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not case_sensitive}
+
+    def answer(test_set: tuple[str, Any, Any]) -> None:
+        file, sections, pairs = test_set
+        words = evaluation.words_in(sections or (), pairs or ())
+        keys, matrix, unseen = evaluation.words_for_test(
+            vectors, words, restrict_vocab, not case_sensitive
+        )
+        try:
+            if pairs:
+                score = evaluation.score_word_pairs(keys, matrix, pairs, **options)
+                _print_pairs(file, score, unseen, as_json)
+            else:
+                scores = evaluation.score_analogies(
+                    keys, matrix, sections, method=method.value, **options
+                )
+                _print_analogies(file, method, scores, unseen, as_json)
+            if unseen and not as_json:
+                print_text(
+                    f"  {unseen:,} unseen word(s) took part, with vectors from their n-grams"
+                )
+        except evaluation.EvaluationError as error:
+            raise evaluation.EvaluationError(f"{file}: {error}") from error
+
+    answer_each(test_sets, answer)
+
+
+COMMANDS = (evaluate,)

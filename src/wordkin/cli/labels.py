@@ -1,0 +1,135 @@
+"""What `wordkin train` and `wordkin evaluate` do for a classifier."""
+
+import importlib.util
+import re
+from typing import Any, NamedTuple
+
+from wordkin.cli.classify import print_report, report_as_json
+from wordkin.cli.reporting import say
+from wordkin.cli.terminal import print_json, print_text
+from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
+from wordkin.corpus.tables.column import every_cell
+from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.models.classifier import TextClassifier
+
+_FIXED = {"loss", "vector_size", "word_ngrams", "min_n", "max_n", "bucket", "tokenizer", "init"}
+_FIXED |= {"stopwords", "user_dict", "phrases", "rate_rule", "negative", "seed", "holdout"}
+_FLAGS = {"vector_size": "dim", "bucket": "buckets", "sg": "model"}
+
+
+class Columns(NamedTuple):
+    """Where a table has its texts and labels. With none, the files are of marked lines."""
+
+    column: str | None
+    label: str | None
+    label_separator: str | None
+
+    def read(self, paths: list[str], encoding: str, prefix: str = PREFIX) -> LabelledTexts:
+        if not any(self):
+            return read_marked(paths, prefix or PREFIX, encoding)
+        if self.column is None or self.label is None:
+            raise SettingsError("a table needs both --column, of texts, and --label")
+        if self.column.casefold() == self.label.casefold():
+            raise SettingsError(
+                f"the texts and the labels cannot be the same column, {self.label!r}"
+            )
+        found, skipped = LabelledTexts([], []), []
+        cells = (every_cell(paths, name, encoding) for name in (self.column, self.label))
+        for row, (text, cell) in enumerate(zip(*cells, strict=True), 1):
+            if text and (labels := self._labels_in(cell)):
+                found.texts.append(text)
+                found.labels.append(labels)
+            elif text or cell:
+                skipped.append(row)
+        files, cause = ", ".join(paths), f"no text in {self.column!r} or no label in {self.label!r}"
+        if not found.texts:
+            raise CorpusError(f"{files}: all {len(skipped):,} rows have {cause}")
+        if skipped:
+            warn(f"{files}: skipped {len(skipped):,} row(s) with {cause}, as data row {skipped[0]}")
+        return found
+
+    def _labels_in(self, cell: str | list[str]) -> list[Any]:
+        if isinstance(cell, str):
+            cell = cell.split(self.label_separator) if self.label_separator else [cell]
+        return list(dict.fromkeys(filter(None, map(str.strip, cell))))
+
+
+def _flag(name: str) -> str:
+    return "--" + _FLAGS.get(name, name).replace("_", "-")
+
+
+def train_classifier(
+    paths: list[str], columns: Columns, previous: str | None, encoding: str, given: dict[str, Any]
+) -> TextClassifier:
+    """`given` has the options that were set, by the names of TextClassifier and Word2Vec."""
+    if given.pop("subwords", False):
+        given = {"min_n": 3, "max_n": 6} | given
+    elif lengths := given.keys() & {"min_n", "max_n"}:
+        raise SettingsError(f"{_flag(min(lengths))} needs --subwords")
+    classifier = TextClassifier() if previous is None else TextClassifier.load(previous)
+    own = classifier.get_params()
+    own["tokenizer"] = getattr(own["tokenizer"], "name", own["tokenizer"])
+    for name, value in given.items():
+        if name not in own:
+            raise SettingsError(f"{_flag(name)} does not go with a classifier: leave it out")
+        if previous is not None and name in _FIXED and value != own[name]:
+            raise SettingsError(f"{_flag(name)} is fixed by {previous}: leave it out")
+    data = columns.read(paths, encoding, classifier.label_prefix)
+    counts = data.counts()
+    if columns.label and 2 * sum(n == 1 for n in counts.values()) > max(counts.total(), 20):
+        raise CorpusError(
+            f"most of the {len(counts):,} labels in {columns.label!r} occur only once, so they are "
+            "not classes: choose another column, or part several labels with --label-separator"
+        )
+    labels = _as_the_models(data, classifier).labels if previous else data.labels
+    return classifier.set_params(**given).partial_fit(data.texts, labels)
+
+
+def _as_the_models(data: LabelledTexts, classifier: TextClassifier) -> LabelledTexts:
+    """Files give text, where a classifier that was trained in Python may have numbers."""
+    own = {str(label): label for label in classifier.model_.labels}
+    if not isinstance(example := classifier.model_.labels[0], str):
+        for label in data.counts().keys() - own.keys():
+            if isinstance(example, bool) or not re.fullmatch(r"-?[0-9]{1,18}(\.0)?", str(label)):
+                raise CorpusError(
+                    f"the label {label!r:.60} is not like the model's, such as {example}"
+                )
+            own[str(label)] = int(str(label).removesuffix(".0"))
+    return data._replace(labels=[[own.get(str(x), x) for x in labels] for labels in data.labels])
+
+
+def evaluate_classifier(
+    classifier: TextClassifier,
+    file: str,
+    data: LabelledTexts,
+    topn: int,
+    plot: str | None,
+    as_json: bool,
+) -> None:
+    """With one label a text and scikit-learn, the report of `classify` too."""
+    data, report = _as_the_models(data, classifier), None
+    known = set(classifier.model_.labels)
+    if strangers := sum(known.isdisjoint(own) for own in data.labels):
+        warn(
+            f"{file}: {strangers:,} text(s) have no label that the model knows, and count as wrong"
+        )
+    scores, is_single = classifier.evaluate(*data, topn), data.counts().total() == len(data.texts)
+    if plot is not None and not is_single:
+        raise SettingsError("--plot draws a confusion matrix, which needs one label for each text")
+    if plot is not None or (is_single and importlib.util.find_spec("sklearn")):
+        from wordkin.classification import report_on
+
+        report = report_on(classifier, data.texts, [label for (label,) in data.labels])
+    if as_json:
+        result = {"file": file, "kind": "labels", "texts": scores.texts, "topn": topn}
+        result |= {"precision": scores.precision, "recall": scores.recall}
+        print_json(result | (report_as_json(report) if report else {}))
+    else:
+        if report:
+            print_report(report)
+        print_text(f"{file}, {scores}")
+    if report and plot is not None:
+        from wordkin.plots.figures import save_figure
+
+        save_figure(report.plot(), plot)
+        say(f"wrote {plot}")

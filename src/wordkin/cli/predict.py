@@ -1,0 +1,120 @@
+"""The command `wordkin predict`."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+import wordkin
+from wordkin.cli.reporting import say
+from wordkin.cli.terminal import end_of_input_keys, printable
+from wordkin.cli.vector_options import AsJson
+from wordkin.corpus.labelled import MAX_TEXT
+from wordkin.corpus.tables import looks_like_table
+from wordkin.corpus.tables.column import every_cell
+from wordkin.corpus.text import STDIN, read_lines, text_files
+from wordkin.errors import SettingsError, warn
+from wordkin.storage.files import check_output, content_suffix, open_write
+from wordkin.storage.formats.tables import SEPARATORS, text_cell
+
+if TYPE_CHECKING:
+    from wordkin.models.predictor import Answers
+
+NO_KNOWN_WORD = "no known word"
+
+Found = list[tuple[str, float]] | None  # None for a text with no known word
+Writer = Callable[[Any, Found], bytes]
+
+
+def _as_line(_: Any, found: Found) -> bytes:
+    pairs = (f"{printable(label)}\t{chance:.4f}" for label, chance in found or ())
+    return (f"({NO_KNOWN_WORD})" if found is None else "\t".join(pairs)).encode()
+
+
+def _as_json(_: Any, found: Found) -> bytes:
+    results = [{"label": label, "probability": round(chance, 6)} for label, chance in found or ()]
+    return json.dumps({"results": results, "has_known_word": found is not None}).encode()
+
+
+def _table(separator: str, topn: int) -> tuple[bytes, Writer]:
+    """The header, after a byte-order mark for Excel, and what writes a row."""
+
+    def row(text: Any, found: Found) -> bytes:
+        cells = [text_cell(text if isinstance(text, str) else " ".join(text))]
+        cells += (cell for label, p in found or () for cell in (text_cell(label), b"%.6f" % p))
+        cells += [b""] * (1 + 2 * topn - len(cells))
+        return separator.encode().join([*cells, NO_KNOWN_WORD.encode() * (found is None)])
+
+    places = ["", *(f"_{place}" for place in range(2, topn + 1))]
+    names = (name + place for place in places for name in ("label", "probability"))
+    return (separator.join(["text", *names, "note"]) + "\n").encode("utf-8-sig"), row
+
+
+def _found(answers: "Answers", labels: list[str], threshold: float) -> Iterator[Found]:
+    for rows, chances, is_known in zip(*(part.tolist() for part in answers), strict=True):
+        pairs = zip(rows, chances, strict=True)
+        yield [(labels[row], p) for row, p in pairs if p >= threshold] if is_known else None
+
+
+def _texts(file: str, column: str | None, encoding: str) -> Iterable[Any]:
+    if column is not None:
+        return every_cell(file, column, encoding)
+    files = text_files(file)
+    for table in filter(looks_like_table, files):
+        raise SettingsError(f"{table} is a table: name its column of texts with --column")
+    return (line for each in files for line in read_lines(each, encoding, MAX_TEXT))
+
+
+def predict(
+    model: Annotated[
+        str, typer.Argument(metavar="MODEL", help="A classifier: native, or fastText's.")
+    ],
+    file: Annotated[
+        str, typer.Argument(help="A text on each line, or a table; - is standard input.")
+    ] = STDIN,
+    topn: Annotated[int, typer.Option("--topn", "-n", min=1, help="Labels for each text.")] = 1,
+    threshold: Annotated[
+        float, typer.Option(min=0, max=1, help="Leave out labels that are less likely.")
+    ] = 0.0,
+    column: Annotated[str | None, typer.Option(help="A table's column of texts.")] = None,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", metavar="OUT", help=".csv, .tsv, .jsonl, or plain lines."),
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="The encoding of the texts.")] = "utf-8",
+    as_json: AsJson = False,
+) -> None:
+    """Print each text's likeliest labels and their probabilities, a line for each text."""
+    suffix = content_suffix(output or "")[1:]
+    if output is not None:
+        check_output(output, [model, file])
+    if suffix in ("parquet", "xlsx", "xls", "json"):
+        raise SettingsError(f"predict writes .csv, .tsv, .jsonl or plain lines, not .{suffix}")
+    predictor = wordkin.TextClassifier.load(model).get_predictor()
+    labels, topn = list(map(str, predictor.labels)), min(topn, len(predictor.labels))
+    write: Writer = _as_json if as_json or suffix == "jsonl" else _as_line
+    header = b""
+    if suffix in SEPARATORS and not as_json:
+        header, write = _table(SEPARATORS[suffix], topn)
+    if file == STDIN and column is None and sys.stdin.isatty():
+        say(f"Type a text, then Enter. {end_of_input_keys()} ends.")
+        batches: Any = (([line], predictor.answer([line], topn, threshold)) for line in sys.stdin)
+    else:
+        batches = predictor.stream(_texts(file, column, encoding), topn, threshold)
+
+    count = blind = 0
+    with ExitStack() as stack:
+        stream = sys.stdout.buffer if output is None else stack.enter_context(open_write(output))
+        stream.write(header)
+        for texts, answers in batches:
+            stream.write(b"\n".join([*map(write, texts, _found(answers, labels, threshold)), b""]))
+            sys.stdout.flush()
+            count, blind = count + len(texts), blind + len(texts) - int(answers.is_known.sum())
+    if blind:
+        warn(f"{blind:,} of {count:,} texts have {NO_KNOWN_WORD}, and got no label")
+
+
+COMMANDS = (predict,)

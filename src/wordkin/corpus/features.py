@@ -1,0 +1,100 @@
+"""From texts to a classifier's features, for training and for prediction alike."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordkin.core.types import Counts, Ids
+from wordkin.corpus.labelled import MAX_TEXT, marks
+from wordkin.corpus.pipeline import TextPipeline
+from wordkin.corpus.text_lexicon import Strings, TextLexicon, with_slack
+from wordkin.corpus.tokenizers import Tokenizer
+from wordkin.errors import CorpusError
+from wordkin.kernels.features import FeatureRules, find_features
+from wordkin.kernels.text import find_tokens
+
+_BATCH_SIZE, _BATCH_TEXTS = 1 << 17, 2048
+
+
+class Features(NamedTuple):
+    """Text t has `codes[starts[t] : starts[t + 1]]`, which `kernels.features` explains."""
+
+    starts: Counts
+    codes: Ids
+    clues: Ids  # how many of each text's tokens gave a feature
+
+
+def batched(texts: Any) -> Iterator[list[Any]]:
+    """Short enough to stay in the cache, and to be shared among threads."""
+    batch, size = [], 0
+    for text in texts:
+        batch.append(text)
+        size += len(text) if hasattr(text, "__len__") else 0
+        if size >= _BATCH_SIZE or len(batch) == _BATCH_TEXTS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+class Scanner(NamedTuple):
+    """Finds the tokens of texts, less those that start with `prefix` and so are labels."""
+
+    pipeline: TextPipeline
+    prefix: str
+
+    def _unmarked(self, text: Any) -> Any:
+        has_marks = isinstance(text, str) and self.prefix and self.prefix in text
+        return marks(self.prefix).sub("", text) if has_marks else text
+
+    def _joined(self, texts: Sequence[Any]) -> str | None:
+        """A line for each text, if they can all pass through the tokenizer at once."""
+        pipeline, tokenizer = self.pipeline, self.pipeline.tokenizer
+        is_built_in = isinstance(tokenizer, Tokenizer) or not (tokenizer or pipeline.lost_tokenizer)
+        if not is_built_in or pipeline.stopwords or pipeline.phrases is not None:
+            return None
+        try:
+            lines = "\n".join([*texts, ""])
+        except TypeError:
+            return None
+        if lines.count("\n") != len(texts):
+            lines = "".join(text.replace("\n", " ") + "\n" for text in texts)
+        lines = self._unmarked(lines)
+        return tokenizer.separate(lines) if isinstance(tokenizer, Tokenizer) else lines
+
+    def scan(self, texts: Sequence[Any]) -> Strings:
+        lines = self._joined(texts)
+        if lines is None:
+            lists = (self.pipeline.tokens(self._unmarked(text)) for text in texts)
+            lines = "".join(
+                " ".join("_".join(str(token).split()) for token in tokens) + "\n"
+                for tokens in lists
+            )
+        if len(lines) > MAX_TEXT and max(map(len, texts)) > MAX_TEXT:
+            raise CorpusError(f"a text is longer than the limit of {MAX_TEXT:,} characters: cut it")
+        if self.pipeline.tokenizer is not None:
+            return Strings.of_text(lines)
+        # With no tokenizer, fastText's rule holds: only ASCII's spaces and NUL part the words.
+        data = with_slack(lines.replace("\0", " ").encode("utf-8", "surrogatepass"))
+        return Strings(data, find_tokens(data))
+
+
+def feature_rules(
+    words: list[bytes], lengths: range, word_ngrams: int, buckets: int
+) -> FeatureRules:
+    """`words` are the vocabulary's, in the order of their rows."""
+    lexicon, spelt = TextLexicon(), (word.replace(b" ", b"\xff") + b" " for word in words)
+    ids = lexicon.encode(Strings.of([], then=b"".join(spelt)).packed())
+    rows = np.full(len(lexicon) + 1, -1, np.int32)
+    rows[ids + 1] = np.arange(len(words))
+    rows[1] = words.index(b"</s>") if b"</s>" in words else -1  # the lexicon's first is "\n"
+    shortest, longest = (lengths[0], lengths[-1]) if lengths else (1, 0)
+    return FeatureRules(
+        *lexicon.table, rows, shortest, longest, word_ngrams if buckets else 1, buckets
+    )
+
+
+def features_of(strings: Strings, rules: FeatureRules) -> Features:
+    (text, edges), packed = strings, strings.packed()
+    return Features(*find_features(text, edges, *packed, rules))

@@ -1,0 +1,157 @@
+"""Texts with their labels: from Python's lists, or from lines that mark them as fastText's do."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wordkin.core.types import Key, PathLike
+from wordkin.corpus.tables import is_table_object, looks_like_table
+from wordkin.corpus.text import name_of, read_lines, text_files
+from wordkin.errors import CorpusError, SettingsError, warn
+
+PREFIX = "__label__"
+MAX_TEXT = 10_000_000  # characters
+
+
+class LabelledTexts(NamedTuple):
+    texts: list[Any]  # strings, or lists of tokens
+    labels: list[list[Key]]
+
+    def chosen(self, numbers: Iterable[int]) -> "LabelledTexts":
+        pairs = [(self.texts[number], self.labels[number]) for number in numbers]
+        return LabelledTexts([text for text, _ in pairs], [labels for _, labels in pairs])
+
+    def counts(self) -> Counter[Key]:
+        return Counter(label for labels in self.labels for label in labels)
+
+
+def some_of(labels: Iterable[Any]) -> str:
+    names = [f"{label!r:.40}" for label in labels]
+    return ", ".join(names[:5]) + (f" and {len(names) - 5:,} more" if len(names) > 5 else "")
+
+
+def _meaning(label: Any) -> str:
+    return str(label).strip().casefold().removesuffix(".0")
+
+
+def check_classes(sizes: Counter[Any]) -> None:
+    """Refuse labels that are no classes, given how often each occurs."""
+    if len(sizes) < 2:
+        found = f"every label is {some_of(sizes)}" if sizes else "there are no labels"
+        raise CorpusError(f"{found}, and a classifier needs two classes or more")
+    meanings = Counter(map(_meaning, sizes))
+    if alike := [label for label in sizes if meanings[_meaning(label)] > 1]:
+        warn(f"these labels look alike, but are kept as separate classes: {some_of(alike)}")
+
+
+def plain_label(label: Any, number: int) -> Any:
+    label = label.item() if isinstance(label, np.generic) else label
+    if not (isinstance(label, str | int) or (isinstance(label, float) and label.is_integer())):
+        raise CorpusError(
+            f"label {number} is {label!r:.60}: a label is a string or a whole number. "
+            "Drop the rows that have none."
+        )
+    return label
+
+
+def listed_texts(texts: Any) -> list[Any]:
+    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+        raise CorpusError(f"expected a list or a column of texts, not {texts!r:.60}")
+    # Each row of a one-column matrix would pass for a list of one token.
+    if is_table_object(texts) or getattr(texts, "shape", ())[1:] == (1,):
+        raise CorpusError(
+            "expected a column of texts, not a table: in a ColumnTransformer, name the column "
+            "as 'text' and not as ['text']"
+        )
+    listed = list(texts)
+    for number, text in enumerate(listed, 1):
+        if type(text) is not str and (isinstance(text, bytes) or not isinstance(text, Iterable)):
+            raise CorpusError(
+                f"text {number} is {text!r:.60}, not a string or a list of tokens. "
+                "Fill in missing texts, as with fillna('')."
+            )
+    return listed
+
+
+def _is_matrix(rows: list[Any]) -> bool:
+    def is_row(row: Any) -> bool:
+        is_list = isinstance(row, list | tuple | np.ndarray) and len(row) == len(rows[0]) > 1
+        return is_list and all(
+            isinstance(x, int | float | np.number | np.bool_) and x in (0, 1) for x in row
+        )
+
+    return bool(rows) and all(map(is_row, rows))
+
+
+def paired(texts: Any, labels: Any) -> LabelledTexts:
+    """Each text has a label, or a list of them."""
+    is_list = isinstance(labels, Iterable) and not isinstance(labels, str | bytes)
+    rows = list(labels) if is_list and not is_table_object(labels) else []
+    if (
+        not is_list
+        or is_table_object(labels)
+        or getattr(labels, "ndim", 1) != 1
+        or _is_matrix(rows)
+    ):
+        raise SettingsError(
+            "labels must be a list or a single column, with a label or a list of labels for each "
+            "text. A matrix of zeros and ones is not taken."
+        )
+    lists = []
+    for number, given in enumerate(rows, 1):
+        own = given if isinstance(given, list | tuple | set | frozenset | np.ndarray) else [given]
+        plain = (plain_label(label, number) for label in own)
+        lists.append(sorted({int(x) if isinstance(x, float) else x for x in plain}, key=str))
+    if len(listed := listed_texts(texts)) != len(lists):
+        raise CorpusError(f"there are {len(listed):,} texts but {len(lists):,} labels")
+    if bare := [number for number, own in enumerate(lists, 1) if not own]:
+        raise CorpusError(f"{len(bare):,} text(s) have no label, such as text {bare[0]}: drop them")
+    if len({isinstance(label, str) for own in lists for label in own}) > 1:
+        raise CorpusError("some labels are strings and some are numbers: use one kind")
+    return LabelledTexts(listed, lists)
+
+
+@cache
+def marks(prefix: str) -> re.Pattern[str]:
+    """Matches a token that starts with the prefix, and captures the rest."""
+    return re.compile(rf"{re.escape(prefix)}(?<!\S{re.escape(prefix)})(\S*)")
+
+
+def read_marked(
+    paths: PathLike | Sequence[PathLike], prefix: str = PREFIX, encoding: str = "utf-8"
+) -> LabelledTexts:
+    """Lines such as `__label__spam buy now`. Those without a label are skipped, with a warning."""
+    if not prefix or prefix.split() != [prefix]:
+        raise SettingsError(f"the labels' prefix must be some letters or signs, not {prefix!r}")
+    found, bare, place = LabelledTexts([], []), 0, ""
+    for file in text_files(paths):
+        may_be_table = looks_like_table(file)
+        for number, line in enumerate(read_lines(file, encoding, MAX_TEXT), 1):
+            parts = marks(prefix).split(line)
+            if may_be_table and line.strip():  # its first line tells
+                if len(parts) == 1 or re.search('[,;"]', parts[1]):
+                    raise CorpusError(
+                        f"{file} is a table: name its columns with --column and --label, or in "
+                        "Python pass them to TextClassifier.fit"
+                    )
+                may_be_table = False
+            if "" in parts[1::2]:
+                raise CorpusError(
+                    f"{name_of(file)}, line {number}: {prefix} has no label after it. Write "
+                    f"{prefix}NAME, with no space."
+                )
+            if len(parts) > 1:
+                found.texts.append("".join(parts[::2]).strip(" "))
+                found.labels.append(list(dict.fromkeys(parts[1::2])))
+            elif line.strip():
+                bare, place = bare + 1, place or f"{name_of(file)}, line {number}"
+    if not found.texts:
+        where = f"{place}: none of the {bare:,} lines has a label" if bare else f"{paths} is empty"
+        raise CorpusError(f"{where}. Put {prefix}NAME before each text.")
+    if bare:
+        warn(f"skipped {bare:,} line(s) with no {prefix}, the first at {place}")
+    return found

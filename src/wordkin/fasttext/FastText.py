@@ -1,0 +1,265 @@
+"""The `fasttext` package's model, with its methods and their return types."""
+
+import re
+from typing import TYPE_CHECKING, Any, NoReturn
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from wordkin.core.types import Floats, PathLike
+from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
+from wordkin.errors import FormatError, SettingsError, warn
+from wordkin.fasttext import training
+from wordkin.layers.ngrams import END_OF_LINE
+from wordkin.models import FastText, opening
+from wordkin.models.classifier import TextClassifier
+from wordkin.models.fasttext import save_facebook_model
+from wordkin.storage.formats import facebook
+from wordkin.vectors import FastTextKeyedVectors
+
+if TYPE_CHECKING:
+    from wordkin.models.label_scores import LabelScores
+
+BOW, EOW, EOS = "<", ">", END_OF_LINE
+
+_TOKEN = re.compile(r"\n|[^ \t\n\v\f\r\0]+")
+_NO_KNOWN_WORD = "a text has no known word, so its labels are guesses"  # the same: it is shown once
+
+
+def tokenize(text: str) -> list[str]:
+    return [EOS if token == "\n" else token for token in _TOKEN.findall(text)]
+
+
+class _FastText:
+    """A classifier, or a model of words. `own` is wordkin's object for it."""
+
+    own: TextClassifier | FastText
+
+    def __init__(self, model_path: PathLike | None = None, args: Any = None) -> None:
+        if model_path is None:
+            return
+        if opening.holds_classifier(model_path):
+            self.own = TextClassifier.load(model_path)
+        elif isinstance(model := opening.load_model(model_path), FastText):
+            self.own = model
+        else:
+            facebook.read_facebook(model_path)  # it says what the file is
+            raise FormatError(f"{model_path}: only load_facebook_vectors opens this model")
+
+    @property
+    def _spelt(self) -> list[str]:
+        return self.own.get_predictor().spelt if isinstance(self.own, TextClassifier) else []
+
+    @property
+    def _model(self) -> Any:
+        return self.own.model_ if isinstance(self.own, TextClassifier) else self.own
+
+    @property
+    def _wv(self) -> FastTextKeyedVectors:
+        return self._model.wv
+
+    def _classifier(self) -> TextClassifier:
+        if not isinstance(self.own, TextClassifier):
+            raise SettingsError("Model needs to be supervised for prediction: this one is of words")
+        return self.own
+
+    def _count(self, k: int) -> int:
+        if k < 1 and k != -1:
+            raise SettingsError(f"k needs to be 1 or higher, or -1 for all labels, not {k}")
+        return k if k > 0 else len(self._spelt)
+
+    def predict(
+        self, text: Any, k: int = 1, threshold: float = 0.0, on_unicode_error: str = "strict"
+    ) -> tuple[Any, Any]:
+        """A text's `k` likeliest labels and their chances; for a list of texts, two lists."""
+        predictor = self._classifier().get_predictor()
+        spelt = predictor.spelt
+        if isinstance(text, str):
+            rows, chances, is_known = predictor.answer([text], self._count(k), threshold)
+            if not is_known[0]:
+                warn(_NO_KNOWN_WORD)
+            found = [p for p in chances[0].tolist() if p >= threshold]
+            return tuple([spelt[row] for row in rows[0].tolist()[: len(found)]]), np.array(found)
+        all_labels, all_chances, names = [], [], np.array(spelt, object)
+        for _, (rows, chances, is_known) in predictor.stream(text, self._count(k), threshold):
+            if not is_known.all():
+                warn(_NO_KNOWN_WORD)
+            labels, parts = names[rows].tolist(), list(chances)
+            sizes = np.count_nonzero(chances >= threshold, axis=1)
+            for at in np.flatnonzero(sizes < rows.shape[1]).tolist():
+                labels[at], parts[at] = labels[at][: sizes[at]], parts[at][: sizes[at]]
+            all_labels += labels
+            all_chances += parts
+        return all_labels, all_chances
+
+    def _scores(self, path: PathLike, k: int, threshold: float) -> "LabelScores":
+        """As in fastText, labels that the model lacks are left out, and texts with no other."""
+        from wordkin.models.label_scores import score_labels
+
+        predictor = self._classifier().get_predictor()
+        data = read_marked(path, self._model.prefix or PREFIX)
+        label_of = {str(label): label for label in predictor.labels}
+        labels = [[label_of[label] for label in own if label in label_of] for own in data.labels]
+        kept = LabelledTexts(data.texts, labels).chosen(n for n, own in enumerate(labels) if own)
+        return score_labels(predictor, kept, self._count(k), threshold)
+
+    def test(self, path: PathLike, k: int = 1, threshold: float = 0.0) -> tuple[int, float, float]:
+        """The number of texts, and the precision and recall at `k`."""
+        scores = self._scores(path, k, threshold)
+        return scores.texts, scores.precision, scores.recall
+
+    def test_label(
+        self, path: PathLike, k: int = 1, threshold: float = 0.0
+    ) -> dict[str, dict[str, float]]:
+        scores, names = self._scores(path, k, threshold), ("precision", "recall", "f1score")
+        return {
+            spelt: dict(zip(names, scores.of_label(label), strict=True))
+            for spelt, label in zip(self._spelt, self._model.labels, strict=True)
+        }
+
+    # Vectors
+
+    def get_word_vector(self, word: str) -> Floats:
+        is_there = word in self._wv
+        return np.array(self._wv[word] if is_there else np.zeros(self.get_dimension()), np.float32)
+
+    __getitem__ = get_word_vector
+
+    def __contains__(self, word: str) -> bool:
+        return word in self._wv.key_to_index
+
+    def get_sentence_vector(self, text: str) -> Floats:
+        if isinstance(self.own, TextClassifier):
+            return self.own.get_predictor().means([text])[0][0]
+        return self._wv.get_sentence_vector(tokenize(text))
+
+    def get_nearest_neighbors(
+        self, word: str, k: int = 10, on_unicode_error: str = "strict"
+    ) -> list[tuple[float, str]]:
+        return [(score, key) for key, score in self._wv.most_similar([word], topn=k)]
+
+    def get_analogies(
+        self, wordA: str, wordB: str, wordC: str, k: int = 10, on_unicode_error: str = "strict"
+    ) -> list[tuple[float, str]]:
+        return [(score, key) for key, score in self._wv.most_similar([wordA, wordC], [wordB], k)]
+
+    def get_dimension(self) -> int:
+        return self._wv.vector_size
+
+    def get_input_matrix(self) -> Floats:
+        return np.concatenate([self._wv.vectors_vocab, self._wv.all_buckets().matrix])
+
+    def get_output_matrix(self) -> Floats:
+        return np.array(self._model.get_output_layer().matrix)
+
+    def get_input_vector(self, ind: int) -> Floats:
+        wv = self._wv
+        if not 0 <= ind < len(wv) + wv.bucket:
+            raise IndexError(f"there are {len(wv) + wv.bucket} input rows, and no row {ind}")
+        if ind < len(wv):
+            return np.array(wv.vectors_vocab[ind])
+        return wv.subwords.matrix[wv.subwords.buckets == ind - len(wv)].sum(axis=0)
+
+    def set_matrices(self, input_matrix: ArrayLike, output_matrix: ArrayLike) -> None:
+        inputs, outputs = np.array(input_matrix, np.float32), np.array(output_matrix, np.float32)
+        wv, layer = self._wv, self._model.get_output_layer()
+        shapes = (len(wv) + wv.bucket, wv.vector_size), layer.matrix.shape
+        if (inputs.shape, outputs.shape) != shapes:
+            raise SettingsError(f"the matrices must have the shapes {shapes[0]} and {shapes[1]}")
+        wv.vectors_vocab, wv.vectors_ngrams = np.split(inputs, [len(wv)])
+        wv.adjust_vectors()
+        layer.matrix = outputs
+        if isinstance(self.own, TextClassifier):
+            self.own = TextClassifier.around(self.own.model_)
+
+    # The dictionary
+
+    def get_words(self, include_freq: bool = False, on_unicode_error: str = "strict") -> Any:
+        words = list(self._wv.index_to_key)
+        return (words, self._model.get_counts().copy()) if include_freq else words
+
+    def get_labels(self, include_freq: bool = False, on_unicode_error: str = "strict") -> Any:
+        if not self._spelt:
+            return self.get_words(include_freq)
+        labels = list(self._spelt)
+        return (labels, self._model.label_counts.copy()) if include_freq else labels
+
+    @property
+    def words(self) -> list[str]:
+        return self._wv.index_to_key
+
+    @property
+    def labels(self) -> list[str]:
+        return self._spelt or self.words
+
+    def get_word_id(self, word: str) -> int:
+        return self._wv.key_to_index.get(word, -1)
+
+    def get_label_id(self, label: str) -> int:
+        return self._spelt.index(label) if label in self._spelt else -1
+
+    def get_subword_id(self, subword: str) -> int:
+        return len(self._wv) + self._wv.subwords.ngrams.bucket_of(subword)
+
+    def get_subwords(
+        self, word: str, on_unicode_error: str = "strict"
+    ) -> tuple[list[str], NDArray[np.int64]]:
+        own, ngrams = [word] * (word in self), self._wv.subwords.ngrams.spelt(word)
+        ids = [*map(self.get_word_id, own), *map(self.get_subword_id, ngrams)]
+        return own + ngrams, np.array(ids, np.int64)
+
+    def get_line(self, text: Any, on_unicode_error: str = "strict") -> tuple[list[Any], list[Any]]:
+        """A line's words, and those of its labels that the model has."""
+        if not isinstance(text, str):
+            lines = list(map(self.get_line, text))
+            return [words for words, _ in lines], [labels for _, labels in lines]
+        tokens = tokenize(text.replace("\n", " ") + "\n")
+        labels = [token for token in tokens if token in self._spelt]
+        return [t for t in tokens if t not in labels and not t.startswith(PREFIX)], labels
+
+    # Files
+
+    def save_model(self, path: PathLike) -> None:
+        """Write fastText's `.bin` format, whatever the name."""
+        if isinstance(self.own, TextClassifier):
+            self.own.save_facebook(path)
+        else:
+            save_facebook_model(self.own, path)
+
+    def is_quantized(self) -> bool:
+        return bool(getattr(self._model, "notes", None) == {"quantised": True})
+
+    def quantize(self, *_: Any, **__: Any) -> NoReturn:
+        raise SettingsError(
+            "wordkin does not quantize. Its native file leaves out the unused buckets, which is "
+            "most of the saving: call model.own.save(path), which load_model opens."
+        )
+
+    def get_meter(self, *_: Any, **__: Any) -> NoReturn:
+        raise SettingsError(
+            "wordkin has no get_meter: use test_label, or model.own.predict_proba for curves"
+        )
+
+
+def load_model(path: PathLike) -> _FastText:
+    """Open a `.bin` or `.ftz` file, or a native file of a classifier or of a `FastText`."""
+    return _FastText(path)
+
+
+def _trained(own: TextClassifier | FastText, settings: dict[str, Any]) -> _FastText:
+    model = _FastText()
+    model.own = own
+    vars(model).update({name: settings[name] for name in settings.keys() - {"input", "model"}})
+    return model
+
+
+def train_supervised(*placed: Any, **named: Any) -> _FastText:
+    """Train a classifier on `input`, with the settings and the defaults of fastText."""
+    settings = training.settled(training.SUPERVISED, placed, named)
+    return _trained(training.trained_classifier(settings), settings)
+
+
+def train_unsupervised(*placed: Any, **named: Any) -> _FastText:
+    """Train word vectors on `input`, with the settings and the defaults of fastText."""
+    settings = training.settled(training.UNSUPERVISED, placed, named)
+    return _trained(training.trained_words(settings), settings)

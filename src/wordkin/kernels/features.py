@@ -1,0 +1,100 @@
+"""From lines of tokens to a classifier's features, by fastText's rules.
+
+A feature is a known word's row, or `~bucket` for an n-gram of an unknown word's characters or of
+some words in a row. A line's end counts as a word.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkin.core.types import Bytes, Cells, Counts, Ids, Index
+from wordkin.kernels.jit import entry_point, inline
+from wordkin.kernels.text import find_slot
+
+_FNV_START, _FNV_FACTOR, _NEXT_WORD = 2166136261, 16777619, 116049371
+_OPENING, _CLOSING, _NEWLINE = b"<>\n"
+_END_OF_LINE = tuple(b"</s>")
+
+
+class FeatureRules(NamedTuple):
+    slots: Index  # with `cells`, the table of known tokens
+    cells: Cells
+    rows: Ids  # for what a slot holds: the word's row, or -1
+    min_n: int
+    max_n: int
+    word_ngrams: int
+    buckets: int
+
+
+@inline
+def _hashed(digest: np.uint32, byte: int) -> np.uint32:
+    return np.uint32((digest ^ np.uint32(np.int8(byte))) * np.uint32(_FNV_FACTOR))
+
+
+@inline
+def _word_hash(text: Bytes, start: np.int64, stop: np.int64) -> np.uint64:
+    digest = np.uint32(_FNV_START)
+    if text[start] == _NEWLINE:
+        for byte in _END_OF_LINE:
+            digest = _hashed(digest, byte)
+    else:
+        for at in range(start, stop):
+            digest = _hashed(digest, text[np.uint64(at)])
+    return np.uint64(np.int64(np.int32(digest)))
+
+
+@inline
+def _add_ngrams(
+    features: Ids, n: int, text: Bytes, start: np.int64, stop: np.int64, by: FeatureRules
+) -> int:
+    """Position `start - 1` stands for the opening bracket, and `stop` for the closing one."""
+    for first in range(start - 1, stop):
+        if first >= start and text[np.uint64(first)] & 0xC0 == 0x80:
+            continue
+        digest, at = np.uint32(_FNV_START), first
+        for length in range(1, by.max_n + 1):
+            byte = _OPENING if at < start else _CLOSING if at == stop else text[np.uint64(at)]
+            digest, at = _hashed(digest, byte), at + 1
+            while at < stop and text[np.uint64(at)] & 0xC0 == 0x80:
+                digest, at = _hashed(digest, text[np.uint64(at)]), at + 1
+            if length >= by.min_n and at > start:
+                features[np.uint64(n)] = ~np.int32(digest % np.uint32(by.buckets))
+                n += 1
+            if at > stop:
+                break
+    return n
+
+
+@entry_point
+def find_features(
+    text: Bytes, edges: Index, starts: Index, cells: Cells, hashes: Index, by: FeatureRules
+) -> tuple[Counts, Ids, Ids]:
+    """Each line's features, and how many of its tokens gave any, its end aside."""
+    tokens, lengths = len(hashes), max(by.max_n - by.min_n + 1, 0)
+    features = np.empty((len(text) + tokens) * lengths + tokens * by.word_ngrams, np.int32)
+    firsts, clues = np.zeros(tokens + 1, np.int64), np.zeros(tokens + 1, np.int32)
+    word_hashes = np.empty(tokens, np.uint64)
+    n = line = line_start = 0
+    for t in range(tokens):
+        start, stop, before = np.int64(edges[2 * t]), np.int64(edges[2 * t + 1]), n
+        packed = np.uint64(starts[t]), np.uint64(starts[t + 1])
+        slot = find_slot(cells, packed[0], packed[1], hashes[t], by.slots, by.cells)
+        row, ends_line = by.rows[by.slots[slot, 0]], text[start] == _NEWLINE
+        if row >= 0:
+            features[n], n = row, n + 1
+        elif lengths and not ends_line:
+            n = _add_ngrams(features, n, text, start, stop, by)
+        if by.word_ngrams > 1:
+            word_hashes[t] = _word_hash(text, start, stop)
+        if not ends_line:
+            clues[line] += n > before
+            continue
+        for first in range(line_start, t if by.word_ngrams > 1 else 0):
+            digest = word_hashes[first]
+            for last in range(first + 1, min(first + by.word_ngrams, t + 1)):
+                digest = digest * np.uint64(_NEXT_WORD) + word_hashes[last]
+                features[n], n = ~np.int32(digest % np.uint64(by.buckets)), n + 1
+        line, line_start = line + 1, t + 1
+        firsts[line] = n
+    return firsts[: line + 1], features[:n], clues[:line]

@@ -1,0 +1,133 @@
+"""A classifier's training: CBOW, with a text's bag of rows for a context and labels for targets.
+
+The tree, noise labels and one-against-all are lists of logistic decisions. The softmax differs in
+p alone, which is exp(h . u) over its sum for all labels. The step is still g = a (y - p).
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+
+from wordkin.core.types import Floats, Ids
+from wordkin.kernels.architectures import TILE, Targets, half_of, predict_targets
+from wordkin.kernels.bags import BagTable, compose, fetch_list, scatter
+from wordkin.kernels.jit import entry_point, inline
+from wordkin.kernels.logistic import (
+    MAX_LOGIT,
+    Batch,
+    clear_likelihood,
+    dot,
+    exp_minus,
+    log_likelihood,
+    take_step,
+)
+from wordkin.kernels.objectives import OVERSHOOT, PADDING
+from wordkin.kernels.rows import Layer, clear, copy
+from wordkin.kernels.simd import (
+    FEW,
+    LANES,
+    align_stack,
+    as_matrix,
+    bits_equal,
+    block,
+    first_lane,
+    first_lanes,
+    local_matrix,
+    row_list,
+    sum_lanes,
+    take,
+    zeros,
+)
+
+_HALF_TILE = half_of(TILE)
+
+
+@inline
+def _softmax_step(batch: Batch, targets: Targets, own: Ids, room: Floats, rate: float) -> float:
+    """The text's `own` labels share y = 1 equally. Returns the log-likelihood."""
+    decisions, labels, row = targets.decisions, targets.stop, as_matrix(room, LANES)[0]
+    for at in range(0, labels, FEW):
+        u = take(targets.shared, targets.private, decisions, at, FEW)
+        row[block(at, FEW)] = dot(batch.h[0], u)
+    top, likelihood = room[0], 0.0
+    for at in range(labels):
+        top = max(top, room[np.uint64(at)])
+    for label in own:
+        likelihood += (room[np.uint64(label)] - top) / len(own)
+
+    row[labels], odds = zeros(row) + (top - MAX_LOGIT), zeros(row)
+    for at in range(0, labels, LANES):
+        row[at] = exp_minus(top - row[at])
+        odds += row[at]
+    total = first_lane(sum_lanes(odds))
+
+    for at in range(0, labels, TILE):
+        u = take(targets.shared, targets.private, decisions, at, TILE)
+        y, p = bits_equal(decisions, at, 1, 0) * (1 / len(own)), row[block(at, FEW)] * (1 / total)
+        live = first_lanes(TILE) * (1.0 - bits_equal(decisions, at, -1, PADDING))
+        batch.g[0][0] = rate * live * (y - p)
+        take_step(batch, u, u)
+    return likelihood - math.log(total)
+
+
+@cache
+def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., float]:
+    """The loop over some texts, compiled for one row width and one loss.
+
+    Text `texts[e]` takes `listed[starts[e] : starts[e + 1]]`: its decisions, or, if it `meets_all`
+    labels, its own among them.
+    """
+
+    @entry_point
+    def train(
+        texts: Ids,
+        rates: Floats,
+        listed: Ids,
+        starts: Ids,
+        bags: BagTable,
+        input_rows: Floats,
+        output_rows: Floats,
+        spare_row: Floats,
+    ) -> float:
+        align_stack()
+        shared = as_matrix(input_rows, width)
+        inputs = Layer(shared, shared, 0, bags.paces)
+        outputs, spare = as_matrix(output_rows, width), as_matrix(spare_row, width)
+        h, total, g = local_matrix(2, width), local_matrix(1, width)[0], local_matrix(1, FEW)
+        errors, product = row_list(1, width), np.empty((2, FEW), np.float32)
+        likelihood, errors[0] = as_matrix(product, FEW), h[1]
+        clear_likelihood(likelihood)
+        batch = Batch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, meets_all)
+
+        labels, of_softmax = len(output_rows) * meets_all, 0.0
+        everything = np.full(labels + OVERSHOOT, PADDING, np.int32)
+        room = np.zeros(labels + OVERSHOOT, np.float32)
+        for label in range(labels):
+            everything[label] = 2 * label + 1
+
+        for e in range(len(texts)):
+            text, upcoming = texts[e], texts[min(e + 1, len(texts) - 1)]
+            fetch_list(bags, texts[min(e + 2, len(texts) - 1)], texts[min(e + 4, len(texts) - 1)])
+            compose(h[0], total, bags, inputs, text)
+            clear(h[1])
+            if meets_all:
+                own = listed[starts[e] : starts[e + 1]]
+                targets = Targets(outputs, spare, rates, 0, False, everything, 0, labels)
+                for label in own:
+                    everything[label] -= 1
+                if softmax:
+                    of_softmax += _softmax_step(batch, targets, own, room, rates[e])
+                else:
+                    predict_targets(batch, targets, rates[e], TILE, TILE)
+                for label in own:
+                    everything[label] += 1
+            else:
+                targets = Targets(outputs, spare, rates, 0, False, listed, starts[e], starts[e + 1])
+                predict_targets(batch, targets, rates[e], TILE, _HALF_TILE)
+            copy(total, h[1])
+            scatter(total, bags, inputs, text, upcoming)
+        return -log_likelihood(product) - of_softmax
+
+    return train

@@ -1,0 +1,74 @@
+"""A classifier's model, laid out for answering fast."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.types import Floats, Ids
+from wordkin.corpus.blocks import map_ahead
+from wordkin.corpus.features import Scanner, batched, feature_rules, features_of
+from wordkin.kernels import predicting
+from wordkin.kernels.features import FeatureRules
+from wordkin.models.labelling import LabelModel
+
+
+class Answers(NamedTuple):
+    """A row for each text."""
+
+    labels: Ids  # rows of the model's labels, likeliest first; no columns if all are in order
+    chances: Floats
+    is_known: NDArray[np.bool_]  # whether any of its words told the model something
+
+
+def rules_of(model: LabelModel) -> FeatureRules:
+    ngrams = model.wv.subwords.ngrams
+    words = list(map(ngrams.encode, model.wv.index_to_key))
+    return feature_rules(words, ngrams.lengths, model.word_ngrams, ngrams.bucket)
+
+
+def _plain(matrix: NDArray[Any]) -> Floats:
+    """One type for every model, so that the kernels are compiled once."""
+    view = np.require(matrix, np.float32, ["C", "A"]).view(np.ndarray)
+    view.flags.writeable = False
+    return view
+
+
+class Predictor:
+    def __init__(self, model: LabelModel) -> None:
+        wv, output, subwords = model.wv, model.get_output_layer(), model.wv.subwords
+        self.labels: list[Any] = output.words
+        self.spelt = [f"{model.prefix}{label}" for label in self.labels]
+        self._scanner, self._rules = Scanner(model.text_pipeline, model.prefix), rules_of(model)
+        words = _plain(wv.peek_vectors()), wv.bag_sizes(wv.index_to_key)
+        self._rows = *words, subwords.row_of_bucket(), _plain(subwords.matrix), subwords.is_pruned
+        if output.tree is None:
+            kind = predicting.SOFTMAX if model.loss == "softmax" else predicting.SIGMOIDS
+            self._outputs = _plain(output.matrix), np.zeros((0, 2), np.int32), 0, kind
+        else:
+            tree = np.array(output.tree.children), output.tree.root
+            self._outputs = _plain(output.matrix), *tree, predicting.TREE
+
+    def means(self, texts: Sequence[Any]) -> tuple[Floats, Ids]:
+        """Each text's h, and how many of its tokens it rests on."""
+        starts, codes, clues = features_of(self._scanner.scan(texts), self._rules)
+        return predicting.mean_rows(starts, codes, *self._rows), clues
+
+    def answer(self, texts: Sequence[Any], count: int, threshold: float = 0.0) -> Answers:
+        """The `count` likeliest labels of a few texts, or with 0 the chances of all in order."""
+        (means, clues), count = self.means(texts), min(count, len(self.labels))
+        best, chances = predicting.label_chances(means, *self._outputs, float(threshold), count)
+        return Answers(best, chances, clues > 0)
+
+    def stream(
+        self, texts: Iterable[Any], count: int, threshold: float = 0.0
+    ) -> Iterator[tuple[list[Any], Answers]]:
+        """Batches of texts with their answers, in order, from all cores."""
+        return map_ahead(
+            lambda batch: (batch, self.answer(batch, count, threshold)), batched(texts)
+        )
+
+    def answer_all(self, texts: Iterable[Any], count: int, threshold: float = 0.0) -> Answers:
+        parts = [answers for _, answers in self.stream(texts, count, threshold)]
+        return Answers(*map(np.concatenate, zip(*parts or [self.answer([], count)], strict=True)))
