@@ -73,11 +73,12 @@ sys.exit(pytest.main({KERNEL_TESTS}))
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="this processor is no x86")
 def test_the_avx512_build_uses_its_wide_registers(tmp_path):
     script = """
-from numba import float32 as f, float64, int32 as i
+from numba import float32 as f, float64, int32 as i, none
 from wordkin.kernels.architectures import training_kernel
 kernel = training_kernel(32, True, True, 6)
 ids, rows = i[::1], f[:, ::1]
-kernel.compile((ids, i[:, ::1], ids, ids, float64, float64, *[rows, f[::1], rows] * 2, rows))
+layers = [rows, f[::1], rows] * 2
+kernel.compile((ids, i[:, ::1], ids, ids, float64, float64, *layers, rows, none))
 print(kernel.inspect_asm(kernel.signatures[0]))
 """
     target = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": "+avx512f,+fma"}
