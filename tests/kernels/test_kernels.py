@@ -120,7 +120,7 @@ def test_pair_batching_is_the_textbook_update(model):
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
 @pytest.mark.parametrize(
     "options",
-    [{}, {"window": 11}, {"batching": "pair"}, {"cbow_mean": 0, "spread": 0.5}],
+    [{}, {"window": 11}, {"batching": "pair"}, {"cbow_mean": 0, "spread": 0.6}],
     ids=str,
 )
 def test_bags_of_rows_equal_the_reference(options, model, words, buckets):

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkin.core.types import Counts, Ids
+from wordkin.core.types import Bytes, Counts, Ids
 from wordkin.corpus.labelled import MAX_TEXT, marks
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.text_lexicon import Strings, TextLexicon, with_slack
+from wordkin.corpus.text_lexicon import Strings, TextLexicon, spaced_bytes, with_slack
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError
 from wordkin.kernels.features import FeatureRules, find_features
@@ -64,6 +64,10 @@ class Scanner(NamedTuple):
         return tokenizer.separate(lines) if isinstance(tokenizer, Tokenizer) else lines
 
     def scan(self, texts: Sequence[Any]) -> Strings:
+        return Strings(data := self.spell(texts), find_tokens(data))
+
+    def spell(self, texts: Sequence[Any]) -> Bytes:
+        """A line for each text, with spaces between its tokens."""
         lines = self._joined(texts)
         if lines is None:
             lists = (self.pipeline.tokens(self._unmarked(text)) for text in texts)
@@ -74,10 +78,9 @@ class Scanner(NamedTuple):
         if len(lines) > MAX_TEXT and max(map(len, texts)) > MAX_TEXT:
             raise CorpusError(f"a text is longer than the limit of {MAX_TEXT:,} characters: cut it")
         if self.pipeline.tokenizer is not None:
-            return Strings.of_text(lines)
+            return spaced_bytes(lines)
         # With no tokenizer, fastText's rule holds: only ASCII's spaces and NUL part the words.
-        data = with_slack(lines.replace("\0", " ").encode("utf-8", "surrogatepass"))
-        return Strings(data, find_tokens(data))
+        return with_slack(lines.replace("\0", " ").encode("utf-8", "surrogatepass"))
 
 
 def feature_rules(

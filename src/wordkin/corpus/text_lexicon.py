@@ -22,6 +22,13 @@ def with_slack(data: bytes) -> Bytes:
     return np.frombuffer(data + b" " * (SLACK + -(len(data) + SLACK) % 64), np.uint8)
 
 
+def spaced_bytes(text: str) -> Bytes:
+    """For `find_tokens`, which knows only ASCII's spaces."""
+    for space in () if text.isascii() else _WIDE_SPACES:
+        text = text.replace(space, " ")
+    return with_slack(text.encode("utf-8", "surrogatepass"))
+
+
 def overlapping(text: Bytes, writeable: bool = False) -> Cells:
     cells: Cells = np.ndarray(len(text) - 7, np.uint64, text, strides=(1,))
     cells.flags.writeable = writeable
@@ -45,9 +52,7 @@ class Strings(NamedTuple):
     @classmethod
     def of_text(cls, text: str) -> Self:
         """The tokens of `text.split()`, and its newlines."""
-        for space in () if text.isascii() else _WIDE_SPACES:
-            text = text.replace(space, " ")
-        data = with_slack(text.encode("utf-8", "surrogatepass"))
+        data = spaced_bytes(text)
         return cls(data, find_tokens(data))
 
     def take(self, chosen: Ids) -> Self:

@@ -1,6 +1,9 @@
 """The `fasttext` package's model, with its methods and their return types."""
 
+import gc
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
@@ -28,6 +31,18 @@ _NO_KNOWN_WORD = "a text has no known word, so its labels are guesses"  # the sa
 
 def tokenize(text: str) -> list[str]:
     return [EOS if token == "\n" else token for token in _TOKEN.findall(text)]
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A list for each text sets off the garbage collector, which would take a third of the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class _FastText:
@@ -80,8 +95,13 @@ class _FastText:
                 warn(_NO_KNOWN_WORD)
             found = [p for p in chances[0].tolist() if p >= threshold]
             return tuple([spelt[row] for row in rows[0].tolist()[: len(found)]]), np.array(found)
-        all_labels, all_chances, names = [], [], np.array(spelt, object)
-        for _, (rows, chances, is_known) in predictor.stream(text, self._count(k), threshold):
+        with _without_collections():
+            return self._predict_many(text, k, threshold)
+
+    def _predict_many(self, texts: Any, k: int, threshold: float) -> tuple[Any, Any]:
+        predictor = self._classifier().get_predictor()
+        all_labels, all_chances, names = [], [], np.array(predictor.spelt, object)
+        for _, (rows, chances, is_known) in predictor.stream(texts, self._count(k), threshold):
             if not is_known.all():
                 warn(_NO_KNOWN_WORD)
             labels, parts = names[rows].tolist(), list(chances)

@@ -1,13 +1,16 @@
 """A classifier's answers: the mean of a text's rows, and the labels' chances given that."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.types import Counts, Floats, Ids
+from wordkin.core.types import Bytes, Counts, Floats, Ids
+from wordkin.kernels.features import FeatureRules, find_features
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.merging import add_to, dot_of
+from wordkin.kernels.text import find_tokens, pack_tokens
 
 SOFTMAX, SIGMOIDS, TREE = range(3)
 
@@ -123,3 +126,21 @@ def label_chances(
             for label in range(labels):
                 found[text, label] = chances[label]
     return best, found
+
+
+@entry_point
+def answer_lines(
+    text: Bytes, rules: Any, rows: Any, outputs: Any, floor: float, count: int
+) -> tuple[Ids, NDArray[np.float32], NDArray[np.bool_]]:
+    """All steps in one call, and with plain tuples: for one line, calls cost more than the work."""
+    edges = find_tokens(text)
+    overlapping = np.lib.stride_tricks.as_strided(text.view(np.uint64), (len(text) - 7,), (1,))
+    starts, cells, hashes = pack_tokens(overlapping, edges)
+    firsts, features, clues = find_features(
+        text, edges, starts, cells, hashes, FeatureRules(*rules)
+    )
+    means = mean_rows(firsts, features, *rows)
+    best, chances = label_chances(
+        means, outputs[0], outputs[1], outputs[2], outputs[3], floor, count
+    )
+    return best, chances, clues > 0

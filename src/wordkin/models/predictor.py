@@ -49,6 +49,7 @@ class Predictor:
         else:
             tree = np.array(output.tree.children), output.tree.root
             self._outputs = _plain(output.matrix), *tree, predicting.TREE
+        self._parts = tuple(self._rules), self._rows, self._outputs
 
     def means(self, texts: Sequence[Any]) -> tuple[Floats, Ids]:
         """Each text's h, and how many of its tokens it rests on."""
@@ -57,9 +58,8 @@ class Predictor:
 
     def answer(self, texts: Sequence[Any], count: int, threshold: float = 0.0) -> Answers:
         """The `count` likeliest labels of a few texts, or with 0 the chances of all in order."""
-        (means, clues), count = self.means(texts), min(count, len(self.labels))
-        best, chances = predicting.label_chances(means, *self._outputs, float(threshold), count)
-        return Answers(best, chances, clues > 0)
+        text, how = self._scanner.spell(texts), (float(threshold), min(count, len(self.labels)))
+        return Answers(*predicting.answer_lines(text, *self._parts, *how))
 
     def stream(
         self, texts: Iterable[Any], count: int, threshold: float = 0.0
