@@ -21,8 +21,9 @@ def bags_of(lists):
 
 
 @pytest.mark.parametrize("labels", [2, 7, 16, 29])
+@pytest.mark.parametrize("rule", ["frequency", "flat"])
 @pytest.mark.parametrize("loss", ["softmax", "ova", "hs", "ns"])
-def test_the_step_equals_the_reference(loss, labels):
+def test_the_step_equals_the_reference(loss, rule, labels):
     rng, counts, is_hs = np.random.default_rng(labels), np.arange(labels, 0, -1), loss == "hs"
     texts = [rng.integers(0, 30, 1 + n % 9) for n in range(40)]
     own = [rng.permutation(labels)[: 1 + n % 2] for n in range(40)]
@@ -35,7 +36,7 @@ def test_the_step_equals_the_reference(loss, labels):
     output.matrix[:] = rng.normal(0, 0.5, output.matrix.shape)
     layer = InputLayer(rng.normal(0, 1, (30, 15)).astype(np.float32), np.ones(1, np.float32))
     inputs, outputs = layer.matrix.astype(float), output.matrix.astype(float)
-    settings = Settings(15, hs=is_hs, negative=0 if is_hs else 5, sample=0, workers=1)
+    settings = Settings(15, hs=is_hs, negative=0 if is_hs else 5, sample=0, rate_rule=rule)
     task, model = Task(settings, Architecture("", True, True), 2), Weights(layer, output, counts)
     backend, chunk = examples.open_backend(task, model), Chunk(0, 40, 0.3, 0.1, seed=5)
 
@@ -46,6 +47,10 @@ def test_the_step_equals_the_reference(loss, labels):
         h = inputs[texts[text]].mean(axis=0, keepdims=True)
         y, moved = np.isin(np.arange(labels), own[text]), h.copy()
         if loss == "softmax":
+            if rule == "flat":
+                (drawn,) = decisions[starts[e] : starts[e + 1]]
+                assert drawn in own[text]
+                y = np.arange(labels) == drawn
             p = np.exp(outputs @ h[0]) / np.exp(outputs @ h[0]).sum()
             g, total = rates[e] * (y / y.sum() - p), total - np.log(p[y]).mean()
             moved += g @ outputs

@@ -72,7 +72,13 @@ def test_a_seed_gives_one_result_and_threads_a_good_one(labelled, trained):
     assert (quiet(seed=2).fit(*labelled).predict_proba(NEW) != trained.predict_proba(NEW)).any()
     texts, labels = (each * 20 for each in labelled)
     for loss in LOSSES:
-        assert quiet(loss=loss, workers=16, epochs=5).fit(texts, labels).score(*labelled) > 0.8
+        assert quiet(loss=loss, workers=16, epochs=60).fit(texts, labels).score(*labelled) > 0.8
+
+
+def test_a_short_run_does_not_share_the_labels_learning_among_threads(labelled):
+    texts, labels = (each * 20 for each in labelled)
+    one, many = (quiet(workers=n, epochs=5).fit(texts, labels).predict_proba(NEW) for n in (1, 16))
+    np.testing.assert_array_equal(one, many)
 
 
 def test_word_ngrams_tell_the_order_of_words():

@@ -18,7 +18,7 @@ from wordkin.kernels.objectives import choose_outputs
 from wordkin.layers.bags import Bags
 from wordkin.layers.weights import InputLayer, Weights
 from wordkin.training.backends.base import Chunk, Outcome, Task, fixed_sample, total_of
-from wordkin.training.backends.cpu import CHUNK_WORK, SharedIterator, share_out
+from wordkin.training.backends.cpu import CHUNK_WORK, SETTLING_USES, SharedIterator, share_out
 from wordkin.training.backends.layout import aligned_zeros, largest_of, padded, padded_width
 from wordkin.training.backends.tables import build_tables
 
@@ -65,6 +65,12 @@ class LabelBackend:
         rows = len(examples.bags.rows) // examples.length + (labels if self._meets_all else 20)
         self.chunk_length = max(1, min(LONGEST_CHUNK, CHUNK_WORK // (rows * self._width)))
         self._threads = min(task.settings.workers, -(-examples.length // self.chunk_length))
+        if self._meets_all:  # the threads' copies of the labels' rows are averaged
+            uses = examples.length * task.settings.epochs // labels
+            self._threads = min(self._threads, 1 + uses // SETTLING_USES)
+        self._takes_all = examples.loss == "ova" or (
+            self._meets_all and task.settings.rate_rule == "frequency"
+        )
         self._pool = ThreadPoolExecutor(self._threads, thread_name_prefix="wordkin")
         self._order = lru_cache(2)(
             lambda seed: np.random.default_rng(seed).permutation(examples.length).astype(np.int32)
@@ -101,12 +107,15 @@ class LabelBackend:
         texts = self._order(chunk.seed)[chunk.start : chunk.stop]
         rates = np.linspace(chunk.first_rate, chunk.last_rate, len(texts), False, dtype=np.float32)
         own, rates = self._examples.labels.chosen(texts), rates * self._examples.weights[texts]
-        if self._meets_all:
+        if self._takes_all:
             return texts, rates, own.rows, own.starts.astype(np.int32)
         draws = np.random.default_rng(chunk.stream(1)).integers(own.sizes)
+        drawn = own.rows[own.starts[:-1] + draws]
+        if self._meets_all:
+            return texts, rates, drawn, np.arange(len(texts) + 1, dtype=np.int32)
         places = np.arange(len(texts), dtype=np.int32).repeat(3).reshape(-1, 3)
         how = self._objective, half_of(TILE), chunk.stream(2)
-        return texts, rates, *choose_outputs(own.rows[own.starts[:-1] + draws], places, *how)
+        return texts, rates, *choose_outputs(drawn, places, *how)
 
     def _work(self, chunks: Iterator[Chunk], deadline: float) -> list[Outcome]:
         """Where each text writes every label's row, threads train their own copies of those."""
