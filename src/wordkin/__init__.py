@@ -16,12 +16,13 @@ moved.install()
 # Each name is imported at its first use, so that a query does not wait for the rest.
 _NAMES_BY_MODULE = {
     "models.callbacks": ["CallbackAny2Vec"],
+    "corpus.documents": ["TaggedDocument", "TaggedFiles", "TaggedLineDocument", "TaggedTable"],
     "corpus.sentences": ["LineSentence", "PathLineSentences", "Text8Corpus"],
     "corpus.tables": ["EventLog", "TableColumn"],
     "corpus.tokenizers": ["Tokenizer"],
     "errors": ["WordkinError", "WordkinWarning"],
     "models.interop": ["from_gensim", "to_gensim"],
-    "models": ["FastText", "Word2Vec"],
+    "models": ["Doc2Vec", "FastText", "Word2Vec"],
     "models.classifier": ["TextClassifier"],
     "models.fasttext": ["load_facebook_model", "load_facebook_vectors", "save_facebook_model"],
     "corpus.phrases": [
@@ -39,6 +40,10 @@ _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for nam
 __all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:
+    from wordkin.corpus.documents import TaggedDocument as TaggedDocument
+    from wordkin.corpus.documents import TaggedFiles as TaggedFiles
+    from wordkin.corpus.documents import TaggedLineDocument as TaggedLineDocument
+    from wordkin.corpus.documents import TaggedTable as TaggedTable
     from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
     from wordkin.corpus.phrases import FrozenPhrases as FrozenPhrases
     from wordkin.corpus.phrases import Phraser as Phraser
@@ -56,6 +61,7 @@ if TYPE_CHECKING:
     from wordkin.corpus.vocabulary import RULE_KEEP as RULE_KEEP
     from wordkin.errors import WordkinError as WordkinError
     from wordkin.errors import WordkinWarning as WordkinWarning
+    from wordkin.models import Doc2Vec as Doc2Vec
     from wordkin.models import FastText as FastText
     from wordkin.models import Word2Vec as Word2Vec
     from wordkin.models.callbacks import CallbackAny2Vec as CallbackAny2Vec

@@ -5,7 +5,8 @@ import numbers
 import secrets
 import sys
 from dataclasses import dataclass, fields
-from typing import Any, Literal
+from functools import cache
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 
@@ -52,6 +53,13 @@ class Settings:
     replicas: int | None = None
     rate_rule: RateRule = "frequency"
 
+    NARROWEST_WINDOW: ClassVar[int] = 1
+
+    @classmethod
+    @cache
+    def names(cls) -> tuple[str, ...]:
+        return tuple(field.name for field in fields(cls))
+
     def __post_init__(self) -> None:
         for name in ("sg", "hs", "cbow_mean", "sorted_vocab"):
             self._integer(name, 0, 1)
@@ -71,7 +79,7 @@ class Settings:
         if self.replicas is not None:
             self._integer("replicas", 1, MAX_REPLICAS)
         if self.window != "all":
-            self._integer("window", 1, also="or 'all'")
+            self._integer("window", self.NARROWEST_WINDOW, also="or 'all'")
         for name in ("max_vocab_size", "max_final_vocab"):
             if getattr(self, name) is not None:
                 self._integer(name, 2, also="or None")
@@ -122,5 +130,21 @@ class Settings:
         return reach
 
 
+@dataclass(frozen=True)
+class DocumentSettings(Settings):
+    """`sg=1` is PV-DBOW, and `sg=0` PV-DM. A tag needs no window."""
+
+    dbow_words: int = 0
+
+    NARROWEST_WINDOW = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._integer("dbow_words", 0, 1)
+
+    def reach(self, longest_sentence: int) -> int:
+        return 0 if self.sg and not self.dbow_words else super().reach(longest_sentence)
+
+
 DEFAULT_SAMPLE = Settings.sample
-SETTING_NAMES = tuple(field.name for field in fields(Settings))
+SETTING_NAMES = Settings.names()

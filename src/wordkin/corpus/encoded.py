@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.core.types import Ids, Key
+from wordkin.core.types import Counts, Ids, Key
 from wordkin.corpus.lexicon import Entries, Lexicon
 from wordkin.corpus.paging import map_for_writing, release
 from wordkin.corpus.spill import SpilledLexicons
@@ -30,16 +30,24 @@ class Corpus:
     longest_sentence: int
     words: int  # before unknown words were dropped
     sentences: int
+    documents: Any = None  # `layers.documents.Documents`, if the sentences have tags
 
     @property
     def length(self) -> int:
         return len(self.ids)
+
+    def sentence_ends(self) -> Counts:
+        starts = range(0, len(self.ids), _STEP)
+        found = (at + np.flatnonzero(self.ids[at : at + _STEP] == BREAK) for at in starts)
+        return np.concatenate([np.zeros(0, np.int64), *found])
 
     def checksum(self, before: int = 0) -> int:
         """`before` is the checksum of the ids that come before these."""
         for start in range(0, len(self.ids), _STEP):
             before = zlib.crc32(self.ids[start : start + _STEP].data, before)
             release(self.ids[start : start + _STEP])
+        for array in self.documents.tags if self.documents else ():
+            before = zlib.crc32(array.data, before)
         return before
 
 

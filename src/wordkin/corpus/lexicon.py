@@ -52,14 +52,14 @@ def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
     return longer
 
 
-def plain_token(token: Any) -> Key:
+def plain_token(token: Any, noun: str = "token") -> Key:
     if isinstance(token, str):
         return str(token)
     if isinstance(token, numbers.Integral):
         return int(token)
     hint = "decode it" if isinstance(token, bytes) else "drop it, or convert it with str() or int()"
     raise CorpusError(
-        f"a token must be a string or an integer, but {token!r:.60} is a "
+        f"a {noun} must be a string or an integer, but {token!r:.60} is a "
         f"{type(token).__name__}: {hint}"
     )
 

@@ -81,17 +81,19 @@ class TextPipeline:
                 "set model.tokenizer to it, or pass lists of tokens"
             )
 
+    def split(self, text: Any) -> Any:
+        """Raw text as tokens. Anything else stays as it is."""
+        if not isinstance(text, str):
+            return text
+        self._check_tokenizer()
+        return (self.tokenizer or str.split)(text)
+
     def tokens(self, text: str | Sequence[Key]) -> list[Any]:
         """One text as training would have seen it."""
-        if isinstance(text, str):
-            self._check_tokenizer()
-            tokens: Any = (self.tokenizer or str.split)(text)
-        elif isinstance(text, Iterable) and not isinstance(text, bytes):
-            tokens = text
-        else:
+        if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise CorpusError(f"cannot embed {text!r:.60}: a text is a string or a list of tokens")
-        stopwords = self.stopwords
-        kept = [token for token in tokens if token not in stopwords]
+        tokens, stopwords = self.split(text), self.stopwords
+        kept = [token for token in tokens if token not in stopwords] if stopwords else list(tokens)
         return kept if self.phrases is None else list(self.phrases[kept])
 
     def reader(self, source: Source, settings: Settings) -> "Reader":

@@ -46,7 +46,7 @@ class LineSentence:
     def _sources(self) -> list[Any]:
         return [self.source]
 
-    def _lines(self, source: Any) -> Iterable[str]:
+    def lines_of(self, source: Any) -> Iterable[str]:
         if not isinstance(source, str | os.PathLike):
             if source.seekable():
                 source.seek(0)
@@ -56,7 +56,7 @@ class LineSentence:
 
     def __iter__(self) -> Iterator[list[str]]:
         for source in self._sources():
-            for line in itertools.islice(self._lines(source), self.limit):
+            for line in itertools.islice(self.lines_of(source), self.limit):
                 tokens = without_bom(line).split()
                 for start in range(0, len(tokens), self.max_sentence_length):
                     yield tokens[start : start + self.max_sentence_length]

@@ -10,6 +10,8 @@ from wordkin.core.types import Floats, Ids
 from wordkin.kernels.bags import BagTable, Ring, span_of, turn
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
+    ADDED,
+    STORED,
     Batch,
     Matrix,
     clear_likelihood,
@@ -36,6 +38,7 @@ from wordkin.kernels.simd import (
     zeros,
     zeros_like,
 )
+from wordkin.kernels.tags import TAGS_FIRST, TAGS_STOP
 from wordkin.kernels.windows import CENTRE, FIRST, SIZE, Example, context_word, example_at
 
 TILE = 6  # output rows a step: they and their gradients fill the 16 registers of AVX2
@@ -119,13 +122,14 @@ def half_of(tile: int) -> int:
 
 @cache
 def training_kernel(
-    width: int, skipgram: bool, mean: bool, tile: int, rows_differ: bool = False
+    width: int, skipgram: bool, mean: bool, tile: int, rows_differ: bool = False, tagged: bool = False
 ) -> Callable[..., float]:
     """The loop over a chunk's examples, compiled for one row width and one architecture.
 
-    `rows_differ` promises that no example has two decisions on one row, padding aside.
+    `rows_differ` promises that no example has two decisions on one row, padding aside. If it is
+    `tagged`, each example also has tags to pool with its context.
     """
-    half_tile = half_of(tile)
+    half_tile, writing = half_of(tile), STORED if rows_differ else ADDED
 
     @entry_point
     def train(
@@ -200,13 +204,15 @@ def training_kernel(
                 while first < size:
                     stop = first + together
                     batch = Batch(
-                        first, stop, h, errors, shares, g, paced_g, likelihood, rows_differ
+                        first, stop, h, errors, shares, g, paced_g, likelihood, writing
                     )
                     predict_targets(batch, targets, rate, tile, half_tile)
                     first = stop
 
             else:  # the one input is their mean, h[0]; they all take its error, from h[1]
-                rows = float(size)
+                first_tag = examples[e, TAGS_FIRST] if tagged else 0
+                tags = range(first_tag, examples[e, TAGS_STOP] if tagged else 0)
+                rows = float(size + len(tags))
                 if bags is not None:  # the mean is of all their rows, so a long word weighs more
                     rows = 0.0
                     for i in range(size):
@@ -218,11 +224,13 @@ def training_kernel(
                     if bags is not None:
                         part *= ring.sizes[word]
                     add(h[0], part, row_of(inputs, word))
+                for tag in tags:
+                    add(h[0], weight, row_of(inputs, words[np.uint64(tag)]))
                 clear(h[1])
                 _fetch_input(inputs, sources, example)
                 errors[0] = h[1]
                 batch = Batch(
-                    0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, rows_differ
+                    0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, writing
                 )
                 predict_targets(batch, targets, rate, tile, half_tile)
                 if size > MAX_REPEATS and tile > 1:
@@ -231,6 +239,9 @@ def training_kernel(
                     word = context_word(sources, example, i)
                     factor = np.float32(share) * pace_of(inputs, word)
                     add(row_of(inputs, word), factor, h[1])
+                for tag in tags:
+                    word = words[np.uint64(tag)]
+                    add(row_of(inputs, word), np.float32(share) * pace_of(inputs, word), h[1])
 
         if bags is not None:
             turn(ring, held, (held[1], held[1]), words, bags, layer, spare)

@@ -15,7 +15,9 @@ from wordkin.kernels.architectures import TILE, Targets, half_of, predict_target
 from wordkin.kernels.bags import BagTable, compose, fetch_list, scatter
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
+    ADDED,
     MAX_LOGIT,
+    STORED,
     Batch,
     clear_likelihood,
     dot,
@@ -79,6 +81,7 @@ def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., fl
     Text `texts[e]` takes `listed[starts[e] : starts[e + 1]]`: its decisions, or, if it `meets_all`
     labels, its own among them.
     """
+    writing = STORED if meets_all else ADDED
 
     @entry_point
     def train(
@@ -99,7 +102,7 @@ def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., fl
         errors, product = row_list(1, width), np.empty((2, FEW), np.float32)
         likelihood, errors[0] = as_matrix(product, FEW), h[1]
         clear_likelihood(likelihood)
-        batch = Batch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, meets_all)
+        batch = Batch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, writing)
 
         labels, of_softmax = len(output_rows) * meets_all, 0.0
         everything = np.full(labels + OVERSHOOT, PADDING, np.int32)

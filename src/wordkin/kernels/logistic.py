@@ -43,6 +43,8 @@ Matrix: TypeAlias = Any
 
 MAX_LOGIT = 15.0  # beyond this, float32 rounds the sigmoid to 1
 LOG_2 = math.log(2)
+# How a tile's change reaches the outputs. Where no row is in it twice, it need not be added.
+ADDED, STORED, FROZEN = range(3)
 
 
 class Batch(NamedTuple):
@@ -56,7 +58,7 @@ class Batch(NamedTuple):
     g: Matrix  # room for the gradients, one row for each input
     paced_g: Matrix  # for the same times the outputs' paces; `g` itself where those are all 1
     likelihood: Matrix  # of all decisions so far
-    rows_differ: bool  # no tile has an output twice, as on a tree's path
+    writing: int  # ADDED, STORED or FROZEN
 
 
 @inline
@@ -108,9 +110,9 @@ def _update(batch: Batch, u: Rows, columns: Block, upcoming: Rows) -> None:
         error, share = batch.errors[i], batch.shares[np.uint64(i)]
         error[columns] += share * sum_registers(g * moved)  # error += g u
         moved += paced_g * batch.h[i][columns]  # u += g h
-    if batch.rows_differ:
+    if batch.writing == STORED:
         u[columns] = moved
-    else:
+    elif batch.writing == ADDED:
         add_at(u, columns, moved - old)
 
 

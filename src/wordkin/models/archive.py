@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.core.settings import SETTING_NAMES, Settings
+from wordkin.core.settings import SETTING_NAMES
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import warn
 from wordkin.layers.huffman import Tree
@@ -84,7 +84,7 @@ def unpack_model(archive: Archive, model: ModelState, labels: list[Any] | None =
     model.wv = KeyedVectors.from_archive(archive)
     model.text_pipeline = TextPipeline.from_archive(Archive(tensors, archive.metadata))
     vars(model).update(archive.metadata.get("model_attributes", {}))
-    model.apply_settings(Settings(**archive.metadata["model"]["settings"]))
+    model.apply_settings(model.settings_type(**archive.metadata["model"]["settings"]))
     model.set_output_layer(_unpack_output(archive, labels or model.wv.index_to_key))
     _unpack_history(archive, model)
 
@@ -96,5 +96,5 @@ def restore_training(archive: Archive, model: ModelState) -> None:
     model.wv.vectors_lockf = np.array(archive.tensors["vectors_lockf"])
     # A callback may have changed these since the run began.
     saved = archive.metadata["model"]["settings"] | {"workers": model.settings.workers}
-    model.apply_settings(Settings(**saved))
+    model.apply_settings(model.settings_type(**saved))
     _unpack_history(archive, model)

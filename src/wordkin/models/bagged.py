@@ -32,8 +32,8 @@ class BaggedModel(Model):
         """fastText's files leave the tree to be built again, so it must be fastText's own."""
         return Tree.from_counts(counts, as_fasttext=True)
 
-    def ngram_rows(self) -> int:
-        return len(self.wv.subwords.buckets_with(self.wv.index_to_key))
+    def extra_rows(self) -> dict[str, int]:
+        return {"buckets": len(self.wv.subwords.buckets_with(self.wv.index_to_key))}
 
     def resume_from(self, checkpoint: Archive) -> None:
         super().resume_from(checkpoint)

@@ -13,6 +13,7 @@ import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import PathLike
+from wordkin.corpus.documents import Tags
 from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.tables import EventLog
@@ -48,6 +49,7 @@ class ReadCorpus:
     counted: "CountedCorpus | ClusterCorpus"
     rarest_word: int = 1  # a promise that no rarer token is in the vocabulary
     is_final: bool = False  # reading the source again would be wasted, or give something else
+    tags: Tags | None = None  # of documents
 
 
 class Model(ModelState):
@@ -135,12 +137,12 @@ class Model(ModelState):
         if settings.min_alpha > settings.alpha:
             warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
         inputs, words = self.get_input_layer(), len(self.wv)
-        memory.check_memory(placement.own_share(settings), words, len(inputs.matrix) - words)
+        more = {"buckets" if inputs.bags else "tags": len(inputs.matrix) - words}
+        memory.check_memory(placement.own_share(settings), words, **more)
         if not inputs.locks.any():
             warn("every word is frozen, so training changes only the output vectors")
         del inputs  # `wv` caches its norms only while nothing shares its matrix
-        encoded = corpus.counted.into_rows(self.wv.key_to_index, corpus.rarest_word)
-        self._check_rows(getattr(encoded, "ids", None))
+        encoded = self.encode(corpus)
         self.wv.keys_are_ids |= isinstance(corpus.source.sentences, EventLog)
         checkpoints = checkpoints or self._checkpoints
         self._checkpoints, self._start, self.running_training_loss = None, None, 0.0
@@ -157,6 +159,12 @@ class Model(ModelState):
             callback.on_train_end(self)
         return totals
 
+    def encode(self, corpus: ReadCorpus) -> Any:
+        """The corpus as rows of this model, for the trainer."""
+        encoded = corpus.counted.into_rows(self.wv.key_to_index, corpus.rarest_word)
+        self._check_rows(getattr(encoded, "ids", None))
+        return encoded
+
     def _check_rows(self, ids: Any) -> None:
         """The kernels check no index. A short corpus is quicker to look through than the words."""
         is_short = ids is not None and len(ids) < len(self.wv)
@@ -170,7 +178,7 @@ class Model(ModelState):
         """The bytes that training takes, by part and in "total"."""
         report = {} if report is None else report
         share = self.get_placement().own_share(self.settings)
-        report |= memory.estimate_memory(share, vocab_size or len(self.wv), self.ngram_rows())
+        report |= memory.estimate_memory(share, vocab_size or len(self.wv), **self.extra_rows())
         return report
 
     # Files

@@ -10,8 +10,9 @@ from wordkin.core.settings import SETTING_NAMES
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
-from wordkin.models import FastText, Word2Vec
+from wordkin.models import Doc2Vec, FastText, Word2Vec
 from wordkin.models.archive import HISTORY
+from wordkin.models.tagging import WORDS_SEEN
 from wordkin.vectors import FastTextKeyedVectors, KeyedVectors
 from wordkin.vectors.store import plain_key
 
@@ -49,6 +50,26 @@ def _copy_subwords(source: Any, target: Any) -> None:
         setattr(target, name, np.array(getattr(source, name, [1]), np.float32))
 
 
+def _of_documents(source: Any, settings: dict[str, Any]) -> dict[str, Any]:
+    own = {"dm": int(source.dm), "dbow_words": source.dbow_words, "dm_concat": source.dm_concat}
+    return {name: value for name, value in settings.items() if name != "sg"} | own
+
+
+def _copy_tags(source: Any, target: KeyedVectors) -> None:
+    """gensim leaves integer tags out of `key_to_index`, and counts no words for them."""
+    _copy_vectors(source, target)
+    target.set_rows(target.index_to_key, target.vectors)
+    target.expandos.pop(WORDS_SEEN, None)
+
+
+def _check_numbers(tags: KeyedVectors) -> None:
+    if any(type(tag) is int and tag != row for row, tag in enumerate(tags.index_to_key)):
+        warn(
+            "gensim takes an integer tag for a row's number when it trains, and these tags are "
+            "not 0, 1, 2...: query its model, but do not train it further"
+        )
+
+
 def _copy_history(source: Any, target: Any) -> None:
     for name in _HISTORY:
         if hasattr(source, name):
@@ -64,7 +85,7 @@ def _tree_of(vectors: Any, words: int) -> Tree:
 
 
 def from_gensim(source: Any) -> Any:
-    """wordkin's Word2Vec, FastText or KeyedVectors for gensim's. A model can go on training.
+    """wordkin's model or KeyedVectors for gensim's. A model can go on training.
 
     >>> model = from_gensim(gensim.models.Word2Vec.load("old.model"))
     """
@@ -74,13 +95,18 @@ def from_gensim(source: Any) -> Any:
         vectors = (FastTextKeyedVectors if ngrams else KeyedVectors)(source.vector_size, **ngrams)
         _copy_vectors(source, vectors)
         return vectors
-    if not isinstance(source, models.Word2Vec) or isinstance(source, models.Doc2Vec):
+    if not isinstance(source, models.Word2Vec):
         raise SettingsError(
-            "from_gensim takes gensim's Word2Vec, FastText or KeyedVectors, not "
+            "from_gensim takes gensim's Word2Vec, FastText, Doc2Vec or KeyedVectors, not "
             f"{type(source).__name__}: of another model, pass its .wv"
         )
     ngrams, settings = _ngrams_of(source.wv), {name: getattr(source, name) for name in _SETTINGS}
-    model = (FastText if ngrams else Word2Vec)(**settings | ngrams, rate_rule="flat")
+    if isinstance(source, models.Doc2Vec):
+        model: Any = Doc2Vec(**_of_documents(source, settings), rate_rule="flat")
+        _copy_tags(source.dv, model.dv)
+        model.wv.is_untrained = not model.settings.reach(2)
+    else:
+        model = (FastText if ngrams else Word2Vec)(**settings | ngrams, rate_rule="flat")
     _copy_vectors(source.wv, model.wv)
     _copy_history(source, model)
     if len(source.wv):
@@ -97,7 +123,7 @@ def from_gensim(source: Any) -> Any:
 
 
 def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
-    """gensim's Word2Vec, FastText or KeyedVectors for wordkin's. A model can go on training."""
+    """gensim's Word2Vec, FastText, Doc2Vec or KeyedVectors for wordkin's. A model can go on training."""
     models = import_extra("gensim.models", "gensim")
     if not isinstance(source, Word2Vec | KeyedVectors):
         raise SettingsError(
@@ -117,7 +143,10 @@ def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
     arguments = {name: getattr(settings, name) for name in _SETTINGS}
     whole = {"min_count": 0, "sorted_vocab": 0, "max_final_vocab": None}
     ngrams = _ngrams_of(source.wv)
-    model = (models.FastText if ngrams else models.Word2Vec)(**(arguments | whole | ngrams))
+    if isinstance(source, Doc2Vec):
+        model = models.Doc2Vec(**_of_documents(source, arguments | whole))
+    else:
+        model = (models.FastText if ngrams else models.Word2Vec)(**(arguments | whole | ngrams))
     if len(source.wv):
         output, counts = source.get_output_layer(), np.maximum(source.get_counts(), 1).tolist()
         model.build_vocab_from_freq(dict(zip(source.wv.index_to_key, counts, strict=True)))
@@ -131,6 +160,9 @@ def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
                 nodes, code = paths.of(row)
                 model.wv.expandos["point"][row] = nodes.astype(np.uint32)
                 model.wv.expandos["code"][row] = code.astype(np.uint8)
+    if isinstance(source, Doc2Vec):
+        _check_numbers(source.dv)
+        _copy_vectors(source.dv, model.dv)
     for name in whole:
         setattr(model, name, arguments[name])
     _copy_history(source, model)

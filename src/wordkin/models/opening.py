@@ -4,6 +4,7 @@ from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError
 from wordkin.models import facebook as facebook_models
 from wordkin.models.classifier import TextClassifier
+from wordkin.models.doc2vec import Doc2Vec
 from wordkin.models.fasttext import load_facebook_model
 from wordkin.models.word2vec import Word2Vec
 from wordkin.storage.formats import Format, facebook, format_for_name, native
@@ -37,6 +38,11 @@ def load_model_or_vectors(path: PathLike, encoding: str = "utf-8") -> Word2Vec |
     return load_model(path, "r", encoding) or load_vectors(path, encoding=encoding)
 
 
+def main_vectors(model: Word2Vec) -> KeyedVectors:
+    """Those that it was trained for."""
+    return model.dv if isinstance(model, Doc2Vec) else model.wv
+
+
 def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | None = None) -> None:
     """As much of it as the format holds."""
     chosen = to or format_for_name(path)
@@ -48,7 +54,7 @@ def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | No
     elif chosen == "fasttext":
         facebook.write_facebook(path, facebook_models.pack_model(model))
     else:
-        save_vectors(model.wv, path, chosen)
+        save_vectors(main_vectors(model), path, chosen)
 
 
 def check_classifier_format(chosen: Format) -> None:

@@ -1,12 +1,12 @@
 """What a model holds: its settings, its treatment of text, its two layers and its history."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wordkin.core.settings import SETTING_NAMES, RateRule, Settings
+from wordkin.core.settings import RateRule, Settings
 from wordkin.core.types import Counts, Floats, Key
 from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.corpus.pipeline import TextPipeline
@@ -24,7 +24,10 @@ from wordkin.vectors.store import renamed
 class ModelState(Storable):
     """Each setting is a plain attribute, as in gensim. They are checked again when used."""
 
+    settings_type: ClassVar[type[Settings]] = Settings
+
     vector_size: int
+    cbow_mean: int
     sg: int
     hs: int
     negative: int
@@ -91,11 +94,12 @@ class ModelState(Storable):
     @property
     def settings(self) -> Settings:
         """The hyperparameters as they are now, checked and frozen."""
-        return Settings(**{name: getattr(self, name) for name in SETTING_NAMES})
+        kind = self.settings_type
+        return kind(**{name: getattr(self, name) for name in kind.names()})
 
     def apply_settings(self, settings: Settings) -> None:
         """Make these the model's hyperparameters."""
-        for name in SETTING_NAMES:
+        for name in settings.names():
             setattr(self, name, getattr(settings, name))
 
     @property
@@ -126,9 +130,9 @@ class ModelState(Storable):
     def follow_weights(self) -> None:
         """Called when training has changed the input layer, for what is derived from it."""
 
-    def ngram_rows(self) -> int:
-        """How many input rows there are, or will be, beyond the words'."""
-        return 0
+    def extra_rows(self) -> dict[str, int]:
+        """How many input rows there are, or will be, beyond the words': "buckets" or "tags"."""
+        return {}
 
     def build_tree(self, counts: Counts) -> Tree:
         return Tree.from_counts(counts)
@@ -155,15 +159,19 @@ class ModelState(Storable):
             raise TrainingError("wv.expandos['count'] must hold a count of 0 or more for each word")
         return counts
 
-    def get_weights(self) -> Weights:
-        """Both layers. Do not keep them: `wv` caches its norms only while nothing shares it."""
-        output, settings = self.get_output_layer(), self.settings
+    def get_fitting_output(self, settings: Settings) -> OutputLayer:
+        output = self.get_output_layer()
         built = output.matrix.shape[1], output.has_negative, output.tree is not None
         if built != (settings.vector_size, bool(settings.negative), bool(settings.hs)):
             raise TrainingError(
                 "vector_size, hs, or whether negative is 0 has changed since the vocabulary was "
                 "built: make a new model with those settings"
             )
+        return output
+
+    def get_weights(self) -> Weights:
+        """Both layers. Do not keep them: `wv` caches its norms only while nothing shares it."""
+        output = self.get_fitting_output(self.settings)
         return Weights(self.get_input_layer(), output, self.get_counts())
 
     def get_placement(self) -> Placement:

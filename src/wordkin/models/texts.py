@@ -103,6 +103,8 @@ class Embedder(NamedTuple):
     def mean_vectors(self, texts: Iterable[str | Sequence[Key]]) -> Embedded:
         if is_table_object(texts):
             raise CorpusError("cannot embed a whole table: pass its column of texts")
+        if self.wv.is_untrained:
+            warn(self.wv.UNTRAINED)
         means, counts = [], np.zeros(4, int)
         for vectors, tokens, unseen in _vectors_in(self.wv, map(self.pipeline.tokens, texts)):
             counts += tokens, len(vectors) - unseen, not len(vectors), unseen

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from wordkin.core.settings import SETTING_NAMES, Batching, RateRule, Settings
+from wordkin.core.settings import Batching, RateRule, Settings
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.phrases import FrozenPhrases, Phrases
 from wordkin.corpus.pipeline import Source, TextPipeline
@@ -112,9 +112,10 @@ class Word2Vec(Model):
         progress: bool = False,
         **unknown: Any,
     ) -> None:
-        _refuse_unknown("Word2Vec", unknown)
-        given: dict[str, Any] = locals() | {"workers": Placement(device, ray).workers(workers)}
-        settings = Settings(**{name: given[name] for name in SETTING_NAMES})
+        _refuse_unknown(type(self).__name__, unknown)
+        given: dict[str, Any] = vars(self) | locals()  # a subclass has set its further settings
+        given["workers"] = Placement(device, ray).workers(workers)
+        settings = self.settings_type(**{name: given[name] for name in self.settings_type.names()})
         Placement(device, ray).check(settings)
         super().__init__(
             settings, TextPipeline.from_options(tokenizer, stopwords, user_dict, phrases)
@@ -151,14 +152,14 @@ class Word2Vec(Model):
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        """As in gensim, `Word2Vec.load` gives a `FastText` for a file of one."""
-        fasttext = public_class("FastText")
+        """As in gensim, `Word2Vec.load` gives a `FastText` or a `Doc2Vec` for a file of one."""
         expect_kind(archive, "model")
-        if "subwords" not in archive.metadata or issubclass(cls, fasttext):
-            return super().from_archive(archive)
-        if cls is not Word2Vec:
-            raise FormatError(f"it has subwords, so {cls.__name__} must derive from FastText")
-        return fasttext.from_archive(archive)
+        for part, name in {"subwords": "FastText", "documents": "Doc2Vec"}.items():
+            if part in archive.metadata and not issubclass(cls, public_class(name)):
+                if cls is not Word2Vec:
+                    raise FormatError(f"it has {part}, so {cls.__name__} must derive from {name}")
+                return public_class(name).from_archive(archive)
+        return super().from_archive(archive)
 
     # The vocabulary
 

@@ -11,7 +11,7 @@ _BYTES_PER_BAG = 300  # three numbers for each of about 25 n-grams
 _PADDING = 16  # rows are padded to a multiple of at most this many values
 
 
-def estimate_memory(settings: Settings, words: int, buckets: int = 0) -> dict[str, int]:
+def estimate_memory(settings: Settings, words: int, buckets: int = 0, tags: int = 0) -> dict[str, int]:
     """Bytes, by gensim's names. `training_copy` is what only training needs."""
     row = 4 * (-(-settings.vector_size // _PADDING) * _PADDING)
     padded = words * row
@@ -33,18 +33,25 @@ def estimate_memory(settings: Settings, words: int, buckets: int = 0) -> dict[st
         report["training_copy"] += words * _BYTES_PER_BAG
         if settings.replicas:
             report["training_copy"] += padded + buckets * row * (settings.replicas + 1)
+    if tags:
+        report["doctag_lookup"] = tags * _BYTES_PER_WORD
+        report["doctag_syn0"] = tags * 4 * settings.vector_size
+        report["training_copy"] += tags * row * ((settings.replicas or 0) + 1)
     return report | {"total": sum(report.values())}
 
 
-def check_memory(settings: Settings, words: int, buckets: int = 0) -> None:
-    needed, usable = estimate_memory(settings, words, buckets)["total"], usable_memory()
+def check_memory(settings: Settings, words: int, buckets: int = 0, tags: int = 0) -> None:
+    needed, usable = estimate_memory(settings, words, buckets, tags)["total"], usable_memory()
     if words > MAX_WORDS:
         raise TrainingError(f"{words:,} words are over the limit of {MAX_WORDS:,}: raise min_count")
+    if tags > MAX_WORDS:
+        raise TrainingError(f"{tags:,} tags are over the limit of {MAX_WORDS:,}")
     if needed > usable:
+        rows = f"{words:,} words" + f" and {tags:,} tags" * bool(tags)
         fewer = "use fewer replicas, " if (settings.replicas or 1) > 1 else ""
         fewer += "use fewer buckets, " if buckets else ""
         raise TrainingError(
-            f"{words:,} words of dimension {settings.vector_size} need {needed / 1e9:.1f} GB of "
+            f"{rows} of dimension {settings.vector_size} need {needed / 1e9:.1f} GB of "
             f"memory, and there are {usable / 1e9:.1f} GB: {fewer}raise min_count, set "
             "max_final_vocab or lower the dimension"
         )

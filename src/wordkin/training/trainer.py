@@ -81,6 +81,7 @@ class Trainer:
         checkpoints: Checkpoints | None = None,
     ) -> None:
         self._model, self._corpus = model, corpus
+        self._documents = getattr(corpus, "documents", None)
         self._callbacks, self._checkpoints = callbacks, checkpoints
         self._settings, self._position = model.settings, Position()
         self._weights = model.get_weights()
@@ -144,7 +145,7 @@ class Trainer:
         if is_short(self._corpus.length * settings.epochs, len(self._weights.counts)):
             earlier += LONG_RUN  # it is one of many batches, and no pass over the corpus
         architecture, longest = self._model.get_architecture(), self._corpus.longest_sentence
-        self._task = Task(settings, architecture, longest, earlier)
+        self._task = Task(settings, architecture, longest, earlier, self._documents)
         return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
 
     def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:
@@ -216,7 +217,7 @@ class Trainer:
                 f"none of the corpus's {self._corpus.words:,} words is in the model's vocabulary: "
                 "add them with build_vocab(..., update=True)"
             )
-        if self._corpus.longest_sentence == 1:
+        if self._corpus.longest_sentence == 1 and not self._documents:
             raise NoPairsError(
                 "the corpus has no word pairs: no sentence holds two words of the vocabulary. "
                 "Put a whole sentence on each line, with spaces between words, or lower min_count."

@@ -13,6 +13,8 @@ from wordkin.vectors.store import VectorStore
 
 MODEL_PREFIX = "model."
 
+_MARKS = ("keys_are_ids", "is_untrained")
+_DOCUMENTS_PREFIX = MODEL_PREFIX + "documents."
 _NUMBERS_PREFIX = "attribute."
 _JSON_PREFIX = "attribute_json."
 
@@ -36,8 +38,24 @@ def pack_store(store: VectorStore) -> Archive:
     if problem := _inconsistency(Archive(tensors), count):
         raise FormatError(f"cannot save these vectors: {problem}")
     tokenizer = {} if store.tokenizer is None else {"tokenizer": store.tokenizer.to_json()}
-    ids = {"keys_are_ids": True} if store.keys_are_ids else {}
-    return Archive(tensors, {"kind": "vectors", **tokenizer, **ids})
+    marks = {name: True for name in _MARKS if getattr(store, name)}
+    return Archive(tensors, {"kind": "vectors", **tokenizer, **marks})
+
+
+def add_documents(archive: Archive, tags: VectorStore) -> Archive:
+    own = pack_store(tags)
+    archive.tensors |= {_DOCUMENTS_PREFIX + name: tensor for name, tensor in own.tensors.items()}
+    archive.metadata["documents"] = own.metadata | {"tags": len(own.tensors["vectors"])}
+    return archive
+
+
+def documents_in(archive: Archive) -> Archive:
+    """The part of a model's file that holds its tags, as if it were a file of vectors."""
+    if "documents" not in archive.metadata:
+        raise FormatError("it holds no documents: train with --documents (Doc2Vec in Python)")
+    names = [name for name in archive.tensors if name.startswith(_DOCUMENTS_PREFIX)]
+    tensors = {name.removeprefix(_DOCUMENTS_PREFIX): archive.tensors[name] for name in names}
+    return Archive(tensors, archive.metadata["documents"])
 
 
 def _column_packs_exactly(name: object, column: Any, count: int) -> bool:
@@ -87,7 +105,8 @@ def unpack_store(archive: Archive, store: VectorStore) -> None:
     if problem := _inconsistency(archive, len(keys)):
         raise FormatError(f"the file is damaged: {problem}. Write or fetch it again.")
     store.set_rows(keys, tensors["vectors"])
-    store.keys_are_ids = bool(archive.metadata.get("keys_are_ids"))
+    for name in _MARKS:
+        setattr(store, name, bool(archive.metadata.get(name)))
     if "tokenizer" in archive.metadata:
         try:
             store.tokenizer = Tokenizer.from_json(archive.metadata["tokenizer"])

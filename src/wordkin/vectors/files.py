@@ -9,7 +9,8 @@ from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError, warn
 from wordkin.storage.files import plain_size
 from wordkin.storage.formats import Format, facebook, format_for_name, native, tables
-from wordkin.vectors.archive import MODEL_PREFIX
+from wordkin.storage.storable import naming
+from wordkin.vectors.archive import MODEL_PREFIX, documents_in
 from wordkin.vectors.facebook import from_facebook, to_facebook
 from wordkin.vectors.keyed import KeyedVectors
 from wordkin.vectors.subwords import FastTextKeyedVectors
@@ -22,14 +23,17 @@ def load_vectors(
     unicode_errors: str | None = None,
     limit: int | None = None,
     lasting: bool = False,
+    documents: bool = False,
 ) -> KeyedVectors:
-    """The first `limit` vectors of a file in any format.
+    """The first `limit` vectors of a file in any format, or those of a model's `documents`.
 
     A native file is mapped, read-only, and checked if all its rows are used. For a `lasting` use,
     during which the file may be written over, it is read into memory if it fits.
     """
     if limit is not None and limit < 0:
         raise SettingsError(f"limit must not be negative, but is {limit}")
+    if documents:
+        return _load_documents(path, limit)
     if facebook.is_facebook(path):
         return from_facebook(facebook.read_facebook(path, encoding, lasting), limit, unicode_errors)
     if not native.is_native(path):
@@ -46,6 +50,20 @@ def load_vectors(
         native.verify_archive(path, skip=MODEL_PREFIX)
         if copies:
             vectors = copy.deepcopy(vectors)
+    if vectors.is_untrained:
+        warn(vectors.UNTRAINED)
+    return vectors
+
+
+def _load_documents(path: PathLike, limit: int | None) -> KeyedVectors:
+    if not native.is_native(path):
+        raise SettingsError(f"{path} is no wordkin model, and only those hold documents")
+    archive = native.read_archive(path, None if native.fits_in_memory(path) else "r")
+    native.warn_if_unfinished(path, archive)
+    with naming(path):
+        vectors = KeyedVectors.from_archive(documents_in(archive))
+    if limit and limit < len(vectors):
+        vectors.keep_rows(np.arange(limit))
     return vectors
 
 

@@ -31,7 +31,7 @@ class KeyedVectors(VectorQueries, Storable):
     [('elm', 0.83), ('birch', 0.81)]
     """
 
-    archived = frozenset({*vars(VectorQueries(0)), "keys_are_ids"})
+    archived = frozenset({*vars(VectorQueries(0)), "keys_are_ids", "is_untrained"})
 
     def to_archive(self) -> Archive:
         return pack_store(self)

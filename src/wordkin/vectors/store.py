@@ -57,6 +57,11 @@ class VectorStore:
 
     # Set for items from an event log: the integer 50 then stands for the key "50", never for a row.
     keys_are_ids = False
+    is_untrained = False
+    UNTRAINED = (
+        "these word vectors are untrained, and so random. PV-DBOW trains them only with "
+        "dbow_words=1 (--dbow-words), and any model of documents only with a window."
+    )
 
     vocab = renamed("vocab", "key_to_index, and get_vecattr(key, 'count') for a count")
     index2word = renamed("index2word", "index_to_key")
@@ -208,6 +213,8 @@ class VectorStore:
         return None
 
     def _vectors_of(self, keys: Sequence[AnyKey]) -> NDArray[Any]:
+        if self.is_untrained:
+            warn(self.UNTRAINED)
         rows = [self.find_row(key) for key in keys]
         known = self._vectors[[row for row in rows if row is not None]]
         if not (unseen := [key for key, row in zip(keys, rows, strict=True) if row is None]):
@@ -243,6 +250,8 @@ class VectorStore:
 
     def get_vector(self, key: AnyKey, norm: bool = False) -> NDArray[Any]:
         """A read-only copy of the key's vector, at length 1 with `norm`."""
+        if self.is_untrained:
+            warn(self.UNTRAINED)
         row = self.find_row(key)
         found = self._vectors_of([key])[0] if row is None else self._vectors[row]
         vector = search.unit(found) if norm else np.array(found)

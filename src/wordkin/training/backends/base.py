@@ -7,8 +7,10 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from wordkin.core.settings import Settings
+from wordkin.core.types import Doubles
 from wordkin.layers.architecture import Architecture
-from wordkin.layers.weights import Weights
+from wordkin.layers.documents import Documents
+from wordkin.layers.weights import InputLayer, Weights
 
 SAMPLE_PIECES, PIECE_LENGTH = 32, 1024
 
@@ -20,6 +22,7 @@ class Task(NamedTuple):
     architecture: Architecture
     longest_sentence: int
     earlier_epochs: int = 0  # that the model was trained before this run
+    documents: Documents | None = None
 
     @property
     def reach(self) -> int:
@@ -48,7 +51,20 @@ class Task(NamedTuple):
     def work(self, words: int) -> int:
         """About how many operations on rows one position of the corpus takes."""
         decisions = self.decisions(words)
-        return max(1, self.reach + decisions if self.architecture.pools else self.reach * decisions)
+        inputs = self.reach + (self.documents.tags_of_a_word() if self.documents else 0)
+        return max(1, inputs + decisions if self.architecture.pools else inputs * decisions)
+
+    def input_uses(self, inputs: InputLayer, of_words: Doubles) -> Doubles:
+        """How often each input row is trained, given how often each word occurs.
+
+        A word is an input for its whole context each time, and a tag for one word.
+        """
+        uses = inputs.uses(of_words)
+        if self.documents is None:
+            return uses
+        words = self.documents.ends[-1] + 1 - len(self.documents.ends)
+        of_tags = self.documents.words_by_row(len(uses)) * (of_words.sum() / max(words, 1))
+        return uses * (self.reach > 0) + of_tags / (self.reach + 1)
 
 
 class Chunk(NamedTuple):

@@ -40,6 +40,8 @@ class CpuBackend:
         if is_short(len(ids) * settings.epochs, len(weights.counts)):
             self._used, self.tables = np.unique(ids[ids >= 0]), kept_tables(task, weights)
             self._used_inputs = weights.input.rows_of(self._used)
+            if task.documents:
+                self._used_inputs = np.union1d(self._used_inputs, task.documents.tags.rows)
         else:
             settles = SETTLING_USES * (self._threads - 1) / max(len(ids) * settings.epochs, 1)
             hot = max(HOT_USES / self.chunk_length, settles) if self._threads > 1 else np.inf
@@ -54,10 +56,12 @@ class CpuBackend:
         self.load(weights)
         self._work(iter([Chunk(0, 0, 0.0, 0.0, 0)]), np.inf)  # compile where Ctrl-C is heard
 
-    def twin(self, weights: Weights, ids: Ids) -> "CpuBackend":
-        """A back end for other matrices and another part of the corpus, with the same tables."""
+    def twin(self, weights: Weights, ids: Ids, part: slice) -> "CpuBackend":
+        """A back end for other matrices and a part of the corpus, with the same tables."""
         twin = copy.copy(self)
-        twin._ids = ids
+        twin._ids = ids[part]
+        if documents := self._task.documents:
+            twin._task = self._task._replace(documents=documents._replace(offset=part.start))
         twin.load(weights)
         return twin
 
@@ -104,10 +108,15 @@ class CpuBackend:
         """The chunk's words after subsampling, its windows, and how many words are its own."""
         reach, widest, keep = self._task.reach, self._task.widest, self.tables.keep
         words, first, last = subsample(self._ids, *chunk[:2], reach, keep, chunk.stream(0))
+        kept, stop = int(np.count_nonzero(words[first:last] >= 0)), last if reach else 0
         examples = cut_windows(
-            words, first, last, reach, widest, self.scheme.batch, chunk.stream(1)
+            words, min(first, stop), stop, reach, widest, self.scheme.batch, chunk.stream(1)
         )
-        return words, examples, int(np.count_nonzero(words[first:last] >= 0))
+        if documents := self._task.documents:
+            tags = documents.between(chunk.start, max(chunk.stop, chunk.start + 1))
+            examples = self.scheme.add_tags(words, first, last, examples, len(words) + tags.starts)
+            words = np.concatenate([words, tags.rows])
+        return words, examples, kept
 
     def _work(self, chunks: Iterator[Chunk], deadline: float) -> list[Outcome]:
         hot_inputs, hot_outputs = self.tables.hot_inputs, self.tables.hot_outputs

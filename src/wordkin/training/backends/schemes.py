@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.core.types import Ids
-from wordkin.kernels import architectures, block_plan, blocks
+from wordkin.core.types import Counts, Ids
+from wordkin.kernels import architectures, block_plan, blocks, tags
 from wordkin.kernels.objectives import choose_outputs
 from wordkin.kernels.windows import SIZE
 from wordkin.training.backends.base import Chunk, Task
@@ -26,9 +26,15 @@ class ByWindows:
         self.batch = max(2 * task.reach, 1) if pools else 1 if by_pair else architectures.MAX_BATCH
         ring = 0 if tables.bag_rows is None else 1 << (2 * task.reach + 1).bit_length()
         self.scratch_rows = architectures.SCRATCH_ROWS + 2 * ring
+        self._pools, tagged = pools, pools and task.documents is not None
         self._kernel = architectures.training_kernel(
-            width, not pools, averages or not pools, self._tile, not task.settings.negative
+            width, not pools, averages or not pools, self._tile, not task.settings.negative, tagged
         )
+
+    def add_tags(self, words: Ids, first: int, last: int, windows: Ids, places: Counts) -> Ids:
+        if self._pools:
+            return tags.pool_tags(words, first, last, windows, places)
+        return tags.tags_as_contexts(words, first, last, windows, places, self.batch)
 
     def choose(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, ...]:
         multiple, stream = architectures.half_of(self._tile), chunk.stream(2)
@@ -41,6 +47,7 @@ class ByWindows:
 
 class ByBlocks:
     scratch_rows = blocks.SCRATCH_ROWS
+    add_tags = staticmethod(tags.tags_as_centres)
 
     def __init__(self, task: Task, tables: Tables, width: int) -> None:
         self._tables, self._negative = tables, task.settings.negative
@@ -67,7 +74,8 @@ class ByBlocks:
             pairs / max(int(np.count_nonzero(formed[..., SIZE])), 1), rate
         )
         shape, objective = (len(formed) * steps, each), self._tables.objective
-        return formed, *block_plan.choose_rows(words, objective, shape, chunk.stream(2))
+        outputs = np.minimum(words, len(self._tables.output_paces) - 1)  # a tag has no such row
+        return formed, *block_plan.choose_rows(outputs, objective, shape, chunk.stream(2))
 
     def train(self, chunk: Chunk, words: Ids, examples: Ids, *rows: Any) -> float:
         chosen, rates = self.choose(chunk, words, examples), (chunk.first_rate, chunk.last_rate)

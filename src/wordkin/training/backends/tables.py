@@ -47,8 +47,9 @@ def build_tables(task: Task, weights: Weights, hot_threshold: float = np.inf) ->
     """A row is hot if the uses expected of it at one position of the corpus reach the threshold."""
     settings, (inputs, outputs, counts) = task.settings, weights
     keep, total = sampling.keep_probabilities(counts, settings.sample), max(counts.sum(), 1)
-    as_input, as_target = inputs.uses(keep * counts), outputs.uses(keep * counts)
-    hot_inputs, bag_rows = _leading(as_input * min(task.reach, 5) >= hot_threshold * total), None
+    as_input, as_target = task.input_uses(inputs, keep * counts), outputs.uses(keep * counts)
+    of_words = as_input[: len(counts)] * min(task.reach, 5)
+    hot_inputs, bag_rows = _leading(of_words >= hot_threshold * total), None
     if inputs.bags is not None:  # a bag is written once for its position, not for each window
         hot_inputs, bag_rows = np.flatnonzero(as_input >= hot_threshold * total), inputs.bags.rows
         if len(hot_inputs):

@@ -58,13 +58,13 @@ class MergeRule:
         words = counts * sampling.keep_probabilities(counts, settings.sample) + 1e-9
         words /= words.sum()
         noise = sampling.noise_probabilities(counts, settings.ns_exponent)
-        inputs, outputs = weights.input.uses(words), weights.output.uses(words, noise)
+        inputs, outputs = task.input_uses(weights.input, words), weights.output.uses(words, noise)
         outputs[: len(weights.output.word_rows)] *= NOISE_TO_NODE
         outputs /= outputs.sum()
         shares = np.append(inputs * tables.input_paces, outputs * tables.output_paces)
         self._inputs, self._shares = len(inputs), shares.astype(np.float32)
         self._layer = weights.input._replace(matrix=np.empty((0, 0), np.float32))
-        self._samples = _evenly_drawn(words), _evenly_drawn(outputs)
+        self._samples = _evenly_drawn(inputs / inputs.sum() if task.documents else words), _evenly_drawn(outputs)
 
     def stiffness(self, model: Floats, round_: Chunk, loss: float) -> Stiffness:
         """For a round that began at the stacked `model`, and whose replicas had `loss` in all."""

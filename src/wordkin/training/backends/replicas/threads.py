@@ -33,7 +33,7 @@ class ThreadReplicas:
         first = CpuBackend(task._replace(settings=replace(settings, workers=1)), own, ids)
         self._rule = MergeRule(task, weights, first.tables)
         self._backends = [
-            first.twin(replica.living_in(copy, weights), ids[plan.stretch(number)])
+            first.twin(replica.living_in(copy, weights), ids, plan.stretch(number))
             for number, copy in enumerate(self._copies)
         ]
         self._pool = ThreadPoolExecutor(settings.workers, thread_name_prefix="wordkin")

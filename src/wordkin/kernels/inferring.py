@@ -1,0 +1,107 @@
+"""A vector for a new document: the steps of training, with one new tag and all else frozen.
+
+The loss is convex in that one vector, so it starts at zero. The random choices follow from the
+model's seed and the document's words, so the same words always give the same vector.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.types import Counts, Floats, Ids
+from wordkin.kernels.architectures import TILE, Targets, half_of, predict_targets
+from wordkin.kernels.jit import entry_point
+from wordkin.kernels.logistic import FROZEN, Batch
+from wordkin.kernels.objectives import Objective, choose_outputs
+from wordkin.kernels.rng import random_bits
+from wordkin.kernels.rows import add, assign, clear
+from wordkin.kernels.simd import FEW, align_stack, as_matrix, local_matrix, row_list
+from wordkin.kernels.tags import pool_tags
+from wordkin.kernels.windows import SIZE, context_word, cut_windows, example_at, subsample
+
+PIECE = 4096  # positions whose examples are chosen together
+_HALF_TILE = half_of(TILE)
+
+
+class Lesson(NamedTuple):
+    first_rate: float
+    last_rate: float
+    epochs: int
+    reach: int  # 0 leaves the tag to predict alone
+    window: int  # as for `cut_windows`
+    averages: bool
+    seed: np.uint64
+
+
+@cache
+def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
+    """Compiled for one size of vector. The words' vectors are read as they lie, with no padding."""
+
+    @entry_point
+    def infer(
+        ids: Ids,
+        starts: Counts,
+        lesson: Lesson,
+        keep: NDArray[np.uint32],
+        objective: Objective,
+        word_vectors: Floats,
+        output_rows: Floats,
+        scratch: Floats,
+        found: Floats,
+    ) -> None:
+        """Document d is `ids[starts[d] : starts[d + 1]]`, with a BREAK at its end."""
+        align_stack()
+        outputs, room = as_matrix(output_rows, width), as_matrix(scratch, width)
+        h, g, likelihood = local_matrix(2, width), local_matrix(1, FEW), local_matrix(2, FEW)
+        vector, total, errors = room[1], scratch[2], row_list(1, width)  # row 0 is the spare
+        errors[0], no_paces, no_tags = h[1], scratch[0], np.zeros(3, np.int64)
+        batch = Batch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, FROZEN)
+
+        for d in range(len(found)):
+            document, stream = ids[starts[d] : starts[d + 1]], lesson.seed
+            for word in document:
+                stream = random_bits(stream, word)
+            clear(vector)
+            pieces = -(-len(document) // PIECE)
+            fall = (lesson.last_rate - lesson.first_rate) / (lesson.epochs * len(document))
+            for turn in range(lesson.epochs * pieces):
+                epoch, start = turn // pieces, turn % pieces * PIECE
+                stop, draws = min(start + PIECE, len(document)), random_bits(stream, turn)
+                span = document, start, stop, lesson.reach
+                words, first, last = subsample(*span, keep, random_bits(draws, 0))
+                if last - first < 2:  # subsampling must not leave a short text untrained
+                    words, first, last = subsample(*span, keep[-1:], draws)
+                how = lesson.reach, lesson.window, max(2 * lesson.reach, 1), random_bits(draws, 1)
+                windows = cut_windows(words, first, last * (lesson.reach > 0), *how)
+                examples = pool_tags(words, first, last, windows, no_tags)
+                decisions, bounds = choose_outputs(
+                    words, examples, objective, _HALF_TILE, random_bits(draws, 2)
+                )
+                first_rate = lesson.first_rate + fall * (epoch * len(document) + start)
+                slope = fall * (stop - start) / max(len(examples), 1)
+
+                for e in range(len(examples)):
+                    example = example_at(examples, e)
+                    rows = 1 + example[SIZE]
+                    weight, share = (1 / rows, 1.0) if lesson.averages else (1.0, 1 / rows)
+                    assign(h[0], weight, vector)
+                    if example[SIZE]:
+                        clear(room[2])
+                        for i in range(example[SIZE]):
+                            row = word_vectors[np.uint64(context_word(words, example, i))]
+                            for column in range(dimension):
+                                total[column] += row[column]
+                        add(h[0], weight, room[2])
+                    clear(h[1])
+                    span_of_e = bounds[e], bounds[e + 1]
+                    targets = Targets(outputs, room, no_paces, 0, False, decisions, *span_of_e)
+                    predict_targets(batch, targets, first_rate + slope * e, TILE, _HALF_TILE)
+                    add(vector, share, h[1])
+
+            for column in range(dimension):
+                found[d, column] = scratch[1, column]
+
+    return infer
