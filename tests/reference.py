@@ -4,7 +4,8 @@ import itertools
 
 import numpy as np
 
-from wordkin.kernels.architectures import MAX_STALENESS
+from wordkin.kernels.architectures import MAX_STALENESS, TILE
+from wordkin.kernels.objectives import PADDING
 
 
 def sigmoid(x):
@@ -17,6 +18,20 @@ def windows(sentences, radius):
             context = sentence[max(0, centre - radius) : centre] + sentence[centre + 1 :][:radius]
             if context:
                 yield target, context
+
+
+def steps_for(target, decisions, weights, settings):
+    """Groups of (row, label) that predict a word. Only the noise is taken from `decisions`."""
+    chosen, tile = [], 1 if settings.batching == "pair" else TILE
+    if settings.hs:
+        nodes, code = weights.output.tree.paths().of(target)
+        chosen += zip(nodes + len(weights.output.word_rows), 1 - code, strict=True)
+    if settings.negative:
+        chosen.append((target, 1))
+        noise = decisions[len(chosen) :][: settings.negative]
+        assert target not in noise >> 1
+        chosen += [None if word == PADDING else (word >> 1, 0) for word in noise]
+    return [list(filter(None, chosen[at : at + tile])) for at in range(0, len(chosen), tile)]
 
 
 def update(inputs, outputs, context, groups, rate, sg, mean, paces, sizes=None):

@@ -203,6 +203,16 @@ def test_classifiers(run, labelled_file):
     assert len(rows_of(output, header, labels=2)) == 3
 
 
+def test_documents(run, labelled_file):
+    for kind in "train", "test":
+        Path(f"trees.{kind}").write_text(labelled_file.read_text())
+    speeds = ["Job", "wordkin, seconds", "gensim, seconds", "Times faster"]
+    options = "--dim 16 --epochs 1"
+    assert len(rows_of(run(f"documents.py training news.txt {options} --models dm"), speeds)) == 1
+    assert len(rows_of(run(f"documents.py inference trees {options}"), speeds)) == 4
+    assert len(rows_of(run(f"documents.py quality trees {options}"), ["Features", "trees"])) == 6
+
+
 def test_predicting(run, labelled_file):
     fasttext.train_supervised(labelled_file, dim=16, verbose=0).save_model("trees.bin")
     output = run(f"predicting.py trees.bin {labelled_file}")

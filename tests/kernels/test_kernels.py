@@ -51,7 +51,7 @@ def train_reference(sentences, backend, weights, settings, chunk):
     if isinstance(backend.scheme, ByBlocks):
         how = settings.negative, paces, bags
         return inputs, outputs, reference.train_blocks(inputs, outputs, backend, chunk, *how)
-    batch, tile = (1, 1) if settings.batching == "pair" else (MAX_BATCH, TILE)
+    batch = 1 if settings.batching == "pair" else MAX_BATCH
     words, ends = np.concatenate(sentences), np.cumsum(list(map(len, sentences)))
     positions = [part.tolist() for part in np.split(np.arange(len(words)), ends[:-1])]
     examples = [
@@ -63,17 +63,7 @@ def train_reference(sentences, backend, weights, settings, chunk):
     decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
     rates, loss = np.linspace(*RATES, len(examples), endpoint=False), 0.0
     for number, (centre, context) in enumerate(examples):
-        target = words[centre]
-        chosen = []
-        if settings.hs:
-            nodes, code = weights.output.tree.paths().of(target)
-            chosen += zip(nodes + len(weights.output.word_rows), 1 - code, strict=True)
-        if settings.negative:
-            chosen.append((target, 1))
-            noise = decisions[starts[number] + len(chosen) :][: settings.negative]
-            assert target not in noise >> 1
-            chosen += [None if word == PADDING else (word >> 1, 0) for word in noise]
-        groups = [list(filter(None, chosen[at : at + tile])) for at in range(0, len(chosen), tile)]
+        groups = reference.steps_for(words[centre], decisions[starts[number] :], weights, settings)
         how = groups, rates[number], settings.sg, settings.cbow_mean
         if not ring:
             loss += reference.update(inputs, outputs, words[context], *how, paces)

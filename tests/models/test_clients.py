@@ -95,3 +95,26 @@ def test_fastnode2vec_gets_an_error_and_not_wrong_vectors():
 
     with pytest.raises(TrainingError, match="_do_train_job"):
         Walker([["a", "b"]], min_count=1)
+
+
+def test_karateclubs_graph2vec_has_no_window_and_digits_for_tags():
+    graphs = [[networkx.cycle_graph, networkx.star_graph][n % 2](9 + n) for n in range(40)]
+    features = [networkx.weisfeiler_lehman_subgraph_hashes(graph) for graph in graphs]
+    documents = [
+        wordkin.TaggedDocument(words=[word for own in each.values() for word in own], tags=[str(n)])
+        for n, each in enumerate(features)
+    ]
+    model = small(documents, kind=wordkin.Doc2Vec, window=0, dm=0, alpha=0.025, seed=42)
+    assert np.array([model.docvecs[str(n)] for n in range(40)]).shape == (40, 16)
+    assert all(int(model.dv.most_similar(str(n))[0][0]) % 2 == n % 2 for n in range(40))
+
+
+@pytest.mark.parametrize("objective", [{"hs": 0, "negative": 5}, {"hs": 1, "negative": 0}], ids=str)
+def test_top2vec_compares_words_with_documents_by_their_rows(topics, objective):
+    documents = [wordkin.TaggedDocument(words, [n]) for n, words in enumerate(topics)]
+    model = small(kind=wordkin.Doc2Vec, documents=documents, window=15, dm=0, dbow_words=1, **objective)
+    words, topic_of = model.wv.get_normed_vectors(), [int(word[0]) for word in model.wv.key_to_index]
+    nearest = (model.dv.get_normed_vectors() @ words.T).argmax(axis=1)
+    assert [topic_of[row] for row in nearest] == [n % 4 for n in range(600)]
+    new = model.infer_vector(doc_words=topics[2], alpha=0.025, min_alpha=0.01, epochs=100)
+    assert topic_of[(words @ new).argmax()] == 2

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from wordkin.cli.vector_options import Encoding, Limit, Model, Target
+from wordkin.cli.vector_options import Documents, Encoding, Limit, Model, Target
 from wordkin.storage.files import check_output
 from wordkin.storage.formats import facebook, format_for_name
 from wordkin.vectors import load_vectors, save_vectors
@@ -30,19 +30,20 @@ def convert(
     unicode_errors: Annotated[
         str | None, typer.Option(help="What to do with invalid words: strict, replace or ignore.")
     ] = None,
+    documents: Documents = False,
 ) -> None:
     """Write a file's vectors in another format. A model stays whole only to or from fastText's."""
     target = to or Target(format_for_name(output))
     if target is not Target.PROJECTOR:
         check_output(output, [model])
     is_imported = target is Target.NATIVE and facebook.is_facebook(model)
-    if limit is None and (is_imported or target is Target.FASTTEXT):
+    if limit is None and not documents and (is_imported or target is Target.FASTTEXT):
         from wordkin.models import opening  # other commands need not wait for the model's modules
 
         if whole := opening.load_whole(model, encoding):
             opening.save_model(whole, output, target.value)
             return
-    vectors = load_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit)
+    vectors = load_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit, documents=documents)
     save_vectors(vectors, output, target.value)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from wordkin.cli.reporting import say
-from wordkin.cli.vector_options import Encoding, Model
+from wordkin.cli.vector_options import Documents, Encoding, Model
 from wordkin.errors import SettingsError
 from wordkin.vectors import load_vectors
 from wordkin.vectors.spelling import key_of
@@ -46,6 +46,7 @@ def plot(
     loss: Annotated[bool, typer.Option("--loss", help="Draw the loss curve instead.")] = False,
     seed: Annotated[int, typer.Option(help="The seed of the projection.")] = 1,
     encoding: Encoding = "utf-8",
+    documents: Documents = False,
 ) -> None:
     """Draw a map of words, or the loss curve."""
     # The other commands should not wait for these.
@@ -60,7 +61,7 @@ def plot(
         loaded: Any = load_model_or_vectors(model, encoding)
         figure = plot_loss(loaded)
     else:
-        vectors = load_vectors(model, encoding=encoding)
+        vectors = load_vectors(model, encoding=encoding, documents=documents)
         keys = [key_of(vectors, word) for word in words or ()]
         chosen: Any = (method or Projection.PCA).value
         figure = plot_words(vectors, keys, topn=topn, method=chosen, seed=seed)

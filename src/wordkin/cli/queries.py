@@ -3,13 +3,14 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
-from wordkin.cli.vector_options import AsJson, Encoding, Limit, Model
+from wordkin.cli.vector_options import AsJson, Documents, Encoding, Limit, Model
 from wordkin.core.types import Key
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.storage.files import check_output, content_suffix
@@ -59,14 +60,36 @@ def answer_each(questions: Iterable[Any], answer: Callable[[Any], None]) -> None
 
 
 def _print_answer(
-    query: object, unseen: list[Key], heading: str, neighbours: Neighbours, as_json: bool
+    query: object, unseen: list[Key], heading: str, neighbours: Neighbours, as_json: bool, noun: str = "word"
 ) -> None:
     if as_json:
-        results = [{"word": key, "score": round(score, 6)} for key, score in neighbours]
+        results = [{noun: key, "score": round(score, 6)} for key, score in neighbours]
         print_json({"query": query, "results": results} | ({"unseen": unseen} if unseen else {}))
     else:
         print_text(heading)
         print_table([(key, f"{score:.4f}") for key, score in neighbours], indent="  ")
+
+
+def _similar_documents(
+    model: str, tags: list[str], texts: list[str], topn: int, limit: int | None, as_json: bool
+) -> None:
+    vectors = load_vectors(model, limit=limit, documents=True)
+
+    def of_tag(tag: str) -> tuple[Key, Neighbours]:
+        return (key := key_of(vectors, tag)), vectors.most_similar(key, topn=topn)
+
+    questions = [partial(of_tag, tag) for tag in tags]
+    if texts:
+        from wordkin.cli.documents import text_search  # a tag need not wait for the model
+
+        of_text = text_search(model, vectors, topn)
+        questions += (partial(of_text, text) for text in texts)
+
+    def answer(question: Callable[[], tuple[Key, Neighbours]]) -> None:
+        query, neighbours = question()
+        _print_answer(query, [], str(query), neighbours, as_json, "tag")
+
+    answer_each(questions, answer)
 
 
 def similar(
@@ -78,8 +101,16 @@ def similar(
     limit: Limit = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
+    document: Annotated[
+        list[str] | None, typer.Option(metavar="TAG", help="Find documents near to this one.")
+    ] = None,
+    text: Annotated[list[str] | None, typer.Option(help="Find documents near to new text.")] = None,
 ) -> None:
-    """Print the nearest neighbours of each word, with their cosines."""
+    """Print the nearest neighbours of each word or document, with their cosines."""
+    if document or text:
+        if words:
+            raise SettingsError(f"{words[0]!r} is left over: put a text or a tag in quotes")
+        return _similar_documents(model, document or [], text or [], topn, limit, as_json)
     vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words)
 
     def answer(word: str) -> None:
@@ -137,9 +168,10 @@ def cluster(
     limit: Limit = None,
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
+    documents: Documents = False,
 ) -> None:
     """Group the words into classes by k-means, and print each word with its class."""
-    vectors = load_vectors(model, encoding=encoding, limit=limit)
+    vectors = load_vectors(model, encoding=encoding, limit=limit, documents=documents)
     keys = vectors.index_to_key
     separator = SEPARATORS.get(content_suffix(output or "")[1:])
     if output is not None:

@@ -28,6 +28,8 @@ from wordkin.vectors.files import warn_of_lost_subwords
 class Architecture(StrEnum):
     CBOW = "cbow"
     SKIPGRAM = "skipgram"
+    DM = "dm"
+    DBOW = "dbow"
 
 
 class Loss(StrEnum):
@@ -64,9 +66,11 @@ def _option(panel: str, text: str, *names: str, default: Any = False, **more: An
 
 _MODEL, _RUN, _TEXT, _TABLES, _LONG = "Model", "Run", "Text", "Tables", "Long runs and growth"
 _SUBWORDS, _LABELS = "Subwords", "Classifiers, which have defaults of their own"
+_DOCUMENTS = "Documents"
 _NGRAM_FLAGS = {"min_n": "--min-n", "max_n": "--max-n", "bucket": "--buckets"}
 _FIXED_BY_MODEL = _NGRAM_FLAGS | {
     "subwords": "--subwords",
+    "documents": "--documents",
     "sg": "--model",
     "hs": "--loss",
     "vector_size": "--dim",
@@ -95,7 +99,7 @@ def train(
         ),
     ],
     to: Annotated[Target | None, typer.Option(help="OUT's format, whatever its name.")] = None,
-    model: Annotated[Architecture | None, _option(_MODEL, "Architecture.", default="cbow")] = None,
+    model: Annotated[Architecture | None, _option(_MODEL, "Architecture.", default="cbow; dbow for documents")] = None,
     loss: Annotated[
         Loss | None,
         _option(
@@ -137,6 +141,21 @@ def train(
     buckets: Annotated[
         int | None, _option(_SUBWORDS, "They are hashed into so many.", default=NGrams.bucket)
     ] = None,
+    documents: Annotated[
+        bool, _option(_DOCUMENTS, "Learn a vector for each line or row.", "--documents")
+    ] = False,
+    tag: Annotated[
+        list[str] | None,
+        _option(
+            _DOCUMENTS,
+            "A column of names for them; may be repeated. With no table, file takes whole files.",
+            default="numbers from 0",
+            metavar="COLUMN|file",
+        ),
+    ] = None,
+    dbow_words: Annotated[
+        bool, _option(_DOCUMENTS, "With dbow, train the words' vectors too.", "--dbow-words")
+    ] = False,
     alpha: Annotated[
         float | None, _option(_RUN, "Starting rate.", default="0.05 with --loss neg, else 0.025")
     ] = None,
@@ -144,7 +163,7 @@ def train(
         float | None, _option(_RUN, "Final rate.", default=Settings.min_alpha)
     ] = None,
     epochs: Annotated[
-        int | None, _option(_RUN, "Passes over the corpus.", default=Settings.epochs)
+        int | None, _option(_RUN, "Passes over the corpus.", default="5; 10 for documents")
     ] = None,
     batching: Annotated[
         Batching | None,
@@ -209,7 +228,8 @@ def train(
     freeze: Annotated[bool, _option(_LONG, "Keep those vectors fixed.", "--freeze")] = False,
 ) -> None:
     """Train vectors on text with one sentence a line, or on a table. With labels, a classifier."""
-    from wordkin.models.opening import check_classifier_format, save_model  # slow to import
+    from wordkin.cli.documents import document_source  # these are slow to import
+    from wordkin.models.opening import check_classifier_format, main_vectors, save_model
 
     prepare_process(quiet)
     chosen = to.value if to else format_for_name(output)
@@ -221,7 +241,7 @@ def train(
     log = _given(item=item, group_by=group_by, order_by=order_by)
     log |= _given(session_gap=session_gap, time_format=time_format)
     settings = _given(
-        sg=model and int(model is Architecture.SKIPGRAM),
+        sg=model and int(model in (Architecture.SKIPGRAM, Architecture.DBOW)),
         vector_size=dim,
         window=_window(window),
         ns_exponent=ns_exponent,
@@ -244,7 +264,18 @@ def train(
         min_n=min_n,
         max_n=max_n,
         bucket=buckets,
+        documents=documents or None,
+        dbow_words=int(dbow_words) or None,
     )
+    if not documents:
+        of_documents = {"tag": tag, "dbow-words": dbow_words}
+        of_documents[f"model {model}"] = model in (Architecture.DM, Architecture.DBOW)
+        for name in filter(of_documents.get, of_documents):
+            raise SettingsError(f"--{name} needs --documents")
+    elif model in (Architecture.CBOW, Architecture.SKIPGRAM):
+        raise SettingsError("with --documents, --model is dm, for cbow, or dbow, for skipgram")
+    elif subwords or log or chosen == "fasttext":
+        raise SettingsError("--documents does not go with subwords, event logs or --to fasttext")
     if supervised or label is not None:
         from wordkin.cli.labels import Columns, train_classifier
 
@@ -276,26 +307,32 @@ def train(
     for name in [*of_labels, *[f"loss {loss}"] * (loss in (Loss.SOFTMAX, Loss.OVA))]:
         raise SettingsError(f"--{name.replace('_', '-')} needs --label or --supervised")
 
-    source = _source(corpus, encoding, column, log)
+    source = None if documents else _source(corpus, encoding, column, log)
     settings |= _objective(loss, negative)
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
     settings |= {"device": device.lower(), "replicas": replicas, "ray": ray}
 
     trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
+    if isinstance(trained, wordkin.Doc2Vec):
+        if not documents:
+            raise SettingsError(f"{previous} is a model of documents: add --documents")
+        source = document_source(trained, corpus, encoding, column, tag or [])
+    assert source is not None
     every = DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
     checkpoints = open_checkpoints(checkpoint, every, resume)
     warn_of_lost_subwords(trained.wv, output, chosen)  # while the run can still be stopped
     with trained.read_corpus(source) as read:
         trained.learn_words(read, update=previous is not None)
-        if not is_native:
-            check_keys(trained.wv.index_to_key, output, chosen)  # now, and not after training
+        if not is_native:  # now, and not after training
+            check_keys(main_vectors(trained).index_to_key, output, chosen)
         trained.learn_vectors(read, checkpoints=checkpoints)
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).* leaves the subwords out")
         save_model(trained, output, chosen)
     if not quiet:
-        shape = f"{len(trained.wv):,} vectors of dimension {trained.vector_size}"
+        shape = f"{len(main_vectors(trained)):,} {'document ' * documents}vectors"
+        shape += f" of dimension {trained.vector_size}"
         say(f"Saved {shape} to {output}, from {trained.corpus_total_words:,} words.")
 
 
@@ -350,6 +387,8 @@ def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
         return model
     for name in _NGRAM_FLAGS.keys() & settings.keys():
         raise SettingsError(f"{_NGRAM_FLAGS[name]} needs --subwords")
+    if settings.pop("documents", False):
+        return wordkin.Doc2Vec(dm=1 - settings.pop("sg", 1), **settings)
     return wordkin.Word2Vec(**settings)
 
 
@@ -363,6 +402,7 @@ def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordk
     own: dict[str, Any] = {"sg": model.sg, "hs": model.hs, "vector_size": model.vector_size}
     own |= {"tokenizer": getattr(model.tokenizer, "name", "whitespace")}
     own |= {"phrases": model.phrases is not None, "subwords": isinstance(model, wordkin.FastText)}
+    own |= {"documents": isinstance(model, wordkin.Doc2Vec)}
     own |= {name: getattr(model.wv, name, None) for name in _NGRAM_FLAGS}
     for name, flag in _FIXED_BY_MODEL.items():
         if name in settings and settings.pop(name) != own.get(name):
