@@ -28,6 +28,7 @@ nav:
       - training.md
       - subwords.md
       - classifier.md
+      - documents.md
       - tokenizers.md
       - tables.md
       - phrases.md
