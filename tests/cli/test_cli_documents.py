@@ -80,4 +80,6 @@ def test_flags_that_do_not_fit_are_refused(wordkin, topics_file, flags, message)
 def test_a_model_of_words_has_no_documents(wordkin, topics_file):
     wordkin("train topics.txt --dim 16 --epochs 1 -o words")
     assert "holds no documents" in wordkin("similar words --document 1")[2]
-    assert "--documents is fixed" in wordkin("train topics.txt --documents --continue words -o m")[2]
+    assert (
+        "--documents is fixed" in wordkin("train topics.txt --documents --continue words -o m")[2]
+    )

@@ -9,9 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordkin.core.settings import Settings
-from wordkin.kernels.architectures import MAX_BATCH, TILE
+from wordkin.kernels.architectures import MAX_BATCH
 from wordkin.kernels.block_plan import INPUTS, MAX_CONTEXT, form_blocks
-from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.windows import cut_windows
 from wordkin.layers.bags import Bags
 from wordkin.layers.huffman import Tree

@@ -112,8 +112,13 @@ def test_karateclubs_graph2vec_has_no_window_and_digits_for_tags():
 @pytest.mark.parametrize("objective", [{"hs": 0, "negative": 5}, {"hs": 1, "negative": 0}], ids=str)
 def test_top2vec_compares_words_with_documents_by_their_rows(topics, objective):
     documents = [wordkin.TaggedDocument(words, [n]) for n, words in enumerate(topics)]
-    model = small(kind=wordkin.Doc2Vec, documents=documents, window=15, dm=0, dbow_words=1, **objective)
-    words, topic_of = model.wv.get_normed_vectors(), [int(word[0]) for word in model.wv.key_to_index]
+    model = small(
+        kind=wordkin.Doc2Vec, documents=documents, window=15, dm=0, dbow_words=1, **objective
+    )
+    words, topic_of = (
+        model.wv.get_normed_vectors(),
+        [int(word[0]) for word in model.wv.key_to_index],
+    )
     nearest = (model.dv.get_normed_vectors() @ words.T).argmax(axis=1)
     assert [topic_of[row] for row in nearest] == [n % 4 for n in range(600)]
     new = model.infer_vector(doc_words=topics[2], alpha=0.025, min_alpha=0.01, epochs=100)

@@ -80,7 +80,9 @@ def test_words_that_were_not_trained_say_so(topics, trained, tmp_path):
 
 
 def test_tags_are_keys_and_may_be_shared(topics):
-    documents = [TaggedDocument(text, (np.int64(1000 * n), f"t{n % 4}")) for n, text in enumerate(topics)]
+    documents = [
+        TaggedDocument(text, (np.int64(1000 * n), f"t{n % 4}")) for n, text in enumerate(topics)
+    ]
     model = train(documents, dm=0)
     assert len(model.dv) == 604
     assert model.dv.most_similar("t2")[0][0] // 1000 % 4 == 2
@@ -106,7 +108,9 @@ def test_bad_documents_are_refused(documents, message):
         train(documents)
 
 
-@pytest.mark.parametrize("option", [{"dm_concat": 1}, {"device": "cuda"}, {"ray": "local"}], ids=str)
+@pytest.mark.parametrize(
+    "option", [{"dm_concat": 1}, {"device": "cuda"}, {"ray": "local"}], ids=str
+)
 def test_what_is_not_offered_is_refused_by_name(option):
     with pytest.raises(SettingsError, match=f"(?i){next(iter(option))}"):
         Doc2Vec(**option)
@@ -197,7 +201,8 @@ def test_inference_repeats_and_changes_nothing(topics, tmp_path, dm):
     np.testing.assert_array_equal(model.infer_vector([*topics[9], "unknown"]), together[9])
     assert_same(model, before)
     model.save(tmp_path / "model")
-    code = "import sys, wordkin; print(wordkin.Doc2Vec.load(sys.argv[1], 'r').infer_vector(sys.argv[2]).tolist())"
+    code = "import sys, wordkin; model = wordkin.Doc2Vec.load(sys.argv[1], 'r')\n"
+    code += "print(model.infer_vector(sys.argv[2]).tolist())"
     command = [sys.executable, "-c", code, tmp_path / "model", " ".join(topics[9])]
     assert subprocess.check_output(command, text=True).strip() == str(together[9].tolist())
 
@@ -249,7 +254,7 @@ def test_a_resumed_run_is_exact(topics, tmp_path, until_epoch_2, options):
     saving = {"checkpoint": tmp_path / "run", "checkpoint_every": 0}
     with until_epoch_2:
         train(numbered(topics), **options, **saving)
-    with pytest.raises(wordkin.WordkinError, match="corpus|another"):
+    with pytest.raises(wordkin.WordkinError, match=r"corpus|another"):
         train(numbered(topics)[::-1], resume=True, **options, **saving)
     resumed = train(numbered(topics), resume=True, **options, **saving)
     assert_same(resumed, train(numbered(topics), **options))

@@ -43,7 +43,9 @@ def convert(
         if whole := opening.load_whole(model, encoding):
             opening.save_model(whole, output, target.value)
             return
-    vectors = load_vectors(model, encoding=encoding, unicode_errors=unicode_errors, limit=limit, documents=documents)
+    vectors = load_vectors(
+        model, encoding=encoding, unicode_errors=unicode_errors, limit=limit, documents=documents
+    )
     save_vectors(vectors, output, target.value)
 
 

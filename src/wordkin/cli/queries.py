@@ -60,7 +60,12 @@ def answer_each(questions: Iterable[Any], answer: Callable[[Any], None]) -> None
 
 
 def _print_answer(
-    query: object, unseen: list[Key], heading: str, neighbours: Neighbours, as_json: bool, noun: str = "word"
+    query: object,
+    unseen: list[Key],
+    heading: str,
+    neighbours: Neighbours,
+    as_json: bool,
+    noun: str = "word",
 ) -> None:
     if as_json:
         results = [{noun: key, "score": round(score, 6)} for key, score in neighbours]
@@ -110,7 +115,8 @@ def similar(
     if document or text:
         if words:
             raise SettingsError(f"{words[0]!r} is left over: put a text or a tag in quotes")
-        return _similar_documents(model, document or [], text or [], topn, limit, as_json)
+        _similar_documents(model, document or [], text or [], topn, limit, as_json)
+        return
     vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words)
 
     def answer(word: str) -> None:

@@ -99,7 +99,9 @@ def train(
         ),
     ],
     to: Annotated[Target | None, typer.Option(help="OUT's format, whatever its name.")] = None,
-    model: Annotated[Architecture | None, _option(_MODEL, "Architecture.", default="cbow; dbow for documents")] = None,
+    model: Annotated[
+        Architecture | None, _option(_MODEL, "Architecture.", default="cbow; dbow for documents")
+    ] = None,
     loss: Annotated[
         Loss | None,
         _option(

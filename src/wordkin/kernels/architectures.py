@@ -122,7 +122,12 @@ def half_of(tile: int) -> int:
 
 @cache
 def training_kernel(
-    width: int, skipgram: bool, mean: bool, tile: int, rows_differ: bool = False, tagged: bool = False
+    width: int,
+    skipgram: bool,
+    mean: bool,
+    tile: int,
+    rows_differ: bool = False,
+    tagged: bool = False,
 ) -> Callable[..., float]:
     """The loop over a chunk's examples, compiled for one row width and one architecture.
 
@@ -203,9 +208,7 @@ def training_kernel(
                 first = 0
                 while first < size:
                     stop = first + together
-                    batch = Batch(
-                        first, stop, h, errors, shares, g, paced_g, likelihood, writing
-                    )
+                    batch = Batch(first, stop, h, errors, shares, g, paced_g, likelihood, writing)
                     predict_targets(batch, targets, rate, tile, half_tile)
                     first = stop
 
@@ -229,9 +232,7 @@ def training_kernel(
                 clear(h[1])
                 _fetch_input(inputs, sources, example)
                 errors[0] = h[1]
-                batch = Batch(
-                    0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, writing
-                )
+                batch = Batch(0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, writing)
                 predict_targets(batch, targets, rate, tile, half_tile)
                 if size > MAX_REPEATS and tile > 1:
                     share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))

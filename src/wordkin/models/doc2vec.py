@@ -255,7 +255,9 @@ class Doc2Vec(Word2Vec):
         if isinstance(documents, str) or is_table_object(documents):
             raise CorpusError("pass a list of documents, or call infer_vector for one")
         given = {"alpha": alpha, "min_alpha": min_alpha, "epochs": epochs}
-        changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+        changes: dict[str, Any] = {
+            name: value for name, value in given.items() if value is not None
+        }
         settings, tokens = self.settings, self.text_pipeline.tokens
         texts = (tokens(each.words if hasattr(each, "tags") else each) for each in documents)
         return infer(self, texts, replace(settings, **changes) if changes else settings)
@@ -316,7 +318,9 @@ class Doc2Vec(Word2Vec):
         return super().archived | {"dv", "dbow_words"}
 
     def _archives_exactly(self) -> bool:
-        return super()._archives_exactly() and type(self.dv) is KeyedVectors and packs_exactly(self.dv)
+        return (
+            super()._archives_exactly() and type(self.dv) is KeyedVectors and packs_exactly(self.dv)
+        )
 
     def to_archive(self) -> Archive:
         return add_documents(super().to_archive(), self.dv)

@@ -96,6 +96,8 @@ def infer(model: ModelState, texts: Iterable[list[Key]], settings: Settings) -> 
     if not np.isfinite(vectors).all():
         raise TrainingError(f"inference diverged: lower alpha, which is {settings.alpha}")
     if unknown := sum(count for _, count in answers):
-        share = "the text has" if len(vectors) == 1 else f"{unknown:,} of {len(vectors):,} texts have"
+        share = (
+            "the text has" if len(vectors) == 1 else f"{unknown:,} of {len(vectors):,} texts have"
+        )
         warn(f"{share} no known word, and so a vector of zeros")
     return vectors

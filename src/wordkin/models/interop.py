@@ -123,7 +123,7 @@ def from_gensim(source: Any) -> Any:
 
 
 def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
-    """gensim's Word2Vec, FastText, Doc2Vec or KeyedVectors for wordkin's. A model can go on training."""
+    """gensim's model or KeyedVectors for wordkin's. A model can go on training."""
     models = import_extra("gensim.models", "gensim")
     if not isinstance(source, Word2Vec | KeyedVectors):
         raise SettingsError(

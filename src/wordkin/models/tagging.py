@@ -70,7 +70,9 @@ def _lies_at(part: Floats, place: Floats) -> bool:
     return all(part.__array_interface__[each] == place.__array_interface__[each] for each in same)
 
 
-def joined(layer: InputLayer, wv: KeyedVectors, dv: KeyedVectors, last: Floats | None) -> InputLayer:
+def joined(
+    layer: InputLayer, wv: KeyedVectors, dv: KeyedVectors, last: Floats | None
+) -> InputLayer:
     """The words' layer with the tags' rows. `wv` and `dv` become parts of its one matrix."""
     words, shape = len(wv), (len(dv), wv.vector_size)
     if dv.vectors.shape != shape:

@@ -11,7 +11,9 @@ _BYTES_PER_BAG = 300  # three numbers for each of about 25 n-grams
 _PADDING = 16  # rows are padded to a multiple of at most this many values
 
 
-def estimate_memory(settings: Settings, words: int, buckets: int = 0, tags: int = 0) -> dict[str, int]:
+def estimate_memory(
+    settings: Settings, words: int, buckets: int = 0, tags: int = 0
+) -> dict[str, int]:
     """Bytes, by gensim's names. `training_copy` is what only training needs."""
     row = 4 * (-(-settings.vector_size // _PADDING) * _PADDING)
     padded = words * row

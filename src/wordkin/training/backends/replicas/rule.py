@@ -64,7 +64,10 @@ class MergeRule:
         shares = np.append(inputs * tables.input_paces, outputs * tables.output_paces)
         self._inputs, self._shares = len(inputs), shares.astype(np.float32)
         self._layer = weights.input._replace(matrix=np.empty((0, 0), np.float32))
-        self._samples = _evenly_drawn(inputs / inputs.sum() if task.documents else words), _evenly_drawn(outputs)
+        self._samples = (
+            _evenly_drawn(inputs / inputs.sum() if task.documents else words),
+            _evenly_drawn(outputs),
+        )
 
     def stiffness(self, model: Floats, round_: Chunk, loss: float) -> Stiffness:
         """For a round that began at the stacked `model`, and whose replicas had `loss` in all."""
