@@ -3,12 +3,14 @@
 import lzma
 import zipfile
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from gensim.test.utils import datapath
 
+from wordkin import KeyedVectors
 from wordkin.layers.prediction import word_probabilities
 
 Score = dict[str, float]
@@ -35,10 +37,14 @@ def english(_: Path, corpus: Path, *pairs: Path) -> Task:
 
 
 def analogies(_: Path, corpus: Path, *tests: Path) -> Task:
-    """CORPUS QUESTIONS...: accuracy within the top 30,000 words."""
+    """CORPUS QUESTIONS...: accuracy within the top 30,000 seen words; then on all questions."""
 
     def score(model: Any) -> Score:
-        return {test.stem: model.wv.evaluate_word_analogies(test, 30_000)[0] for test in tests}
+        seen = KeyedVectors(model.vector_size)
+        seen.add_vectors(model.wv.index_to_key, model.wv.vectors)
+        of_all = partial(model.wv.evaluate_word_analogies, dummy4unknown=True)
+        scores = {test.stem: seen.evaluate_word_analogies(test, 30_000)[0] for test in tests}
+        return scores | {f"{test.stem}, all": of_all(test)[0] for test in tests}
 
     return Task(corpus, score)
 

@@ -24,7 +24,7 @@ MODELS = ["cbow-neg", "skipgram-neg", "cbow-hs", "skipgram-hs"]
 ENGLISH = ["Analogy", "WS-353", "SimLex"]
 TASKS = {
     "english": ("news.txt rated.tsv", [*ENGLISH, "rated"]),
-    "analogies": ("news.txt questions.txt", ["questions"]),
+    "analogies": ("news.txt questions.txt", ["questions", "questions, all"]),
     "clicks": ("2000", ["In its group"]),
     "walks": ("neighbours.txt labels.txt", ["Micro-F1"]),
     "next_item": ("ratings.tsv", ["Hits at 10", "Hits at 50"]),

@@ -26,6 +26,7 @@ def test_a_tag_or_a_new_text_finds_its_topic(wordkin, papers):
     assert [{int(tag[5:]) % 4 for tag in tags} for tags in tags_in(output)] == [{1}, {2}]
 
 
+@pytest.mark.filterwarnings("always::wordkin.errors.WordkinWarning")
 def test_a_bad_question_is_named_and_the_others_are_answered(wordkin, papers):
     code, output, said = wordkin("similar papers --document 10.1/9999 --text oak --text 1_1 --json")
     assert (code, len(tags_in(output))) == (1, 1)

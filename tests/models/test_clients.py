@@ -97,6 +97,7 @@ def test_fastnode2vec_gets_an_error_and_not_wrong_vectors():
         Walker([["a", "b"]], min_count=1)
 
 
+@pytest.mark.filterwarnings("ignore:The hashes produced")
 def test_karateclubs_graph2vec_has_no_window_and_digits_for_tags():
     graphs = [[networkx.cycle_graph, networkx.star_graph][n % 2](9 + n) for n in range(40)]
     features = [networkx.weisfeiler_lehman_subgraph_hashes(graph) for graph in graphs]

@@ -58,7 +58,7 @@ def trained(topics):
 )
 def test_documents_of_a_topic_come_together(topics, model, options):
     objective = {"dm": 1 - model["sg"], "hs": model["hs"], "negative": model["negative"]}
-    found = train(numbered(topics), **objective, **options)
+    found = train(numbered(topics), **objective, **{"window": 1} | options)
     assert found.dv.index_to_key == list(range(600))
     assert found.fixed_sample_losses[-1] < found.fixed_sample_losses[0]
     # Context words leave a tag of PV-DM little to explain here. Chance gives a quarter.
@@ -157,9 +157,10 @@ def test_a_table_and_files_give_tags(topics, tmp_path):
 @BOTH
 def test_no_text_is_cut_short(topics, dm):
     long = ["0_1", "0_2"] * 20_000
-    model = train(numbered([*topics, [*long, "last"]]), dm=dm, epochs=1)
-    assert model.dv.get_vecattr(600, "word_count") == 40_001
-    assert model.syn1neg[model.wv.key_to_index["last"]] @ model.dv[600] > 0
+    ends = topics[1], topics[1][::-1]
+    model, other = (train(numbered([*topics, long + end]), dm=dm, epochs=1) for end in ends)
+    assert model.dv.get_vecattr(600, "word_count") == 40_012
+    assert (model.dv[600] != other.dv[600]).any()
     vector = model.infer_vector(long + topics[1] * 2000)
     assert model.dv.cosine_similarities(vector, model.infer_vectors([long]))[0] < 0.9
 

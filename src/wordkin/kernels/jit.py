@@ -48,6 +48,11 @@ def entry_point(function: Function) -> Function:
     return cast(Function, dispatcher)
 
 
+def for_arguments(function: Function, *like: Any) -> Function:
+    """An entry point that takes only arguments of these types, and so need not look at them."""
+    return cast(Function, function.compile(tuple(map(numba.typeof, like))))  # type: ignore[attr-defined]
+
+
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:_DIGEST_LENGTH]
 

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from wordkin.core.types import Floats, Ids
 from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.features import Scanner, batched, feature_rules, features_of
+from wordkin.corpus.text_lexicon import with_slack
 from wordkin.kernels import predicting
 from wordkin.kernels.features import FeatureRules
+from wordkin.kernels.jit import for_arguments
 from wordkin.models.labelling import LabelModel
 
 
@@ -50,6 +52,7 @@ class Predictor:
             tree = np.array(output.tree.children), output.tree.root
             self._outputs = _plain(output.matrix), *tree, predicting.TREE
         self._parts = tuple(self._rules), self._rows, self._outputs
+        self._answer = for_arguments(predicting.answer_lines, with_slack(b""), *self._parts, 0.0, 1)
 
     def means(self, texts: Sequence[Any]) -> tuple[Floats, Ids]:
         """Each text's h, and how many of its tokens it rests on."""
@@ -58,8 +61,11 @@ class Predictor:
 
     def answer(self, texts: Sequence[Any], count: int, threshold: float = 0.0) -> Answers:
         """The `count` likeliest labels of a few texts, or with 0 the chances of all in order."""
-        text, how = self._scanner.spell(texts), (float(threshold), min(count, len(self.labels)))
-        return Answers(*predicting.answer_lines(text, *self._parts, *how))
+        text, how = (
+            self._scanner.spell(texts),
+            (float(threshold), min(int(count), len(self.labels))),
+        )
+        return Answers(*self._answer(text, *self._parts, *how))
 
     def stream(
         self, texts: Iterable[Any], count: int, threshold: float = 0.0
