@@ -58,13 +58,12 @@ def trained(topics):
 )
 def test_documents_of_a_topic_come_together(topics, model, options):
     objective = {"dm": 1 - model["sg"], "hs": model["hs"], "negative": model["negative"]}
-    found = train(numbered(topics), **objective, **{"window": 1} | options)
+    texts = [" and ".join(words).split() for words in topics]  # no context tells the topic
+    found = train(numbered(texts), **objective, **{"window": 1} | options)
     assert found.dv.index_to_key == list(range(600))
     assert found.fixed_sample_losses[-1] < found.fixed_sample_losses[0]
-    # Context words leave a tag of PV-DM little to explain here. Chance gives a quarter.
-    least = 0.5 if found.dm and found.window else 0.95
-    assert purity(found.dv.vectors, found.dv.vectors) > least
-    assert purity(found.infer_vectors(topics), found.dv.vectors) > least
+    assert purity(found.dv.vectors, found.dv.vectors) > 0.9
+    assert purity(found.infer_vectors(texts), found.dv.vectors) > 0.9
 
 
 def test_many_threads_train_every_document(topics):

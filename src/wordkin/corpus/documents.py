@@ -53,7 +53,8 @@ class TaggedLineDocument:
         return isinstance(self.source, str | os.PathLike | Sequence)
 
     def lines(self, encoding: str) -> Iterator[str]:
-        for source in text_files(self.source) if self.has_paths else [self.source]:  # type: ignore[arg-type]
+        given: Any = self.source
+        for source in text_files(given) if self.has_paths else [given]:
             lines = LineSentence(source, encoding=self.encoding or encoding).lines_of(source)
             yield from map(without_bom, lines)
 

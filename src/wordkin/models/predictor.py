@@ -61,11 +61,8 @@ class Predictor:
 
     def answer(self, texts: Sequence[Any], count: int, threshold: float = 0.0) -> Answers:
         """The `count` likeliest labels of a few texts, or with 0 the chances of all in order."""
-        text, how = (
-            self._scanner.spell(texts),
-            (float(threshold), min(int(count), len(self.labels))),
-        )
-        return Answers(*self._answer(text, *self._parts, *how))
+        text, count = self._scanner.spell(texts), min(int(count), len(self.labels))
+        return Answers(*self._answer(text, *self._parts, float(threshold), count))
 
     def stream(
         self, texts: Iterable[Any], count: int, threshold: float = 0.0

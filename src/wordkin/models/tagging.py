@@ -35,7 +35,7 @@ def admit(dv: KeyedVectors, tags: Tags, settings: Settings, words: int) -> None:
             )
     check_memory(settings, words, tags=len(dv) + len(new))
     numbers = sorted(tag for tag in new if type(tag) is int)
-    new = numbers + [tag for tag in new if type(tag) is not int]
+    new = [*numbers, *(tag for tag in new if type(tag) is not int)]
     vectors = random_inputs(len(new), dv.vector_size, [settings.seed, len(dv), 1])
     if len(dv):
         dv.expandos.setdefault(WORDS_SEEN, np.ones(len(dv), np.int64))
