@@ -6,6 +6,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Callable
+from functools import cache
 
 from wordkin.cli.terminal import finish_output, prepare_streams, printable
 from wordkin.errors import WordkinError
@@ -15,17 +16,14 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
-    say(f"warning: {message}")
-
-
 def run(program: Callable[[], object]) -> None:
     prepare_streams()
     # Searching the libraries' objects for cycles, as they load and at the end, takes 0.3 s.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
-    warnings.showwarning = _show_warning
+    say_once = cache(say)
+    warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
     try:
         try:
             program()

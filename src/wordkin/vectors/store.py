@@ -60,7 +60,8 @@ class VectorStore:
     is_untrained = False
     UNTRAINED = (
         "these word vectors are untrained, and so random. PV-DBOW trains them only with "
-        "dbow_words=1 (--dbow-words), and any model of documents only with a window."
+        "dbow_words=1 (--dbow-words), and any model of documents only with a window. For the "
+        "documents' vectors use dv (--document, --text or --documents)."
     )
 
     vocab = renamed("vocab", "key_to_index, and get_vecattr(key, 'count') for a count")
