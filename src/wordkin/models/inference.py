@@ -84,8 +84,8 @@ def infer(model: ModelState, texts: Iterable[list[Key]], settings: Settings) -> 
             raise TrainingError(f"wv.key_to_index has rows outside its {len(output.words)} words")
         lengths = starts[1:] - starts[:-1] - 1
         reach = settings.reach(max(int(lengths.max()), 1)) if architecture.pools else 0
-        windows = reach, task.widest, architecture.averages
-        lesson, rows = Lesson(*rates, settings.epochs, *windows, seed), (words, outputs)
+        averages, rows = architecture.averages, (words, outputs)
+        lesson = Lesson(*rates, settings.epochs, reach, task.widest, averages, seed)
         found, scratch = np.empty((len(lengths), dimension), np.float32), aligned_zeros(3, width)
         kernel(ids, starts, lesson, tables.keep, tables.objective, *rows, scratch, found)
         return found, len(lengths) - int(np.count_nonzero(lengths))
