@@ -16,8 +16,6 @@ from wordkin.kernels import jit
 from wordkin.kernels.jit import CPU_FEATURES
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
-KERNEL_TESTS = [str(Path(__file__).with_name("test_kernels.py")), "-k", "equals_the_reference"]
-KERNEL_TESTS += ["-q", "-p", "no:cacheprovider"]
 TRAIN = """
 from wordkin import Word2Vec
 print(Word2Vec([[1, 2, 3]] * 9, vector_size=4, sample=0, workers=1).wv.vectors.sum())
@@ -45,6 +43,13 @@ def python(*arguments, **environment):
     return done
 
 
+def kernel_tests(*dimensions):
+    """Each dimension costs five compilations."""
+    chosen = " or ".join(f"test_update_equals_the_reference[{each}-" for each in dimensions)
+    file = Path(__file__).with_name("test_kernels.py")
+    return [str(file), "-k", chosen, "-q", "-p", "no:cacheprovider"]
+
+
 def assert_all_passed(done):
     assert " passed" in done.stdout
     assert " skipped" not in done.stdout
@@ -52,20 +57,21 @@ def assert_all_passed(done):
 
 @pytest.mark.skipif("+avx2" not in CPU_FEATURES, reason="this processor has no AVX2")
 def test_the_avx2_build():
-    assert_all_passed(python("-m", "pytest", *KERNEL_TESTS, **AVX2))
+    assert_all_passed(python("-m", "pytest", *kernel_tests(1, 100), **AVX2))
 
 
 def test_the_generic_build():
-    assert_all_passed(python("-m", "pytest", *KERNEL_TESTS, NUMBA_CPU_NAME="generic"))
+    assert_all_passed(python("-m", "pytest", *kernel_tests(17), NUMBA_CPU_NAME="generic"))
 
 
 def test_the_16_lanes_of_avx512_on_any_processor():
     script = f"""
 import sys, pytest, wordkin.kernels.jit
-wordkin.kernels.jit.CPU_FEATURES += ",+avx512f"  # LLVM splits the vectors for this processor
+if "+avx512f" not in wordkin.kernels.jit.CPU_FEATURES:
+    wordkin.kernels.jit.CPU_FEATURES += ",+avx512f"  # LLVM splits the vectors for this processor
 from wordkin.kernels.simd import LANES
 assert LANES == 16
-sys.exit(pytest.main({KERNEL_TESTS}))
+sys.exit(pytest.main({kernel_tests(1, 100)}))
 """
     assert_all_passed(python("-c", script))
 
