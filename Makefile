@@ -29,7 +29,7 @@ $(BIN)/pip:
 	touch $@
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev]'
 	# Its own pin would force NumPy 1 on the whole environment.
 	$(BIN)/pip install --quiet --no-deps node2vec
 	touch $@
