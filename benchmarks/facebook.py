@@ -20,7 +20,8 @@ import numpy as np
 from wordkin.storage.formats.facebook import Arguments, Facebook, write_facebook
 path, (size, buckets, dim) = sys.argv[1], map(int, sys.argv[2:])
 rng = np.random.default_rng(0)
-letters = rng.integers(97, 123, (size, 9), np.uint8).view("S9").ravel().astype(str).tolist()
+digits = rng.choice(26**9, size, replace=False)[:, None] // 26 ** np.arange(9) % 26
+letters = (97 + digits).astype(np.uint8).view("S9").ravel().astype(str).tolist()
 words, values = ["unbreakable", *letters[1:]], rng.standard_normal(size + buckets + dim, np.float32)
 rows = np.lib.stride_tricks.sliding_window_view(values, dim)
 arguments = Arguments(dim, bucket=buckets, minn=5, maxn=5)

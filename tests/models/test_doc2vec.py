@@ -66,6 +66,10 @@ def test_documents_of_a_topic_come_together(topics, model, options):
     assert purity(found.infer_vectors(texts), found.dv.vectors) > 0.9
 
 
+def test_pv_dm_has_gensims_default_rate():
+    assert [Doc2Vec().alpha, Doc2Vec(dm=0).alpha, Doc2Vec(alpha=0.1).alpha] == [0.025, 0.05, 0.1]
+
+
 def test_many_threads_train_every_document(topics):
     found = train(numbered(topics * 20), dm=0, workers=32)
     assert purity(found.dv.vectors[::21], found.dv.vectors[::21]) > 0.8

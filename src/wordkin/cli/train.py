@@ -159,7 +159,7 @@ def train(
         bool, _option(_DOCUMENTS, "With dbow, train the words' vectors too.", "--dbow-words")
     ] = False,
     alpha: Annotated[
-        float | None, _option(_RUN, "Starting rate.", default="0.05 with --loss neg, else 0.025")
+        float | None, _option(_RUN, "Starting rate.", default="0.05; 0.025 with a tree or --model dm")
     ] = None,
     min_alpha: Annotated[
         float | None, _option(_RUN, "Final rate.", default=Settings.min_alpha)

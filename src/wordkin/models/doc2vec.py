@@ -33,6 +33,8 @@ if TYPE_CHECKING:
 # What `gensim.models.doc2vec` offers too.
 __all__ = ["Doc2Vec", "KeyedVectors", "TaggedDocument", "TaggedLineDocument"]
 
+DM_ALPHA = 0.025  # at CBOW's 0.05, PV-DM's tags tell less about their documents
+
 
 def _refuse_elsewhere(device: object, ray: object) -> None:
     if device == "cuda" or ray is not None:
@@ -89,6 +91,8 @@ class Doc2Vec(Word2Vec):
         _refuse_elsewhere(options.get("device"), options.get("ray"))
         if dm_mean is not None:
             options["cbow_mean"] = dm_mean
+        if dm and options.get("alpha") is None:
+            options["alpha"] = DM_ALPHA
         self.dbow_words = dbow_words
         super().__init__(
             vector_size=vector_size,
