@@ -159,7 +159,8 @@ def train(
         bool, _option(_DOCUMENTS, "With dbow, train the words' vectors too.", "--dbow-words")
     ] = False,
     alpha: Annotated[
-        float | None, _option(_RUN, "Starting rate.", default="0.05; 0.025 with a tree or --model dm")
+        float | None,
+        _option(_RUN, "Starting rate.", default="0.05; 0.025 with hs or dm"),
     ] = None,
     min_alpha: Annotated[
         float | None, _option(_RUN, "Final rate.", default=Settings.min_alpha)
