@@ -128,7 +128,7 @@ def read_marked(
     if not prefix or prefix.split() != [prefix]:
         raise SettingsError(f"the labels' prefix must be some letters or signs, not {prefix!r}")
     found, bare, place = LabelledTexts([], []), 0, ""
-    for file in text_files(paths):
+    for file in (files := text_files(paths)):
         may_be_table = looks_like_table(file)
         for number, line in enumerate(read_lines(file, encoding, MAX_TEXT), 1):
             parts = marks(prefix).split(line)
@@ -150,7 +150,8 @@ def read_marked(
             elif line.strip():
                 bare, place = bare + 1, place or f"{name_of(file)}, line {number}"
     if not found.texts:
-        where = f"{place}: none of the {bare:,} lines has a label" if bare else f"{paths} is empty"
+        empty = f"{', '.join(map(name_of, files))} is empty"
+        where = f"{place}: none of the {bare:,} lines has a label" if bare else empty
         raise CorpusError(f"{where}. Put {prefix}NAME before each text.")
     if bare:
         warn(f"skipped {bare:,} line(s) with no {prefix}, the first at {place}")
