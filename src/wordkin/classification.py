@@ -130,7 +130,7 @@ def _report(fitted: Any, features: Any, truth: NDArray[Any], sizes: Counter[Any]
     predicted = fitted.predict(features)
     chances = dict(zip(fitted.classes_.tolist(), fitted.predict_proba(features).T, strict=True))
     columns = metrics.precision_recall_fscore_support(
-        truth, predicted, labels=classes, zero_division=0
+        truth, predicted, labels=classes, average=None, zero_division=0
     )
     scores, curves = {}, []
     for label, precision, recall, f1, rows in zip(classes, *columns, strict=True):

@@ -59,7 +59,7 @@ def trained(topics):
 def test_documents_of_a_topic_come_together(topics, model, options):
     objective = {"dm": 1 - model["sg"], "hs": model["hs"], "negative": model["negative"]}
     texts = [" and ".join(words).split() for words in topics]  # no context tells the topic
-    found = train(numbered(texts), **objective, **{"window": 1} | options)
+    found = train(numbered(texts), **objective, **{"window": 1, "epochs": 20} | options)
     assert found.dv.index_to_key == list(range(600))
     assert found.fixed_sample_losses[-1] < found.fixed_sample_losses[0]
     assert purity(found.dv.vectors, found.dv.vectors) > 0.9
