@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import numpy as np
+
 from wordkin.core.types import Key
 from wordkin.corpus.documents import TaggedFiles, TaggedLineDocument, TaggedTable
 from wordkin.corpus.pipeline import Source
@@ -32,13 +34,16 @@ def document_source(
 
 
 def text_search(
-    path: str, tags: KeyedVectors, topn: int
-) -> Callable[[str], tuple[Key, Neighbours]]:
+    path: str, limit: int | None, topn: int
+) -> tuple[KeyedVectors, Callable[[str], tuple[Key, Neighbours]]]:
+    """The model's tags, and what finds those nearest to a text."""
     model = Doc2Vec.load(path, None if fits_in_memory(path) else "r")
+    if limit and limit < len(model.dv):
+        model.dv.keep_rows(np.arange(limit))
 
     def nearest(text: str) -> tuple[Key, Neighbours]:
         if not any(word in model.wv.key_to_index for word in model.text_pipeline.tokens(text)):
             raise CorpusError(f"no word of {text!r:.60} is in the vocabulary")
-        return text, tags.most_similar([model.infer_vector(text)], topn=topn)
+        return text, model.dv.most_similar([model.infer_vector(text)], topn=topn)
 
-    return nearest
+    return model.dv, nearest

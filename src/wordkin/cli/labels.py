@@ -42,6 +42,8 @@ class Columns(NamedTuple):
             elif text or cell:
                 skipped.append(row)
         files, cause = ", ".join(paths), f"no text in {self.column!r} or no label in {self.label!r}"
+        if not (found.texts or skipped):
+            raise CorpusError(f"{files}: there are no rows of data")
         if not found.texts:
             raise CorpusError(f"{files}: all {len(skipped):,} rows have {cause}")
         if skipped:

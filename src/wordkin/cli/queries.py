@@ -78,23 +78,23 @@ def _print_answer(
 def _similar_documents(
     model: str, tags: list[str], texts: list[str], topn: int, limit: int | None, as_json: bool
 ) -> None:
-    vectors = load_vectors(model, limit=limit, documents=True)
-
-    def of_tag(tag: str) -> tuple[Key, Neighbours]:
-        return (key := key_of(vectors, tag)), vectors.most_similar(key, topn=topn)
-
-    questions = [partial(of_tag, tag) for tag in tags]
+    questions = []
     if texts:
         from wordkin.cli.documents import text_search  # a tag need not wait for the model
 
-        of_text = text_search(model, vectors, topn)
-        questions += (partial(of_text, text) for text in texts)
+        vectors, of_text = text_search(model, limit, topn)
+        questions = [partial(of_text, text) for text in texts]
+    else:
+        vectors = load_vectors(model, limit=limit, documents=True)
+
+    def of_tag(tag: str) -> tuple[Key, Neighbours]:
+        return (key := key_of(vectors, tag)), vectors.most_similar(key, topn=topn)
 
     def answer(question: Callable[[], tuple[Key, Neighbours]]) -> None:
         query, neighbours = question()
         _print_answer(query, [], str(query), neighbours, as_json, "tag")
 
-    answer_each(questions, answer)
+    answer_each([*(partial(of_tag, tag) for tag in tags), *questions], answer)
 
 
 def similar(

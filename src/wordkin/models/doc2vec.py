@@ -338,7 +338,9 @@ class Doc2Vec(Word2Vec):
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
         if archive.metadata.get("kind") == "model" and "documents" not in archive.metadata:
-            raise FormatError("it holds a model without documents: open it with Word2Vec.load")
+            raise FormatError(
+                "it holds no documents: open it with Word2Vec.load, or train with --documents"
+            )
         model = super().from_archive(archive)
         model.dv = KeyedVectors.from_archive(documents_in(archive))
         return model

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Doubles, Key
-from wordkin.errors import SettingsError
+from wordkin.errors import SettingsError, warn
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.prediction import log_decisions
 from wordkin.layers.sampling import noise_probabilities
-from wordkin.models import Word2Vec
+from wordkin.models import Doc2Vec, Word2Vec
 from wordkin.models.texts import known_rows
 from wordkin.vectors import FastTextKeyedVectors, KeyedVectors
 from wordkin.vectors.store import UnknownKeyError
@@ -42,6 +42,8 @@ def explain(
     The rate `alpha` is by default the model's first. The `noise` words are drawn by `seed` unless
     they are given. The result is plain JSON data, which docs/maths.md describes.
     """
+    if isinstance(model, Doc2Vec):
+        warn("this is the step on words alone: in a model of documents, their tags are inputs too")
     alpha = model.alpha if alpha is None else alpha
     settings = replace(model.settings, alpha=alpha, seed=seed)
     layer, keys = model.get_output_layer(), model.wv.index_to_key

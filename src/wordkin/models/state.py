@@ -21,6 +21,19 @@ from wordkin.vectors import KeyedVectors
 from wordkin.vectors.store import renamed
 
 
+def checked_locks(vectors: KeyedVectors, dimension: int, name: str, keys: str) -> Floats:
+    """The factors on the rows' updates, once it is sure that they and the rows fit the keys."""
+    if vectors.vectors.shape != (shape := (len(vectors), dimension)):
+        raise TrainingError(f"{name}.vectors has the shape {vectors.vectors.shape}, not {shape}")
+    locks = np.asarray(vectors.vectors_lockf, np.float32)
+    if locks.shape not in ((1,), (len(vectors),)):
+        raise TrainingError(
+            f"{name}.vectors_lockf has the shape {locks.shape}: give it one number, or one for "
+            f"each of the {len(vectors)} {keys}"
+        )
+    return locks
+
+
 class ModelState(Storable):
     """Each setting is a plain attribute, as in gensim. They are checked again when used."""
 
@@ -114,15 +127,7 @@ class ModelState(Storable):
 
     def get_input_layer(self) -> InputLayer:
         """The input vectors, to be trained in place: a row for each word, and then any others."""
-        wv, shape = self.wv, (len(self.wv), self.vector_size)
-        if wv.vectors.shape != shape:
-            raise TrainingError(f"wv.vectors has the shape {wv.vectors.shape}, not {shape}")
-        locks = np.asarray(wv.vectors_lockf, np.float32)
-        if locks.shape not in ((1,), (len(wv),)):
-            raise TrainingError(
-                f"wv.vectors_lockf has the shape {locks.shape}: give it one number, or one for "
-                f"each of the {len(wv)} words"
-            )
+        wv, locks = self.wv, checked_locks(self.wv, self.vector_size, "wv", "words")
         if wv.vectors.dtype != np.float32 or not wv.vectors.flags.writeable:
             wv.vectors = np.array(wv.vectors, np.float32)
         return InputLayer(wv.vectors, locks)

@@ -12,6 +12,7 @@ from wordkin.errors import CorpusError, TrainingError, warn
 from wordkin.layers.bags import Bags
 from wordkin.layers.documents import Documents
 from wordkin.layers.weights import InputLayer, random_inputs
+from wordkin.models.state import checked_locks
 from wordkin.training.memory import check_memory
 from wordkin.vectors import KeyedVectors
 
@@ -74,15 +75,7 @@ def joined(
     layer: InputLayer, wv: KeyedVectors, dv: KeyedVectors, last: Floats | None
 ) -> InputLayer:
     """The words' layer with the tags' rows. `wv` and `dv` become parts of its one matrix."""
-    words, shape = len(wv), (len(dv), wv.vector_size)
-    if dv.vectors.shape != shape:
-        raise TrainingError(f"dv.vectors has the shape {dv.vectors.shape}, not {shape}")
-    locks = np.asarray(dv.vectors_lockf, np.float32)
-    if locks.shape not in ((1,), (len(dv),)):
-        raise TrainingError(
-            f"dv.vectors_lockf has the shape {locks.shape}: give it one number, or one for each "
-            f"of the {len(dv)} tags"
-        )
+    words, locks = len(wv), checked_locks(dv, wv.vector_size, "dv", "tags")
     matrix = last
     if matrix is None or not (
         _lies_at(wv.vectors, matrix[:words]) and _lies_at(dv.vectors, matrix[words:])

@@ -93,6 +93,8 @@ def unpack_json(array: NDArray[Any]) -> Any:
 def pack_keys(keys: Iterable[Key]) -> NDArray[np.uint8]:
     """Strings and integers, in any mix, as a byte tensor."""
     try:
+        if type(keys) is list and set(map(type, keys)) <= {str, int}:
+            return pack_json(keys)
         return pack_json([key if isinstance(key, str) else operator.index(key) for key in keys])
     except TypeError as error:
         raise FormatError(f"only strings and integers can be saved as keys: {error}") from error
