@@ -30,6 +30,6 @@ $(BIN)/pip:
 
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable '.[dev]'
-	# Its own pin would force NumPy 1 on the whole environment.
-	$(BIN)/pip install --quiet --no-deps node2vec
+	# Their own pins would force NumPy 1 on the whole environment. karateclub imports the last two.
+	$(BIN)/pip install --quiet --no-deps node2vec karateclub python-louvain pygsp
 	touch $@

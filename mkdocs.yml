@@ -31,6 +31,8 @@ nav:
       - documents.md
       - tokenizers.md
       - tables.md
+      - recommending.md
+      - graphs.md
       - phrases.md
       - scaling.md
       - gpu.md

@@ -11,7 +11,6 @@ import numpy as np
 from gensim.test.utils import datapath
 
 from wordkin import KeyedVectors
-from wordkin.layers.prediction import word_probabilities
 
 Score = dict[str, float]
 
@@ -63,14 +62,14 @@ def clicks(folder: Path, lines: Path = Path("500000")) -> Task:
     return Task(folder / "clicks.txt", score, 1)
 
 
-def _numbers_in(path: Path) -> dict[int, list[int]]:
+def numbers_in(path: Path) -> dict[int, list[int]]:
     with (lzma.open if path.suffix == ".xz" else open)(path, "rt") as lines:
         return {first: rest for first, *rest in (map(int, line.split()) for line in lines)}
 
 
 def walks(folder: Path, adjacency: Path, labels: Path) -> Task:
     """NEIGHBOURS LABELS: 10 walks of 40 nodes from each; a ridge regression on half the nodes."""
-    pairs = [(node, other) for node, others in _numbers_in(adjacency).items() for other in others]
+    pairs = [(node, other) for node, others in numbers_in(adjacency).items() for other in others]
     edges = np.unique(np.vstack([pairs, np.fliplr(pairs)]), axis=0)
     rng, degrees = np.random.default_rng(0), np.bincount(edges[:, 0])
     steps = [np.concatenate([rng.permutation(np.flatnonzero(degrees)) for _ in range(10)])]
@@ -78,7 +77,13 @@ def walks(folder: Path, adjacency: Path, labels: Path) -> Task:
         firsts = (np.cumsum(degrees) - degrees)[steps[-1]]
         steps.append(edges[firsts + rng.integers(degrees[steps[-1]]), 1])
     np.savetxt(folder / "walks.txt", np.transpose(steps), "%d")
-    classes = _numbers_in(labels)
+    score = node_scorer(labels)
+    return Task(folder / "walks.txt", lambda model: {"Micro-F1": score(model.wv)}, 1)
+
+
+def node_scorer(labels: Path) -> Callable[[Any], float]:
+    """The micro-F1 of a ridge regression from half the nodes' vectors to their classes."""
+    classes = numbers_in(labels)
     y = np.zeros((len(classes), 1 + max(map(max, classes.values()))))
     for row, own in zip(y, classes.values(), strict=True):
         row[own] = 1
@@ -89,11 +94,11 @@ def walks(folder: Path, adjacency: Path, labels: Path) -> Task:
         ranks = (-x[~known] @ np.linalg.solve(gram, x[known].T @ y[known])).argsort().argsort()
         return y[~known][ranks < y[~known].sum(axis=1, keepdims=True)].mean()
 
-    def score(model: Any) -> Score:
-        x = np.array([[*model.wv.get_vector(str(node), norm=True), 1] for node in classes])
-        return {"Micro-F1": np.mean([micro_f1(x, seed) for seed in range(5)])}
+    def score(vectors: Any) -> float:
+        x = np.array([[*vectors.get_vector(str(node), norm=True), 1] for node in classes])
+        return float(np.mean([micro_f1(x, seed) for seed in range(5)]))
 
-    return Task(folder / "walks.txt", score, 1)
+    return score
 
 
 def next_item(folder: Path, ratings: Path) -> Task:
@@ -107,15 +112,10 @@ def next_item(folder: Path, ratings: Path) -> Task:
     (folder / "ratings.txt").write_text("\n".join(" ".join(items[:-1]) for items in users))
 
     def score(model: Any) -> Score:
-        row_of, layer = model.wv.key_to_index, model.get_output_layer()
-        # Negative sampling learns an item's chance over that of the noise.
-        prior = model.get_counts() ** (model.ns_exponent if model.negative else 0)
-        ranks = []
-        for *earlier, last in users:
-            seen = [row_of[item] for item in earlier if item in row_of]
-            odds = prior * word_probabilities(model.wv.vectors[seen[-5:]].mean(axis=0), layer)
-            odds[seen] = 0
-            ranks.append(np.sum(odds > odds[row_of[last]]) if last in row_of else np.inf)
+        answers = model.recommend_batch((items[:-1].tolist() for items in users), 50, recent=5)
+        shown = ([item for item, _ in found] for found in answers)
+        pairs = zip(shown, (items[-1] for items in users), strict=True)
+        ranks = [items.index(last) if last in items else np.inf for items, last in pairs]
         return {f"Hits at {top}": np.mean(np.array(ranks) < top) for top in (10, 50)}
 
     return Task(folder / "ratings.txt", score)

@@ -1,4 +1,4 @@
-"""Random walks on a graph to node vectors, as in DeepWalk.
+"""A graph's edges to node vectors, by node2vec's random walks.
 
     python examples/graph_walks.py
 
@@ -7,25 +7,15 @@ The graph is made up: 10 communities of 50 nodes, with most edges inside a commu
 
 import numpy as np
 
-from wordkin import Word2Vec
+from wordkin import RandomWalks, Word2Vec
 
-rng = np.random.default_rng(1)
 community = np.arange(500) // 50
 edge_chances = np.where(community[:, None] == community, 0.2, 0.005)
-edges = np.triu(rng.random((500, 500)) < edge_chances, 1)
-neighbours = [np.flatnonzero(row) for row in edges | edges.T]
+edges = np.argwhere(np.triu(np.random.default_rng(1).random((500, 500)) < edge_chances, 1))
 
-
-def walk(node: int, length: int = 40) -> list[int]:
-    nodes = [node]
-    for step in rng.integers(1 << 30, size=length):
-        nodes.append(neighbours[nodes[-1]][step % len(neighbours[nodes[-1]])])
-    return nodes
-
-
-# A generator is enough, and node numbers stay integers.
-walks = (walk(node) for _ in range(10) for node in rng.permutation(500))
-nodes = Word2Vec(walks, sg=1, vector_size=32, min_count=1, sample=0).wv
+# The edges could also be a file's name, a table, a sparse matrix or a NetworkX graph.
+walks = RandomWalks(edges, walk_length=40, p=1, q=2)
+nodes = Word2Vec(walks, sg=1, vector_size=16, min_count=1, sample=0).wv
 
 nearest = [nodes.most_similar(node, topn=1)[0][0] for node in range(500)]
 print(f"nearest node in the same community: {np.mean(community[nearest] == community):.3f}")

@@ -156,6 +156,33 @@ def test_scale(run):
     assert len(rows_of(output, ["Job", "Seconds", "Private MB"])) == 4
 
 
+def test_shops(run):
+    import pandas as pd
+
+    header = ["Settings", "Hits at 10", "NDCG", "Coverage", "Seconds"]
+    assert len(rows_of(run("shops.py movies ratings.tsv --dim 16 --trials skipgram"), header)) == 2
+    rows = np.arange(3000)
+    columns = {"basket_id": rows // 5, "product_id": rows * 7 % 40}
+    moments = pd.to_datetime(rows // 100, unit="D")
+    pd.DataFrame(columns | {"transaction_timestamp": moments}).to_parquet("sales.parquet")
+    assert (
+        len(rows_of(run("shops.py baskets sales.parquet --dim 16 --trials defaults"), header)) == 2
+    )
+    header = ["Model", "Hits at 10", "New items", "Cosine with the first vector"]
+    assert (
+        len(rows_of(run("shops.py nights sales.parquet --dim 16 --start 9 --nights 2"), header))
+        == 4
+    )
+
+
+def test_walks(run):
+    header = ["p and q", "Million steps a second"]
+    assert len(rows_of(run("walks.py steps neighbours.txt"), header)) == 4
+    output = run("walks.py vectors neighbours.txt labels.txt --dim 16 --biases 1 --repeats 1")
+    assert len(rows_of(output, ["p and q", "Library", "Seconds", "Micro-F1", "Peak MB"], 2)) == 1
+    assert len(rows_of(run("walks.py large --edges 1000"), ["Edges", "Seconds", "Private MB"])) == 2
+
+
 def test_tradeoff(run, tmp_path, monkeypatch):
     figures = []
     figure = pytest.importorskip("matplotlib.figure").Figure

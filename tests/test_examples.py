@@ -20,9 +20,10 @@ def test_raw_chinese_to_neighbours(shared, tmp_path):
     assert {"法国", "德国", "意大利", "加拿大"} & set(line.split())
 
 
-def test_a_click_log_to_similar_items():
-    similar, popular = (float(line.split()[-1]) for line in printed_by("similar_items.py"))
-    assert similar > 0.25
+def test_a_click_log_to_recommendations():
+    lines = printed_by("recommend.py")
+    model, popular = (float(line.split()[-3]) for line in lines[1:3])
+    assert model > 0.25
     assert popular < 0.05
 
 

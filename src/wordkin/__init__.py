@@ -18,7 +18,10 @@ _NAMES_BY_MODULE = {
     "models.callbacks": ["CallbackAny2Vec"],
     "corpus.documents": ["TaggedDocument", "TaggedFiles", "TaggedLineDocument", "TaggedTable"],
     "corpus.sentences": ["LineSentence", "PathLineSentences", "Text8Corpus"],
-    "corpus.tables": ["EventLog", "TableColumn"],
+    "corpus.tables": ["Baskets", "EventLog", "TableColumn", "read_titles"],
+    "corpus.graphs": ["RandomWalks"],
+    "models.holdout": ["evaluate_recommendations", "tune_recommendations"],
+    "models.patching": ["patch_gensim"],
     "corpus.tokenizers": ["Tokenizer"],
     "errors": ["WordkinError", "WordkinWarning"],
     "models.interop": ["from_gensim", "to_gensim"],
@@ -44,6 +47,7 @@ if TYPE_CHECKING:
     from wordkin.corpus.documents import TaggedFiles as TaggedFiles
     from wordkin.corpus.documents import TaggedLineDocument as TaggedLineDocument
     from wordkin.corpus.documents import TaggedTable as TaggedTable
+    from wordkin.corpus.graphs import RandomWalks as RandomWalks
     from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
     from wordkin.corpus.phrases import FrozenPhrases as FrozenPhrases
     from wordkin.corpus.phrases import Phraser as Phraser
@@ -53,8 +57,10 @@ if TYPE_CHECKING:
     from wordkin.corpus.sentences import LineSentence as LineSentence
     from wordkin.corpus.sentences import PathLineSentences as PathLineSentences
     from wordkin.corpus.sentences import Text8Corpus as Text8Corpus
+    from wordkin.corpus.tables import Baskets as Baskets
     from wordkin.corpus.tables import EventLog as EventLog
     from wordkin.corpus.tables import TableColumn as TableColumn
+    from wordkin.corpus.tables import read_titles as read_titles
     from wordkin.corpus.tokenizers import Tokenizer as Tokenizer
     from wordkin.corpus.vocabulary import RULE_DEFAULT as RULE_DEFAULT
     from wordkin.corpus.vocabulary import RULE_DISCARD as RULE_DISCARD
@@ -69,8 +75,11 @@ if TYPE_CHECKING:
     from wordkin.models.fasttext import load_facebook_model as load_facebook_model
     from wordkin.models.fasttext import load_facebook_vectors as load_facebook_vectors
     from wordkin.models.fasttext import save_facebook_model as save_facebook_model
+    from wordkin.models.holdout import evaluate_recommendations as evaluate_recommendations
+    from wordkin.models.holdout import tune_recommendations as tune_recommendations
     from wordkin.models.interop import from_gensim as from_gensim
     from wordkin.models.interop import to_gensim as to_gensim
+    from wordkin.models.patching import patch_gensim as patch_gensim
     from wordkin.vectors import ApproximateIndex as ApproximateIndex
     from wordkin.vectors import FastTextKeyedVectors as FastTextKeyedVectors
     from wordkin.vectors import KeyedVectors as KeyedVectors

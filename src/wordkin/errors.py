@@ -25,6 +25,35 @@ class FormatError(WordkinError, ValueError):
     """A file is not what it should be, or the data cannot be written in the format asked for."""
 
 
+# gensim raises the last class of each of these for the same cause, so programs catch that.
+
+
+class EmptyCorpusError(CorpusError, RuntimeError):
+    """The corpus gives too few words for a vocabulary."""
+
+
+class TruncatedError(FormatError, EOFError):
+    """A file ends too early."""
+
+
+class WrongKindError(FormatError, AttributeError):
+    """A native file holds something else than was asked for."""
+
+
+class DecodingError(CorpusError, FormatError, UnicodeDecodeError):
+    """Some bytes are not text in the encoding that they are read in."""
+
+    def __init__(self, message: str, cause: UnicodeError | None = None) -> None:
+        is_known = isinstance(cause, UnicodeDecodeError)
+        UnicodeDecodeError.__init__(
+            self, *(cause.args if cause and is_known else ("", b"", 0, 0, ""))
+        )
+        self.args = (message,)
+
+    def __str__(self) -> str:
+        return str(self.args[0])
+
+
 class TrainingError(WordkinError, RuntimeError):
     """Training cannot start, or went wrong."""
 

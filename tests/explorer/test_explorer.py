@@ -123,21 +123,24 @@ def test_frequency_follows_the_counts_and_not_the_rows():
 
 
 def test_a_slow_map_holds_up_no_other_answer_and_one_that_nobody_awaits_is_dropped(monkeypatch):
-    started, released = threading.Event(), threading.Event()
+    started, released, is_slow = threading.Event(), threading.Event(), False
 
     def stalling(vectors, method):
-        if method == "tsne":
+        if method == "tsne" and len(vectors) == 5 and is_slow:
             started.set()
             assert released.wait(60)
         return project(vectors)
 
     monkeypatch.setattr(maps, "project", stalling)
     app = create_app(Explored("", vectors_of()))
+    remembered, is_slow = app.test_client().get("/api/map?method=tsne&word=king").json, True
     slow = threading.Thread(target=app.test_client().get, args=["/api/map?method=tsne"])
     slow.start()
     try:
         assert started.wait(60)
         assert app.test_client().get("/api/map?word=man").status_code == 200
+        assert app.test_client().get("/api/map?method=tsne&word=king").json == remembered
+        assert app.test_client().get("/api/map?method=tsne&size=4").status_code == 200
         left = {"waitress.client_disconnected": lambda: True}
         dropped = app.test_client().get("/api/map?method=tsne&word=man", environ_base=left)
         assert dropped.status_code == 204

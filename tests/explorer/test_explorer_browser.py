@@ -1,20 +1,29 @@
 """`wordkin explore` as a user runs it, with its page in headless Chromium."""
 
 import contextlib
+import os
+import re
 import shutil
 import signal
 import subprocess
+import threading
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
+import numpy as np
 import psutil
 import pytest
 from helpers import WORDKIN, small
 
-from wordkin import FastText, KeyedVectors, Word2Vec
+from wordkin import Doc2Vec, FastText, KeyedVectors, TaggedDocument, TextClassifier, Word2Vec
 
 playwright = pytest.importorskip("playwright.sync_api")
 for package in ("flask", "plotly", "sklearn", "waitress"):
     pytest.importorskip(package)
+
+from werkzeug.serving import make_server  # noqa: E402
+
+from wordkin.explorer.app import create_app  # noqa: E402
+from wordkin.explorer.explored import open_file  # noqa: E402
 
 expect = playwright.expect
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -39,12 +48,13 @@ ODD_WORDS = [
     "a&b=c#d+%20",
     "森林",
 ]
-LABELS = "#map .textpoint text"
+DOTS, LABELS, MAP = "#map circle", "#map .labelled text", "#map .plot"
+PHONE = {"viewport": {"width": 390, "height": 740}, "has_touch": True, "is_mobile": True}
 
 
 @contextlib.contextmanager
-def exploring(path):
-    command = [*WORDKIN, "explore", path, "--port", "0"]
+def exploring(path, port=0):
+    command = [*WORDKIN, "explore", path, "--port", str(port)]
     with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
         try:
             server.address = server.stdout.readline().strip()
@@ -55,13 +65,27 @@ def exploring(path):
                 server.kill()
 
 
+@contextlib.contextmanager
+def serving(path):
+    """In this process, which has the libraries loaded."""
+    server = make_server("127.0.0.1", 0, create_app(open_file(str(path))), threaded=True)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    try:
+        yield f"http://127.0.0.1:{server.server_port}/"
+    finally:
+        server.shutdown()
+
+
 @pytest.fixture(scope="module")
 def browser():
     if CHROMIUM is None:
         pytest.skip("chromium is not on PATH")
     expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+        if firefox := os.environ.get("WORDKIN_FIREFOX"):  # its path; touches are Chromium's alone
+            yield driver.firefox.launch(channel="moz-firefox", executable_path=firefox)
+        else:
+            yield driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
 
 
 @pytest.fixture(scope="module")
@@ -78,17 +102,27 @@ def model(model_file):
 
 @pytest.fixture(scope="module")
 def address(browser, model_file):
-    with exploring(model_file) as server:
-        yield server.address
+    with serving(model_file) as address:
+        yield address
 
 
 @pytest.fixture(scope="module")
 def context(browser):
-    return browser.new_context(viewport={"width": 1400, "height": 800})
+    return browser.new_context(viewport={"width": 1280, "height": 800})
 
 
 @pytest.fixture
 def page(context):
+    yield from watched_page(context)
+
+
+@pytest.fixture
+def phone(browser):
+    with contextlib.closing(browser.new_context(**PHONE)) as context:
+        yield from watched_page(context)
+
+
+def watched_page(context):
     """Fails a test whose page throws, breaks its security policy or asks any other host."""
     page, faults, hosts = context.new_page(), [], set()
     page.on("pageerror", lambda error: faults.append(error.message))
@@ -110,6 +144,26 @@ def expect_scores(page, panel, neighbours):
     assert list(map(float, shown)) == pytest.approx([score for _, score in neighbours], abs=6e-4)
 
 
+def places_of(page):
+    return np.array(page.locator(DOTS).evaluate_all("all => all.map(dot => dot.cx.baseVal.value)"))
+
+
+def expect_map(page, word):
+    expect(page.locator("#map .chosen text")).to_have_text(word)
+    expect(page.locator("#neighbours h3")).to_have_text(word)
+    expect(page.locator("#map")).to_have_attribute("aria-busy", "false")
+
+
+def touch(page, *strokes):
+    """Each finger goes from its (x, y) by its (right, down)."""
+    session = page.context.new_cdp_session(page)
+    for step in range(11):
+        points = [{"x": x + dx * step / 10, "y": y + dy * step / 10} for x, y, dx, dy in strokes]
+        kind = "touchMove" if step else "touchStart"
+        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
 def middle_of(locator):
     box = locator.bounding_box()
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
@@ -117,8 +171,8 @@ def middle_of(locator):
 
 def test_an_unseen_word_is_said_to_be_so(page, topics, tmp_path):
     (model := small(topics, kind=FastText, bucket=99)).save(tmp_path / "model")
-    with exploring(tmp_path / "model") as server:
-        page.goto(f"{server.address}?word=2_x&a=1_1&b=zebra&c=2_1")
+    with serving(tmp_path / "model") as address:
+        page.goto(f"{address}?word=2_x&a=1_1&b=zebra&c=2_1")
         expect_scores(page, "neighbours", model.wv.most_similar("2_x", topn=20))
         expect(page.locator("#neighbours .content")).to_contain_text("Unseen: 2_x.")
         expect(page.locator("#analogy .content")).to_contain_text("this answer means nothing")
@@ -127,7 +181,7 @@ def test_an_unseen_word_is_said_to_be_so(page, topics, tmp_path):
 
 def test_typing_leads_to_neighbours_a_map_and_a_path_and_back(page, address, model):
     page.goto(address)
-    expect(page.locator("#map .scatterlayer .point")).to_have_count(50)
+    expect(page.locator(DOTS)).to_have_count(50)
     expect(page.locator("#loss .scatterlayer .point")).to_have_count(3)
     curve = page.evaluate("document.querySelector('#loss .plot').data[0].y")
     assert curve == model.fixed_sample_losses
@@ -161,40 +215,39 @@ def test_a_bookmark_brings_back_the_analogy_the_map_and_its_zoom(page, address, 
     page.select_option("[name=map]", "frequent")
     page.select_option("[name=size]", "30")
     page.select_option("[name=method]", "tsne")
-    expect(page.locator("#map .scatterlayer .point")).to_have_count(30)
+    expect(page.locator(DOTS)).to_have_count(30)
     expect(page.locator("#map")).to_have_attribute("aria-busy", "false")
 
-    view = "['xaxis', 'yaxis'].flatMap(a => document.querySelector('#map .plot').layout[a].range)"
-    whole = page.evaluate(view)
-    page.mouse.move(*middle_of(page.locator("#map .plot")))
+    whole = places_of(page)
+    page.mouse.move(*middle_of(page.locator(MAP)))
+    page.keyboard.down("Control")
     page.mouse.wheel(0, -300)
-    expect(page.locator("#unzoom")).to_be_enabled()
-    zoomed = page.evaluate(view)
-    assert zoomed[1] - zoomed[0] < whole[1] - whole[0]
+    page.keyboard.up("Control")
+    page.wait_for_url(re.compile("zoom="))
+    zoomed = places_of(page)
+    assert np.ptp(zoomed) > 1.1 * np.ptp(whole)
 
     page.reload()
     expect_scores(page, "analogy", model.wv.most_similar(["1_1", "0_2"], ["0_1"], topn=5))
     expect(page.locator("#map .content")).to_contain_text("The 30 most frequent words")
     expect(page.locator("[name=method]")).to_have_value("tsne")
-    assert page.evaluate(view) == pytest.approx(zoomed, abs=0.01 * (zoomed[1] - zoomed[0]))
+    assert places_of(page) == pytest.approx(zoomed, abs=5)
     page.click("#unzoom")
-    assert page.evaluate(view) == pytest.approx(whole)
+    assert places_of(page) == pytest.approx(whole, abs=5)
     assert "zoom" not in state_of(page)
 
 
 def test_odd_words_stay_text_in_lists_labels_and_the_address(page, address):
     page.goto(f"{address}?{urlencode({'word': '<script>', 'size': len(ODD_WORDS)})}")
     expect(page.locator("#about b")).to_have_text("<i>topics.wordkin")
-    expect(page.locator("#map .scatterlayer .point")).to_have_count(len(ODD_WORDS))
+    expect(page.locator(DOTS)).to_have_count(len(ODD_WORDS))
     assert sorted(page.locator(LABELS).all_text_contents()) == sorted(ODD_WORDS)
     assert page.title() == "<script> · wordkin"
 
-    dots = page.locator("#map .scatterlayer .point")
-    labels = page.locator(LABELS).all_text_contents()
     for word in ("<b>bold</b>", "%{x}"):
-        page.mouse.move(*middle_of(dots.nth(labels.index(word))))
-        expect(page.locator("#map .hovertext")).to_contain_text(word)
-    page.mouse.click(*middle_of(dots.nth(labels.index("%{x}"))))
+        page.mouse.move(*middle_of(page.locator(LABELS, has_text=word)))
+        expect(page.locator("#map .tip")).to_contain_text(word)
+    page.mouse.click(*middle_of(page.locator(LABELS, has_text="%{x}")))
     expect(page.locator("#neighbours h3")).to_have_text("%{x}")
     expect(page.locator("#map .content bdi")).to_have_text("%{x}")
     page.mouse.click(*middle_of(page.locator(LABELS, has_text="森林")))
@@ -232,7 +285,8 @@ def test_vectors_with_integer_keys_on_loopback_until_ctrl_c(page, tmp_path):
         expect_scores(page, "neighbours", vectors.most_similar([0]))
         expect(page.locator(LABELS)).to_have_text(["0", str(2**60 + 1), "-7"])
         for panel in ("path", "loss"):
-            expect(page.locator(f"#{panel}")).to_contain_text("This file holds vectors only")
+            expect(page.locator(f"#{panel}")).to_be_hidden()
+        expect(page.locator("footer")).to_contain_text(re.compile("vectors only.*--loss hs"))
         assert {each.laddr.ip for each in server.net_connections()} == {"127.0.0.1"}
 
         server.send_signal(signal.SIGINT)
@@ -240,4 +294,201 @@ def test_vectors_with_integer_keys_on_loopback_until_ctrl_c(page, tmp_path):
         assert said[0].endswith("[red]\\x1b[2J.")
         assert said[1:] == ["Open this address in a browser. Ctrl-C ends."]
         page.get_by_role("link", name="-7").click()
-        expect(page.locator("#neighbours")).to_contain_text("The server does not answer")
+        expect(page.locator("#offline")).to_be_visible()
+
+    vectors.add_vectors([5], [[0, 1]])
+    vectors.save(tmp_path / "another")
+    with exploring(tmp_path / "another", urlsplit(server.address).port) as server:
+        expect(page.locator("#about b")).to_have_text("another")
+        expect_scores(page, "neighbours", vectors.most_similar([-7]))
+
+        server.suspend()
+        page.locator("#search input").press_sequentially("5")
+        expect(page.locator("#offline")).to_contain_text("The server does not answer")
+        expect(page.locator("#offline button")).to_be_visible()
+        page.keyboard.press("Enter")
+        server.resume()
+        expect(page.locator("#offline")).to_be_hidden()
+        expect(page.locator("#neighbours .content")).not_to_contain_text("Waiting")
+
+
+@pytest.mark.parametrize("device", ["page", "phone"])
+def test_a_label_opens_its_word_with_one_step_in_the_history(request, device, address):
+    page = request.getfixturevalue(device)
+    page.goto(f"{address}?word=0_1")
+    expect_map(page, "0_1")
+    page.locator(MAP).scroll_into_view_if_needed()
+    for turn in range(6):
+        labels, steps = (
+            page.locator("#map :not(.chosen).labelled text"),
+            page.evaluate("history.length"),
+        )
+        label = labels.nth(7 * turn % labels.count())
+        word, (x, y) = label.text_content(), middle_of(label)
+        page.wait_for_timeout(450)  # or it could pass for a double click
+        (page.touchscreen.tap if device == "phone" else page.mouse.click)(x, y)
+        expect_map(page, word)
+        assert (state_of(page)["word"], page.evaluate("history.length")) == (word, steps + 1)
+
+
+def test_on_a_phone_a_pinch_zooms_and_a_swipe_scrolls_the_page(phone, address):
+    phone.goto(f"{address}?word=0_1")
+    expect_map(phone, "0_1")
+    assert state_of(phone)["size"] == "30"
+    phone.locator(MAP).scroll_into_view_if_needed()
+    (x, y), whole, top = middle_of(phone.locator(MAP)), places_of(phone), phone.evaluate("scrollY")
+    touch(phone, (x - 20, y, -40, 0), (x + 20, y, 40, 0))
+    phone.wait_for_url(re.compile("zoom="))
+    assert np.ptp(zoomed := places_of(phone)) == pytest.approx(3 * np.ptp(whole), rel=0.05)
+    assert phone.evaluate("scrollY") == top
+    touch(phone, (x - 20, y, 30, 40), (x + 20, y, 30, 40))
+    assert places_of(phone) == pytest.approx(zoomed + 30, abs=3)
+    for plot in "#map .plot", "#loss .plot":
+        phone.locator(plot).scroll_into_view_if_needed()
+        top = phone.evaluate("scrollY")
+        touch(phone, (*middle_of(phone.locator(plot)), 0, 90))
+        phone.wait_for_function(f"() => scrollY < {top - 40}")
+
+
+def test_the_wheel_scrolls_a_long_page_past_the_plots(page, address):
+    page.set_viewport_size({"width": 600, "height": 500})
+    page.goto(f"{address}?word=0_1")
+    expect_map(page, "0_1")
+    for plot in "#map .plot", "#loss .plot":
+        page.locator(plot).scroll_into_view_if_needed()
+        top = page.evaluate("scrollY")
+        page.mouse.move(*middle_of(page.locator(plot)))
+        page.mouse.wheel(0, -100)
+        page.wait_for_function(f"() => scrollY <= {top - 90}")
+    expect(page.locator("#unzoom")).to_be_disabled()
+
+
+def test_the_keyboard_zooms_within_limits_moves_and_opens_a_word(page, address):
+    page.goto(f"{address}?word=0_1")
+    expect_map(page, "0_1")
+    whole = places_of(page)
+    page.locator("#farther").focus()
+    page.keyboard.press("Tab")
+    expect(page.locator(MAP)).to_be_focused()
+    for key, growth in ("-", 1), ("+", 200):
+        for _ in range(16):
+            page.keyboard.press(key)
+        assert np.ptp(places_of(page)) == pytest.approx(growth * np.ptp(whole), rel=0.01)
+    closest = places_of(page)
+    page.keyboard.press("Shift+ArrowLeft")
+    assert places_of(page) == pytest.approx(closest + 60, abs=1)
+    for key in "0", "ArrowDown", "ArrowLeft" if whole[0] > whole.mean() else "ArrowRight":
+        page.keyboard.press(key)
+    word = page.locator("#map .tip bdi").text_content()
+    assert word != "0_1"
+    page.keyboard.press("Enter")
+    expect_map(page, word)
+    expect(page.locator(MAP)).to_be_focused()
+
+
+@pytest.mark.parametrize("kind", ["near", "frequent"])
+def test_a_click_on_a_zoomed_map(page, address, kind):
+    page.goto(f"{address}?word=0_1&map={kind}")
+    expect_map(page, "0_1")
+    page.click("#closer")
+    label = page.locator("#map :not(.chosen).labelled text").last
+    word, zoomed, steps = label.text_content(), places_of(page), page.evaluate("history.length")
+    if kind == "frequent":
+        page.mouse.click(*middle_of(label))
+        expect_map(page, word)
+        expect(page.locator("#map .chosen.labelled")).to_have_count(1)
+        assert places_of(page) == pytest.approx(zoomed, abs=1)
+    else:
+        page.mouse.dblclick(*middle_of(label), delay=60)
+        expect_map(page, word)
+        page.wait_for_timeout(300)
+        assert state_of(page) == {"word": word}
+    assert page.evaluate("history.length") == steps + 1
+
+
+def test_a_suggestion_keeps_what_the_boxes_hold_and_tab_takes_a_completion(page, address, model):
+    page.goto(f"{address}?a=0_1&b=1_11&c=2_1")
+    suggestion = page.locator("#analogy").get_by_role("link", name="1_1", exact=True)
+    expect(suggestion).to_be_visible()
+    page.fill("[name=c]", "3_4")
+    expect(page.locator("#analogy").get_by_role("option")).to_have_text(["3_4"])
+    page.fill("[name=c]", "3_")
+    expect(options := page.locator("#analogy").get_by_role("option")).to_have_count(10)
+    third = options.first.text_content()
+    for key in "ArrowDown", "Tab":
+        page.keyboard.press(key)
+    expect(page.locator("[name=c]")).to_have_value(third)
+    suggestion.click()
+    expect_scores(page, "analogy", model.wv.most_similar(["1_1", third], ["0_1"], topn=5))
+
+
+def test_another_word_starts_at_the_top_of_its_list_and_takes_the_focus(page, address):
+    page.goto(f"{address}?word=0_1&topn=50")
+    link = page.locator("#neighbours .scores a").nth(45)
+    link.focus()
+    assert page.locator("#neighbours .content").evaluate("list => list.scrollTop") > 100
+    word = link.text_content()
+    page.keyboard.press("Enter")
+    expect(page.locator("#neighbours h3")).to_have_text(word)
+    expect(page.locator("#neighbours h3")).to_be_focused()
+    assert page.locator("#neighbours .content").evaluate("list => list.scrollTop") == 0
+    expect(page.locator("#neighbours .headings")).to_contain_text("Cosine")
+    expect(page.locator("#loss .plot")).to_contain_text(re.compile("Epoch.*Loss"))
+
+
+def test_long_words_stay_whole_and_are_found_in_any_spelling(page, tmp_path):
+    words = ["paris", "１９９８年", "internationalization", "x" * 40 + "-end"]
+    (vectors := KeyedVectors(4)).add_vectors(words, np.eye(4) + 0.1)
+    vectors.save(tmp_path / "vectors")
+    with serving(tmp_path / "vectors") as address:
+        page.goto(address)
+        for typed, word in ("1998年", words[1]), ("Paris", "paris"):
+            page.fill("#search input", typed)
+            page.keyboard.press("Enter")
+            expect_map(page, word)
+        link = page.locator("#neighbours").get_by_role("link", name=words[2])
+        assert link.bounding_box()["height"] < 30
+        page.mouse.move(*middle_of(page.locator(LABELS, has_text="xxx…")))
+        expect(page.locator("#map .tip")).to_contain_text(words[3])
+
+
+def test_items_are_shown_and_found_by_their_titles(page, topics, tmp_path):
+    model = small([[int(word.replace("_", "")) for word in words] for words in topics])
+    model.wv.set_titles({item: f"<b>Film {item:02}" for item in model.wv.index_to_key})
+    model.save(tmp_path / "model")
+    with serving(tmp_path / "model") as address:
+        page.goto(address)
+        page.fill("#search input", "film 12")
+        page.locator("#search").get_by_role("option", name="<b>Film 12").click()
+        expect(page.locator("#map .chosen text")).to_have_text("<b>Film 12")
+        expect(page.locator("#next a small")).to_have_text([str(k) for k, _ in model.recommend(12)])
+        for panel in "analogy", "path", "text":
+            expect(page.locator(f"#{panel}")).to_be_hidden()
+
+
+def test_a_pasted_text_finds_its_documents(page, topics, tmp_path):
+    documents = [TaggedDocument(words, [n]) for n, words in enumerate(topics)]
+    (model := small(documents, kind=Doc2Vec)).save(tmp_path / "model")
+    nearest = model.dv.most_similar([model.infer_vector("1_1 1_2 1_3")], topn=5)
+    with serving(tmp_path / "model") as address:
+        page.goto(address)
+        page.fill("#text textarea", "zebra")
+        page.click("#text button")
+        expect(page.locator("#text").get_by_role("alert")).to_contain_text("No word of 'zebra'")
+        page.fill("#text textarea", "1_1 1_2\n1_3")
+        page.click("#text button")
+        expect_scores(page, "text", nearest)
+        page.locator("#text a").first.click()
+        expect_scores(page, "neighbours", model.dv.most_similar(nearest[0][0], topn=20))
+        expect(page.locator("[name=of]")).to_have_value("documents")
+
+
+def test_a_classifier_shows_its_labels_and_their_causes(page, labelled, tmp_path):
+    TextClassifier(holdout=0, verbose=0).fit(*labelled).save(tmp_path / "model")
+    with serving(tmp_path / "model") as address:
+        page.goto(address)
+        page.fill("#text textarea", "any1 ELM3 any2")
+        page.click("#text button")
+        expect(page.locator("#text li b").first).to_have_text("elm")
+        expect(page.locator("#text .weights bdi").first).to_have_text("elm3")
+        expect(page.locator("#analogy")).to_be_hidden()

@@ -18,7 +18,13 @@ from wordkin.kernels.jit import CPU_FEATURES
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 TRAIN = """
 from wordkin import Word2Vec
-print(Word2Vec([[1, 2, 3]] * 9, vector_size=4, sample=0, workers=1).wv.vectors.sum())
+print(Word2Vec([[1, 2, 3]] * 9, vector_size=16, sample=0, workers=1).wv.vectors.sum())
+"""
+SUBSAMPLE = """
+import numpy as np
+from wordkin.kernels.windows import subsample
+keep = np.array([2**31], np.uint32)
+print(subsample(np.arange(50, dtype=np.int32), 0, 50, 0, keep, np.uint64(1))[0].tolist())
 """
 OTHER_NUMBA_CODE = """
 import sys, numba
@@ -92,24 +98,29 @@ print(kernel.inspect_asm(kernel.signatures[0]))
     assert any("vfmadd" in line and "zmm" in line for line in assembly.splitlines())
 
 
+def test_training_from_the_cache_leaves_the_compiler_unloaded_but_usable():
+    first, second = python("-c", TRAIN), python("-c", TRAIN + OTHER_NUMBA_CODE)
+    assert (second.stdout, second.stderr) == (first.stdout, "")
+
+
 def test_the_cache_is_reused_but_never_stale_or_fatal(tmp_path):
     copy = tmp_path / "wordkin"
     shutil.copytree(Path(wordkin.__file__).parent, copy, ignore=shutil.ignore_patterns("*cache*"))
     place = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
-    first, second = python("-c", TRAIN, **place), python("-c", TRAIN + OTHER_NUMBA_CODE, **place)
+    first, second = (python("-c", SUBSAMPLE, **place) for _ in range(2))
     assert first.stderr.count("Compiling") == 1
     assert (second.stdout, second.stderr) == (first.stdout, "")
 
     with next(tmp_path.rglob("windows.subsample*.nbc")).open("r+b") as machine_code:
         machine_code.seek(1024)
         machine_code.write(bytes(512))
-    mended = python("-c", TRAIN, **place)
+    mended = python("-c", SUBSAMPLE, **place)
     assert (mended.stdout, mended.stderr) == (first.stdout, first.stderr)
 
-    helper = copy / "kernels" / "logistic.py"
-    helper.write_text(helper.read_text().replace("rate * residual", "2 * rate * residual"))
-    assert python("-c", TRAIN, **place).stdout != first.stdout
+    helper = copy / "kernels" / "rng.py"
+    helper.write_text(helper.read_text().replace("<= threshold", "> threshold"))
+    assert python("-c", SUBSAMPLE, **place).stdout != first.stdout
 
 
 def is_compiled(number=1):

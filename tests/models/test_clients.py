@@ -1,33 +1,64 @@
 """The ways in which other packages use gensim."""
 
 import copy
+import importlib.util
+import subprocess
+import sys
 
 import networkx
 import numpy as np
 import pytest
-from helpers import assert_same_model, small, topic_purity
+from helpers import ONE_CORE, assert_same_model, small, topic_purity
 
 import wordkin
 from wordkin import CallbackAny2Vec, KeyedVectors, Word2Vec
 from wordkin.errors import TrainingError
 
+PATCHED = """
+import sys, gensim, networkx, numpy, wordkin
+from node2vec import Node2Vec, edges  # before the patch, and karateclub after it
 
-def test_the_node2vec_package(monkeypatch):
-    node2vec = pytest.importorskip("node2vec")
-    from node2vec import edges
+fitted = []
+learn = wordkin.Word2Vec.learn_vectors
+wordkin.Word2Vec.learn_vectors = lambda *given: (fitted.append(type(given[0])), learn(*given))[1]
+wordkin.patch_gensim()
+wordkin.patch_gensim()
+import karateclub
+from gensim.models import doc2vec, fasttext, keyedvectors, phrases, word2vec
 
-    monkeypatch.setattr("gensim.models.Word2Vec", wordkin.Word2Vec)
-    monkeypatch.setattr(edges, "KeyedVectors", wordkin.KeyedVectors)
-    graph = networkx.ring_of_cliques(4, 8)
-    walker = node2vec.Node2Vec(
-        graph, dimensions=16, walk_length=20, num_walks=30, quiet=True, seed=1
-    )
-    model = walker.fit(window=5, min_count=1, batch_words=4)
-    assert type(model) is Word2Vec
-    assert all(int(model.wv.most_similar(str(node))[0][0]) // 8 == node // 8 for node in graph)
-    pairs = edges.HadamardEmbedder(model.wv, quiet=True).as_keyed_vectors()
-    assert type(pairs) is KeyedVectors
-    np.testing.assert_allclose(pairs[str(("1", "2"))], model.wv["1"] * model.wv["2"])
+modules = dict(Word2Vec=word2vec, Doc2Vec=doc2vec, FastText=fasttext, KeyedVectors=keyedvectors)
+for name, module in (modules | dict(Phrases=phrases)).items():
+    assert getattr(module, name) is getattr(gensim.models, name) is getattr(wordkin, name), name
+assert word2vec.LineSentence is wordkin.LineSentence
+
+graph = networkx.ring_of_cliques(4, 8)
+walker = Node2Vec(graph, dimensions=16, walk_length=20, num_walks=30, quiet=True, seed=1)
+model = walker.fit(window=5, min_count=1, batch_words=4)
+assert all(int(model.wv.most_similar(str(node))[0][0]) // 8 == node // 8 for node in graph)
+pairs = edges.HadamardEmbedder(model.wv, quiet=True).as_keyed_vectors()
+assert type(pairs) is wordkin.KeyedVectors
+numpy.testing.assert_allclose(pairs[str(("1", "2"))], model.wv["1"] * model.wv["2"])
+
+(walk := karateclub.DeepWalk(dimensions=16, workers=1)).fit(graph)
+(whole := karateclub.Graph2Vec(dimensions=16, workers=1, min_count=1)).fit([graph, graph])
+assert (walk.get_embedding().shape, whole.get_embedding().shape) == ((32, 16), (2, 16))
+assert fitted == [wordkin.Word2Vec, wordkin.Word2Vec, wordkin.Doc2Vec]
+
+theirs = wordkin.to_gensim(model)
+assert [type(each).__module__[:6] for each in (theirs, theirs.wv)] == ["gensim", "gensim"]
+theirs.save(sys.argv[1])
+back = wordkin.from_gensim(gensim.utils.SaveLoad.load(sys.argv[1]))
+numpy.testing.assert_array_equal(back.wv.vectors, model.wv.vectors)
+"""
+
+
+def test_patched_gensim_serves_node2vec_and_karateclub_and_still_converts(tmp_path):
+    for package in ("node2vec", "karateclub"):
+        if not importlib.util.find_spec(package):
+            pytest.skip(f"{package} is not installed")
+    command = [sys.executable, "-c", PATCHED, tmp_path / "gensim.model"]
+    ended = subprocess.run(command, capture_output=True, text=True, **ONE_CORE)
+    assert ended.returncode == 0, ended.stderr
 
 
 def test_pecanpy_no_seed_no_min_count_and_a_list_of_keys(topics):

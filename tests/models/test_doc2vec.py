@@ -235,7 +235,7 @@ def test_files_and_pickles_hold_the_whole_model(topics, trained, tmp_path):
         each.train(numbered(topics), epochs=1)
         assert_same(each, copies[0])
     small(topics, epochs=1).save(tmp_path / "words")
-    with pytest.raises(FormatError, match="without documents"):
+    with pytest.raises(FormatError, match="holds no documents"):
         Doc2Vec.load(tmp_path / "words")
 
 

@@ -1,9 +1,10 @@
 """The `wordkin` program: its commands, and how mistakes reach the user."""
 
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
+import wordkin
 from wordkin.cli import (
     classify,
     convert,
@@ -16,8 +17,10 @@ from wordkin.cli import (
     plot,
     predict,
     queries,
+    shops,
     train,
 )
+from wordkin.cli.groups import expanded
 from wordkin.cli.reporting import run
 
 app = typer.Typer(
@@ -28,6 +31,7 @@ app = typer.Typer(
 )
 _GROUPS: list[Any] = [
     queries,
+    shops,
     evaluate,
     predict,
     convert,
@@ -38,8 +42,27 @@ _GROUPS: list[Any] = [
     explain,
     classify,
 ]
-for command in (train.train, *(each for group in _GROUPS for each in group.COMMANDS), demo.demo):
-    app.command()(command)
+app.command(cls=train.TrainCommand)(expanded(train.train))
+for command in (*(each for group in _GROUPS for each in group.COMMANDS), demo.demo):
+    app.command()(expanded(command))
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"wordkin {wordkin.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    pass
 
 
 def main() -> None:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from wordkin.cli.reporting import say
+from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.train import TokenizerName
 from wordkin.cli.vector_options import AsJson, Model
@@ -61,7 +62,7 @@ def classify(
     model: Model,
     table: Annotated[
         str,
-        typer.Argument(metavar="TABLE", help="A CSV, TSV, JSON or Parquet file, or a folder."),
+        typer.Argument(metavar="TABLE", help="CSV, TSV, JSON, Parquet, a workbook, or a folder."),
     ],
     text: Annotated[str, typer.Option(metavar="COLUMN", help="The texts, or lists of tokens.")],
     label: Annotated[str, typer.Option(metavar="COLUMN", help="Each text's class.")],
@@ -79,6 +80,7 @@ def classify(
     seed: Annotated[int, typer.Option(help="Chooses the rows to hold out.")] = 1,
     encoding: Annotated[str, typer.Option(help="The encoding of the table.")] = "utf-8",
     as_json: AsJson = False,
+    rows: Rows = Rows(),
 ) -> None:
     """Fit a logistic regression on texts' mean vectors, and score it on held-out rows."""
     # The other commands should not wait for these.
@@ -89,7 +91,7 @@ def classify(
 
     if plot is not None:
         check_figure_output(plot, [model, table])
-    texts, labels, skipped_rows = read_labelled(table, text, label, encoding)
+    texts, labels, skipped_rows = read_labelled(table, text, label, encoding, **rows.given())
     report = classify_texts(
         load_model_or_vectors(model),
         texts,

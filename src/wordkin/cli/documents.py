@@ -1,28 +1,31 @@
 """What `wordkin train` and `wordkin similar` do for documents."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from wordkin.core.types import Key
+from wordkin.cli.sources import refuse_unless
+from wordkin.core.types import Floats
 from wordkin.corpus.documents import TaggedFiles, TaggedLineDocument, TaggedTable
 from wordkin.corpus.pipeline import Source
-from wordkin.errors import CorpusError, SettingsError
-from wordkin.models.doc2vec import Doc2Vec
+from wordkin.errors import SettingsError
+from wordkin.models.doc2vec import Doc2Vec, inferred
 from wordkin.storage.formats.native import fits_in_memory
 from wordkin.vectors import KeyedVectors
-from wordkin.vectors.queries import Neighbours
 
 FILE_TAG = "file"
 
 
 def document_source(
-    model: Doc2Vec, paths: list[str], encoding: str, column: str | None, tags: list[str]
+    model: Doc2Vec, paths: list[str], encoding: str, table: dict[str, Any], tags: list[str]
 ) -> Source:
     """Numbers go on from the model's last."""
     start = model.next_number()
-    if column is not None:
-        return Source(TaggedTable(paths, column, tags, start, encoding=encoding))
+    if "column" in table:
+        return Source(TaggedTable(paths, tags=tags, start=start, encoding=encoding, **table))
+    refuse_unless(False, table, "--column")
     if not tags:
         return Source(TaggedLineDocument(paths, start))
     if [tag.lower() for tag in tags] != [FILE_TAG]:
@@ -33,17 +36,9 @@ def document_source(
     return Source(TaggedFiles(paths, encoding=encoding))
 
 
-def text_search(
-    path: str, limit: int | None, topn: int
-) -> tuple[KeyedVectors, Callable[[str], tuple[Key, Neighbours]]]:
-    """The model's tags, and what finds those nearest to a text."""
+def load_for_texts(path: str, limit: int | None) -> tuple[KeyedVectors, Callable[[str], Floats]]:
+    """The model's tags, and what gives a text a vector to compare with them."""
     model = Doc2Vec.load(path, None if fits_in_memory(path) else "r")
     if limit and limit < len(model.dv):
         model.dv.keep_rows(np.arange(limit))
-
-    def nearest(text: str) -> tuple[Key, Neighbours]:
-        if not any(word in model.wv.key_to_index for word in model.text_pipeline.tokens(text)):
-            raise CorpusError(f"no word of {text!r:.60} is in the vocabulary")
-        return text, model.dv.most_similar([model.infer_vector(text)], topn=topn)
-
-    return model.dv, nearest
+    return model.dv, partial(inferred, model)

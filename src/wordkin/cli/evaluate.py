@@ -6,6 +6,7 @@ import typer
 
 import wordkin
 from wordkin.cli.queries import MethodOption, Scoring, answer_each
+from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Model
 from wordkin.errors import SettingsError
@@ -66,7 +67,7 @@ def evaluate(
     files: Annotated[
         list[str],
         typer.Argument(
-            help="Analogy questions (a b c d) or rated pairs (a b score), one a line. "
+            help="Analogy questions (a b c d, or a b) or rated pairs (a b score), one a line. "
             "For a classifier: lines with __label__, or tables."
         ),
     ],
@@ -87,6 +88,7 @@ def evaluate(
     plot: Annotated[
         str | None, _option("Draw the confusion matrix and the ROC curves.", metavar="IMAGE")
     ] = None,
+    rows: Rows = Rows(),
 ) -> None:
     """Score vectors on analogies and on rated word pairs, or a classifier on labelled texts."""
     if facebook.holds_classifier(model) or native.kind_of(model) == "classifier":
@@ -96,11 +98,11 @@ def evaluate(
         if plot is not None:
             check_figure_output(plot, [model, *files])
         classifier = wordkin.TextClassifier.load(model)
-        columns = labels.Columns(column, label, label_separator)
+        columns = labels.Columns(column, label, label_separator, rows.given())
         data = columns.read(files, encoding, classifier.label_prefix)
         labels.evaluate_classifier(classifier, ", ".join(files), data, topn, plot, as_json)
         return
-    if column or label or label_separator or plot or topn != 1:
+    if column or label or label_separator or plot or topn != 1 or rows.given():
         raise SettingsError(
             f"{model} is no classifier. To judge it on labelled texts, use wordkin classify."
         )

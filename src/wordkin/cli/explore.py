@@ -24,11 +24,11 @@ def explore(
     for package in ("flask", "plotly", "sklearn", "waitress"):
         import_extra(package, "explore")
     from wordkin.explorer import app, server
-    from wordkin.explorer.explored import open_explored
+    from wordkin.explorer.explored import open_file
 
     with server.listen(port) as listener:
         say(f"Opening {model}.")
-        page = app.create_app(open_explored(model, encoding=encoding, limit=limit))
+        page = app.create_app(open_file(model, encoding=encoding, limit=limit))
         # There is nothing to save, so Ctrl-C need not wait for a map that is being computed.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         say("Open this address in a browser. Ctrl-C ends.")

@@ -4,10 +4,13 @@ import importlib.util
 import re
 from typing import Any, NamedTuple
 
+from wordkin.cli import preview
 from wordkin.cli.classify import print_report, report_as_json
+from wordkin.cli.groups import flag_of
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_json, print_text
 from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
+from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tables.column import every_cell
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.models.classifier import TextClassifier
@@ -23,6 +26,7 @@ class Columns(NamedTuple):
     column: str | None
     label: str | None
     label_separator: str | None
+    options: dict[str, Any]
 
     def read(self, paths: list[str], encoding: str, prefix: str = PREFIX) -> LabelledTexts:
         if not any(self):
@@ -34,7 +38,9 @@ class Columns(NamedTuple):
                 f"the texts and the labels cannot be the same column, {self.label!r}"
             )
         found, skipped = LabelledTexts([], []), []
-        cells = (every_cell(paths, name, encoding) for name in (self.column, self.label))
+        cells = (
+            every_cell(paths, name, encoding, **self.options) for name in (self.column, self.label)
+        )
         for row, (text, cell) in enumerate(zip(*cells, strict=True), 1):
             if text and (labels := self._labels_in(cell)):
                 found.texts.append(text)
@@ -57,12 +63,17 @@ class Columns(NamedTuple):
 
 
 def _flag(name: str) -> str:
-    return "--" + _FLAGS.get(name, name).replace("_", "-")
+    return flag_of(_FLAGS.get(name, name))
 
 
 def train_classifier(
-    paths: list[str], columns: Columns, previous: str | None, encoding: str, given: dict[str, Any]
-) -> TextClassifier:
+    paths: list[str],
+    columns: Columns,
+    previous: str | None,
+    encoding: str,
+    given: dict[str, Any],
+    is_dry_run: bool,
+) -> TextClassifier | None:
     """`given` has the options that were set, by the names of TextClassifier and Word2Vec."""
     if given.pop("subwords", False):
         given = {"min_n": 3, "max_n": 6} | given
@@ -77,6 +88,13 @@ def train_classifier(
         if previous is not None and name in _FIXED and value != own[name]:
             raise SettingsError(f"{_flag(name)} is fixed by {previous}: leave it out")
     data = columns.read(paths, encoding, classifier.label_prefix)
+    if is_dry_run:
+        text = (given.get(name, own[name]) for name in ("tokenizer", "stopwords", "user_dict"))
+        pipeline = classifier.model_.text_pipeline if previous else TextPipeline.from_options(*text)
+        preview.dry_run_labelled(data, pipeline.tokens)
+        return None
+    if given["verbose"]:
+        preview.show_labelled(data, say)
     counts = data.counts()
     if columns.label and 2 * sum(n == 1 for n in counts.values()) > max(counts.total(), 20):
         raise CorpusError(

@@ -1,6 +1,5 @@
 """The command `wordkin predict`."""
 
-import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -9,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import wordkin
+from wordkin.cli import terminal
 from wordkin.cli.reporting import say
+from wordkin.cli.sources import Dialect, refuse_unless
 from wordkin.cli.terminal import end_of_input_keys, printable
 from wordkin.cli.vector_options import AsJson
 from wordkin.corpus.labelled import MAX_TEXT
@@ -36,7 +37,7 @@ def _as_line(_: Any, found: Found) -> bytes:
 
 def _as_json(_: Any, found: Found) -> bytes:
     results = [{"label": label, "probability": round(chance, 6)} for label, chance in found or ()]
-    return json.dumps({"results": results, "has_known_word": found is not None}).encode()
+    return terminal.as_json({"results": results, "has_known_word": found is not None}).encode()
 
 
 def _table(separator: str, topn: int) -> tuple[bytes, Writer]:
@@ -59,9 +60,10 @@ def _found(answers: "Answers", labels: list[str], threshold: float) -> Iterator[
         yield [(labels[row], p) for row, p in pairs if p >= threshold] if is_known else None
 
 
-def _texts(file: str, column: str | None, encoding: str) -> Iterable[Any]:
+def _texts(file: str, column: str | None, encoding: str, table: Dialect) -> Iterable[Any]:
+    refuse_unless(column, table.given(), "--column")
     if column is not None:
-        return every_cell(file, column, encoding)
+        return every_cell(file, column, encoding, **table.given())
     files = text_files(file)
     for table in filter(looks_like_table, files):
         raise SettingsError(f"{table} is a table: name its column of texts with --column")
@@ -86,6 +88,7 @@ def predict(
     ] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of the texts.")] = "utf-8",
     as_json: AsJson = False,
+    table: Dialect = Dialect(),
 ) -> None:
     """Print each text's likeliest labels and their probabilities, a line for each text."""
     suffix = content_suffix(output or "")[1:]
@@ -103,7 +106,7 @@ def predict(
         say(f"Type a text, then Enter. {end_of_input_keys()} ends.")
         batches: Any = (([line], predictor.answer([line], topn, threshold)) for line in sys.stdin)
     else:
-        batches = predictor.stream(_texts(file, column, encoding), topn, threshold)
+        batches = predictor.stream(_texts(file, column, encoding, table), topn, threshold)
 
     count = blind = 0
     with ExitStack() as stack:

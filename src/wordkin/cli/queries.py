@@ -3,23 +3,24 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
-from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
-from wordkin.cli.vector_options import AsJson, Documents, Encoding, Limit, Model
+from wordkin.cli.vector_options import Among, AsJson, Documents, Encoding, Limit, Model
 from wordkin.core.types import Key
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.storage.files import check_output, content_suffix
+from wordkin.storage.formats import neighbours as neighbour_tables
 from wordkin.storage.formats.tables import SEPARATORS, spell_keys, write_delimited
 from wordkin.storage.formats.writing import encode_keys, write_word_numbers
-from wordkin.vectors import load_vectors
+from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.clustering import cluster_labels
 from wordkin.vectors.queries import Neighbours
-from wordkin.vectors.spelling import key_of, marked, unseen_of
+from wordkin.vectors.spelling import Speller, key_of, marked, unseen_of
+from wordkin.vectors.titles import titles_of
 
 TopN = Annotated[int, typer.Option("--topn", "-n", min=1, help="How many answers to print.")]
 
@@ -34,7 +35,7 @@ MethodOption = Annotated[
 ]
 
 
-def _input_lines(prompt: str) -> Iterator[str]:
+def input_lines(prompt: str) -> Iterator[str]:
     if sys.stdin.isatty():
         say(f"Type {prompt}, then Enter. {end_of_input_keys()} ends.")
     try:
@@ -59,42 +60,70 @@ def answer_each(questions: Iterable[Any], answer: Callable[[Any], None]) -> None
         raise typer.Exit(1)
 
 
-def _print_answer(
-    query: object,
-    unseen: list[Key],
+def print_answer(
+    vectors: KeyedVectors,
+    facts: dict[str, Any],
     heading: str,
     neighbours: Neighbours,
     as_json: bool,
     noun: str = "word",
 ) -> None:
+    titles = [vectors.title_of(key) for key, _ in neighbours]
     if as_json:
-        results = [{noun: key, "score": round(score, 6)} for key, score in neighbours]
-        print_json({"query": query, "results": results} | ({"unseen": unseen} if unseen else {}))
+        results = [
+            {noun: key, "score": round(score, 6)} | ({"title": title} if title else {})
+            for (key, score), title in zip(neighbours, titles, strict=True)
+        ]
+        print_json({"query": facts["query"], "results": results} | facts)
     else:
         print_text(heading)
-        print_table([(key, f"{score:.4f}") for key, score in neighbours], indent="  ")
+        rows = [(key, f"{score:.4f}") for key, score in neighbours]
+        print_table(rows, indent="  ", notes=titles)
+
+
+def _facts(vectors: KeyedVectors, query: Key | list[Key]) -> dict[str, Any]:
+    unseen = unseen_of(vectors, query if isinstance(query, list) else [query])
+    return {"query": query} | ({"unseen": unseen} if unseen else {})
+
+
+def keys_in(path: str | None, vectors: KeyedVectors) -> list[Key] | None:
+    """The first cell of each row. A header does no harm, since it is no key."""
+    if path is None:
+        return None
+    from wordkin.corpus.tables.rows import first_cells
+
+    spelt = {str(key): key for key in vectors.index_to_key}
+    if not (keys := [spelt.get(cell, cell) for cell in first_cells(path)]):
+        raise SettingsError(f"{path} is empty, so there is nothing to choose among")
+    return keys
 
 
 def _similar_documents(
-    model: str, tags: list[str], texts: list[str], topn: int, limit: int | None, as_json: bool
+    model: str,
+    tags: list[str],
+    texts: list[str],
+    topn: int,
+    limit: int | None,
+    among: str | None,
+    as_json: bool,
 ) -> None:
-    questions = []
+    infer: Any = None
     if texts:
-        from wordkin.cli.documents import text_search  # a tag need not wait for the model
+        from wordkin.cli.documents import load_for_texts  # a tag need not wait for the model
 
-        vectors, of_text = text_search(model, limit, topn)
-        questions = [partial(of_text, text) for text in texts]
+        vectors, infer = load_for_texts(model, limit)
     else:
         vectors = load_vectors(model, limit=limit, documents=True)
+    chosen = keys_in(among, vectors)
 
-    def of_tag(tag: str) -> tuple[Key, Neighbours]:
-        return (key := key_of(vectors, tag)), vectors.most_similar(key, topn=topn)
+    def answer(question: tuple[str, bool]) -> None:
+        typed, is_text = question
+        query = typed if is_text else key_of(vectors, typed)
+        found = vectors.most_similar([infer(typed) if is_text else query], topn=topn, among=chosen)
+        heading = typed if is_text else marked(vectors, query)
+        print_answer(vectors, {"query": query}, heading, found, as_json, "tag")
 
-    def answer(question: Callable[[], tuple[Key, Neighbours]]) -> None:
-        query, neighbours = question()
-        _print_answer(query, [], str(query), neighbours, as_json, "tag")
-
-    answer_each([*(partial(of_tag, tag) for tag in tags), *questions], answer)
+    answer_each([*((tag, False) for tag in tags), *((text, True) for text in texts)], answer)
 
 
 def similar(
@@ -110,26 +139,49 @@ def similar(
         list[str] | None, typer.Option(metavar="TAG", help="Find documents near to this one.")
     ] = None,
     text: Annotated[list[str] | None, typer.Option(help="Find documents near to new text.")] = None,
+    among: Among = None,
+    of_all: Annotated[bool, typer.Option("--all", help="Answer for every key.")] = False,
+    output: Annotated[
+        str | None,
+        typer.Option("--output", "-o", help="With --all, write a .parquet, .csv or .tsv table."),
+    ] = None,
+    documents: Documents = False,
 ) -> None:
     """Print the nearest neighbours of each word or document, with their cosines."""
+    if of_all and (words or document or text):
+        raise SettingsError("--all answers for every key, so it takes no word, tag or text")
+    if output is not None:
+        if not of_all:
+            raise SettingsError("--output needs --all. To keep other answers, redirect --json.")
+        neighbour_tables.check_name(output)
+        check_output(output, [model, among])
     if document or text:
         if words:
             raise SettingsError(f"{words[0]!r} is left over: put a text or a tag in quotes")
-        _similar_documents(model, document or [], text or [], topn, limit, as_json)
+        _similar_documents(model, document or [], text or [], topn, limit, among, as_json)
         return
-    vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words)
+    is_lasting = not (words or of_all)
+    vectors = load_vectors(
+        model, encoding=encoding, limit=limit, lasting=is_lasting, documents=documents
+    )
+    speller, chosen = Speller(vectors), keys_in(among, vectors)
+
+    def show(key: Key, neighbours: Neighbours) -> None:
+        print_answer(vectors, _facts(vectors, key), marked(vectors, key), neighbours, as_json)
 
     def answer(word: str) -> None:
-        key = key_of(vectors, word)
-        neighbours = vectors.most_similar(key, topn=topn)
-        _print_answer(key, unseen_of(vectors, [key]), marked(vectors, key), neighbours, as_json)
+        show(key := speller.key_of(word), vectors.most_similar(key, topn=topn, among=chosen))
 
-    typed = (
-        word
-        for line in _input_lines("words")
-        for word in ([line] if vectors.has_index_for(line) else line.split())
-    )
-    answer_each(words or typed, answer)
+    if output is not None:
+        vectors.save_neighbours(output, topn, among=chosen)
+        say(f"Wrote the neighbours of {len(vectors):,} keys to {output}.")
+    elif of_all:
+        for pair in zip(vectors.index_to_key, vectors.all_neighbours(topn, chosen), strict=True):
+            show(*pair)
+    else:
+        lines = input_lines("words")
+        typed = (w for line in lines for w in ([line] if speller.is_name(line) else line.split()))
+        answer_each(words or typed, answer)
 
 
 def analogy(
@@ -155,11 +207,11 @@ def analogy(
             raise SettingsError(f"an analogy needs three words, as in man king woman: {question}")
         a, b, c = keys = [key_of(vectors, word) for word in question]
         heading = "{} is to {} as {} is to".format(*(marked(vectors, key) for key in keys))
-        _print_answer(keys, unseen_of(vectors, keys), heading, find([b, c], [a], topn), as_json)
+        print_answer(vectors, _facts(vectors, keys), heading, find([b, c], [a], topn), as_json)
 
     typed = (
         line.split("\t") if line.count("\t") == 2 else line.split()
-        for line in _input_lines("three words")
+        for line in input_lines("three words")
     )
     answer_each([words] if words else typed, answer)
 
@@ -185,14 +237,17 @@ def cluster(
         (spell_keys if separator else encode_keys)(keys)
     labels = cluster_labels(vectors.vectors, classes, seed)
     if output is not None and separator:
-        write_delimited(output, keys, labels[:, None], separator, "class")
+        write_delimited(
+            output, keys, labels[:, None], separator, "class", titles=titles_of(vectors)
+        )
     elif output is not None:
         write_word_numbers(output, keys, labels.tolist())
-    for key, label in zip(keys, labels.tolist(), strict=True):
+    titles = titles_of(vectors) or [""] * len(keys)
+    for key, label, title in zip(keys, labels.tolist(), titles, strict=True):
         if as_json:
-            print_json({"word": key, "class": label})
+            print_json({"word": key, "class": label} | ({"title": title} if title else {}))
         elif output is None:
-            print_text(f"{key} {label}")
+            print_text(f"{key} {label} {title}" if title else f"{key} {label}")
 
 
 COMMANDS: list[Callable[..., None]] = [similar, analogy, cluster]

@@ -1,5 +1,6 @@
 """The standard streams, and showing users' words there as text, whatever characters they hold."""
 
+import codecs
 import io
 import json
 import os
@@ -8,6 +9,7 @@ import socket
 import sys
 import unicodedata
 from collections.abc import Sequence
+from itertools import zip_longest
 
 from wordkin.core.streams import Closed, Forgiving
 
@@ -55,9 +57,16 @@ def print_text(text: str) -> None:
     print(printable(text).encode(encoding, "backslashreplace").decode(encoding))
 
 
+def as_json(result: object) -> str:
+    """One line, with escapes only for the characters that a terminal would obey."""
+    text = json.dumps(result, ensure_ascii=False)
+    return _UNSAFE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def print_json(result: object) -> None:
-    """One result on one line, in ASCII, so that it is safe in a terminal and in any locale."""
-    print(json.dumps(result), flush=True)
+    """JSON is UTF-8, so an output in another encoding gets ASCII, which means the same in both."""
+    is_utf8 = codecs.lookup(sys.stdout.encoding or "utf-8").name == "utf-8"
+    print(as_json(result) if is_utf8 else json.dumps(result), flush=True)
 
 
 def _width(text: str) -> int:
@@ -67,14 +76,16 @@ def _width(text: str) -> int:
     )
 
 
-def print_table(rows: Sequence[Sequence[object]], indent: str = "") -> None:
-    """Aligned columns, the first to the left and the others to the right.
+def print_table(
+    rows: Sequence[Sequence[object]], indent: str = "", notes: Sequence[str | None] = ()
+) -> None:
+    """Aligned columns, the first to the left and the others to the right; then a row's note.
 
     Importing Rich for this would take as long as a whole query does.
     """
     cells = [[printable(str(cell)) for cell in row] for row in rows]
     widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
+    for row, note in zip_longest(cells, notes):
         gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
         others = [gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True)]
-        print_text(indent + "  ".join([row[0] + gaps[0], *others]))
+        print_text(indent + "  ".join([row[0] + gaps[0], *others, *filter(None, [note])]))

@@ -1,6 +1,7 @@
 """The command `wordkin train`."""
 
 import logging
+import re
 import signal
 import sys
 import warnings
@@ -8,12 +9,23 @@ from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 import wordkin
+from wordkin.cli import preview, shops
+from wordkin.cli.groups import given, option
 from wordkin.cli.reporting import say
+from wordkin.cli.sources import (
+    LOG_OPTIONS,
+    Graph,
+    Table,
+    Titles,
+    refuse_unless,
+    source_of,
+    with_remembered,
+)
 from wordkin.cli.vector_options import Target
 from wordkin.core.settings import Settings
-from wordkin.corpus.pipeline import Source
 from wordkin.errors import SettingsError
 from wordkin.layers.ngrams import NGrams
 from wordkin.storage.files import check_output
@@ -23,6 +35,7 @@ from wordkin.storage.formats.native import is_native as is_native_file
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.vectors import load_vectors
 from wordkin.vectors.files import warn_of_lost_subwords
+from wordkin.vectors.titles import titles_of
 
 
 class Architecture(StrEnum):
@@ -56,17 +69,10 @@ class TokenizerName(StrEnum):
     CHINESE = "chinese"
 
 
-def _option(panel: str, text: str, *names: str, default: Any = False, **more: Any) -> Any:
-    """The value is None unless given, so that a continued model keeps its own setting."""
-    default = default if isinstance(default, bool) else str(default)
-    return typer.Option(
-        *names, help=text, rich_help_panel=panel, show_default=default, case_sensitive=False, **more
-    )
-
-
-_MODEL, _RUN, _TEXT, _TABLES, _LONG = "Model", "Run", "Text", "Tables", "Long runs and growth"
+_MODEL, _RUN, _TEXT, _LONG = "Model", "Run", "Text", "Long runs and growth"
 _SUBWORDS, _LABELS = "Subwords", "Classifiers, which have defaults of their own"
-_DOCUMENTS = "Documents"
+_DOCUMENTS, _SCORES = "Documents", "Scoring and tuning"
+_FOR_GRAPHS = {"sg": 1, "window": 10, "epochs": 1, "min_count": 1}
 _NGRAM_FLAGS = {"min_n": "--min-n", "max_n": "--max-n", "bucket": "--buckets"}
 _FIXED_BY_MODEL = _NGRAM_FLAGS | {
     "subwords": "--subwords",
@@ -83,13 +89,23 @@ _FIXED_BY_MODEL = _NGRAM_FLAGS | {
 }
 
 
+class TrainCommand(TyperCommand):
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """--holdout needs no value, and Typer has no such options."""
+        pairs = zip(args, [*args[1:], "--"], strict=False)
+        is_bare = re.compile("--holdout -[-a-z]").match
+        return super().parse_args(
+            ctx, [f"{a}=last" if is_bare(f"{a} {b}") else a for a, b in pairs]
+        )
+
+
 def train(
     corpus: Annotated[
         list[str],
         typer.Argument(help="Files or folders, plain or compressed; - is standard input."),
     ],
     output: Annotated[
-        str,
+        str | None,
         typer.Option(
             "--output",
             "-o",
@@ -97,58 +113,58 @@ def train(
             help="*.bin is word2vec binary, *.txt and *.vec are word2vec text, and any other "
             "name is a whole model that can go on training.",
         ),
-    ],
+    ] = None,
     to: Annotated[Target | None, typer.Option(help="OUT's format, whatever its name.")] = None,
     model: Annotated[
-        Architecture | None, _option(_MODEL, "Architecture.", default="cbow; dbow for documents")
+        Architecture | None, option(_MODEL, "Architecture.", default="cbow; dbow for documents")
     ] = None,
     loss: Annotated[
         Loss | None,
-        _option(
+        option(
             _MODEL,
             "Negative sampling, hierarchical softmax; for labels, softmax or one against all too.",
             default="neg; softmax for labels",
         ),
     ] = None,
     dim: Annotated[
-        int | None, _option(_MODEL, "Length of a vector.", default=Settings.vector_size)
+        int | None, option(_MODEL, "Length of a vector.", default=Settings.vector_size)
     ] = None,
     window: Annotated[
         str | None,
-        _option(
+        option(
             _MODEL, "Words on each side; all for baskets.", default=Settings.window, metavar="N|all"
         ),
     ] = None,
     negative: Annotated[
-        int | None, _option(_MODEL, "Noise words a target.", default=Settings.negative)
+        int | None, option(_MODEL, "Noise words a target.", default=Settings.negative)
     ] = None,
     ns_exponent: Annotated[
         float | None,
-        _option(_MODEL, "Noise is drawn by count to this power.", default=Settings.ns_exponent),
+        option(_MODEL, "Noise is drawn by count to this power.", default=Settings.ns_exponent),
     ] = None,
     min_count: Annotated[
-        int | None, _option(_MODEL, "Drop rarer words.", default=Settings.min_count)
+        int | None, option(_MODEL, "Drop rarer words.", default=Settings.min_count)
     ] = None,
     max_vocab_size: Annotated[
-        int | None, _option(_MODEL, "Most words to keep; counts the rest on disk.")
+        int | None, option(_MODEL, "Most words to keep; counts the rest on disk.")
     ] = None,
     sample: Annotated[
-        float | None, _option(_MODEL, "Subsampling threshold; 0 is off.", default=Settings.sample)
+        float | None, option(_MODEL, "Subsampling threshold; 0 is off.", default=Settings.sample)
     ] = None,
     subwords: Annotated[
-        bool, _option(_SUBWORDS, "Learn character n-grams, for unseen words.", "--subwords")
+        bool, option(_SUBWORDS, "Learn character n-grams, for unseen words.", "--subwords")
     ] = False,
-    min_n: Annotated[int | None, _option(_SUBWORDS, "Shortest.", default=NGrams.min_n)] = None,
-    max_n: Annotated[int | None, _option(_SUBWORDS, "Longest.", default=NGrams.max_n)] = None,
+    min_n: Annotated[int | None, option(_SUBWORDS, "Shortest.", default=NGrams.min_n)] = None,
+    max_n: Annotated[int | None, option(_SUBWORDS, "Longest.", default=NGrams.max_n)] = None,
     buckets: Annotated[
-        int | None, _option(_SUBWORDS, "They are hashed into so many.", default=NGrams.bucket)
+        int | None, option(_SUBWORDS, "They are hashed into so many.", default=NGrams.bucket)
     ] = None,
     documents: Annotated[
-        bool, _option(_DOCUMENTS, "Learn a vector for each line or row.", "--documents")
+        bool, option(_DOCUMENTS, "Learn a vector for each line or row.", "--documents")
     ] = False,
     tag: Annotated[
         list[str] | None,
-        _option(
+        option(
             _DOCUMENTS,
             "A column of names for them; may be repeated. With no table, file takes whole files.",
             default="numbers from 0",
@@ -156,94 +172,114 @@ def train(
         ),
     ] = None,
     dbow_words: Annotated[
-        bool, _option(_DOCUMENTS, "With dbow, train the words' vectors too.", "--dbow-words")
+        bool, option(_DOCUMENTS, "With dbow, train the words' vectors too.", "--dbow-words")
     ] = False,
     alpha: Annotated[
         float | None,
-        _option(_RUN, "Starting rate.", default="0.05; 0.025 with hs or dm"),
+        option(_RUN, "Starting rate.", default="0.05; 0.025 with hs or dm"),
     ] = None,
     min_alpha: Annotated[
-        float | None, _option(_RUN, "Final rate.", default=Settings.min_alpha)
+        float | None, option(_RUN, "Final rate.", default=Settings.min_alpha)
     ] = None,
     epochs: Annotated[
-        int | None, _option(_RUN, "Passes over the corpus.", default="5; 10 for documents")
+        int | None, option(_RUN, "Passes over the corpus.", default="5; 10 for documents")
     ] = None,
     batching: Annotated[
         Batching | None,
-        _option(_RUN, "pair is the slow textbook update.", default=Settings.batching),
+        option(_RUN, "pair is the slow textbook update.", default=Settings.batching),
     ] = None,
     rate_rule: Annotated[
         RateRule | None,
-        _option(_RUN, "frequency trains rare words faster.", default=Settings.rate_rule),
+        option(_RUN, "frequency trains rare words faster.", default=Settings.rate_rule),
     ] = None,
     workers: Annotated[
-        int | None, _option(_RUN, "Threads.", default="every core; on Ray, 1 a replica")
+        int | None, option(_RUN, "Threads.", default="every core; on Ray, 1 a replica")
     ] = None,
     device: Annotated[
-        str, _option(_RUN, "cuda is an NVIDIA GPU.", default=True, metavar="cpu|cuda")
+        str, option(_RUN, "cuda is an NVIDIA GPU.", default=True, metavar="cpu|cuda")
     ] = "cpu",
     replicas: Annotated[
-        int | None, _option(_RUN, "Train so many copies and merge them: repeatable runs.")
+        int | None, option(_RUN, "Train so many copies and merge them: repeatable runs.")
     ] = None,
     ray: Annotated[
-        str | None, _option(_RUN, "Run them on Ray: local, auto or HOST:PORT.", metavar="ADDRESS")
+        str | None, option(_RUN, "Run them on Ray: local, auto or HOST:PORT.", metavar="ADDRESS")
     ] = None,
-    seed: Annotated[int | None, _option(_RUN, "Random seed.", default=Settings.seed)] = None,
-    quiet: Annotated[bool, _option(_RUN, "Print only warnings.", "--quiet", "-q")] = False,
-    encoding: Annotated[str, _option(_TEXT, "Encoding of the corpus.", default=True)] = "utf-8",
+    seed: Annotated[int | None, option(_RUN, "Random seed.", default=Settings.seed)] = None,
+    quiet: Annotated[bool, option(_RUN, "Print only warnings.", "--quiet", "-q")] = False,
+    dry_run: Annotated[
+        bool, option(_RUN, "Show what is read and the memory needed, and stop.", "--dry-run")
+    ] = False,
+    encoding: Annotated[str, option(_TEXT, "Encoding of the corpus.", default=True)] = "utf-8",
     tokenizer: Annotated[
-        TokenizerName | None, _option(_TEXT, "How to split text.", default="whitespace")
+        TokenizerName | None, option(_TEXT, "How to split text.", default="whitespace")
     ] = None,
     user_dict: Annotated[
-        str | None, _option(_TEXT, "Chinese words to add, in jieba's format.", metavar="FILE")
+        str | None, option(_TEXT, "Chinese words to add, in jieba's format.", metavar="FILE")
     ] = None,
-    stopwords: Annotated[str | None, _option(_TEXT, "Words to drop.", metavar="FILE")] = None,
-    phrases: Annotated[bool, _option(_TEXT, "Join collocations first.", "--phrases")] = False,
-    column: Annotated[str | None, _option(_TABLES, "A column of texts or of lists.")] = None,
-    item: Annotated[str | None, _option(_TABLES, "An event log's column of items.")] = None,
-    group_by: Annotated[str | None, _option(_TABLES, "Its column of users or baskets.")] = None,
-    order_by: Annotated[str | None, _option(_TABLES, "Its column of times.")] = None,
-    session_gap: Annotated[str | None, _option(_TABLES, "Cut at pauses, as in 30m.")] = None,
-    time_format: Annotated[
-        str | None, _option(_TABLES, "day-first, month-first, a unit, or a strptime pattern.")
-    ] = None,
-    label: Annotated[str | None, _option(_LABELS, "Learn this column of a table.")] = None,
-    label_separator: Annotated[str | None, _option(_LABELS, "Parts several in a cell.")] = None,
+    stopwords: Annotated[str | None, option(_TEXT, "Words to drop.", metavar="FILE")] = None,
+    phrases: Annotated[bool, option(_TEXT, "Join collocations first.", "--phrases")] = False,
+    table: Table = Table(),
+    titles: Titles = Titles(),
+    graph: Graph = Graph(),
+    label: Annotated[str | None, option(_LABELS, "Learn this column of a table.")] = None,
+    label_separator: Annotated[str | None, option(_LABELS, "Parts several in a cell.")] = None,
     supervised: Annotated[
-        bool, _option(_LABELS, "Learn the __label__NAME on each line.", "--supervised")
+        bool, option(_LABELS, "Learn the __label__NAME on each line.", "--supervised")
     ] = False,
-    word_ngrams: Annotated[int | None, _option(_LABELS, "Most words in a row.", default=2)] = None,
-    balanced: Annotated[bool, _option(_LABELS, "Weigh all classes alike.", "--balanced")] = False,
+    word_ngrams: Annotated[int | None, option(_LABELS, "Most words in a row.", default=2)] = None,
+    balanced: Annotated[bool, option(_LABELS, "Weigh all classes alike.", "--balanced")] = False,
     holdout: Annotated[
-        float | None, _option(_LABELS, "The share to score on; 0 is faster.", default=0.1)
+        str | None,
+        option(
+            _SCORES,
+            "Score recommendations on each sequence's last item, or on the latest events: 0.1, 7d "
+            "or 2024-01-31. For a classifier, the share of texts to score on: 0.1, or 0 for none.",
+            metavar="[SPLIT]",
+        ),
     ] = None,
-    checkpoint: Annotated[str | None, _option(_LONG, "Save the run here.", metavar="PATH")] = None,
+    tune: Annotated[
+        bool, option(_SCORES, "Try a dozen settings for recommending, and keep the best.", "--tune")
+    ] = False,
+    checkpoint: Annotated[str | None, option(_LONG, "Save the run here.", metavar="PATH")] = None,
     checkpoint_every: Annotated[
-        float | None, _option(_LONG, "How often.", default=DEFAULT_INTERVAL, metavar="SECONDS")
+        float | None, option(_LONG, "How often.", default=DEFAULT_INTERVAL, metavar="SECONDS")
     ] = None,
-    resume: Annotated[bool, _option(_LONG, "Go on from the checkpoint.", "--resume")] = False,
+    resume: Annotated[bool, option(_LONG, "Go on from the checkpoint.", "--resume")] = False,
     previous: Annotated[
-        str | None, _option(_LONG, "Add words and train on.", "--continue", metavar="MODEL")
+        str | None, option(_LONG, "Add words and train on.", "--continue", metavar="MODEL")
+    ] = None,
+    update: Annotated[
+        bool | None,
+        option(
+            _LONG,
+            "With --continue, move each vector only by the new data's share.",
+            "--update/--no-update",
+            default="for event logs and baskets",
+        ),
     ] = None,
     init: Annotated[
-        str | None, _option(_LONG, "Start from these vectors.", metavar="VECTORS")
+        str | None, option(_LONG, "Start from these vectors.", metavar="VECTORS")
     ] = None,
-    freeze: Annotated[bool, _option(_LONG, "Keep those vectors fixed.", "--freeze")] = False,
+    freeze: Annotated[bool, option(_LONG, "Keep those vectors fixed.", "--freeze")] = False,
 ) -> None:
-    """Train vectors on text with one sentence a line, or on a table. With labels, a classifier."""
+    """Train vectors on lines of text, a table or a graph. With labels, a classifier."""
     from wordkin.cli.documents import document_source  # these are slow to import
     from wordkin.models.opening import check_classifier_format, main_vectors, save_model
 
     prepare_process(quiet)
-    chosen = to.value if to else format_for_name(output)
+    if output is None and not dry_run:
+        raise typer.BadParameter("name the file to write, or add --dry-run", param_hint="--output")
+    chosen = to.value if to else format_for_name(output or "")
     is_native = chosen == "native"
-    inputs = [*corpus, stopwords, user_dict, init]
-    check_output(output, [*inputs, checkpoint, None if is_native else previous])
+    inputs = [*corpus, stopwords, user_dict, init, titles.titles]
+    if output is not None:
+        check_output(output, [*inputs, checkpoint, None if is_native else previous])
     if checkpoint is not None:
         check_output(checkpoint, [*inputs, previous])
-    log = _given(item=item, group_by=group_by, order_by=order_by)
-    log |= _given(session_gap=session_gap, time_format=time_format)
-    settings = _given(
+    reading, walking = table.given(), graph.given()
+    of_items = {k: v for k, v in reading.items() if k in (*LOG_OPTIONS, "baskets")} | walking
+    refuse_unless(previous, given(update=update), "--continue")
+    settings = given(
         sg=model and int(model in (Architecture.SKIPGRAM, Architecture.DBOW)),
         vector_size=dim,
         window=_window(window),
@@ -277,55 +313,92 @@ def train(
             raise SettingsError(f"--{name} needs --documents")
     elif model in (Architecture.CBOW, Architecture.SKIPGRAM):
         raise SettingsError("with --documents, --model is dm, for cbow, or dbow, for skipgram")
-    elif subwords or log or chosen == "fasttext":
-        raise SettingsError("--documents does not go with subwords, event logs or --to fasttext")
+    elif subwords or of_items or chosen == "fasttext":
+        raise SettingsError(
+            "--documents does not go with subwords, event logs, baskets, graphs or --to fasttext"
+        )
     if supervised or label is not None:
         from wordkin.cli.labels import Columns, train_classifier
 
         check_classifier_format(chosen)
-        settings |= log | _given(
-            loss=loss and loss.value.replace("neg", "ns"),
-            negative=negative,
-            word_ngrams=word_ngrams,
-            holdout=holdout,
-            class_weight="balanced" if balanced else None,
-            workers=workers,
-            replicas=replicas,
-            ray=ray,
-            device=None if device.lower() == "cpu" else device,
-            checkpoint=checkpoint,
-            checkpoint_every=checkpoint_every,
-            resume=resume,
-            verbose=0 if quiet else 2,
+        settings |= (
+            of_items
+            | titles.given()
+            | given(
+                tune=tune or None,
+                update=update,
+                loss=loss and loss.value.replace("neg", "ns"),
+                negative=negative,
+                word_ngrams=word_ngrams,
+                holdout=_share(holdout),
+                class_weight="balanced" if balanced else None,
+                workers=workers,
+                replicas=replicas,
+                ray=ray,
+                device=None if device.lower() == "cpu" else device,
+                checkpoint=checkpoint,
+                checkpoint_every=checkpoint_every,
+                resume=resume,
+                verbose=0 if quiet else 2,
+            )
         )
-        columns = Columns(column, label, label_separator)
-        classifier = train_classifier(corpus, columns, previous, encoding, settings)
-        save_model(classifier, output, chosen)
-        if not quiet:
-            sizes = len(classifier.classes_), output, classifier.model_.corpus_count
-            say("Saved a classifier of {:,} labels to {}, from all {:,} texts.".format(*sizes))
+        columns = Columns(reading.pop("column", None), label, label_separator, reading)
+        classifier = train_classifier(corpus, columns, previous, encoding, settings, dry_run)
+        if classifier is not None and output is not None:
+            save_model(classifier, output, chosen)
+            if not quiet:
+                sizes = len(classifier.classes_), output, classifier.model_.corpus_count
+                say("Saved a classifier of {:,} labels to {}, from all {:,} texts.".format(*sizes))
         return
-    of_labels = _given(word_ngrams=word_ngrams, holdout=holdout, label_separator=label_separator)
-    of_labels |= _given(balanced=balanced or None)
+    of_labels = given(word_ngrams=word_ngrams, label_separator=label_separator)
+    of_labels |= given(balanced=balanced or None)
     for name in [*of_labels, *[f"loss {loss}"] * (loss in (Loss.SOFTMAX, Loss.OVA))]:
         raise SettingsError(f"--{name.replace('_', '-')} needs --label or --supervised")
 
-    source = None if documents else _source(corpus, encoding, column, log)
     settings |= _objective(loss, negative)
     settings |= {"workers": workers, "encoding": encoding, "progress": not quiet}
     settings |= {"device": device.lower(), "replicas": replicas, "ray": ray}
+    if dry_run:  # it reads here, wherever the run would train
+        settings |= {"device": "cpu", "ray": None}
+    is_experiment = holdout is not None or tune
+    if is_experiment and (documents or subwords or walking or previous):
+        raise SettingsError(
+            "--holdout and --tune are for a new model of items, or --holdout for a classifier: "
+            "not for --documents, --subwords, --graph or --continue"
+        )
+    if previous is None:
+        defaults = _FOR_GRAPHS if graph.graph else {"window": "all"} if table.baskets else {}
+        trained = _new_model(settings := defaults | settings)
+    else:
+        trained = _continued(previous, settings, loss)
+        reading = reading if walking else with_remembered(reading, corpus, trained, quiet)
+    names = titles.read(corpus, encoding, reading)
+    if not isinstance(trained, wordkin.Doc2Vec):
+        source = source_of(corpus, encoding, reading, walking, trained.seed)
+    elif documents:
+        source = document_source(trained, corpus, encoding, reading, tag or [])
+    else:
+        raise SettingsError(f"{previous} is a model of documents: add --documents")
+    if dry_run or output is None:
+        with trained.read_corpus(source) as read:
+            preview.dry_run(trained, read, previous is not None)
+        return
 
-    trained = _new_model(settings) if previous is None else _continued(previous, settings, loss)
-    if isinstance(trained, wordkin.Doc2Vec):
-        if not documents:
-            raise SettingsError(f"{previous} is a model of documents: add --documents")
-        source = document_source(trained, corpus, encoding, column, tag or [])
-    assert source is not None
     every = DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
     checkpoints = open_checkpoints(checkpoint, every, resume)
     warn_of_lost_subwords(trained.wv, output, chosen)  # while the run can still be stopped
+    if is_experiment:
+        settings |= {"vector_size": trained.vector_size}
+        source, best = shops.experiment(source, settings, holdout, tune, quiet)
+        trained = _new_model(settings | best)
+    is_log = isinstance(source.sentences, wordkin.EventLog | wordkin.Baskets)
     with trained.read_corpus(source) as read:
+        read.is_blended = previous is not None and (is_log if update is None else update)
         trained.learn_words(read, update=previous is not None)
+        if not quiet:
+            preview.show_read(trained, read, previous is not None, say)
+        if names is not None or titles_of(main_vectors(trained)):  # new items may lack theirs
+            main_vectors(trained).set_titles(names or {})
         if not is_native:  # now, and not after training
             check_keys(main_vectors(trained).index_to_key, output, chosen)
         trained.learn_vectors(read, checkpoints=checkpoints)
@@ -345,11 +418,15 @@ def prepare_process(quiet: bool) -> None:
     if quiet:
         logging.getLogger("wordkin.kernels.jit").setLevel(logging.ERROR)
     else:
-        logging.getLogger("wordkin.models").setLevel(logging.INFO)
+        for name in "wordkin.models", "wordkin.corpus.graphs":
+            logging.getLogger(name).setLevel(logging.INFO)
 
 
-def _given(**options: Any) -> dict[str, Any]:
-    return {name: value for name, value in options.items() if value is not None}
+def _share(holdout: str | None) -> float | None:
+    try:
+        return None if holdout in (None, "last") else float(str(holdout))
+    except ValueError:
+        raise SettingsError(f"for a classifier, --holdout is a share, not {holdout!r}") from None
 
 
 def _window(text: str | None) -> int | str | None:
@@ -364,22 +441,11 @@ def _objective(loss: Loss | None, negative: int | None) -> dict[str, Any]:
         raise SettingsError("--loss hs draws no noise words: drop --negative, or use --loss both")
     if loss is not Loss.HS and negative == 0:
         raise SettingsError("--negative 0 turns negative sampling off: use --loss hs for that")
-    return _given(
-        hs=loss and int(loss is not Loss.NEG), negative=0 if loss is Loss.HS else negative
-    )
-
-
-def _source(paths: list[str], encoding: str, column: str | None, log: dict[str, Any]) -> Source:
-    if column is not None and log:
-        raise SettingsError("--column does not go with the options of an event log")
-    if column is not None:
-        return Source(wordkin.TableColumn(paths, column, encoding=encoding))
-    if log and not {"item", "group_by"} <= log.keys():
-        raise SettingsError("an event log needs both --item and --group-by")
-    return Source(wordkin.EventLog(paths, encoding=encoding, **log)) if log else Source(None, paths)
+    return given(hs=loss and int(loss is not Loss.NEG), negative=0 if loss is Loss.HS else negative)
 
 
 def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
+    settings = dict(settings)
     if "init" in settings:
         start = load_vectors(settings["init"])
         settings = {"vector_size": start.vector_size} | settings | {"init": start}

@@ -31,3 +31,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a li
 Documents = Annotated[
     bool, typer.Option("--documents", help="Use the documents' vectors, and not the words'.")
 ]
+Among = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="Choose only among these keys, one a line, as for a stock."),
+]

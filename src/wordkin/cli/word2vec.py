@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+import warnings
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from wordkin.core.machine import usable_cores
 from wordkin.corpus.pipeline import Source
 from wordkin.errors import SettingsError, import_extra
 from wordkin.layers.weights import random_inputs
+from wordkin.storage.decoding import with_errors
 from wordkin.storage.files import check_output
 from wordkin.storage.formats.reading import read_word_counts
 from wordkin.storage.formats.writing import write_word2vec, write_word_numbers
@@ -39,6 +41,7 @@ _FLAGS: list[tuple[str, type, Any, str]] = [
     ("-read-vocab", str, None, "take the words and their counts from here"),
     ("-cbow", int, 1, "1 for CBOW, 0 for skip-gram"),
     ("-encoding", str, "utf-8", "encoding of the text"),
+    ("-unicode-errors", str, None, "replace or ignore bytes that are invalid in it"),
 ]
 
 
@@ -67,7 +70,7 @@ def _new_model(flags: argparse.Namespace) -> "wordkin.Word2Vec":
         alpha=alpha,
         min_alpha=alpha * 1e-4,
         sg=not flags.cbow,
-        encoding=flags.encoding,
+        encoding=with_errors(flags.encoding, flags.unicode_errors),
         stopwords=[LINE_END],
         progress=flags.debug > 1,
     )
@@ -75,6 +78,7 @@ def _new_model(flags: argparse.Namespace) -> "wordkin.Word2Vec":
 
 def _train(flags: argparse.Namespace) -> None:
     prepare_process(quiet=flags.debug < 1)
+    warnings.filterwarnings("ignore", "the stop list has no effect")  # it is LINE_END alone
     model = _new_model(flags)
     for path in filter(None, (flags.output, flags.save_vocab)):
         check_output(path, [flags.train, flags.read_vocab])

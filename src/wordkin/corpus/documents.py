@@ -6,13 +6,14 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, Unpack
 
 import numpy as np
 
 from wordkin.core.types import Counts, Ids, Key, PathLike
 from wordkin.corpus.lexicon import plain_token
 from wordkin.corpus.sentences import LineSentence
+from wordkin.corpus.tables.sources import Source, TableOptions
 from wordkin.corpus.tables.tagged import tagged_cells
 from wordkin.corpus.text import name_of, read_lines, text_files
 from wordkin.errors import CorpusError
@@ -78,7 +79,8 @@ class TaggedTable:
     """Each row of a table is a document, with its words in `column`.
 
     Its tags are its cells in the columns `tags`. With none, its tag is its number among the rows
-    that are not blank, from `start` or 0. `source` is as for [TableColumn][wordkin.TableColumn].
+    that are not blank, from `start` or 0. `source` and the `options` are as for
+    [TableColumn][wordkin.TableColumn].
 
     >>> model = Doc2Vec(TaggedTable("papers.csv", "abstract", "id"), tokenizer="words")
     """
@@ -86,18 +88,21 @@ class TaggedTable:
     def __init__(
         self,
         source: Any,
-        column: str,
-        tags: str | Sequence[str] = (),
+        column: str | int,
+        tags: str | int | Sequence[str | int] = (),
         start: int | None = None,
         *,
         encoding: str = "utf-8",
+        **options: Unpack[TableOptions],
     ) -> None:
-        self.source, self.column, self.encoding = source, column, encoding
-        self.tags = [tags] if isinstance(tags, str) else list(tags)
+        self.source, self.column, self.encoding, self.options = source, column, encoding, options
+        self.tags = [tags] if isinstance(tags, str | int) else list(tags)
         self.start = None if start is None else operator.index(start)
 
     def __iter__(self) -> Iterator[TaggedDocument]:
-        rows = tagged_cells(self.source, self.column, self.tags, self.encoding)
+        rows = tagged_cells(
+            Source(self.source, self.encoding, **self.options), self.column, self.tags
+        )
         for number, (words, tags) in enumerate(rows, self.start or 0):
             yield TaggedDocument(words, tags or [number])
 

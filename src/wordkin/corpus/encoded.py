@@ -97,6 +97,17 @@ class CountedCorpus:
         """Each word seen at least so often. A lower id means an earlier first appearance."""
         return (self._spilled.merged if self._spilled else self._lexicon.entries)(min_count)
 
+    def first_sentences(self, count: int, longest: int) -> list[list[Key]]:
+        """The start of each, as it was tokenized."""
+        ids = self.ids[: min(self._bounds[1], _STEP)]
+        pieces = np.split(ids, np.flatnonzero(ids == 0)[: 100 * count] + 1)
+        heads = [head for piece in pieces[:-1] or pieces if len(head := piece[:-1][:longest])]
+        wanted, word_of = np.concatenate([ids[:0], *heads[:count]]), {}
+        for part in self._spilled.entries_of(0) if self._spilled else self._lexicon.entries(1):
+            found = np.flatnonzero(np.isin(part.ids, wanted))
+            word_of |= {part.ids[at]: part.words[at] for at in found}
+        return [[word_of[each] for each in head] for head in heads[:count]]
+
     def into_rows(self, row_of: Mapping[Key, int], min_count: int = 1) -> Corpus:
         """Turn the ids into vocabulary rows, in place, which uses this object up.
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordkin.core.types import Key, PathLike
+from wordkin.corpus.lexicon import refuse_missing
 from wordkin.corpus.tables import is_table_object, looks_like_table
 from wordkin.corpus.text import name_of, read_lines, text_files
 from wordkin.errors import CorpusError, SettingsError, warn
@@ -67,6 +68,7 @@ def listed_texts(texts: Any) -> list[Any]:
             "expected a column of texts, not a table: in a ColumnTransformer, name the column "
             "as 'text' and not as ['text']"
         )
+    refuse_missing(texts)
     listed = list(texts)
     for number, text in enumerate(listed, 1):
         if type(text) is not str and (isinstance(text, bytes) or not isinstance(text, Iterable)):

@@ -6,7 +6,7 @@ Id 0 is the end of a sentence.
 import itertools
 import numbers
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -52,43 +52,82 @@ def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
     return longer
 
 
+def is_missing(value: Any) -> bool:
+    """None, NaN, or one of pandas' own marks."""
+    is_nan = isinstance(value, float | np.floating) and value != value
+    return value is None or bool(is_nan) or type(value).__name__ in ("NAType", "NaTType")
+
+
+def refuse_missing(texts: Any) -> None:
+    """Name the first missing value of a pandas Series by its label, which is how users find it."""
+    if hasattr(texts, "isna") and hasattr(texts, "iloc") and (gaps := texts.isna()).any(axis=None):
+        raise CorpusError(
+            f"{int(gaps.sum()):,} of the {len(texts):,} values are missing, the first in the row "
+            f"with the index {gaps.index[gaps.to_numpy().argmax()]}. Drop them with dropna(), or "
+            "keep their places with fillna('')."
+        )
+
+
 def plain_token(token: Any, noun: str = "token") -> Key:
     if isinstance(token, str):
         return str(token)
     if isinstance(token, numbers.Integral):
         return int(token)
-    hint = "decode it" if isinstance(token, bytes) else "drop it, or convert it with str() or int()"
+    if is_missing(token):
+        raise CorpusError(f"a {noun} is missing ({token!r}): drop such values, as with dropna()")
+    hint = "decode it" if isinstance(token, bytes) else "give it a name or a whole number"
+    if isinstance(token, float | np.floating):
+        hint = "pandas turns ids into floats where one is missing, so use dropna().astype(int)"
     raise CorpusError(
         f"a {noun} must be a string or an integer, but {token!r:.60} is a "
         f"{type(token).__name__}: {hint}"
     )
 
 
-class KeyLexicon:
-    """For tokens that are Python objects already. A block is a flat list of them, with ENDs."""
+class NumberedLexicon:
+    """For blocks that are ids already."""
 
-    def __init__(self) -> None:
-        self._ids: dict[Any, int] = defaultdict(itertools.count(1).__next__, {END: 0})
-        self._words: list[Key] = [""]
-        self._counts = np.zeros(1, np.int64)
+    def __init__(self, keys: Sequence[Key] = ()) -> None:
+        self._words: list[Key] = ["", *keys]
+        self._counts = np.zeros(len(self._words), np.int64)
 
     def __len__(self) -> int:
         return len(self._words)
 
-    def encode(self, block: list[Any]) -> Ids:
-        try:
-            ids = np.fromiter(map(self._ids.__getitem__, block), np.int32, len(block))
-        except TypeError:  # an unhashable token
-            for token in block:
-                if token is not END:
-                    plain_token(token)
-            raise
-        newest_first = itertools.islice(reversed(self._ids), len(self._ids) - len(self))
-        self._words += map(plain_token, reversed(list(newest_first)))
+    def encode(self, block: Any) -> Ids:
         self._counts = with_room(self._counts, len(self))
-        np.add.at(self._counts, ids, 1)
-        return ids
+        np.add.at(self._counts, block, 1)
+        return block
 
     def entries(self, min_count: int) -> Iterator[Entries]:
-        for ids in frequent_ids(self._counts[: len(self)], min_count):
+        for ids in frequent_ids(self._counts[: len(self)], max(min_count, 1)):
             yield Entries(ids, [self._words[i] for i in ids.tolist()], self._counts[ids])
+
+
+class KeyLexicon(NumberedLexicon):
+    """For tokens that are Python objects already. A block is a flat list of them, with ENDs."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._ids: dict[Any, int] = defaultdict(itertools.count(1).__next__, {END: 0})
+
+    def encode(self, block: Any) -> Ids:
+        try:
+            ids = np.fromiter(map(self._ids.__getitem__, block), np.int32, len(block))
+            newest_first = itertools.islice(reversed(self._ids), len(self._ids) - len(self))
+            self._words += map(plain_token, reversed(list(newest_first)))
+        except (TypeError, CorpusError):  # the first, for an unhashable token
+            self._name_bad_token(block)
+            raise
+        return super().encode(ids)
+
+    def _name_bad_token(self, block: list[Any]) -> None:
+        sentence = int(self._counts[0]) + 1
+        for token in block:
+            if token is END:
+                sentence += 1
+                continue
+            try:
+                plain_token(token)
+            except CorpusError as error:
+                raise CorpusError(f"sentence {sentence}: {error}") from None

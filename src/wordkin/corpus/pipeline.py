@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Key, PathLike
+from wordkin.corpus.numbered import Numbered, holds_ids
 from wordkin.corpus.phrases import FrozenPhrases, Phrases, join_in_corpus
 from wordkin.corpus.sentences import LineSentence
-from wordkin.corpus.tables import EventLog, TableColumn
+from wordkin.corpus.summary import warn_of_idle_lists
+from wordkin.corpus.tables import TableColumn
 from wordkin.corpus.text import STDIN
-from wordkin.corpus.tokenizers import Splitter, Tokenizer, read_stopwords, read_user_dict
+from wordkin.corpus.tokenizers import Splitter, Tokenizer
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.storage.formats.native import Archive
 from wordkin.storage.names import is_stream
@@ -28,6 +30,13 @@ class Source(NamedTuple):
 
     sentences: Any = None
     corpus_file: Any = None
+
+    @classmethod
+    def of(cls, source: Any) -> "Source":
+        """From a path, or from sentences of any kind."""
+        if isinstance(source, Source):
+            return source
+        return cls(None, source) if isinstance(source, str | os.PathLike) else cls(source)
 
     def is_same(self, other: "Source") -> bool:
         return self.sentences is other.sentences and self.corpus_file == other.corpus_file
@@ -102,14 +111,17 @@ class TextPipeline:
         sentences, corpus_file = source
         if corpus_file is not None or isinstance(sentences, TableColumn | LineSentence):
             self._check_tokenizer()
-        if self.joins_phrases and (isinstance(sentences, EventLog) or settings.window == "all"):
+        are_items = holds_ids(sentences) or isinstance(sentences, Numbered)
+        if self.joins_phrases and (are_items or settings.window == "all"):
             raise SettingsError(
-                "phrases would merge the items of an event log or basket: drop them"
+                "phrases would merge the items of an event log, basket or graph: drop them"
             )
         return Reader(self.tokenizer, self.encoding, settings.workers, settings.max_vocab_size)
 
     def read(self, source: Source, settings: Settings, takes_tokens: bool) -> "CountedCorpus":
         corpus = replace(self.reader(source, settings), takes_tokens=takes_tokens).read(*source)
+        if corpus.words and not takes_tokens:
+            warn_of_idle_lists(self.stored, corpus.entries)
         if self.joins_phrases and corpus.words:
             count = corpus.sentences
             self.phrases, corpus = join_in_corpus(corpus, self.phrases, self.stopwords)
@@ -144,14 +156,10 @@ def _stored_tokenizer(
 ) -> Tokenizer:
     if not (given is None or isinstance(given, str) or callable(given)):
         raise SettingsError(f"tokenizer must be a name or a function, not {given!r}")
-    if isinstance(stopwords, str | os.PathLike):
-        stopwords = read_stopwords(stopwords)
-    if isinstance(user_dict, str | os.PathLike):
-        user_dict = read_user_dict(user_dict)
     base = given if isinstance(given, Tokenizer) else Tokenizer()
     added = Tokenizer(given if isinstance(given, str) else base.name, stopwords, user_dict)  # type: ignore[arg-type]
     stored = Tokenizer(
-        added.name, base.stopwords | added.stopwords, base.user_dict + added.user_dict
+        added.name, base.stopwords | added.stopwords, base.user_dict + added.user_dict, base.rules
     )
     if stored.name == "words":
         pieces = {word: stored.separate(word).split() for word in sorted(stored.stopwords)}

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
@@ -10,8 +11,17 @@ import numpy as np
 from wordkin.core.types import PathLike
 from wordkin.corpus.blocks import batches, map_ahead, peek
 from wordkin.corpus.encoded import CountedCorpus
-from wordkin.corpus.lexicon import BATCH, END, KeyLexicon
+from wordkin.corpus.lexicon import (
+    BATCH,
+    END,
+    KeyLexicon,
+    NumberedLexicon,
+    is_missing,
+    refuse_missing,
+)
+from wordkin.corpus.numbered import Numbered, holds_ids
 from wordkin.corpus.sentences import Text8Corpus, plain_files
+from wordkin.corpus.summary import warn_of_whole_sentences
 from wordkin.corpus.tables import TableColumn, is_table_object, looks_like_rows, looks_like_table
 from wordkin.corpus.text import BLOCK, advising, read_blocks, read_lines, text_files
 from wordkin.corpus.text_lexicon import Strings, TextLexicon
@@ -19,9 +29,10 @@ from wordkin.corpus.tokenizers import Splitter, Tokenizer
 from wordkin.errors import CorpusError, SettingsError, warn
 
 _TABLE_ADVICE = (
-    "Name its text with --column, or an event log's columns with --item and "
-    "--group-by (in Python, pass TableColumn(...) or EventLog(...) as the sentences)."
+    "Name its text with --column, or an event log's columns with --item and --group-by; or add "
+    "--baskets or --graph. In Python, pass a TableColumn, EventLog, Baskets or RandomWalks."
 )
+_WATCHED_TOKENS = 20_000
 
 
 @dataclass(frozen=True)
@@ -43,6 +54,9 @@ class Reader:
         if (files := plain_files(sentences)) is not None:
             encoding = sentences.encoding or self.encoding
             return self.read_files(files, encoding, type(sentences) is not Text8Corpus)
+        if isinstance(sentences, Numbered):
+            lexicon = partial(NumberedLexicon, sentences.keys)
+            return CountedCorpus(sentences.id_blocks(self.workers), lexicon, None)
         return self._read_iterable(sentences)
 
     def read_files(
@@ -70,6 +84,7 @@ class Reader:
             raise CorpusError(f"this {type(sentences).__name__} is a table. {_TABLE_ADVICE}")
         if not hasattr(sentences, "__iter__") and not np.iterable(sentences):
             raise CorpusError(f"cannot iterate over the corpus {sentences!r:.60}")
+        refuse_missing(sentences)
         head, items = peek(sentences)
         is_text = bool(head) and isinstance(head[0], str)
         tokenizer = self.tokenizer
@@ -77,13 +92,16 @@ class Reader:
             tokenizer = tokenizer or Tokenizer()
         only_splits = isinstance(tokenizer, Tokenizer) and tokenizer.name == "whitespace"
         if tokenizer is None or ((self.takes_tokens or only_splits) and not is_text):
-            return self._count_sequences(items)
+            return self._count_sequences(items, not (holds_ids(sentences) or self.takes_tokens))
         if isinstance(tokenizer, Tokenizer):
             return self._count_text(_text_blocks(_texts(items)), tokenizer)
         return self._count_sequences(map(tokenizer, _texts(items)))
 
-    def _count_sequences(self, sentences: Iterable[Any]) -> CountedCorpus:
-        blocks = (batch.words for batch in batches(sentences, BATCH, END, _tokens_of))
+    def _count_sequences(self, sentences: Iterable[Any], are_words: bool = False) -> CountedCorpus:
+        head, blocks = peek(batch.words for batch in batches(sentences, BATCH, END, _tokens_of))
+        if head and are_words:
+            warn_of_whole_sentences(head[0][:_WATCHED_TOKENS])
+        del head
         corpus = CountedCorpus(blocks, KeyLexicon, self.max_tokens)
         corpus.sentences = corpus.breaks  # gensim counts empty lists, though not empty lines
         return corpus
@@ -97,9 +115,15 @@ class Reader:
         return CountedCorpus(scanned, TextLexicon, self.max_tokens)
 
 
+def _refuse_if_missing(sentence: Any, name: str) -> None:
+    if is_missing(sentence):
+        raise CorpusError(f"{name} is missing ({sentence!r}): drop such rows, as with dropna()")
+
+
 def _texts(items: Iterable[Any]) -> Iterator[str]:
     for number, item in enumerate(items, 1):
         if not isinstance(item, str):
+            _refuse_if_missing(item, f"sentence {number}")
             raise CorpusError(
                 f"sentence {number} is a {type(item).__name__}, but a tokenizer takes strings: "
                 "pass raw texts, or leave the tokenizer out"
@@ -126,6 +150,7 @@ def _tokens_of(sentence: Any, name: str) -> Iterable[Any]:
             f"{name} is a string, {sentence!r:.60}, and would be read letter by letter. "
             'Pass lists of tokens, or name a tokenizer, as in tokenizer="words".'
         )
+    _refuse_if_missing(sentence, name)
     if not isinstance(sentence, Iterable):
         raise CorpusError(f"{name} is {sentence!r:.60}, not a list of tokens")
     return sentence

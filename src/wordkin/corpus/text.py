@@ -11,8 +11,8 @@ import numpy as np
 
 from wordkin.core.types import PathLike
 from wordkin.corpus.tokenizers import Tokenizer, looks_unsegmented
-from wordkin.errors import CorpusError, warn
-from wordkin.storage.decoding import BAD_BYTE, decoded_blocks
+from wordkin.errors import CorpusError, DecodingError, warn
+from wordkin.storage.decoding import BAD_BYTE, BAD_BYTES_ADVICE, decoded_blocks
 from wordkin.storage.files import compression_of, list_files, open_read
 
 STDIN = "-"
@@ -60,29 +60,35 @@ def _blocks_of(
 ) -> Iterator[str]:
     name, line, text, pending = name_of(source), 1, "", ""
 
-    def refuse(text: str, position: int, cause: str) -> CorpusError:
-        return CorpusError(f"{name}, line {line + text.count(chr(10), 0, position)}: {cause}")
+    def at(position: int = 0) -> str:
+        return f"{name}, line {line + text.count(chr(10), 0, position)}"
 
     not_text = (
         f"this is not {encoding} text. Name its encoding with --encoding (encoding= in Python), "
-        "as in gbk, utf-16 or latin-1."
+        "as in gbk, utf-16 or cp1252."
     )
     with open_source(source) as stream:
         try:
             for number, more in enumerate(decoded_blocks(stream, encoding, BLOCK)):
                 text = pending + more
                 if BAD_BYTE in text:
-                    raise refuse(text, text.index(BAD_BYTE), not_text)
+                    raise DecodingError(
+                        f"{at(text.index(BAD_BYTE))}: {not_text} {BAD_BYTES_ADVICE}"
+                    )
                 if not number and text.count("\0", 0, 1000) > len(text[:1000]) / 10:
-                    raise refuse(text, 0, f"{not_text} Unpack it first if it is an archive.")
+                    raise DecodingError(f"{at()}: {not_text} Unpack it first if it is an archive.")
                 cut = text.rfind("\n") + 1 or tokenizer.cut_point(text)
                 if len(text) > MAX_TOKEN and not tokenizer.cut_point(text[: MAX_TOKEN + 1]):
-                    cause = f"a token is longer than the limit of {MAX_TOKEN:,} characters"
-                    raise refuse(text, 0, f"{cause}. Separate the words, or choose a --tokenizer.")
+                    raise CorpusError(
+                        f"{at()}: a token is longer than the limit of {MAX_TOKEN:,} characters. "
+                        "Separate the words, or choose a --tokenizer."
+                    )
                 yield text[:cut]
                 line, pending = line + _count_newlines(more), text[cut:]
+        except DecodingError:
+            raise
         except UnicodeError as error:  # UTF-16 without a BOM
-            raise refuse("", 0, f"{not_text} ({error})") from error
+            raise DecodingError(f"{at()}: {not_text} ({error})", error) from error
     if not text.endswith("\n"):
         yield pending + ("\n" if text else if_empty)
 

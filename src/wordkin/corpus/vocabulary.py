@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from wordkin.core.settings import Settings
 from wordkin.core.types import Key
 from wordkin.corpus.lexicon import Entries
-from wordkin.errors import CorpusError, warn
+from wordkin.errors import CorpusError, EmptyCorpusError, warn
 
 RULE_DEFAULT, RULE_DISCARD, RULE_KEEP = range(3)
 TrimRule = Callable[[Key, int, int], int | None]
@@ -95,10 +95,10 @@ def counts_of(row_of: Mapping[Key, int], entries: Iterable[Entries]) -> NDArray[
 
 def check_trainable(vocabulary: Vocabulary, corpus_words: int) -> None:
     if not corpus_words:
-        raise CorpusError("the corpus is empty: it holds no words")
+        raise EmptyCorpusError("the corpus is empty: it holds no words")
     advice = "lower min_count (--min-count) or give more text"
     if not vocabulary.words:
-        raise CorpusError(
+        raise EmptyCorpusError(
             f"none of the corpus's {corpus_words:,} words is left at "
             f"min_count={vocabulary.min_count}: {advice}"
         )

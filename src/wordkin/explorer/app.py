@@ -2,6 +2,7 @@
 
 import mimetypes
 import re
+import secrets
 from typing import cast, get_args
 
 from flask import Flask, Response, abort, request
@@ -9,14 +10,15 @@ from flask.typing import ResponseReturnValue
 from plotly.offline import get_plotlyjs
 from werkzeug.exceptions import HTTPException
 
-from wordkin.explorer.explored import Explored, Json
+from wordkin.errors import WordkinError
+from wordkin.explorer.answers import Explored, Json
+from wordkin.explorer.explored import Opened
 from wordkin.explorer.guard import guard
-from wordkin.explorer.maps import Maps
+from wordkin.explorer.maps import MOST_WORDS, Maps
 from wordkin.vectors.projection import ProjectionMethod
 from wordkin.vectors.spelling import UnknownWordError
 
-_MOST_WORDS = 1000
-_LONGEST_WORD = 1000
+_LONGEST_WORD, _LONGEST_TEXT = 1000, 100_000
 # Windows's registry may call these text/plain, which a browser then refuses to run or show.
 _TYPES = {
     ".js": "text/javascript",
@@ -36,16 +38,32 @@ def _text(name: str) -> str:
 
 def _number(name: str, default: int) -> int:
     text = request.args.get(name, str(default))
-    if not (re.fullmatch("[0-9]{1,9}", text) and 1 <= int(text) <= _MOST_WORDS):
-        abort(400, f"{name} must be a whole number from 1 to {_MOST_WORDS}.")
+    if not (re.fullmatch("[0-9]{1,9}", text) and 1 <= int(text) <= MOST_WORDS):
+        abort(400, f"{name} must be a whole number from 1 to {MOST_WORDS}.")
     return int(text)
 
 
-def create_app(explored: Explored) -> Flask:
-    app, maps, plotly_js = Flask(__name__), Maps(explored), get_plotlyjs()
+def create_app(opened: Opened | Explored) -> Flask:
+    main, documents, answer_text = opened if isinstance(opened, Opened) else Opened(opened)
+    app, plotly_js, run = Flask(__name__), get_plotlyjs(), secrets.token_hex(8)
+    maps = {each: Maps(each) for each in (main, documents) if each is not None}
     guard(app)
     for suffix, media_type in _TYPES.items():
         mimetypes.add_type(media_type, suffix)
+
+    def asked() -> Explored:
+        return documents if documents and request.args.get("of") == "documents" else main
+
+    @app.after_request
+    def name_the_run(response: Response) -> Response:
+        """So that a page from before a restart knows to load itself again."""
+        response.headers["X-Wordkin-Run"] = run
+        return response
+
+    @app.errorhandler(WordkinError)
+    def mistaken(error: WordkinError) -> ResponseReturnValue:
+        text = str(error)
+        return {"error": f"{text[0].upper()}{text[1:]}."}, 400
 
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> ResponseReturnValue:
@@ -53,7 +71,9 @@ def create_app(explored: Explored) -> Flask:
 
     @app.errorhandler(UnknownWordError)
     def unknown(error: UnknownWordError) -> ResponseReturnValue:
-        return {"error": str(error), "word": error.word, "close": error.close}, 404
+        answer = {"error": str(error), "word": error.word, "close": error.close}
+        titles = {key: title for key, title in zip(error.close, error.titles, strict=True) if title}
+        return answer | ({"titles": titles} if titles else {}), 404
 
     @app.get("/")
     def page() -> Response:
@@ -67,28 +87,40 @@ def create_app(explored: Explored) -> Flask:
 
     @app.get("/api/model")
     def model() -> Json:
-        return explored.summary()
+        answer = asked().summary()
+        if answer_text is not None:
+            answer["text"] = "labels" if documents is None else "documents"
+        return answer | ({"has_both": True} if len(maps) > 1 else {})
 
     @app.get("/api/search")
     def search() -> Json:
-        return explored.search(_text("text"), _number("topn", 10))
+        return asked().search(_text("text"), _number("topn", 10))
 
     @app.get("/api/word")
     def word() -> Json:
-        return explored.word(explored.key(_text("word")), _number("topn", 10))
+        return asked().word(asked().key(_text("word")), _number("topn", 10))
 
     @app.get("/api/analogy")
     def analogy() -> Json:
-        a, b, c = (explored.key(_text(name)) for name in "abc")
-        return explored.analogy(a, b, c, _number("topn", 10))
+        a, b, c = (asked().key(_text(name)) for name in "abc")
+        return asked().analogy(a, b, c, _number("topn", 10))
 
     @app.get("/api/map")
     def word_map() -> ResponseReturnValue:
         method = cast(ProjectionMethod, request.args.get("method", "pca"))
         if method not in get_args(ProjectionMethod):
             abort(400, "method must be pca or tsne.")
-        centre = explored.key(_text("word")) if "word" in request.args else None
+        centre = asked().key(_text("word")) if "word" in request.args else None
         abandoned = request.environ.get("waitress.client_disconnected", bool)
-        return maps.around(centre, _number("size", 100), method, abandoned) or ("", 204)
+        return maps[asked()].around(centre, _number("size", 100), method, abandoned) or ("", 204)
+
+    @app.post("/api/text")
+    def text() -> Json:
+        if answer_text is None:
+            abort(404, "Only a classifier or a model of documents answers for a text.")
+        typed = request.json.get("text") if isinstance(request.json, dict) else None
+        if not isinstance(typed, str) or len(typed) > _LONGEST_TEXT:
+            abort(400, f"Give a text of at most {_LONGEST_TEXT:,} characters.")
+        return answer_text(typed, _number("topn", 5))
 
     return app

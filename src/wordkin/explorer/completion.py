@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from wordkin.vectors.spelling import folded
+
 _EDGE = "A"  # case folding leaves none in any word
 
 
@@ -11,9 +13,9 @@ class Completer:
     """All words in one string, which `str.find` scans far faster than a loop visits them."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        folded = [word.casefold() for word in words]
-        self._text = _EDGE + _EDGE.join(folded) + _EDGE
-        self._starts = np.cumsum([0, *(len(word) + 1 for word in folded)])
+        spelt = [folded(word) for word in words]
+        self._text = _EDGE + _EDGE.join(spelt) + _EDGE
+        self._starts = np.cumsum([0, *(len(word) + 1 for word in spelt)])
 
     def _holding(self, pattern: str) -> Iterator[int]:
         at = -1
@@ -22,7 +24,7 @@ class Completer:
 
     def find(self, typed: str, count: int) -> list[int]:
         """The positions of the words that equal the text, then start with it, then contain it."""
-        text = typed.strip().casefold()
+        text = folded(typed).strip()
         spellings = dict.fromkeys([text, "_".join(text.split())])
         found: dict[int, None] = {}
         for before, after in ((_EDGE, _EDGE), (_EDGE, ""), ("", "")):

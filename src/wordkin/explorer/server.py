@@ -33,6 +33,6 @@ def serve(app: Flask, listener: socket.socket) -> None:
         sockets=[listener],
         threads=8,
         max_request_header_size=64 * 1024,  # the address, and other local programs' cookies
-        max_request_body_size=1024,
+        max_request_body_size=1 << 20,  # a pasted text
         channel_request_lookahead=1,  # lets a request see that its client has left
     )

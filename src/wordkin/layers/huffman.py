@@ -5,6 +5,7 @@ import operator
 import sys
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -157,6 +158,23 @@ class Tree:
         for height, (words, steps) in enumerate(self._climb(), 1):
             all_steps[starts[words + 1] - height] = steps
         return Paths(starts, all_steps)
+
+
+@dataclass
+class PathFinder:
+    """A word's inner nodes and bits, in gensim's types. The paths are listed at the first call."""
+
+    tree: Tree
+    words: Sequence[Hashable]
+
+    @cached_property
+    def _known(self) -> tuple[Paths, dict[Hashable, int]]:
+        return self.tree.paths(), {word: row for row, word in enumerate(self.words)}
+
+    def __call__(self, word: Hashable) -> tuple[NDArray[np.uint32], NDArray[np.uint8]]:
+        paths, row_of = self._known
+        nodes, code = paths.of(row_of[word])
+        return nodes.astype(np.uint32), code.astype(np.uint8)
 
 
 @dataclass(frozen=True)

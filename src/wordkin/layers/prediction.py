@@ -1,6 +1,7 @@
 """What a trained model predicts, in plain NumPy."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +12,8 @@ from wordkin.layers.architecture import Architecture
 from wordkin.layers.huffman import Paths
 from wordkin.layers.subwords import in_parts
 from wordkin.layers.weights import OutputLayer
+
+_BITS = np.array([0, 1], np.int32)
 
 
 def hidden_vector(
@@ -25,7 +28,7 @@ def hidden_vector(
 
 def _logits(rows: Floats, h: Floats) -> Floats:
     """In parts, since NumPy copies a matrix that lies unaligned in a mapped file."""
-    return np.concatenate([rows[part] @ h for part in in_parts(len(rows))])
+    return np.concatenate([h @ rows[part].T for part in in_parts(len(rows))], axis=-1)
 
 
 def log_decisions(logits: Floats | Doubles, bits: NDArray[np.int32]) -> Doubles:
@@ -33,15 +36,34 @@ def log_decisions(logits: Floats | Doubles, bits: NDArray[np.int32]) -> Doubles:
     return -np.logaddexp(0, (2 * bits - 1) * logits.astype(np.float64))
 
 
-def word_probabilities(h: Floats, output: OutputLayer) -> Doubles:
-    """p(word | h) for every word: a softmax over the words' rows, or else each path's product."""
+def normalised(log_odds: Floats) -> Floats:
+    """The logarithms of the softmax, along the last axis."""
+    shifted = log_odds - log_odds.max(axis=-1, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
+    return shifted
+
+
+def log_chances(h: Floats, output: OutputLayer, log_noise: Floats | float = 0.0) -> Any:
+    """log p(word | h) for every word, and for each row of h.
+
+    Negative sampling teaches h . u the logarithm of a word's chance over that of its being drawn
+    as noise, so `log_noise` is added back. Under the tree a word's chance is its path's product.
+    """
     if output.has_negative or output.tree is None:
-        logits = _logits(output.word_rows, h).astype(np.float64)
-        odds = np.exp(logits - logits.max())
-        return odds / odds.sum()
-    paths = output.tree.paths()
-    decisions = log_decisions(_logits(output.node_rows, h)[paths.steps >> 1], paths.steps & 1)
-    return np.exp(np.add.reduceat(decisions, paths.starts[:-1]))
+        return normalised(_logits(output.word_rows, h) + log_noise)
+    logits, found = _logits(output.node_rows, h), np.empty((len(h), len(output.words)))
+    nodes, reached = np.array([output.tree.root]), np.zeros((len(h), 1))
+    while len(nodes):  # a level at a time
+        children = output.tree.children[nodes]
+        below = reached[..., None] + log_decisions(logits[:, nodes, None], _BITS)
+        found[:, ~children[children < 0]] = below[:, children < 0]
+        nodes, reached = children[children >= 0], below[:, children >= 0]
+    return found
+
+
+def word_probabilities(h: Floats, output: OutputLayer) -> Doubles:
+    """As gensim has them: a softmax over the words' rows, or else each path's product."""
+    return np.exp(log_chances(h[None], output)[0], dtype=np.float64)
 
 
 def log_likelihood(

@@ -11,6 +11,11 @@ from wordkin.errors import TrainingError
 from wordkin.layers.bags import Bags
 from wordkin.layers.huffman import Tree
 
+WORDS_REMOVED = (
+    "words were removed from model.wv, so it no longer fits the rest of the model: use model.wv "
+    "alone, and save it with model.wv.save(path), or train again with a smaller vocabulary"
+)
+
 
 class InputLayer(NamedTuple):
     """The input vectors: a row for each word, and then any others that a model has."""
@@ -78,10 +83,7 @@ class OutputLayer:
         if (moved < 0).any():
             in_place = np.arange(len(moved))
             if len(words) < len(moved) or (moved != in_place)[moved >= 0].any():
-                raise TrainingError(
-                    "words were removed from model.wv, so it no longer fits the rest of the model: "
-                    "use and save model.wv alone, or train again with a smaller vocabulary"
-                )
+                raise TrainingError(WORDS_REMOVED)
             moved = in_place
         tree = None
         if self.tree is not None:

@@ -13,28 +13,36 @@ from wordkin.errors import warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
 from wordkin.models.state import ModelState
-from wordkin.storage.formats.native import Archive
+from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
 from wordkin.storage.storable import expect_kind
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
 
 _OUTPUTS, _TREE = MODEL_PREFIX + "outputs", MODEL_PREFIX + "tree"
+_WAITING, _WAITING_COUNTS = MODEL_PREFIX + "waiting", MODEL_PREFIX + "waiting_counts"
 _LOSSES = ("loss_history", "fixed_sample_losses")
 HISTORY = (
     *("running_training_loss", "min_alpha_yet_reached", "total_train_time", "train_count"),
     *("corpus_count", "corpus_total_words", "effective_min_count", "passes_trained"),
 )
-ARCHIVED = frozenset({*SETTING_NAMES, *_LOSSES, *HISTORY, "_output"})
+ARCHIVED = frozenset(
+    {*SETTING_NAMES, *_LOSSES, *HISTORY, "_output", "waiting_counts", "table_options"}
+)
 
 
 def pack_model(model: ModelState) -> Archive:
+    output = model.get_output_layer() if model.has_output_layer() else None
     archive, text = model.wv.to_archive(), model.text_pipeline.to_archive()
     about: dict[str, Any] = {"settings": dataclasses.asdict(model.settings)}
     about |= {name: getattr(model, name) for name in HISTORY}
     for name in _LOSSES:
         about[name] = [None if math.isnan(loss) else loss for loss in getattr(model, name)]
-    if model.has_output_layer():
-        output = model.get_output_layer()
+    if model.waiting_counts:
+        archive.tensors[_WAITING] = pack_keys(model.waiting_counts)
+        archive.tensors[_WAITING_COUNTS] = np.array([*model.waiting_counts.values()], np.int64)
+    if model.table_options:
+        about["table"] = dict(model.table_options)
+    if output is not None:
         archive.tensors[_OUTPUTS], about["has_negative"] = output.matrix, output.has_negative
         if output.tree is not None:
             archive.tensors[_TREE] = output.tree.children
@@ -87,6 +95,10 @@ def unpack_model(archive: Archive, model: ModelState, labels: list[Any] | None =
     model.apply_settings(model.settings_type(**archive.metadata["model"]["settings"]))
     model.set_output_layer(_unpack_output(archive, labels or model.wv.index_to_key))
     _unpack_history(archive, model)
+    if _WAITING in archive.tensors:
+        keys, counts = unpack_keys(archive.tensors[_WAITING]), archive.tensors[_WAITING_COUNTS]
+        model.waiting_counts = dict(zip(keys, counts.tolist(), strict=True))
+    model.table_options = archive.metadata["model"].get("table")
 
 
 def restore_training(archive: Archive, model: ModelState) -> None:

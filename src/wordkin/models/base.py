@@ -5,24 +5,25 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from wordkin.core.settings import Settings
-from wordkin.core.types import PathLike
+from wordkin.core.types import Counts, PathLike
 from wordkin.corpus.documents import Tags
+from wordkin.corpus.graphs import RandomWalks
+from wordkin.corpus.numbered import holds_ids
 from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.corpus.pipeline import Source
-from wordkin.corpus.tables import EventLog
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import NoPairsError, SettingsError, TrainingError, warn
 from wordkin.layers.weights import Weights
 from wordkin.models import archive as model_archive
-from wordkin.models import building
+from wordkin.models import building, updating
 from wordkin.models.state import ModelState
 from wordkin.storage.formats.native import Archive, read_archive, warn_if_unfinished
 from wordkin.storage.storable import naming
@@ -50,6 +51,8 @@ class ReadCorpus:
     rarest_word: int = 1  # a promise that no rarer token is in the vocabulary
     is_final: bool = False  # reading the source again would be wasted, or give something else
     tags: Tags | None = None  # of documents
+    is_blended: bool = False  # with what the model has learned before, by `Model.update`
+    old_counts: Counts | None = None  # of the model's words, before it learned these
 
 
 class Model(ModelState):
@@ -76,11 +79,22 @@ class Model(ModelState):
 
         >>> model = Word2Vec(sg=1).fit("corpus.txt")
         """
-        if not isinstance(source, Source):
-            is_path = isinstance(source, str | os.PathLike)
-            source = Source(corpus_file=source) if is_path else Source(source)
-        with self.read_corpus(source) as corpus:
+        with self.read_corpus(Source.of(source)) as corpus:
             self.learn_words(corpus, update=update)
+            self.learn_vectors(corpus)
+        return self
+
+    def update(self, source: Any) -> Self:
+        """Learn from new data, such as a day's events, and keep what the old data has taught.
+
+        Each vector moves by the new data's share of all that it has been trained on. Counts below
+        `min_count` are remembered from one update to the next.
+
+        >>> model.update(EventLog("today.csv", item="sku", group_by="user", order_by="time"))
+        """
+        with self.read_corpus(Source.of(source)) as corpus:
+            corpus.is_blended = True
+            self.learn_words(corpus, update=True)
             self.learn_vectors(corpus)
         return self
 
@@ -103,12 +117,25 @@ class Model(ModelState):
         settings: Settings | None = None,
     ) -> None:
         """The second step of `fit`: choose the corpus's words, and give them vectors."""
-        counted = corpus.counted
-        self._set_vocabulary(counted.entries, counted.words, update, trim_rule, settings)
+        counted, sentences = corpus.counted, corpus.source.sentences
+        entries: Tally = counted.entries
+        totals = None
+        if holds_ids(sentences) or corpus.is_blended or (update and self.waiting_counts):
+            totals = updating.counts_with(self.waiting_counts if update else {}, entries)
+            entries = building.entries_of(totals)[0] if update else entries
+        if corpus.is_blended:
+            corpus.old_counts = self.get_counts().copy()
+        self._set_vocabulary(entries, counted.words, update, trim_rule, settings)
+        if totals is not None:
+            self.waiting_counts = updating.still_waiting(totals, self.wv.key_to_index)
+        if isinstance(sentences, RandomWalks):
+            sentences.warn_of_lost_nodes(self.wv.key_to_index, self.effective_min_count)
+        kept = self.table_options if update else None
+        self.table_options = getattr(sentences, "table_options", None) or kept
         self.corpus_count = counted.sentences
         if not (update or trim_rule or self._trim_rule):
             corpus.rarest_word = self.effective_min_count
-        self.wv.keys_are_ids |= isinstance(corpus.source.sentences, EventLog)
+        self.wv.keys_are_ids |= holds_ids(sentences)
 
     def _set_vocabulary(
         self,
@@ -143,12 +170,14 @@ class Model(ModelState):
             warn("every word is frozen, so training changes only the output vectors")
         del inputs  # `wv` caches its norms only while nothing shares its matrix
         encoded = self.encode(corpus)
-        self.wv.keys_are_ids |= isinstance(corpus.source.sentences, EventLog)
+        self.wv.keys_are_ids |= holds_ids(corpus.source.sentences)
         checkpoints = checkpoints or self._checkpoints
         self._checkpoints, self._start, self.running_training_loss = None, None, 0.0
         hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
+        old = corpus.old_counts
         try:
-            totals = Trainer(self, encoded, hooks, checkpoints).run(self.progress)
+            with nullcontext() if old is None else updating.blending(self, old):
+                totals = Trainer(self, encoded, hooks, checkpoints).run(self.progress)
         except NoPairsError as error:
             if not self.train_count:
                 raise

@@ -11,6 +11,7 @@ from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus import vocabulary
 from wordkin.corpus.lexicon import Entries, plain_token
+from wordkin.corpus.summary import warn_of_filler
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.layers.weights import OutputLayer, random_inputs
@@ -36,6 +37,7 @@ def allocate(model: ModelState, words: list[Key], counts: Counts, start: Start |
     model.set_output_layer(
         OutputLayer.zeros(words, settings.vector_size, bool(settings.negative), tree)
     )
+    model.waiting_counts = {}
     model.loss_history, model.fixed_sample_losses, model.passes_trained = [], [], 0
     if start is not None:
         _apply_start(model.wv, start)
@@ -50,6 +52,7 @@ def build(
     start: Start | None,
 ) -> None:
     chosen = vocabulary.choose_words(entries, settings, rule, model.text_pipeline.stopwords)
+    warn_of_filler(chosen.words, chosen.counts)
     vocabulary.check_trainable(chosen, total)
     if model.loss_history:
         warn("the trained vectors are discarded: pass update=True to keep them and add words")

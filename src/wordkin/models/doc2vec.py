@@ -12,6 +12,7 @@ from wordkin.core.settings import DocumentSettings, Settings
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus import documents as sources
 from wordkin.corpus.documents import TaggedDocument, TaggedLineDocument, TaggedTable, Tags
+from wordkin.corpus.lexicon import refuse_missing
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.vocabulary import TrimRule
@@ -258,6 +259,7 @@ class Doc2Vec(Word2Vec):
 
         if isinstance(documents, str) or is_table_object(documents):
             raise CorpusError("pass a list of documents, or call infer_vector for one")
+        refuse_missing(documents)
         given = {"alpha": alpha, "min_alpha": min_alpha, "epochs": epochs}
         changes: dict[str, Any] = {
             name: value for name, value in given.items() if value is not None
@@ -351,3 +353,10 @@ class Doc2Vec(Word2Vec):
         self.dv.vectors[:], self.dv.vectors_lockf = saved.vectors, saved.vectors_lockf
         self.dv.expandos = saved.expandos
         self.wv.is_untrained = bool(checkpoint.metadata.get("is_untrained"))
+
+
+def inferred(model: Doc2Vec, text: str) -> Floats:
+    """The vector of a typed text. One with no known word is refused, and not given zeros."""
+    if not any(word in model.wv.key_to_index for word in model.text_pipeline.tokens(text)):
+        raise CorpusError(f"no word of {text!r:.60} is in the vocabulary")
+    return model.infer_vector(text)

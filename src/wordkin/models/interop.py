@@ -88,6 +88,8 @@ def from_gensim(source: Any) -> Any:
     """wordkin's model or KeyedVectors for gensim's. A model can go on training.
 
     >>> model = from_gensim(gensim.models.Word2Vec.load("old.model"))
+
+    After `patch_gensim`, gensim's file is opened by `gensim.utils.SaveLoad.load`.
     """
     models = import_extra("gensim.models", "gensim")
     if isinstance(source, models.KeyedVectors):

@@ -13,8 +13,8 @@ from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import TrainingError
 from wordkin.layers.architecture import Architecture
-from wordkin.layers.huffman import Tree
-from wordkin.layers.weights import InputLayer, OutputLayer, Weights
+from wordkin.layers.huffman import PathFinder, Tree
+from wordkin.layers.weights import WORDS_REMOVED, InputLayer, OutputLayer, Weights
 from wordkin.storage.storable import Storable
 from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors
@@ -60,6 +60,10 @@ class ModelState(Storable):
     rate_rule: RateRule = "flat"
     fixed_sample_losses: Sequence[float] = ()
     passes_trained = 0
+    waiting_counts: Mapping[Key, int] = {}
+    """Of the items that have not reached `min_count` yet. An update adds to them."""
+    table_options: Mapping[str, Any] | None = None
+    """How the table that it last learned words from was read."""
 
     # Not part of a saved or pickled model.
     callbacks: Sequence[Any] = ()
@@ -91,6 +95,10 @@ class ModelState(Storable):
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self._TRANSIENT}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        self._lend_paths()
 
     @property
     def text_pipeline(self) -> TextPipeline:
@@ -147,11 +155,20 @@ class ModelState(Storable):
         if self._output is None:
             raise TrainingError("the model has no vocabulary yet: call build_vocab first")
         if self._output.words != self.wv.index_to_key:
+            if len(self.wv) < len(self._output.words):
+                raise TrainingError(WORDS_REMOVED)
             self._output = self._output.following(self.wv.index_to_key, self.get_counts())
+            self._lend_paths()
         return self._output
 
     def set_output_layer(self, layer: OutputLayer | None) -> None:
         self._output = layer
+        self._lend_paths()
+
+    def _lend_paths(self) -> None:
+        """For `wv.get_vecattr(word, "code")`."""
+        if self._output is not None and self._output.tree is not None:
+            self.wv.path_of = PathFinder(self._output.tree, self._output.words)
 
     def has_output_layer(self) -> bool:
         return self._output is not None

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordkin.core.types import Floats, Key
+from wordkin.corpus.lexicon import refuse_missing
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.tokenizers import Splitter
@@ -103,6 +104,7 @@ class Embedder(NamedTuple):
     def mean_vectors(self, texts: Iterable[str | Sequence[Key]]) -> Embedded:
         if is_table_object(texts):
             raise CorpusError("cannot embed a whole table: pass its column of texts")
+        refuse_missing(texts)
         if self.wv.is_untrained:
             warn(self.wv.UNTRAINED)
         means, counts = [], np.zeros(4, int)

@@ -18,6 +18,7 @@ from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingErro
 from wordkin.layers import prediction
 from wordkin.models import building
 from wordkin.models.base import Model, ReadCorpus
+from wordkin.models.recommending import Recommendations, Recommender
 from wordkin.models.texts import Embedder, known_rows, listed_words
 from wordkin.storage.formats.native import Archive
 from wordkin.storage.storable import expect_kind, public_class
@@ -305,6 +306,45 @@ class Word2Vec(Model):
         """
         embedder = Embedder.of(self)
         return embedder.embed([texts])[0] if isinstance(texts, str) else embedder.embed(texts)
+
+    def recommend(
+        self,
+        history: Key | Iterable[Key],
+        topn: int = 10,
+        exclude: Iterable[Key] = (),
+        among: Iterable[Key] | None = None,
+        *,
+        include_seen: bool = False,
+        recent: int | None = None,
+    ) -> Recommendations:
+        """The items likeliest to come next, with their chances. `history` ends with the latest.
+
+        >>> model.recommend(["tent", "stove"], topn=2, among=in_stock)
+        [('gas', 0.031), ('lamp', 0.018)]
+
+        They follow from the `recent` last known items: by default the model's `window`, and so a
+        whole basket. The history's items are left out unless `include_seen`, and so are those in
+        `exclude`. With no known item the answer is the popular ones, and has `is_popular` set.
+        """
+        how = topn, exclude, among, include_seen, recent
+        return next(Recommender(self, *how).answers([history]))
+
+    def recommend_batch(
+        self,
+        histories: Iterable[Key | Iterable[Key]],
+        topn: int = 10,
+        exclude: Iterable[Key] = (),
+        among: Iterable[Key] | None = None,
+        *,
+        include_seen: bool = False,
+        recent: int | None = None,
+    ) -> list[Recommendations]:
+        """`recommend` for many histories: the same answers, much faster."""
+        if isinstance(histories, str):
+            raise SettingsError(f"expected a list of histories, as in [[{histories!r}]]")
+        return list(
+            Recommender(self, topn, exclude, among, include_seen, recent).answers(histories)
+        )
 
     def predict_output_word(
         self, context_words_list: Iterable[Key], topn: int = 10

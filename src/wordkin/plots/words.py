@@ -75,7 +75,8 @@ def plot_words(
     axes.set_aspect("equal", adjustable="datalim")  # a map's distances mean the same both ways
     labels = [
         axes.annotate(
-            shortened(key) + ("" if vectors.has_index_for(key) else UNSEEN),
+            shortened(vectors.title_of(key) or key)
+            + ("" if vectors.has_index_for(key) else UNSEEN),
             tuple(point),
             (0, 0),
             textcoords="offset points",

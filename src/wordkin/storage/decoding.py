@@ -6,18 +6,43 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import IO, AnyStr
 
-from wordkin.errors import SettingsError
+from wordkin.errors import DecodingError, SettingsError
 
 _BOM = "\ufeff"
 # No decoder yields a lone surrogate, so one can mark a bad byte until its line is known.
 BAD_BYTE = "\udcff"
 codecs.register_error("wordkin.mark", lambda error: (BAD_BYTE, error.end))
+BAD_BYTES_ADVICE = (
+    'If only a few bytes are damaged, add --unicode-errors replace (encoding="utf-8:replace").'
+)
+
+
+def _parts_of(encoding: str) -> tuple[str, str | None]:
+    """A name may end in what to do with bad bytes, as in PYTHONIOENCODING: "utf-8:replace"."""
+    name, colon, errors = (encoding or "").rpartition(":")
+    return (name, errors) if colon and errors.isalpha() else (encoding, None)
+
+
+def with_errors(encoding: str, errors: str | None) -> str:
+    if errors is not None and not errors.isalpha():
+        raise SettingsError(f"unknown way {errors!r} with bad bytes: choose replace or ignore")
+    return encoding if errors is None else f"{_parts_of(encoding)[0]}:{errors.lower()}"
+
+
+def errors_of(encoding: str) -> str | None:
+    errors = _parts_of(encoding)[1]
+    try:
+        codecs.lookup_error(errors or "strict")
+    except LookupError as error:
+        raise SettingsError(f"{error}: choose strict, replace or ignore") from error
+    return errors
 
 
 def checked_encoding(encoding: str) -> str:
     """The standard name of a text encoding."""
+    errors_of(encoding)
     try:
-        return codecs.lookup(io.TextIOWrapper(io.BytesIO(), encoding).encoding).name
+        return codecs.lookup(io.TextIOWrapper(io.BytesIO(), _parts_of(encoding)[0]).encoding).name
     except LookupError as error:
         raise SettingsError(f"unknown encoding {encoding!r}") from error
 
@@ -27,8 +52,9 @@ def without_bom(text: AnyStr) -> AnyStr:
 
 
 @contextmanager
-def open_text(stream: IO[bytes], encoding: str, errors: str = "strict") -> Iterator[IO[str]]:
+def open_text(stream: IO[bytes], encoding: str, if_strict: str = "strict") -> Iterator[IO[str]]:
     """The stream's text, with "\\n" for any line end. The stream is its opener's to close."""
+    errors = if_strict if errors_of(encoding) in (None, "strict") else errors_of(encoding)
     text = io.TextIOWrapper(stream, checked_encoding(encoding), errors)
     try:
         yield text
@@ -48,12 +74,13 @@ def decoded_blocks(stream: IO[bytes], encoding: str, size: int) -> Iterator[str]
 
 
 def numbered_lines(
-    data: bytes, encoding: str, refusal: Callable[[int], Exception]
+    data: bytes, encoding: str, refusal: Callable[[int], str]
 ) -> list[tuple[int, str]]:
-    """The lines that are not blank. `refusal` makes the error for a bad line's number."""
+    """The lines that are not blank. `refusal` gives the message for a bad line's number."""
     try:
-        text = data.decode(checked_encoding(encoding))
+        text = data.decode(checked_encoding(encoding), errors_of(encoding) or "strict")
     except UnicodeDecodeError as error:
-        raise refusal(data[: error.start].decode(encoding, "replace").count("\n") + 1) from error
+        before = data[: error.start].decode(checked_encoding(encoding), "replace")
+        raise DecodingError(refusal(before.count("\n") + 1), error) from error
     lines = (without_bom(line).removesuffix("\n") for line in io.StringIO(text, newline=None))
     return [(number, line) for number, line in enumerate(lines, 1) if line.strip()]

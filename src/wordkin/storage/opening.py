@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from wordkin.core.types import PathLike
-from wordkin.errors import FormatError, MissingExtraError
+from wordkin.errors import FormatError, MissingExtraError, TruncatedError, WordkinError
 from wordkin.storage import stores
 from wordkin.storage.names import compression_of, is_local
 
@@ -43,12 +43,14 @@ def list_files(path: PathLike) -> list[str]:
 def _naming_damage(path: PathLike) -> Iterator[None]:
     try:
         yield
+    except WordkinError:
+        raise
     except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
         codec = "zip" if isinstance(error, zipfile.BadZipFile) else compression_of(path)
         # The gzip and bz2 modules report bad data as an OSError that has no number.
         if codec is None or getattr(error, "errno", None) is not None:
             raise
-        raise FormatError(
+        raise (TruncatedError if isinstance(error, EOFError) else FormatError)(
             f"{path}: not whole {codec} data ({error}). "
             "Fetch the file again, or give it the suffix of what it really holds."
         ) from error

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import IO, Any, ClassVar, Self, SupportsIndex
 
 from wordkin.core.types import PathLike
-from wordkin.errors import FormatError, WordkinError
+from wordkin.errors import FormatError, WordkinError, WrongKindError
 from wordkin.storage.formats.migrations import FORMAT_VERSION, migrate
 from wordkin.storage.formats.native import Archive, write_archive, write_archive_to
 
@@ -27,7 +27,9 @@ def expect_kind(archive: Archive, *kinds: str) -> None:
     kind = archive.metadata.get("kind")
     if kind is not None and kind not in kinds:
         content, opener = _KINDS.get(str(kind), (f"a {kind!r}", "a newer wordkin"))
-        raise FormatError(f"it holds {content}, not {_KINDS[kinds[0]][0]}: open it with {opener}")
+        raise WrongKindError(
+            f"it holds {content}, not {_KINDS[kinds[0]][0]}: open it with {opener}"
+        )
 
 
 @contextmanager
@@ -36,7 +38,7 @@ def naming(path: PathLike) -> Iterator[None]:
     try:
         yield
     except FormatError as error:
-        raise FormatError(f"{path}: {error}") from error
+        raise type(error)(f"{path}: {error}") from error
     except (KeyError, TypeError, ValueError) as error:
         raise FormatError(f"{path} is damaged: {error}. Write or fetch it again.") from error
 

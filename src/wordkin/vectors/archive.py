@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.errors import FormatError
+from wordkin.errors import FormatError, warn
 from wordkin.storage.formats.native import Archive, pack_json, pack_keys, unpack_json, unpack_keys
 from wordkin.storage.storable import expect_kind
 from wordkin.vectors.store import VectorStore
@@ -30,7 +30,9 @@ def pack_store(store: VectorStore) -> Archive:
         "keys": pack_keys(keys),
         "vectors_lockf": np.asarray(store.vectors_lockf, np.float32)[: max(count, 1)],
     }
-    for name, column in store.expandos.items():
+    if stale := sorted(store.expandos.keys() - store.attributes().keys()):
+        warn(f"the keys were replaced, so the attributes {stale} do not fit them, and are left out")
+    for name, column in store.attributes().items():
         if column.dtype.kind in "biuf":
             tensors[_NUMBERS_PREFIX + name] = column[:count]
         else:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.layers.subwords import in_parts
-from wordkin.storage.formats.testsets import Question, RatedPair, Section
+from wordkin.storage.formats.testsets import Question, RatedPair, Relation, Section
 from wordkin.storage.mapping import spooled
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals
@@ -73,19 +73,30 @@ class _Vocabulary:
     def __init__(self, keys: Sequence[Key], restrict_vocab: int | None, fold_case: bool) -> None:
         if restrict_vocab is not None and restrict_vocab < 1:
             raise SettingsError(f"restrict_vocab must be at least 1, not {restrict_vocab}")
-        self.fold = str.upper if fold_case else str
+        self.fold, self._keys = str.upper if fold_case else str, keys
         self.words = [self.fold(str(key)) for key in keys[:restrict_vocab]]
         self.rows = dict(zip(reversed(self.words), range(len(self.words))[::-1], strict=True))
 
-    def advice(self) -> str:
+    def advice(self, asked: Iterable[str]) -> str:
+        example = ""
+        if missing := [word for word in islice(asked, 1000) if self.fold(word) not in self.rows]:
+            holding = (row for row, key in enumerate(self.words) if self.fold(missing[0]) in key)
+            key = self._keys[next(holding, 0)] if self.words else None
+            example = f": {missing[0]!r:.60} is missing, and a key looks like {key!r:.60}"
         return (
-            f"among the first {len(self.words):,} words of the vocabulary. Check that the file and "
-            "the vectors are in the same language, or raise restrict_vocab (--restrict-vocab)."
+            f"among the first {len(self.words):,} words of the vocabulary{example}. Check the "
+            "language and the spelling, or raise restrict_vocab (--restrict-vocab)."
         )
 
 
+def _answers(section: Section, answer: str) -> list[str]:
+    return answer.split("/") if isinstance(section, Relation) else [answer]
+
+
 def words_in(sections: Iterable[Section] = (), pairs: Iterable[RatedPair] = ()) -> Iterator[str]:
-    yield from (word for section in sections for each in section.questions for word in each)
+    for section in sections:
+        for question in section.questions:
+            yield from chain(question[:3], _answers(section, question[3]))
     yield from (word for pair in pairs for word in pair[:2])
 
 
@@ -180,13 +191,18 @@ def score_analogies(
         [(fold(a), fold(b), fold(c), fold(d)) for a, b, c, d in section.questions]
         for section in sections
     ]
-    usable = list(
-        {each: 0 for part in folded for each in part if all(map(rows.__contains__, each))}
-    )
+
+    def forms_of(section: Section, question: Question) -> list[Question]:
+        """With each accepted answer in turn, where all four words are known."""
+        forms = ((*question[:3], answer) for answer in _answers(section, question[3]))
+        return [form for form in forms if all(map(rows.__contains__, form))]
+
+    parts = list(zip(sections, folded, strict=True))
+    usable = list({form: 0 for own, part in parts for each in part for form in forms_of(own, each)})
     if not usable:
         raise EvaluationError(
             f"none of the {sum(map(len, folded)):,} questions has all its four words "
-            + vocabulary.advice()
+            + vocabulary.advice(words_in(sections))
         )
     first_variants = np.array([rows[word] for word in vocabulary.words])
     question_rows = np.array([[rows[word] for word in question] for question in usable])
@@ -194,9 +210,10 @@ def score_analogies(
     is_correct = dict(zip(usable, verdicts.tolist(), strict=True))
     results = [SectionScore(section.name) for section in sections]
     total = SectionScore("Total accuracy")
-    for result, questions in zip(results, folded, strict=True):
+    for result, (section, questions) in zip(results, parts, strict=True):
         for question in questions:
-            verdict = is_correct.get(question, False if unknown_is_wrong else None)
+            forms = forms_of(section, question)
+            verdict = any(map(is_correct.get, forms)) if forms or unknown_is_wrong else None
             for score in (result, total):
                 outcomes = {True: score.correct, False: score.incorrect, None: score.skipped}
                 outcomes[verdict].append(question)
@@ -225,7 +242,7 @@ def score_word_pairs(
     if not known.any() or counted.sum() < 2:
         raise EvaluationError(
             f"a correlation needs two pairs, but {known.sum()} of the {len(pairs):,} have both "
-            "words " + vocabulary.advice()
+            "words " + vocabulary.advice(words_in(pairs=pairs))
         )
     cosines = np.zeros(len(pairs))
     first, second = (search.unit(vectors[side].astype(np.float64)) for side in rows[known].T)

@@ -7,6 +7,7 @@ import numpy as np
 
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError, warn
+from wordkin.storage.decoding import errors_of
 from wordkin.storage.files import plain_size
 from wordkin.storage.formats import Format, facebook, format_for_name, native, tables
 from wordkin.storage.storable import naming
@@ -14,6 +15,7 @@ from wordkin.vectors.archive import MODEL_PREFIX, documents_in
 from wordkin.vectors.facebook import from_facebook, to_facebook
 from wordkin.vectors.keyed import KeyedVectors
 from wordkin.vectors.subwords import FastTextKeyedVectors
+from wordkin.vectors.titles import titles_of
 
 
 def load_vectors(
@@ -35,7 +37,8 @@ def load_vectors(
     if documents:
         return _load_documents(path, limit)
     if facebook.is_facebook(path):
-        return from_facebook(facebook.read_facebook(path, encoding, lasting), limit, unicode_errors)
+        file = facebook.read_facebook(path, encoding, lasting)
+        return from_facebook(file, limit, unicode_errors or errors_of(encoding))
     if not native.is_native(path):
         return KeyedVectors.load_word2vec_format(
             path, encoding=encoding, unicode_errors=unicode_errors, limit=limit
@@ -80,6 +83,8 @@ def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None
     """Write the format `to`, by default the one that the name stands for."""
     chosen = to or format_for_name(path)
     warn_of_lost_subwords(vectors, path, chosen)
+    if chosen in ("fasttext", "text", "binary", "glove", "npy") and titles_of(vectors):
+        warn(f"{path} has no place for the titles: .wordkin, .csv and .parquet files keep them")
     match chosen:
         case "native":
             vectors.save(path)
@@ -90,9 +95,10 @@ def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None
                 path, binary=chosen == "binary", write_header=to != "glove"
             )
         case "csv" | "tsv":
-            tables.write_delimited(path, *vectors.keys_and_matrix(), tables.SEPARATORS[chosen])
+            separator, titles = tables.SEPARATORS[chosen], titles_of(vectors)
+            tables.write_delimited(path, *vectors.keys_and_matrix(), separator, titles=titles)
         case "parquet":
-            tables.write_parquet(path, *vectors.keys_and_matrix())
+            tables.write_parquet(path, *vectors.keys_and_matrix(), titles_of(vectors))
         case "npy":
             tables.write_npy(path, *vectors.keys_and_matrix())
         case "projector":

@@ -1,20 +1,22 @@
 """KeyedVectors itself: the queries, joined to files and evaluation."""
 
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from wordkin.core.types import PathLike
+from wordkin.core.types import Key, PathLike
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.storage.files import check_writable
-from wordkin.storage.formats import native, projector, reading, testsets, writing
+from wordkin.storage.formats import native, neighbours, projector, reading, testsets, writing
 from wordkin.storage.formats.native import Archive
 from wordkin.storage.storable import Storable, naming, public_class
-from wordkin.vectors import evaluation
+from wordkin.vectors import evaluation, spelling, titles
 from wordkin.vectors.archive import MODEL_PREFIX, pack_store, packs_exactly, unpack_store
-from wordkin.vectors.queries import VectorQueries
+from wordkin.vectors.queries import Neighbours, VectorQueries
 
+_PAIRS_AT_ONCE = 100_000
 _ANALOGY_METHODS: dict[str, evaluation.AnalogyMethod] = {
     "most_similar": "3cosadd",
     "most_similar_cosmul": "3cosmul",
@@ -152,7 +154,7 @@ class KeyedVectors(VectorQueries, Storable):
         goes before each key. `c_layout` gives word2vec.c's exact layout, with its 6 decimals.
         """
         keys, matrix = self.keys_and_matrix()
-        order = self._rows_by_falling(sort_attr) if sort_attr in self.expandos else None
+        order = self._rows_by_falling(sort_attr) if sort_attr in self.attributes() else None
         if fvocab is not None:
             if order is None:
                 raise SettingsError(f"cannot write {fvocab}: the keys have no {sort_attr!r}")
@@ -175,7 +177,42 @@ class KeyedVectors(VectorQueries, Storable):
 
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder to explore with `tensorboard --logdir FOLDER`."""
-        projector.write_projector(folder, *self.keys_and_matrix())
+        projector.write_projector(folder, *self.keys_and_matrix(), titles.titles_of(self))
+
+    def save_neighbours(
+        self, path: PathLike, topn: int = 10, *, among: Iterable[Key] | None = None
+    ) -> None:
+        """Write every key's `topn` nearest keys to a .parquet, .csv or .tsv file, a row a pair."""
+        keys, row_of = self.keys_and_matrix()[0], self.key_to_index
+        ranked = (
+            ([row_of[key] for key, _ in found], [score for _, score in found])
+            for found in self.all_neighbours(topn, among)
+        )
+        neighbours.write_neighbours(path, keys, titles.titles_of(self), ranked)
+
+    def all_neighbours(self, topn: int, among: Iterable[Key] | None) -> Iterator[Neighbours]:
+        keys = self.index_to_key[: self.filled_rows()]
+        among = None if among is None else [keys[row] for row in self.rows_among(among)]
+        step = max(1, _PAIRS_AT_ONCE // max(topn, 10))
+        for start in range(0, len(keys), step):
+            yield from self.most_similar_batch(keys[start : start + step], topn, among=among)
+
+    def set_titles(self, names: Mapping[Any, str]) -> None:
+        """Give ids their names, for commands, plots and exports to show. Others keep theirs.
+
+        >>> wv.set_titles({"1": "Toy Story (1995)"})
+        >>> wv.key_of("toy story"), wv.title_of("1")
+        ('1', 'Toy Story (1995)')
+        """
+        titles.set_titles(self, names)
+
+    def title_of(self, key: Key) -> str | None:
+        """The key's title, if it has one."""
+        return titles.title_of(self, key)
+
+    def key_of(self, typed: str) -> Key:
+        """The key that is so spelt or titled. Words from a title do, if they fit only one."""
+        return spelling.key_of(self, typed)
 
     def evaluate_word_analogies(
         self,

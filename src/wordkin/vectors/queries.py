@@ -12,7 +12,7 @@ from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals
-from wordkin.vectors.store import KEY_TYPES, AnyKey, VectorStore, plain_key
+from wordkin.vectors.store import KEY_TYPES, AnyKey, UnknownKeyError, VectorStore, plain_key
 
 Term = AnyKey | NDArray[Any]
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
@@ -88,13 +88,21 @@ class VectorQueries(VectorStore):
         return list(zip(keys, scores.tolist(), strict=True))
 
     def _nearest(
-        self, queries: Sequence[tuple[Reals, set[int]]], topn: int, span: slice
+        self, queries: Sequence[tuple[Reals, set[int]]], topn: int, span: slice, among: Any = None
     ) -> list[Neighbours]:
-        norms = self.norms[span]
         vectors = np.array([vector for vector, _ in queries])
-        excluded = [{row - span.start for row in rows} for _, rows in queries]
-        found = search.nearest(self._vectors[span], norms, vectors, topn, excluded)
-        return [self._named(rows + span.start, scores) for rows, scores in found]
+        if among is None:
+            norms = self.norms[span]
+            excluded = [{row - span.start for row in rows} for _, rows in queries]
+            found = search.nearest(self._vectors[span], norms, vectors, topn, excluded)
+            return [self._named(rows + span.start, scores) for rows, scores in found]
+        chosen = self.rows_among(among)
+        chosen = chosen[(span.start <= chosen) & (chosen < span.stop)]
+        place_of = dict(zip(chosen.tolist(), range(len(chosen)), strict=True))
+        excluded = [{place_of[row] for row in rows if row in place_of} for _, rows in queries]
+        matrix = self._vectors[chosen]
+        found = search.nearest(matrix, search.lengths(matrix), vectors, topn, excluded)
+        return [self._named(chosen[places], scores) for places, scores in found]
 
     def _cosines(self, vector: ArrayLike, span: slice = slice(None)) -> Reals:
         norms = self.norms[span]  # first: a slice of the matrix would count as another holder
@@ -109,12 +117,15 @@ class VectorQueries(VectorStore):
         clip_end: int | None = None,
         restrict_vocab: int | None = None,
         indexer: Indexer | None = None,
+        *,
+        among: Iterable[Key] | None = None,
     ) -> Any:
         """The `topn` keys nearest to the positive terms less the negative ones, with cosines.
 
         A term is a key, a vector, or a pair of either and its weight. The given keys are left out
         of the answer. `restrict_vocab` searches only the first rows, and `clip_start` and
-        `clip_end` a range of them. `topn=None` returns the array of all their cosines.
+        `clip_end` a range of them. `topn=None` returns the array of all their cosines. `among`
+        searches only these keys, such as the items in stock.
 
         >>> wv.most_similar(positive=["king", "woman"], negative=["man"], topn=1)
         [('queen', 0.71)]
@@ -123,10 +134,12 @@ class VectorQueries(VectorStore):
             return []
         query, own_rows = self._query(positive, negative)
         span = self._candidates(clip_start, clip_end, restrict_vocab)
+        if among is not None and (topn is None or indexer is not None):
+            raise SettingsError("among= needs a number for topn, and no indexer")
         if topn is None:
             return self._cosines(query, span)
         if indexer is None:
-            return self._nearest([(query, own_rows)], topn, span)[0]
+            return self._nearest([(query, own_rows)], topn, span, among)[0]
         if span != self._candidates(0, None, None):
             raise SettingsError("an indexer searches all keys: drop restrict_vocab and clip_*")
         found = indexer.most_similar(query, topn + len(own_rows))
@@ -134,21 +147,37 @@ class VectorQueries(VectorStore):
         return self._named(*search.rescored(self._vectors, query, np.array(rows, np.intp)))[:topn]
 
     def most_similar_batch(
-        self, queries: Iterable[Terms], topn: int = 10, restrict_vocab: int | None = None
+        self,
+        queries: Iterable[Terms],
+        topn: int = 10,
+        restrict_vocab: int | None = None,
+        *,
+        among: Iterable[Key] | None = None,
+        ignore_missing: bool = False,
     ) -> list[Neighbours]:
         """`most_similar` for many queries: the same answers, much faster, in bounded memory.
 
-        Each query is what `most_similar` takes as `positive`. A matrix is one query a row.
+        Each query is what `most_similar` takes as `positive`. A matrix is one query a row. With
+        `ignore_missing`, a query that has an unknown key gets an empty list, and not a KeyError.
 
         >>> wv.most_similar_batch(["oak", ["king", "woman", ("man", -1)]], topn=1)
         [[('elm', 0.83)], [('queen', 0.71)]]
         """
         if isinstance(queries, str):
             raise SettingsError(f"expected a list of queries, as in [{queries!r}]")
-        prepared = [self._query(query, None) for query in queries]
+        prepared: list[tuple[Reals, set[int]] | None] = []
+        for query in queries:
+            try:
+                prepared.append(self._query(query, None))
+            except UnknownKeyError:
+                if not ignore_missing:
+                    raise
+                prepared.append(None)
         if topn < 1:
             return [[] for _ in prepared]
-        return self._nearest(prepared, topn, self._candidates(0, None, restrict_vocab))
+        span = self._candidates(0, None, restrict_vocab)
+        answers = iter(self._nearest([*filter(None, prepared)], topn, span, among))
+        return [next(answers) if query else [] for query in prepared]
 
     def similar_by_key(
         self, key: Key, topn: int | None = 10, restrict_vocab: int | None = None
@@ -224,22 +253,25 @@ class VectorQueries(VectorStore):
 
     def similarity(self, w1: Key, w2: Key) -> Any:
         """The cosine of two keys' vectors, from -1 to 1."""
-        return self._direction_of(w1) @ self._direction_of(w2)
+        return search.cosine(self._direction_of(w1, False), self._direction_of(w2, False))
+
+    def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
+        """Their cosine, over the sum of the cosines of `wa` with its `topn` nearest keys."""
+        if not (nearest := self.most_similar([wa], topn=topn)):
+            raise SettingsError("a relative cosine needs a neighbour: topn must be at least 1")
+        return float(self.similarity(wa, wb)) / sum(score for _, score in nearest)
 
     def n_similarity(self, ws1: Sequence[Key], ws2: Sequence[Key]) -> Any:
         """The cosine of the mean vectors of two lists of keys. Unknown keys are left out."""
         if len(ws1) == 0 or len(ws2) == 0:
             raise ZeroDivisionError("both lists need at least one key")
-        first, second = (
-            self.get_mean_vector(keys, pre_normalize=False, post_normalize=True)
-            for keys in (ws1, ws2)
-        )
+        first, second = (self.get_mean_vector(keys, pre_normalize=False) for keys in (ws1, ws2))
         for keys, mean in ((ws1, first), (ws2, second)):
             if not mean.any() and all(isinstance(k, KEY_TYPES) and k not in self for k in keys):
                 warn(f"none of {list(keys)!r:.100} is in the vocabulary, so the similarity is 0")
             else:
                 search.warn_if_zero(mean, "the mean of a list")
-        return first @ second
+        return search.cosine(first, second)
 
     @staticmethod
     def cosine_similarities(vector_1: ArrayLike, vectors_all: ArrayLike) -> Reals:
@@ -254,7 +286,11 @@ class VectorQueries(VectorStore):
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Reals:
         """The distance to each of `other_words`, or to every key if none is given."""
         vector, others = self._direction_of(word_or_vector, False), list(other_words)
-        return 1 - (search.cosines(vector, self[others]) if others else self._cosines(vector))
+        distances = 1 - (search.cosines(vector, self[others]) if others else self._cosines(vector))
+        if vector.any() and (own := self._rows_of([word_or_vector])):  # where rounding would show
+            places = [at for at, key in enumerate(others) if self.find_row(key) in own]
+            distances[places if others else list(own)] = 0
+        return distances
 
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to `key1` than `key2` is, in the order of their rows."""
@@ -264,6 +300,10 @@ class VectorQueries(VectorStore):
         return [
             self.index_to_key[row] for row in np.flatnonzero(closer[: self.filled_rows()]).tolist()
         ]
+
+    def words_closer_than(self, word1: Key, word2: Key) -> list[Key]:
+        """The older name of `closer_than`."""
+        return self.closer_than(word1, word2)
 
     def rank(self, key1: Key, key2: Key) -> int:
         """The place of `key2` among the neighbours of `key1`; the nearest has 1."""
@@ -275,14 +315,26 @@ class VectorQueries(VectorStore):
         >>> wv.doesnt_match(["oak", "elm", "fir", "tuesday"])
         'tuesday'
         """
+        known, cosines = self._centralities(words, use_norm=True)
+        return known[int(cosines.argmin())]
+
+    def rank_by_centrality(
+        self, words: Iterable[Key], use_norm: bool = True
+    ) -> list[tuple[float, Key]]:
+        """Each word's closeness to the mean of them all, and the word; the most central first."""
+        known, scores = self._centralities(words, use_norm)
+        return [(float(scores[at]), known[at]) for at in np.argsort(-scores, kind="stable")]
+
+    def _centralities(self, words: Iterable[Key], use_norm: bool) -> tuple[list[Key], Reals]:
         given = list(words)
         known = [word for word in given if word in self]
         if not known:
             raise SettingsError(f"cannot pick from {given}: none of them is in the vocabulary")
         if unknown := [word for word in given if word not in self]:
             warn(f"left out {unknown}: not in the vocabulary")
-        search.warn_if_zero(mean := self.get_mean_vector(known), "the mean of the words")
-        return known[int(search.cosines(mean, self[known]).argmin())]
+        mean = self.get_mean_vector(known, pre_normalize=use_norm, post_normalize=True)
+        search.warn_if_zero(mean, "the mean of the words")
+        return known, search.cosines(mean, self[known]) if use_norm else self[known] @ mean
 
     def wmdistance(
         self, document1: Iterable[Key], document2: Iterable[Key], norm: bool = True

@@ -48,6 +48,12 @@ def warn_if_zero(vector: ArrayLike, name: str = "the query") -> None:
         warn(f"{name} is a zero vector, which has no direction: its cosine with anything is 0")
 
 
+def cosine(first: ArrayLike, second: ArrayLike) -> np.floating[Any]:
+    """Of two vectors. That of a vector with itself is exactly 1."""
+    u, v = np.asarray(first, np.float64), np.asarray(second, np.float64)
+    return as_floats(first).dtype.type(u @ v / (math.sqrt((u @ u) * (v @ v)) or 1))
+
+
 def cosines(vector: ArrayLike, matrix: NDArray[Any], norms: Reals | None = None) -> Reals:
     """The cosine of a vector with each row."""
     norms = lengths(matrix) if norms is None else norms

@@ -1,52 +1,135 @@
-"""From a typed word to a key, or to the spellings that may have been meant."""
+"""From a typed word or title to a key, or to the spellings that may have been meant."""
 
-import difflib
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+
+import numpy as np
 
 from wordkin.core.types import Key
 from wordkin.errors import SettingsError
 from wordkin.vectors.store import VectorStore
+from wordkin.vectors.titles import title_of, titles_of
 
-# Spellings are compared one by one, so only with the words at the top, which are the frequent ones.
-_CANDIDATES = 200_000
 UNSEEN = " (unseen)"
+_SUGGESTIONS = 5
+_SHORT_WORD = 4  # up to so many characters, two slips make another word
 
 
 class UnknownWordError(SettingsError):
     """A typed word has no vector. The words in `close` have one, and are spelled much like it."""
 
-    def __init__(self, word: str, close: list[str]) -> None:
-        super().__init__(word, close)
-        self.word, self.close = word, close
+    def __init__(self, word: str, close: list[str], titles: Sequence[str | None] = ()) -> None:
+        super().__init__(word, close, titles)
+        self.word, self.close, self.titles = word, close, titles or [None] * len(close)
 
     def __str__(self) -> str:
-        advice = f" Did you mean {', '.join(map(repr, self.close))}?" if self.close else ""
+        pairs = zip(self.close, self.titles, strict=True)
+        names = ", ".join(f"{key!r} ({title})" if title else repr(key) for key, title in pairs)
+        advice = f" Did you mean {names}?" if self.close else ""
         return f"{self.word!r} is not in the vocabulary.{advice}"
 
 
-def _close_spellings(vectors: VectorStore, word: str) -> list[str]:
-    cased = [
-        form for form in (word.lower(), word.title(), word.upper()) if vectors.has_index_for(form)
-    ]
-    # Of the words that differ only in letter case, the most frequent is kept.
-    spelt = {key.lower(): key for key in map(str, vectors.index_to_key[:_CANDIDATES][::-1])}
-    close = difflib.get_close_matches(word.lower(), spelt, n=3, cutoff=0.7)
-    return list(dict.fromkeys(cased + [spelt[each] for each in close]))
+def folded(text: str) -> str:
+    """The same for any letter case, and for full-width letters and digits."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+class Speller:
+    """What it prepares for one unknown word serves the next. Keys of equal merit go by count."""
+
+    def __init__(self, vectors: VectorStore) -> None:
+        self._vectors = vectors
+
+    @cached_property
+    def _rows(self) -> list[int]:
+        rows = self._vectors.filled_rows()
+        counts = self._vectors.attributes().get("count", np.zeros(rows))[:rows]
+        return np.argsort(-np.asarray(counts, np.float64), kind="stable").tolist()
+
+    @cached_property
+    def frequent(self) -> list[Key]:
+        return [self._vectors.index_to_key[row] for row in self._rows]
+
+    @cached_property
+    def spellings(self) -> list[str]:
+        """Of the `frequent`, folded."""
+        return [folded(str(key)) for key in self.frequent]
+
+    @cached_property
+    def titles(self) -> list[str]:
+        """Of the `frequent`, folded. Empty if there are none."""
+        titles = titles_of(self._vectors)
+        return [folded(titles[row]) for row in self._rows] if titles else []
+
+    def _titled(self, text: str) -> list[int]:
+        """The places of the titles that are the text; or else that start with it, or hold it."""
+        holding = [(at, title) for at, title in enumerate(self.titles) if text and text in title]
+        for pattern in r"^{}$", r"^{}\s*\(", r"(?<![a-z0-9]){}(?![a-z0-9])":
+            matches = re.compile(pattern.format(re.escape(text))).search
+            if places := [at for at, title in holding if matches(title)]:
+                return places
+        return []
+
+    def _close(self, text: str) -> list[int]:
+        """One slip is a character that is missing, added, wrong, or swapped with the next."""
+        from rapidfuzz import distance, process
+
+        most = 0 if len(text) < 2 else 1 if len(text) <= _SHORT_WORD else 2
+        ranked = [
+            (float(slips), at)
+            for spellings in (self.spellings, self.titles)
+            for _, slips, at in process.extract(
+                text, spellings, scorer=distance.OSA.distance, score_cutoff=most, limit=None
+            )
+        ]
+        if text:  # some files mark their words, as in /c/en/oak or oak_NOUN
+            is_marked = re.compile(rf"(.*[/:|])?{re.escape(text)}([_/:|%#].*)?", re.S).fullmatch
+            holding = ((at, key) for at, key in enumerate(self.spellings) if text in key)
+            ranked += (
+                (1.5 if "/" not in key else 0.5, at) for at, key in holding if is_marked(key)
+            )
+        return list(dict.fromkeys(at for _, at in sorted(ranked)))
+
+    def is_name(self, text: str) -> bool:
+        """Whether the text is one key or title, and not several words."""
+        has_titles = "title" in self._vectors.expandos
+        return self._vectors.has_index_for(text) or (
+            has_titles and bool(self._titled(folded(text)))
+        )
+
+    def key_of(self, word: str, *, folds: bool = False, infers: bool = True) -> Key:
+        """The key that was typed. Digits may name an integer key, but never a row.
+
+        It may be named by its title; if `folds`, by any spelling that fits only it; and if it
+        `infers`, it may be an unseen word whose subwords give it a vector other than zero.
+        """
+        vectors, text = self._vectors, folded(word)
+        if vectors.has_index_for(word):
+            return word
+        is_integer = re.fullmatch(r"0|-?[1-9][0-9]{0,99}", word)
+        if is_integer and int(word) in vectors.key_to_index:
+            return int(word)
+        if folds and self.spellings.count(text) == 1:
+            return self.frequent[self.spellings.index(text)]
+        # An id that is unknown must not pass for a part of some title.
+        titled = self._titled(text) if "title" in vectors.expandos else []
+        if len(titled) == 1 and not word.isdigit():
+            return self.frequent[titled[0]]
+        if (
+            infers
+            and not titled
+            and vectors.can_infer(word)
+            and vectors.infer_vectors([word]).any()
+        ):
+            return word
+        close = [self.frequent[at] for at in (titled or self._close(text))[:_SUGGESTIONS]]
+        raise UnknownWordError(word, [*map(str, close)], [title_of(vectors, key) for key in close])
 
 
 def key_of(vectors: VectorStore, word: str) -> Key:
-    """The key that was typed. Digits may name an integer key, but never a row.
-
-    With subwords it may be an unseen word, unless its vector is zero.
-    """
-    if vectors.has_index_for(word):
-        return word
-    if re.fullmatch(r"0|-?[1-9][0-9]{0,99}", word) and int(word) in vectors.key_to_index:
-        return int(word)
-    if vectors.can_infer(word) and vectors.infer_vectors([word]).any():
-        return word
-    raise UnknownWordError(word, _close_spellings(vectors, word))
+    return Speller(vectors).key_of(word)
 
 
 def as_stored(vectors: VectorStore, key: Key) -> Key:
@@ -56,8 +139,9 @@ def as_stored(vectors: VectorStore, key: Key) -> Key:
 
 
 def marked(vectors: VectorStore, key: Key) -> str:
-    """A key for a person to read, who should know if its vector is only inferred."""
-    return str(key) if vectors.has_index_for(key) else f"{key}{UNSEEN}"
+    """A key for a person to read, who should know its title, or that its vector is inferred."""
+    title = title_of(vectors, key)
+    return f"{key}  {title}" if title else str(key) + UNSEEN * (not vectors.has_index_for(key))
 
 
 def unseen_of(vectors: VectorStore, keys: Iterable[Key]) -> list[Key]:

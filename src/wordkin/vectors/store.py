@@ -3,7 +3,7 @@
 import operator
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from wordkin.core.types import Key, RowNumbers
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError, WordkinError, warn
+from wordkin.layers.weights import random_inputs
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals
 
@@ -58,6 +59,7 @@ class VectorStore:
     # Set for items from an event log: the integer 50 then stands for the key "50", never for a row.
     keys_are_ids = False
     is_untrained = False
+    path_of: Callable[[Key], tuple[NDArray[Any], NDArray[Any]]] | None = None  # set by its model
     UNTRAINED = (
         "these word vectors are untrained, and so random. PV-DBOW trains them only with "
         "dbow_words=1 (--dbow-words), and any model of documents only with a window. For the "
@@ -135,7 +137,8 @@ class VectorStore:
 
     def __getstate__(self) -> dict[str, Any]:
         self._norms = None  # a shallow copy shares the array
-        return {**self.__dict__, "_held_once": object(), "_key_census": None}
+        state = {name: value for name, value in vars(self).items() if name != "path_of"}
+        return state | {"_held_once": object(), "_key_census": None}
 
     def __len__(self) -> int:
         return len(self.index_to_key)
@@ -153,6 +156,10 @@ class VectorStore:
         count = self.filled_rows()
         matrix = self._vectors[:count] if count < len(self) else self._vectors
         return self.index_to_key[:count], matrix
+
+    def attributes(self) -> dict[str, NDArray[Any]]:
+        """Those of `expandos` that still fit, after a script has assigned other keys."""
+        return {name: column for name, column in self.expandos.items() if len(column) == len(self)}
 
     def _kind_of_keys(self) -> str:
         keys, census = self.key_to_index, self._key_census
@@ -187,6 +194,17 @@ class VectorStore:
         if row is None and isinstance(key, str) and self.tokenizer is not None:
             return self.key_to_index.get(spelt) if (spelt := self.as_trained(key)) else None
         return row
+
+    def rows_among(self, keys: Iterable[Any]) -> RowNumbers:
+        """In order, the rows of those that have one. A stock list also holds items with none."""
+        given = [keys] if isinstance(keys, KEY_TYPES) else list(keys)
+        rows = {self.find_row(key, by_number=False) for key in given} - {None}
+        if given and not rows:
+            raise SettingsError(
+                f"none of the {len(given):,} keys to choose among, such as {given[0]!r:.60}, is in "
+                f"the vocabulary, whose keys look like {self.index_to_key[:3]!r:.100}"
+            )
+        return np.sort(np.array(list(rows), np.intp))
 
     def as_trained(self, word: str) -> str:
         """As training would have spelled it: New York may be new_york."""
@@ -341,7 +359,12 @@ class VectorStore:
         return self.expandos[name]
 
     def get_vecattr(self, key: Key, attr: str) -> Any:
-        """An attribute of a key, as in `wv.get_vecattr("oak", "count")`."""
+        """An attribute of a key, as in `wv.get_vecattr("oak", "count")`.
+
+        In a model with hierarchical softmax, "point" is its path's nodes and "code" their bits.
+        """
+        if attr in ("code", "point") and attr not in self.expandos and self.path_of is not None:
+            return self.path_of(self.index_to_key[self.get_index(key)])[attr == "code"]
         return self.expandos[attr][self.get_index(key)]
 
     def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
@@ -349,6 +372,25 @@ class VectorStore:
         row = self.get_index(key)
         sample = np.array([val]) if np.isscalar(val) else np.empty(1, object)
         self._attribute_for(attr, sample)[row] = val
+
+    def allocate_vecattrs(
+        self, attrs: Iterable[str] | None = None, types: Iterable[DTypeLike] | None = None
+    ) -> None:
+        """Give these attributes, or all there are, a value for each key, of these types."""
+        names = list(self.expandos if attrs is None else attrs)
+        kinds = [self.expandos[name].dtype for name in names] if types is None else types
+        for name, kind in zip(names, kinds, strict=True):
+            column = self.expandos.get(name, np.zeros(0))[: len(self)]
+            self.expandos[name] = _resized(column.astype(np.dtype(kind)), len(self))
+
+    def resize_vectors(self, seed: int = 0) -> None:
+        """After `index_to_key` was changed by hand: drop rows from the end, or add random ones."""
+        kept, dtype = self._vectors[: len(self)], self._vectors.dtype
+        added = random_inputs(len(self) - len(kept), self.vector_size, [seed, len(kept)])
+        self.vectors = np.concatenate([kept, added], dtype=dtype)
+        if len(self.vectors_lockf) > 1:
+            self.vectors_lockf = _resized(self.vectors_lockf[: len(self)], len(self), fill=1)
+        self.allocate_vecattrs()
 
     def fill_norms(self, force: bool = False) -> None:
         """Compute the vectors' lengths now, not at the first query. This is never required."""
@@ -398,16 +440,17 @@ class VectorStore:
     ) -> Self:
         """New vectors of just these keys, in this order, leaving out those that have none.
 
-        Subwords give unseen words a vector too, unless `allow_inference` is off.
+        Subwords give unseen words a vector too, unless `allow_inference` is off. Counts and titles
+        come along, and with `copy_vecattrs` all attributes.
         """
         has_vector = self.__contains__ if allow_inference else self.has_index_for
         chosen = list(filter(has_vector, dict.fromkeys(map(self._as_stored, keys))))
         subset = self._plain()
         subset.set_rows(chosen, self._vectors_of(chosen))
         subset.tokenizer, subset.keys_are_ids = self.tokenizer, self.keys_are_ids
-        if copy_vecattrs:
-            rows = np.array([self.get_index(key, -1) for key in chosen], np.intp)
-            for name, column in self.expandos.items():
+        rows = np.array([self.get_index(key, -1) for key in chosen], np.intp)
+        for name, column in self.attributes().items():
+            if copy_vecattrs or name in ("count", "title"):
                 subset.expandos[name] = column[rows]
                 subset.expandos[name][rows < 0] = 0
         return subset

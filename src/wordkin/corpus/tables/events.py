@@ -5,16 +5,16 @@ import numbers
 import re
 from collections.abc import Iterable, Iterator
 from datetime import timedelta
-from typing import Any
+from typing import Any, Unpack
 
 from wordkin.corpus.tables.database import scratch_database
 from wordkin.corpus.tables.loading import checked_name, load_cells
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.sources import Source, TableOptions
 from wordkin.corpus.tables.times import TimeColumn, check_time_format
 from wordkin.errors import SettingsError
 
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) *(s|m|min|h|d|)")
+_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) *(s|m|min|h|d|w|)")
 
 
 class EventLog:
@@ -23,21 +23,26 @@ class EventLog:
     `source` is a file, a folder, a list of those, a pandas DataFrame or an Arrow table. A pause
     longer than `session_gap` ("30m", a timedelta, or seconds) starts a new list. Rows that tie
     keep their file order. `time_format` is needed only where the times are ambiguous or unusual.
-    Each iteration reads and sorts the source again, on disk where it is large.
+    Each iteration reads and sorts the source again, on disk where it is large. The `options`
+    are those of [TableColumn][wordkin.TableColumn].
     """
+
+    holds_ids = True
 
     def __init__(
         self,
         source: Any,
         *,
-        item: str,
-        group_by: str,
-        order_by: str | None = None,
+        item: str | int,
+        group_by: str | int,
+        order_by: str | int | None = None,
         session_gap: str | float | timedelta | None = None,
         time_format: str | None = None,
         encoding: str = "utf-8",
+        **options: Unpack[TableOptions],
     ) -> None:
-        self._source = Source(source, encoding)
+        self._source = Source(source, encoding, **options)
+        self._source.time_format = time_format
         self._columns = [checked_name("item", item), checked_name("group_by", group_by)]
         if order_by is not None:
             self._columns.append(checked_name("order_by", order_by))
@@ -46,21 +51,38 @@ class EventLog:
             raise SettingsError(
                 f"{option} needs a column of times: name it with --order-by (order_by= in Python)"
             )
-        self._order_by = order_by
-        self._gap = math.inf if session_gap is None else _microseconds_of(session_gap)
+        self._order_by = None if order_by is None else str(order_by)
+        self._gap = math.inf if session_gap is None else microseconds_of(session_gap, "session_gap")
         self._time_format = time_format
 
+    @property
+    def table_options(self) -> dict[str, Any]:
+        """What reads another log of this kind."""
+        options = self._source.options
+        options |= zip(("item", "group_by", "order_by"), self._columns, strict=False)
+        options |= {"session_gap": f"{self._gap / 1e6:f}s"} if self._gap < math.inf else {}
+        return options | ({"time_format": self._time_format} if self._time_format else {})
+
+    @property
+    def has_times(self) -> bool:
+        return self._order_by is not None
+
     def __iter__(self) -> Iterator[list[str]]:
+        return (items for items, _ in self.with_moments(needs_unit=False))
+
+    def with_moments(self, *, needs_unit: bool) -> Iterator[tuple[list[str], list[float]]]:
+        """Each sequence's items and their times, which are microseconds if a unit is needed."""
         with scratch_database() as database:
             check_time_format(database, self._time_format)
             index = load_cells(database, self._source, self._columns, allow_lists=False)
             filled = " AND ".join(f"text{n} IS NOT NULL" for n in range(len(self._columns)))
-            database.run(f"""CREATE VIEW events AS SELECT rowid AS place, text0 AS item,
-                text1 AS owner, text{len(self._columns) - 1} AS stamp FROM cells WHERE {filled}""")
+            database.run(f"""CREATE OR REPLACE VIEW events AS SELECT rowid AS place, text0 AS item,
+                text1 AS owner, text{len(self._columns) - 1} AS stamp FROM cells
+                WHERE {filled} AND NOT is_blank""")
             timed = "SELECT *, 0 AS moment, 0 AS exact FROM events"
             if self._order_by is not None:
                 times = TimeColumn(database, index, self._order_by, self._time_format)
-                timed = times.query(needs_unit=self._gap < math.inf)
+                timed = times.query(needs_unit=needs_unit or self._gap < math.inf)
             # The digest shuffles the groups, which suits SGD, and is the same on every machine.
             # A sort can spill to disk, which gathering lists in SQL cannot.
             query = f"""SELECT owner, moment, item FROM ({timed})
@@ -68,19 +90,23 @@ class EventLog:
             yield from _sequences(database.stream(query), self._gap)
 
 
-def _sequences(events: Iterable[tuple[str, float, str]], gap: float) -> Iterator[list[str]]:
-    sequence: list[str] = []
-    last_owner, last_moment = "", 0.0
+def _sequences(
+    events: Iterable[tuple[str, float, str]], gap: float
+) -> Iterator[tuple[list[str], list[float]]]:
+    items: list[str] = []
+    moments: list[float] = []
+    last_owner = ""
     for owner, moment, item in events:
-        if (owner != last_owner or moment - last_moment > gap) and sequence:
-            yield sequence
-            sequence = []
-        sequence.append(item)
-        last_owner, last_moment = owner, moment
-    yield sequence
+        if items and (owner != last_owner or moment - moments[-1] > gap):
+            yield items, moments
+            items, moments = [], []
+        items.append(item)
+        moments.append(moment)
+        last_owner = owner
+    yield items, moments
 
 
-def _microseconds_of(gap: object) -> float:
+def microseconds_of(gap: object, name: str) -> float:
     seconds = math.nan
     if isinstance(gap, timedelta):
         seconds = gap.total_seconds()
@@ -90,6 +116,6 @@ def _microseconds_of(gap: object) -> float:
         seconds = float(found[1]) * _SECONDS[found[2]]
     if not 0 < seconds < math.inf:
         raise SettingsError(
-            f"session_gap is {gap!r}: give a positive duration such as 90s, 30m, 2h or 1d"
+            f"{name} is {gap!r}: give a positive duration such as 90s, 30m, 2h or 1d"
         )
     return round(seconds * 1e6, 3)

@@ -9,11 +9,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from wordkin.corpus.tables import workbooks
 from wordkin.corpus.tables.database import Database, raise_if_full, summary_of
-from wordkin.corpus.tables.header import find_header, position_of, spellings_of
-from wordkin.corpus.tables.sources import literal, local_bytes, local_text, suffix_of
+from wordkin.corpus.tables.header import (
+    Column,
+    Position,
+    find_header,
+    numbered,
+    position_of,
+    spellings_of,
+)
+from wordkin.corpus.tables.sources import Source, local_bytes, local_text, suffix_of
 from wordkin.corpus.text import name_of
 from wordkin.errors import CorpusError
+from wordkin.storage.formats.tables import literal
 
 MAX_ROW_BYTES = 32_000_000
 
@@ -43,20 +52,28 @@ class Scan:
 
 @contextmanager
 def scan_file(
-    database: Database, path: str, wanted: Sequence[str], encoding: str
+    database: Database, path: str, wanted: Sequence[Column], source: Source
 ) -> Iterator[Scan]:
     origin, suffix = name_of(path), suffix_of(path)
+    if source.sheet is not None and suffix not in workbooks.SUFFIXES:
+        raise CorpusError(f"{origin} is not named like a workbook, so it has no sheet to choose")
+    if suffix in workbooks.SUFFIXES:
+        with workbooks.sheet_as_csv(path, source.sheet, database.folder) as file:
+            yield _scan_csv(file, wanted, origin, ",", source.header)
+        return
     if suffix == "parquet":
         with local_bytes(path, database.folder) as file:
-            yield _scan_parquet(database, file, wanted, origin)
+            yield _scan_parquet(database, file, wanted, origin, source.header)
         return
-    with local_text(path, encoding, database.folder) as file:
+    with local_text(path, source.encoding, database.folder) as file:
         with file.open(encoding="utf-8") as text:
             opening = text.read(1 << 16).lstrip()[:1]
         if not opening:
             raise CorpusError(f"{origin} is empty")
-        if suffix in ("csv", "tsv") or (suffix is None and opening not in "[{"):
-            yield _scan_csv(file, wanted, origin, "\t" if suffix == "tsv" else ",")
+        if suffix in ("csv", "tsv") or (not suffix and (source.separator or opening not in "[{")):
+            usual = "\t,;|" if suffix == "tsv" else ",;\t|"
+            separators = [source.separator] if source.separator else usual
+            yield _scan_csv(file, wanted, origin, separators, source.header)
         else:
             yield _scan_json(database, file, wanted, origin, is_array=opening == "[")
 
@@ -76,14 +93,20 @@ def naming_failure(database: Database, origin: str, remedy: str) -> Iterator[Non
         raise CorpusError(f"{origin}: {cause}. {remedy}".rstrip()) from error
 
 
-def _scan_csv(file: Path, wanted: Sequence[str], origin: str, usual_separator: str) -> Scan:
-    header = find_header(file, wanted, usual_separator)
+def _scan_csv(
+    file: Path,
+    wanted: Sequence[Column],
+    origin: str,
+    separators: Sequence[str],
+    has_header: bool | None,
+) -> Scan:
+    header = find_header(file, wanted, separators, has_header, origin)
     columns = [f"c{index}" for index in range(len(header.names))]
     # The dialect is spelled out because DuckDB's sniffer takes a ragged row for a late header.
-    relation = f"""read_csv($1, delim = $2, skip = $3, quote = $4, escape = $4, header = true,
-        columns = {dict.fromkeys(columns, "VARCHAR")}, auto_detect = false, strict_mode = true,
-        hive_partitioning = false, max_line_size = {MAX_ROW_BYTES},
-        buffer_size = {MAX_ROW_BYTES})"""
+    relation = f"""read_csv($1, delim = $2, skip = $3, quote = $4, escape = $4,
+        header = {has_header is not False}, columns = {dict.fromkeys(columns, "VARCHAR")},
+        auto_detect = false, strict_mode = true, hive_partitioning = false,
+        max_line_size = {MAX_ROW_BYTES}, buffer_size = {MAX_ROW_BYTES})"""
     dialect = [literal(file), header.separator, header.lines_above]
     scan = Scan(
         origin,
@@ -91,17 +114,17 @@ def _scan_csv(file: Path, wanted: Sequence[str], origin: str, usual_separator: s
         [*dialect, '"'],
         [Cell(columns[position_of(name, header.names, origin)]) for name in wanted],
         is_blank=" AND ".join(f"trimmed({column}) IS NULL" for column in columns),
-        remedy=f"Every row needs the header's {len(columns)} cell(s). Put a cell that holds "
+        remedy=f"Every row needs the first one's {len(columns)} cell(s). Put a cell that holds "
         f"{header.separator!r} or a quote in double quotes, and write its own quotes twice.",
     )
-    if header.separator != "\t":
+    if header.separator in (",", ";"):
         return scan
-    # Spreadsheets quote TSV as they do CSV, but in the standard a quote is just a character.
+    # Spreadsheets quote TSV as they do CSV, but elsewhere a quote is just a character.
     return replace(scan, alternative=replace(scan, parameters=[*dialect, ""]))
 
 
 def _scan_json(
-    database: Database, file: Path, wanted: Sequence[str], origin: str, *, is_array: bool
+    database: Database, file: Path, wanted: Sequence[Column], origin: str, *, is_array: bool
 ) -> Scan:
     remedy = "Write one JSON object a line, or one array of objects."
     relation = f"""read_json_objects($1, format = '{"array" if is_array else "newline_delimited"}',
@@ -122,6 +145,8 @@ def _scan_json(
         raise CorpusError(f"{origin}: the row {value[:60]} is not an object. {remedy}")
     values: list[str] = []
     for name in wanted:
+        if isinstance(name, Position):
+            raise CorpusError(f"{origin}: JSON has no {name}, so name each of its columns {names}")
         lookups = []
         for index in spellings_of(name, names, origin):
             parameters.append("/" + names[index].replace("~", "~0").replace("/", "~1"))
@@ -158,19 +183,24 @@ def _json_cell(value: str) -> Cell:
     )
 
 
-def _scan_parquet(database: Database, file: Path, wanted: Sequence[str], origin: str) -> Scan:
+def _scan_parquet(
+    database: Database, file: Path, wanted: Sequence[Column], origin: str, has_header: bool | None
+) -> Scan:
     relation, parameters = "read_parquet($1, hive_partitioning = false)", [literal(file)]
     with naming_failure(database, origin, "Check that it is a whole Parquet file."):
         schema = database.run(f"DESCRIBE FROM {relation}", *parameters).fetchall()
-    positions = [position_of(name, [column[0] for column in schema], origin) for name in wanted]
+    names = numbered(len(schema)) if has_header is False else [column[0] for column in schema]
+    positions = [position_of(name, names, origin) for name in wanted]
     chosen = ", ".join(f"#{position + 1} AS c{position}" for position in sorted(set(positions)))
     cells = [_typed_cell(f"c{position}", schema[position][1]) for position in positions]
     return Scan(origin, f"(SELECT {chosen} FROM {relation})", parameters, cells)
 
 
-def scan_frame(database: Database, frame: Any, wanted: Sequence[str]) -> Scan:
+def scan_frame(database: Database, source: Source, wanted: Sequence[Column]) -> Scan:
+    frame: Any = source.frame
     origin, is_pandas = "the table", hasattr(frame, "iloc")
     names = list(map(str, frame.columns if is_pandas else frame.schema.names))
+    names = numbered(len(names)) if source.header is False else names
     positions = [position_of(name, names, origin) for name in wanted]
     columns = [f"c{index}" for index in range(len(wanted))]
     # Only these go to DuckDB, which may not know the types of the others. The copy is for older

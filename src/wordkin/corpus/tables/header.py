@@ -8,27 +8,53 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from wordkin.errors import CorpusError, warn
+from wordkin.storage.formats.layout import is_number
 
-_SEPARATORS = ",;\t|"
 _MAX_TITLE_LINES = 100
 # The csv module refuses a longer field, and no column name is that long.
 _MAX_HEADER_CHARACTERS = 1 << 17
+_NO_HEADER = "If it has no header, add --no-header (header=False), and count its columns from 1"
+_SEPARATOR = "If something else parts its cells, name that with --separator (separator=)"
+
+
+@dataclass(frozen=True)
+class Position:
+    """A column by its place, from 0, whatever it is called."""
+
+    index: int
+
+    def __repr__(self) -> str:
+        return f"column {self.index + 1}"
+
+
+Column = str | Position
+
+
+def numbered(count: int) -> list[str]:
+    """The names of columns that have no header."""
+    return [str(number + 1) for number in range(count)]
 
 
 def _key(name: str) -> str:
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
-def spellings_of(wanted: str, names: Sequence[str], origin: str) -> list[int]:
+def spellings_of(wanted: Column, names: Sequence[str], origin: str) -> list[int]:
     """The positions of the name itself or, failing that, of the name in any letter case."""
+    listed = ", ".join(repr(name[:60]) for name in names[:200]) or "none"
+    if isinstance(wanted, Position):
+        if wanted.index >= len(names):
+            raise CorpusError(f"{origin} has no {wanted}. Its columns are: {listed}")
+        return [wanted.index]
     matches = [index for index, name in enumerate(names) if _key(name) == _key(wanted)]
     if not matches:
-        listed = ", ".join(repr(name[:60]) for name in names[:200])
-        raise CorpusError(f"{origin} has no column {wanted!r}. Its columns are: {listed or 'none'}")
+        advice = f". {_NO_HEADER}" if wanted.isdigit() and names != numbered(len(names)) else ""
+        advice += f". {_SEPARATOR}" if len(names) == 1 else ""
+        raise CorpusError(f"{origin} has no column {wanted!r}. Its columns are: {listed}{advice}")
     return sorted(matches, key=lambda index: names[index] != wanted)
 
 
-def position_of(wanted: str, names: Sequence[str], origin: str) -> int:
+def position_of(wanted: Column, names: Sequence[str], origin: str) -> int:
     best, *others = spellings_of(wanted, names, origin)
     if others and (names[best] != wanted or names[others[0]] == wanted):
         raise CorpusError(
@@ -45,11 +71,44 @@ class Header:
     lines_above: int
 
 
-def find_header(file: Path, wanted: Sequence[str], usual_separator: str) -> Header:
-    """The first line that names the wanted columns; without one, the line most like a header."""
+def find_header(
+    file: Path,
+    wanted: Sequence[Column],
+    separators: Sequence[str],
+    has_one: bool | None,
+    origin: str,
+) -> Header:
+    """Of separators that fit equally well, the first is taken."""
     with file.open(encoding="utf-8") as text:
         lines = [text.readline(_MAX_HEADER_CHARACTERS) for _ in range(_MAX_TITLE_LINES)]
-    separators = sorted(_SEPARATORS, key=lambda separator: separator != usual_separator)
+    if has_one is False:
+        return _without_header(lines, separators)
+    header = _best_header(lines, [name for name in wanted if isinstance(name, str)], separators)
+    names = [name for name in header.names if name]
+    counts_up = names in (numbered(len(names)), ["0", *numbered(len(names) - 1)])
+    if has_one is None and len(names) > 1 and all(map(is_number, names)) and not counts_up:
+        raise CorpusError(
+            f"{origin}, line {header.lines_above + 1}: these numbers look like data, not like the "
+            f"columns' names. {_NO_HEADER}. Otherwise add --header (header=True)."
+        )
+    return header
+
+
+def _without_header(lines: list[str], separators: Sequence[str]) -> Header:
+    """The separator is the one that parts the most lines into equally many cells."""
+
+    def commonest_width(mark: str) -> tuple[int, int]:
+        widths = Counter(len(_cells(line, mark)) for line in lines if line.strip())
+        return max(((count, width) for width, count in widths.items() if width > 1), default=(0, 1))
+
+    filled = sum(bool(line.strip()) for line in lines)
+    best = max(separators, key=lambda mark: commonest_width(mark)[0])
+    count, width = commonest_width(best)
+    return Header(numbered(width if 2 * count > filled else 1), best, 0)
+
+
+def _best_header(lines: list[str], wanted: Sequence[str], separators: Sequence[str]) -> Header:
+    """The first line that names the wanted columns; without one, the line most like a header."""
     keys = set(map(_key, wanted))
 
     def matches(header: Header) -> int:
@@ -61,7 +120,7 @@ def find_header(file: Path, wanted: Sequence[str], usual_separator: str) -> Head
 
     rows = [split_best(number) for number, line in enumerate(lines) if line.strip()]
     if not rows:
-        return Header([], usual_separator, 0)
+        return Header([], separators[0], 0)
     best = max(rows, key=matches)
     if not matches(best):
         widths = Counter(len(row.names) for row in rows if len(row.names) > 1)
@@ -82,5 +141,7 @@ def find_header(file: Path, wanted: Sequence[str], usual_separator: str) -> Head
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+    if len(separator) > 1:
+        return [cell.strip().strip('"') for cell in line.split(separator)]
+    cells = next(csv.reader([line], delimiter=separator, skipinitialspace=separator != " "))
     return [cell.strip() for cell in cells]

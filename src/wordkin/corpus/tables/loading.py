@@ -1,42 +1,27 @@
 """Loading the wanted columns of a source, in file order, into the scratch table `cells`."""
 
+import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from wordkin.corpus.tables.database import Database
+from wordkin.corpus.tables.filtering import keep_rows
 from wordkin.corpus.tables.formats import Scan, naming_failure, scan_file, scan_frame
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.header import Column
+from wordkin.corpus.tables.sources import RowIndex, Source
 from wordkin.errors import CorpusError, SettingsError, warn
 
 
-@dataclass
-class RowIndex:
-    """Where the rows of `cells` came from: each file's name and number of rows."""
-
-    files: list[tuple[str, int]] = field(default_factory=list)
-
-    def locate(self, rowid: int) -> str:
-        for origin, rows in self.files:
-            if rowid < rows:
-                return f"{origin}, data row {rowid + 1}"
-            rowid -= rows
-        raise IndexError(rowid)
-
-    def __str__(self) -> str:
-        first, others = self.files[0][0], len(self.files) - 1
-        return f"{first} and {others:,} more file(s)" if others else first
-
-
 def checked_name(option: str, name: object) -> str:
-    if not isinstance(name, str):
+    """A number names a column too: in a DataFrame, or in a file with no header."""
+    if isinstance(name, bool) or not isinstance(name, str | numbers.Integral):
         raise SettingsError(f"{option} must be the name of one column, not {name!r}")
-    return name
+    return str(name)
 
 
 def load_cells(
     database: Database,
     source: Source,
-    wanted: Sequence[str],
+    columns: Sequence[Column],
     *,
     allow_lists: bool,
     skips: bool = True,
@@ -44,15 +29,17 @@ def load_cells(
     """Fill `cells` with text0, text1... for the wanted columns, and `items` if the first is a list.
 
     A cell with nothing in it is NULL. Such cells are reported here, if the caller `skips` them.
+    A row that fails a condition `is_blank`.
     """
+    wanted = [*columns, *(condition.column for condition in source.conditions)]
     texts = ", ".join(f"text{index} VARCHAR" for index in range(len(wanted)))
     database.run(f"CREATE TABLE cells ({texts}, items VARCHAR[], misfit INT, is_blank BOOL)")
     index = RowIndex()
     if source.frame is not None:
-        scan = scan_frame(database, source.frame, wanted)
+        scan = scan_frame(database, source, wanted)
         index.files.append((scan.origin, _insert(database, scan, allow_lists)))
     for path in source.files():
-        with scan_file(database, path, wanted, source.encoding) as scan:
+        with scan_file(database, path, wanted, source) as scan:
             index.files.append((scan.origin, _insert(database, scan, allow_lists)))
     if found := database.first("SELECT rowid, misfit FROM cells WHERE misfit IS NOT NULL LIMIT 1"):
         remedy = (
@@ -64,8 +51,9 @@ def load_cells(
             remedy = "It must hold one value in each row."
         where, name = index.locate(found[0]), wanted[found[1]]
         raise CorpusError(f"{where}: column {name!r} holds a nested value. {remedy}")
+    keep_rows(database, source, len(columns), index)
     if skips:
-        _report_empty_cells(database, wanted, index)
+        _report_empty_cells(database, columns, index)
     return index
 
 
@@ -89,7 +77,7 @@ def _insert(database: Database, scan: Scan, allow_lists: bool) -> int:
     return _insert(database, scan.alternative, allow_lists)
 
 
-def _report_empty_cells(database: Database, wanted: Sequence[str], index: RowIndex) -> None:
+def _report_empty_cells(database: Database, wanted: Sequence[Column], index: RowIndex) -> None:
     empty = [f"text{n} IS NULL" for n in range(len(wanted))]
     empty[0] += " AND coalesce(list_count(items), 0) = 0"
     rows, skipped, gaps, *counts = database.first(f"""

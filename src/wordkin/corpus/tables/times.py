@@ -5,7 +5,7 @@ from typing import NoReturn
 
 from wordkin.corpus.tables.database import Database, summary_of
 from wordkin.corpus.tables.dates import DATE_ORDERS, days_since_epoch
-from wordkin.corpus.tables.loading import RowIndex
+from wordkin.corpus.tables.sources import RowIndex
 from wordkin.errors import CorpusError, SettingsError
 
 _MICROSECONDS = {
@@ -29,8 +29,9 @@ _CLOCK = (
 )
 _CLOCK_PARTS = ["hour", "minute", "second", "half", "sign", "zone_hour", "zone_minute"]
 _CLOCK_MACRO = """
-    CREATE MACRO or_zero(part) AS coalesce(try_cast(replace(part, ',', '.') AS DOUBLE), 0);
-    CREATE MACRO clock_microseconds(c) AS round(1e6 * (
+    CREATE OR REPLACE MACRO or_zero(part) AS
+        coalesce(try_cast(replace(part, ',', '.') AS DOUBLE), 0);
+    CREATE OR REPLACE MACRO clock_microseconds(c) AS round(1e6 * (
         3600 * CASE c.half WHEN 'a' THEN or_zero(c.hour) % 12
             WHEN 'p' THEN or_zero(c.hour) % 12 + 12 ELSE or_zero(c.hour) END
         + 60 * or_zero(c.minute) + or_zero(c.second)
@@ -83,7 +84,7 @@ class TimeColumn:
     def _by_pattern(self) -> str:
         # A file that stores real timestamps gives them in ISO form, whatever the pattern says.
         self.database.run(
-            f"""CREATE TABLE timed AS SELECT *, 0 AS exact, coalesce(
+            f"""CREATE OR REPLACE TABLE timed AS SELECT *, 0 AS exact, coalesce(
                 epoch_us(try_strptime(stamp, ?)), {_iso_moment()}) AS moment FROM events""",
             self.time_format,
         )
@@ -112,7 +113,7 @@ class TimeColumn:
         """Split each time into its clock, read in SQL, and its date, of which there are few."""
         self.database.run(_CLOCK_MACRO)
         self.database.run(rf"""
-            CREATE TABLE timed AS
+            CREATE OR REPLACE TABLE timed AS
             WITH quick AS (
                 SELECT *,
                     CASE WHEN {is_number} THEN {number_moment} ELSE {_iso_moment()} END AS utc,
@@ -128,7 +129,8 @@ class TimeColumn:
             FROM split""")
         days = self._read_days()
         self.database.run(
-            "CREATE TABLE days AS SELECT unnest(?::VARCHAR[]) AS day, unnest(?::INT[]) AS number",
+            """CREATE OR REPLACE TABLE days AS
+                SELECT unnest(?::VARCHAR[]) AS day, unnest(?::INT[]) AS number""",
             list(days),
             list(days.values()),
         )

@@ -2,8 +2,12 @@
 
 const DEFAULTS = {
   word: "", topn: "20", map: "near", size: "100", method: "pca", zoom: "", a: "", b: "", c: "",
+  of: "",
 };
-const CHOOSE_THE_MAP = ["word", "map", "size", "method"];
+
+// The map of the most frequent words is the same for any chosen word, and so keeps its zoom.
+export const mapQuestion = ({ word, map, size, method, of }) =>
+  ({ ...(word && map !== "frequent" ? { word } : {}), size, method, of });
 
 export function currentState() {
   const given = new URLSearchParams(location.search);
@@ -14,7 +18,7 @@ export function currentState() {
 export function addressWith(changes) {
   const before = currentState();
   const state = { ...before, ...changes };
-  if (CHOOSE_THE_MAP.some((name) => state[name] !== before[name])) state.zoom = "";
+  if (JSON.stringify(mapQuestion(state)) !== JSON.stringify(mapQuestion(before))) state.zoom = "";
   const entries = Object.entries(state).filter(([name, value]) => value !== DEFAULTS[name]);
   return entries.length ? `/?${new URLSearchParams(entries)}` : "/";
 }

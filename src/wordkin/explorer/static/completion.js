@@ -1,5 +1,6 @@
 // Search as you type: a list of words under an input, for the keyboard and the mouse.
 
+import { currentState } from "./address.js";
 import { element, wordText } from "./elements.js";
 import { Latest } from "./requests.js";
 
@@ -40,15 +41,20 @@ export function complete(input, onChoice) {
     offer([]);
   }
 
+  function fill(index) {
+    input.value = words[index];
+    input.dispatchEvent(new Event("change", { bubbles: true }));
+  }
+
   function choose(index) {
-    if (index >= 0) input.value = words[index];
+    if (index >= 0) fill(index);
     close();
     onChoice();
   }
 
   async function search() {
     activate(-1);
-    const answer = await searches.ask("search", { text: input.value });
+    const answer = await searches.ask("search", { text: input.value, of: currentState().of });
     if (answer) offer(answer.words ?? []);
   }
 
@@ -57,6 +63,7 @@ export function complete(input, onChoice) {
   list.addEventListener("mousedown", (event) => event.preventDefault()); // the input keeps the focus
   input.addEventListener("keydown", (event) => {
     if (event.isComposing) return; // these keys also pick Chinese characters
+    if (event.key === "Tab" && active >= 0) fill(active); // and the focus moves on
     if (event.key === "Enter") choose(active);
     else if (event.key === "Escape") close();
     else if (event.key === "ArrowDown" && list.hidden) search();

@@ -1,6 +1,7 @@
 // Building the page's parts. Words only ever become text nodes, never markup.
 
 import { addressWith } from "./address.js";
+import { titles } from "./requests.js";
 
 export function element(tag, properties = {}, ...children) {
   const made = Object.assign(document.createElement(tag), properties);
@@ -15,15 +16,21 @@ export const visible = (word) =>
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
   );
 
-export const wordText = (word) => element("bdi", {}, visible(word));
+export const plainText = (text) => element("bdi", {}, visible(text));
+export const nameOf = (word) => visible(titles.get(word) ?? word);
+export const wordText = (word) =>
+  titles.has(word)
+    ? element("span", {}, plainText(titles.get(word)), " ", element("small", {}, plainText(word)))
+    : plainText(word);
 export const note = (...children) => element("p", { className: "note" }, ...children);
 export const number = (value) => value.toLocaleString("en");
 export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
 
 const changesOf = new WeakMap();
 
-export function wordLink(word, changes = { word }) {
-  const link = element("a", { href: addressWith(changes), className: "word" }, wordText(word));
+// `changes` gives the change of state, and is asked again whenever the link is brought up to date.
+export function wordLink(word, changes = () => ({ word })) {
+  const link = element("a", { href: addressWith(changes()), className: "word" }, wordText(word));
   changesOf.set(link, changes);
   return link;
 }
@@ -31,31 +38,41 @@ export function wordLink(word, changes = { word }) {
 // A link keeps the rest of the state, which may have changed since the link was made.
 export function updateLinks() {
   for (const link of document.querySelectorAll("a.word")) {
-    link.href = addressWith(changesOf.get(link));
+    link.href = addressWith(changesOf.get(link)());
   }
 }
 
-export function scoreList(results) {
-  if (!results.length) return note("The vocabulary has no other word.");
-  const rows = results.map(({ word, score }) => {
-    const bar = element("span", { className: "meter" });
-    bar.style.setProperty("--share", Math.max(score, 0));
-    const cosine = element("span", { className: "score", title: "Cosine" }, score.toFixed(3));
-    return element("li", {}, wordLink(word), bar, cosine);
-  });
-  return element("ol", { className: "scores" }, ...rows);
+export function scoreRow(name, share, figure) {
+  const row = element("li", {}, name, element("span", { className: "score" }, figure));
+  row.style.setProperty("--share", Math.max(share, 0));
+  return row;
+}
+
+export const scoreTable = (headings, rows) =>
+  element(
+    "div", { className: "scores" },
+    element("p", { className: "headings" }, ...headings.map((text) => element("span", {}, text))),
+    element("ol", {}, ...rows),
+  );
+
+export function cosines(results, heading = "Nearest first", changes = {}) {
+  if (!results.length) return note("The vocabulary holds nothing else.");
+  const row = ({ word, score }) =>
+    scoreRow(wordLink(word, () => ({ ...changes, word })), score, score.toFixed(3));
+  return scoreTable([heading, "Cosine"], results.map(row));
 }
 
 // `mended` gives the change of state that puts a close spelling in the unknown word's place.
-export function problem({ error, word, close }, mended = (spelling) => ({ word: spelling })) {
+export function problem({ error, word, close, isOffline }, mended = (spelling) => ({ word: spelling })) {
+  if (isOffline) return note("Waiting for the server.");
   const message = element("p", { className: "problem", role: "alert" });
   if (close === undefined) {
     message.append(error);
     return message;
   }
-  message.append("“", wordText(word), "” is not in the vocabulary.");
+  message.append("“", plainText(word), "” is not in the vocabulary.");
   close.forEach((spelling, index) => {
-    message.append(index ? ", " : " Did you mean ", wordLink(spelling, mended(spelling)));
+    message.append(index ? ", " : " Did you mean ", wordLink(spelling, () => mended(spelling)));
   });
   if (close.length) message.append("?");
   return message;

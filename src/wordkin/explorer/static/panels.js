@@ -1,25 +1,29 @@
 // What each panel says, given the server's answers.
 
-import { counted, element, note, number, scoreList, wordLink, wordText } from "./elements.js";
+import {
+  cosines, counted, element, note, number, plainText, scoreRow, scoreTable, wordLink, wordText,
+} from "./elements.js";
 
-const vectorsOnly = (missing) =>
-  note(
-    `This file holds vectors only, so it has no ${missing}. `,
-    "To keep the whole model, train with -o model.wordkin.",
-  );
+const MODELS = { cbow: "CBOW", skipgram: "skip-gram", dm: "PV-DM", dbow: "PV-DBOW", classifier: "classifier" };
+const percent = (share) => `${(100 * share).toFixed(share < 0.001 ? 3 : 1)}%`;
 
-export function about({ name, words, dimensions, training }) {
-  const facts = [counted(words, "word"), counted(dimensions, "dimension")];
-  if (training) {
-    facts.push(training.model === "cbow" ? "CBOW" : "skip-gram");
-    if (training.hs) facts.push("hierarchical softmax");
-    if (training.negative) facts.push("negative sampling");
-  }
-  return [element("b", {}, wordText(name)), ` · ${facts.join(" · ")}`];
+export function about({ name, words, noun, dimensions, training }) {
+  const facts = [counted(words, noun), counted(dimensions, "dimension")];
+  if (training) facts.push(MODELS[training.model]);
+  if (training?.hs) facts.push("hierarchical softmax");
+  if (training?.negative && training.model !== "classifier") facts.push("negative sampling");
+  return [element("b", {}, plainText(name)), ` · ${facts.join(" · ")}`];
 }
 
-export const frequentWords = ({ words }) => [
-  note("Search for a word, click one on the map, or start from the most frequent:"),
+export function absent({ noun, text, training }) {
+  if (!training) {
+    return "This file holds vectors only. For the loss curve, train with -o model.wordkin; for Huffman paths, add --loss hs.";
+  }
+  return training.hs || text || noun !== "word" ? "" : "For Huffman paths, train with --loss hs.";
+}
+
+export const frequentWords = ({ noun }, { words }) => [
+  note(`Search, click the map, or start from ${noun === "document" ? "the first" : "the most frequent"}:`),
   element("p", { className: "cloud" }, ...words.map((word) => wordLink(word))),
 ];
 
@@ -30,29 +34,47 @@ const unseenNote = (words, isBlind) =>
     isBlind ? " No n-gram of it was trained, so this answer means nothing." : "",
   );
 
-export function neighbours({ word, unseen, is_blind: isBlind, rank, count, results }) {
+export function neighbours({ noun }, { word, unseen, is_blind: isBlind, rank, count, results }) {
   const seen = count === null ? "" : `, seen ${counted(count, "time")}`;
-  const facts = unseen ? unseenNote(unseen, isBlind) : note(`Rank ${number(rank)}${seen}`);
-  return [element("h3", {}, wordText(word)), facts, scoreList(results)];
+  const place = () => note(noun === "document" ? "" : `Rank ${number(rank)} by frequency${seen}`);
+  return [element("h3", {}, wordText(word)), unseen ? unseenNote(unseen, isBlind) : place(), cosines(results)];
+}
+
+export function comesNext({ next }) {
+  if (!next?.length) return note("Choose an item to see what the model expects after it.");
+  const row = ({ word, score }) => scoreRow(wordLink(word), score / next[0].score, percent(score));
+  return scoreTable(["Likeliest first", "Chance"], next.map(row));
 }
 
 export const analogy = ({ unseen, is_blind: isBlind, results }) =>
-  unseen ? [unseenNote(unseen, isBlind), scoreList(results)] : [scoreList(results)];
+  [...(unseen ? [unseenNote(unseen, isBlind)] : []), cosines(results, "Best first")];
 
-export function mapCaption({ words, scores }) {
-  const subject = scores
-    ? [wordText(words[0]), ` and its ${counted(words.length - 1, "nearest word")}.`]
-    : [`The ${counted(words.length, "most frequent word")}.`];
-  return note(...subject, " Scroll to zoom and see more labels, drag to move, click to open a word.");
+export function text({ has_both: hasBoth }, { labels, results }) {
+  if (results) return [cosines(results, "Nearest first", { of: hasBoth ? "documents" : "" })];
+  const weighed = ({ word, weight }, at) => [at ? ", " : "", plainText(word), ` +${weight.toFixed(1)}`];
+  const row = ({ label, chance, words }) => {
+    const causes = element("small", { className: "weights" }, ...words.flatMap(weighed));
+    return scoreRow(element("span", {}, element("b", {}, plainText(label)), causes), chance, percent(chance));
+  };
+  return [
+    scoreTable(["Label, and the words that weigh most for it", "Chance"], labels.map(row)),
+    note("A word's weight is how far the label's log-odds fall without it."),
+  ];
 }
 
-export function path({ training }, answer) {
-  if (!training) return [vectorsOnly("Huffman tree")];
-  if (!training.hs) {
-    return [note("Negative sampling uses no tree. Train with --loss hs to give each word a path.")];
-  }
-  if (answer?.unseen) return [note("An unseen word has no path in the tree.")];
-  if (!answer?.path) return [note("Choose a word to see the decisions that lead to it.")];
+export function mapCaption({ noun }, { words, scores }) {
+  const subject = scores
+    ? [wordText(words[0]), ` and its ${counted(words.length - 1, `nearest ${noun}`)}.`]
+    : [`The ${counted(words.length, `${noun === "document" ? "first" : "most frequent"} ${noun}`)}.`];
+  const how = matchMedia("(pointer: coarse)").matches
+    ? " Tap one to open it. Two fingers zoom and move, and pale dots get their labels."
+    : " Click one to open it. Ctrl and the wheel zoom, so that pale dots get their labels; drag to move.";
+  return note(...subject, how);
+}
+
+export function path(answer) {
+  if (answer.unseen) return [note("An unseen word has no path in the tree.")];
+  if (!answer.path) return [note("Choose a word to see the decisions that lead to it.")];
   const steps = answer.path.map(({ node, bit, words }) =>
     element(
       "li",
@@ -76,9 +98,6 @@ export function shownLoss({ loss, fixed_sample_loss: fixed }) {
 }
 
 export function lossCaption({ training }) {
-  if (!training) return vectorsOnly("record of its training");
-  if (!training.loss.length) return note("No epoch of training is recorded in this model.");
-  const unit = training.model === "cbow" ? "window" : "word pair";
   const where = shownLoss(training) === training.loss ? "" : " in a fixed sample";
-  return note(`Mean loss of a ${unit}${where}, by epoch.`);
+  return note(`The mean loss of a prediction${where}.`);
 }

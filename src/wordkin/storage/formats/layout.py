@@ -93,6 +93,12 @@ def _is_header(fields: re.Match[bytes], body: bytes, whole: bool) -> bool:
     return int(fields[2]) == 1 or int(fields[1]) == len(rows) or not single_values
 
 
+def _has_no_keys(rows: list[bytes]) -> bool:
+    """Whole numbers may be ids, but hardly fractions."""
+    firsts = [row.split()[0] for row in rows]
+    return all(map(is_number, firsts)) and 2 * sum(b"." in first for first in firsts) > len(firsts)
+
+
 def detect_layout(
     path: PathLike, head: bytes, whole: bool, binary: bool | None, no_header: bool | None
 ) -> Layout:
@@ -110,6 +116,12 @@ def detect_layout(
             raise FormatError(f"{path}: {foreign}")
         if not dimension or no_header is False or binary:
             raise FormatError(f"{path}: {_bad_start(first, line, dimension)}")
+        if no_header is None and _has_no_keys(_sample_rows(head[offset:], whole) or [first]):
+            raise FormatError(
+                f"{path}: the rows have no keys: each starts with a value, like line {line}'s "
+                f"{excerpt(first.split()[0])}. Put each row's word before it, or use numpy.loadtxt "
+                "and add_vectors. If these are the keys, pass no_header=True."
+            )
         return Layout(False, None, dimension, offset, line)
     count, dimension = int(fields[1]), int(fields[2])
     if not 1 <= dimension <= MAX_DIMENSION:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from wordkin.core.types import PathLike
-from wordkin.errors import FormatError, SettingsError, warn
-from wordkin.storage.decoding import checked_encoding, without_bom
+from wordkin.errors import DecodingError, FormatError, SettingsError, TruncatedError, warn
+from wordkin.storage.decoding import checked_encoding, errors_of, without_bom
 from wordkin.storage.files import open_read, plain_size
 from wordkin.storage.formats.layout import Layout, detect_layout, excerpt
 from wordkin.storage.formats.rows import SPACE_ADVICE, BinaryRows, RowBlock, RowReader, TextRows
@@ -31,13 +31,14 @@ class VectorTable(NamedTuple):
 
 class _WordDecoder:
     def __init__(self, path: PathLike, encoding: str, errors: str | None) -> None:
+        errors = errors or errors_of(encoding)
         try:
             codecs.lookup_error(errors or "strict")
         except LookupError as error:
             raise SettingsError(f"{error}: check unicode_errors") from error
         if b"1 2\n".decode(checked_encoding(encoding), "replace") != "1 2\n":
             raise SettingsError(f"{path}: vector files cannot be in {encoding}. Save it as UTF-8.")
-        self._path, self._encoding, self._errors = path, encoding, errors
+        self._path, self._encoding, self._errors = path, checked_encoding(encoding), errors
         self.cut_words = 0
 
     def decode_all(self, block: RowBlock, place: str) -> list[str]:
@@ -57,10 +58,11 @@ class _WordDecoder:
                 self.cut_words += 1
                 return word.decode(self._encoding, "replace")
             other_cause = f" Or the rows are out of step. {SPACE_ADVICE}." if place == "row" else ""
-            raise FormatError(
+            raise DecodingError(
                 f"{self._path}: {place} {number}: the word {word[:50]!r} is not valid "
                 f"{error.encoding}. Name the file's encoding (encoding='gbk' or --encoding gbk, "
-                f"say), or pass unicode_errors='replace'.{other_cause}"
+                f"say), or add --unicode-errors replace (unicode_errors='replace').{other_cause}",
+                error,
             ) from error
 
 
@@ -81,7 +83,7 @@ def _chunks(stream: IO[bytes], start: bytes) -> Iterator[bytes]:
 
 
 def _count_error(path: PathLike, layout: Layout, found: int) -> FormatError:
-    return FormatError(
+    return TruncatedError(
         f"{path}: the header says {layout.count} rows, but the file has {found}. It is truncated: "
         f"fetch it again, or read what is there with limit={found}."
     )

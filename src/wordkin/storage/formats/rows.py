@@ -10,7 +10,7 @@ import orjson
 from numpy.typing import NDArray
 
 from wordkin.core.types import PathLike
-from wordkin.errors import FormatError, warn
+from wordkin.errors import FormatError, TruncatedError, warn
 from wordkin.storage.formats.layout import (
     CONTROL_BYTE,
     Layout,
@@ -187,7 +187,7 @@ class BinaryRows(RowReader):
         if not rest.strip(b"\r\n"):
             return
         if self.count < self._wanted:
-            raise FormatError(
+            raise TruncatedError(
                 f"{self._path}: the file is truncated: it ends inside row {self.count + 1}, and "
                 f"its header says {self._layout.count} rows. Fetch it again."
             )

@@ -1,10 +1,13 @@
 """Writing vectors for spreadsheets, data frames and NumPy."""
 
+import glob
 import json
 import re
 import shutil
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import repeat
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -40,46 +43,90 @@ def text_cell(word: str) -> bytes:
     return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()
 
 
-def write_delimited(
-    path: PathLike, keys: Sequence[Key], values: NDArray[Any], separator: str, *names: str
-) -> None:
-    """CSV or TSV with a header. The columns after `key` are d0, d1, ... unless they have names."""
-    words = spell_keys(keys)
-    check_shape(words, values)
-    if guarded := list(filter(_FORMULA.match, words)):
+def text_cells(path: PathLike, texts: Sequence[str]) -> list[bytes]:
+    if guarded := list(filter(_FORMULA.match, texts)):
         warn(
             f"{path}: a spreadsheet would take {len(guarded):,} key(s), such as {guarded[0]!r}, "
             "for formulas, so they are written after an apostrophe. Parquet keeps keys as they are."
         )
-    header = separator.join(["key", *(names or (f"d{n}" for n in range(values.shape[1])))])
+    return list(map(text_cell, texts))
+
+
+def header_of(names: Iterable[str], separator: str, texts: Iterable[str]) -> bytes:
+    """Without a byte-order mark, Excel reads the system's code page."""
+    is_ascii = all(map(str.isascii, texts))
+    return f"{separator.join(names)}\n".encode("ascii" if is_ascii else "utf-8-sig")
+
+
+def write_delimited(
+    path: PathLike,
+    keys: Sequence[Key],
+    values: NDArray[Any],
+    separator: str,
+    *names: str,
+    titles: Sequence[str] | None = None,
+) -> None:
+    """CSV or TSV with a header. The columns after `key` are d0, d1, ... unless they have names.
+
+    Titles come last.
+    """
+    words, gap = spell_keys(keys), separator.encode()
+    check_shape(words, values)
+    firsts = iter(text_cells(path, words))
+    lasts = (gap + cell for cell in text_cells(path, titles)) if titles else repeat(b"")
+    names = (
+        "key",
+        *(names or (f"d{n}" for n in range(values.shape[1]))),
+        *["title"] * bool(titles),
+    )
     dtype = np.float32 if values.dtype == np.float16 else values.dtype
     with open_write(path) as stream:
-        # Without a byte-order mark, Excel reads the system's code page.
-        stream.write(f"{header}\n".encode("ascii" if "".join(words).isascii() else "utf-8-sig"))
-        gap = separator.encode()
-        for block_words, block in finite_blocks(words, values, None, dtype):
-            rows = zip(block_words, format_rows(block, gap), strict=True)
-            stream.write(b"".join([text_cell(word) + gap + row + b"\n" for word, row in rows]))
+        stream.write(header_of(names, separator, [*words, *(titles or ())]))
+        for _, block in finite_blocks(words, values, None, dtype):
+            rows = zip(format_rows(block, gap), firsts, lasts, strict=False)
+            stream.write(b"".join([key + gap + row + title + b"\n" for row, key, title in rows]))
 
 
-def write_parquet(path: PathLike, keys: Sequence[Key], vectors: NDArray[Any]) -> None:
-    """The columns `key`, of text, and `vector`, of lists."""
-    duckdb, words = import_extra("duckdb", "tables"), spell_keys(keys)
+def literal(path: Path) -> str:
+    """The path as DuckDB must be given it, which takes every name for a pattern."""
+    return glob.escape(str(path))
+
+
+def write_query(
+    path: PathLike, query: str, parameters: Sequence[object] = (), rows: Any = None
+) -> None:
+    """Write a query's result as Parquet. It may name the mapping of columns `rows`."""
+    duckdb = import_extra("duckdb", "tables")
+    with scratch_folder() as folder, duckdb.connect(config={"temp_directory": str(folder)}) as db:
+        try:
+            db.execute("SET enable_progress_bar = false")
+            if rows is not None:
+                db.register("rows", rows)
+            target = str(folder / "table").replace("'", "''")
+            db.execute(f"COPY ({query}) TO '{target}' (FORMAT parquet)", parameters)
+        except duckdb.Error as error:
+            raise FormatError(f"cannot write {path} by way of {folder}: {error}") from error
+        with (folder / "table").open("rb") as table, open_write(path) as stream:
+            shutil.copyfileobj(table, stream)
+
+
+def write_parquet(
+    path: PathLike, keys: Sequence[Key], vectors: NDArray[Any], titles: Sequence[str] | None = None
+) -> None:
+    """The columns `key`, of text, and `vector`, of lists; and `title`, if there are any."""
+    words = spell_keys(keys)
     check_shape(words, vectors)
     vectors = np.asarray(vectors, np.promote_types(vectors.dtype, np.float32))
     for _ in finite_blocks(words, vectors, None, vectors.dtype):  # DuckDB makes NaN a null
         pass
     columns = {f"d{n}": column for n, column in enumerate(vectors.T)}
-    query = f"SELECT key::VARCHAR AS key, [{', '.join(columns)}] AS vector FROM rows"
-    with scratch_folder() as folder, duckdb.connect(config={"temp_directory": str(folder)}) as db:
-        try:
-            db.execute("SET enable_progress_bar = false")
-            db.register("rows", {"key": np.array(words, object), **columns})
-            db.sql(query).write_parquet(str(folder / "table"))
-        except duckdb.Error as error:
-            raise FormatError(f"cannot write {path} by way of {folder}: {error}") from error
-        with (folder / "table").open("rb") as table, open_write(path) as stream:
-            shutil.copyfileobj(table, stream)
+    chosen = f"key::VARCHAR AS key, [{', '.join(columns)}] AS vector"
+    if titles:
+        chosen += ", title::VARCHAR AS title"
+        columns["title"] = np.array(titles, object)
+    write_query(
+        path, f"SELECT {chosen} FROM rows", rows={"key": np.array(words, object), **columns}
+    )
 
 
 def write_npy(path: PathLike, keys: Sequence[Key], vectors: NDArray[Any]) -> None:

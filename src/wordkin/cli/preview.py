@@ -1,0 +1,97 @@
+"""Showing what was read: in two lines before training, and at length for `--dry-run`."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from wordkin.cli.terminal import print_text
+from wordkin.core.machine import usable_memory
+from wordkin.core.types import Counts, Key
+from wordkin.corpus import summary, vocabulary
+from wordkin.corpus.labelled import LabelledTexts
+
+if TYPE_CHECKING:
+    from wordkin.models.base import Model, ReadCorpus
+
+COMMONEST, FIRST_SEQUENCES, FIRST_TOKENS = 12, 5, 20
+
+
+def _shown(token: Any) -> str:
+    """In quotes only where its ends could not be seen."""
+    text = str(token)
+    cut = text[:40] + "..." * (len(text) > 40)
+    return cut if text.split() == [text] else repr(cut)
+
+
+def _counted(pairs: Iterable[tuple[Key, int]]) -> str:
+    return "  ".join(f"{_shown(token)} ({count:,})" for token, count in pairs)
+
+
+def _show_counts(
+    model: "Model",
+    read: "ReadCorpus",
+    chosen: vocabulary.Vocabulary,
+    tell: Callable[[str], None],
+) -> None:
+    counted, (words, counts, min_count) = read.counted, chosen
+    dropped = 1 - int(counts.sum()) / max(counted.words, 1)
+    rule = f"min_count={min_count}" + " and the stop list" * bool(model.text_pipeline.stopwords)
+    tell(
+        f"Read {counted.sentences:,} sequences, of {counted.words:,} words. The vocabulary has "
+        f"{len(words):,}; {dropped:.1%} of the words are dropped by {rule}."
+    )
+    tell(f"Commonest: {_counted(summary.commonest(words, counts, COMMONEST))}")
+
+
+def show_read(
+    model: "Model", read: "ReadCorpus", is_update: bool, tell: Callable[[str], None]
+) -> None:
+    """Once the model has learned the corpus's words."""
+    counts: Counts = model.get_counts()
+    if is_update:
+        counts = vocabulary.counts_of(model.wv.key_to_index, read.counted.entries(1))
+    chosen = vocabulary.Vocabulary(model.wv.index_to_key, counts, model.effective_min_count)
+    _show_counts(model, read, chosen, tell)
+
+
+def _show_first(sequences: Iterable[Sequence[Any]]) -> None:
+    print_text("The first sequences, as tokenized:")
+    for tokens in sequences:
+        more = " ..." * (len(tokens) > FIRST_TOKENS)
+        print_text(f"  {' | '.join(map(_shown, tokens[:FIRST_TOKENS]))}{more}")
+
+
+def dry_run(model: "Model", read: "ReadCorpus", is_update: bool) -> None:
+    """A new model takes no memory for it, so one that is too large gets its figure too."""
+    from wordkin.training.memory import estimate_memory
+
+    counted: Any = read.counted
+    _show_first(counted.first_sentences(FIRST_SEQUENCES, FIRST_TOKENS + 1))
+    if is_update:
+        model.learn_words(read, update=True)
+        show_read(model, read, True, print_text)
+        needed = model.estimate_memory()["total"]
+    else:
+        stopwords = model.text_pipeline.stopwords
+        chosen = vocabulary.choose_words(counted.entries, model.settings, None, stopwords)
+        _show_counts(model, read, chosen, print_text)
+        vocabulary.check_trainable(chosen, counted.words)
+        subwords = getattr(model.wv, "subwords", None)
+        buckets = len(subwords.buckets_with(chosen.words)) if subwords else 0
+        tags = len(read.tags.keys) if read.tags else 0
+        needed = estimate_memory(model.settings, len(chosen.words), buckets, tags)["total"]
+    print_text(
+        f"The model needs about {needed / 1e6:,.1f} MB while it trains, of "
+        f"{usable_memory() / 1e6:,.0f} MB. Nothing was trained or saved."
+    )
+
+
+def show_labelled(data: LabelledTexts, tell: Callable[[str], None]) -> None:
+    counts = data.counts()
+    tell(f"Read {len(data.texts):,} texts, with {len(counts):,} labels.")
+    tell(f"Commonest: {_counted(counts.most_common(COMMONEST))}")
+
+
+def dry_run_labelled(data: LabelledTexts, tokens: Callable[[Any], list[Any]]) -> None:
+    _show_first(map(tokens, data.texts[:FIRST_SEQUENCES]))
+    show_labelled(data, print_text)
+    print_text("Nothing was trained or saved.")

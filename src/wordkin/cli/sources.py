@@ -1,0 +1,138 @@
+"""The options that say how files are read: as text, as tables or as a graph."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Annotated, Any
+
+import wordkin
+from wordkin.cli.groups import Group, flag_of, option
+from wordkin.cli.reporting import say
+from wordkin.corpus.pipeline import Source
+from wordkin.corpus.tables import looks_like_table
+from wordkin.errors import SettingsError
+from wordkin.storage.files import content_suffix
+
+_table, _graph = partial(option, "Tables"), partial(option, "Graphs")
+LOG_OPTIONS = ("item", "group_by", "order_by", "session_gap", "time_format")
+_KINDS = {"column", "item", "group_by", "baskets"}
+
+
+@dataclass(frozen=True)
+class Dialect(Group):
+    header: Annotated[
+        bool | None, _table("With none, the columns are 1, 2, 3...", "--header/--no-header")
+    ] = None
+    separator: Annotated[
+        str | None, _table("What parts the cells, such as tab or ::.", default=", ; tab or |")
+    ] = None
+    sheet: Annotated[str | None, _table("A workbook's, by name or number.", default="1")] = None
+    lists: Annotated[bool | None, _table("Read cells like ['a', 'b'] as lists.", "--lists")] = None
+
+
+@dataclass(frozen=True)
+class Rows(Dialect):
+    where: Annotated[
+        list[str] | None, _table("Keep these rows, as in 'rating >= 4'; may be repeated.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Table(Rows):
+    column: Annotated[str | None, _table("A column of texts or of lists.")] = None
+    item: Annotated[str | None, _table("An event log's column of items.")] = None
+    group_by: Annotated[str | None, _table("Its column of users or baskets.")] = None
+    order_by: Annotated[str | None, _table("Its column of times.")] = None
+    session_gap: Annotated[str | None, _table("Cut at pauses, as in 30m.")] = None
+    time_format: Annotated[
+        str | None, _table("day-first, month-first, a unit, or a strptime pattern.")
+    ] = None
+    baskets: Annotated[bool | None, _table("Each row is a basket of items.", "--baskets")] = None
+
+
+@dataclass(frozen=True)
+class Graph(Group):
+    graph: Annotated[
+        bool | None,
+        _graph("Walk on edges; by default for skipgram, window 10, 1 epoch.", "--graph"),
+    ] = None
+    directed: Annotated[bool | None, _graph("Edges lead one way.", "--directed")] = None
+    weighted: Annotated[bool | None, _graph("The third cell is a weight.", "--weighted")] = None
+    walks: Annotated[int | None, _graph("From each node.", default=10)] = None
+    walk_length: Annotated[int | None, _graph("Nodes in a walk.", default=80)] = None
+    p: Annotated[float | None, _graph("Low makes walks turn back.", "--p", default=1)] = None
+    q: Annotated[float | None, _graph("Low makes walks go far.", "--q", default=1)] = None
+    adjacency: Annotated[
+        bool | None, _graph("A line is a node and its neighbours.", "--adjacency/--no-adjacency")
+    ] = None
+    source: Annotated[str | None, _graph("A table's column of first nodes.", default="1")] = None
+    target: Annotated[str | None, _graph("That of second nodes.", default="2")] = None
+    weight: Annotated[str | None, _graph("That of weights.", default="3")] = None
+
+
+def refuse_unless(condition: object, options: Any, needed: str) -> None:
+    for name in () if condition else options:
+        raise SettingsError(f"{flag_of(name)} needs {needed}")
+
+
+def with_remembered(
+    table: dict[str, Any], paths: list[str], model: "wordkin.Word2Vec", quiet: bool
+) -> dict[str, Any]:
+    """If no column is named, a table is read as the model's last one was."""
+    remembered = dict(model.table_options or {})
+    suffix = remembered.pop("suffix", None)
+    is_table = any(looks_like_table(path) or content_suffix(path) == suffix for path in paths)
+    if not (remembered and is_table) or table.keys() & _KINDS:
+        return table
+    if not quiet:
+        shown = (f"{flag_of(k)} {v}" for k, v in remembered.items() if k not in table)
+        say(f"Reading the table as before: {', '.join(shown)}.")
+    return remembered | table
+
+
+def source_of(
+    paths: list[str], encoding: str, table: dict[str, Any], graph: dict[str, Any], seed: int
+) -> Source:
+    """`table` and `graph` hold the options that are set."""
+    options, log = dict(table), [name for name in LOG_OPTIONS if name in table]
+    kinds = [name for name in ("column", "baskets", "graph") if name in table | graph] + log[:1]
+    if len(kinds) > 1:
+        other = "the options of an event log" if kinds[1] in log else flag_of(kinds[1])
+        raise SettingsError(f"{flag_of(kinds[0])} does not go with {other}")
+    refuse_unless("graph" in graph, graph, "--graph")
+    refuse_unless(
+        kinds, table, "a table: add --column, --item and --group-by, --baskets or --graph"
+    )
+    refuse_unless("column" in table, table.keys() & {"lists"}, "--column")
+    if "graph" in graph:
+        options |= {name: value for name, value in graph.items() if name != "graph"}
+        return Source(wordkin.RandomWalks(paths, seed=seed, encoding=encoding, **options))
+    if options.pop("baskets", None):
+        refuse_unless(False, options.keys() & {"where"}, "columns, which --baskets has not")
+        return Source(wordkin.Baskets(paths, encoding=encoding, **options))
+    if "column" in table:
+        return Source(wordkin.TableColumn(paths, encoding=encoding, **options))
+    if log and not {"item", "group_by"} <= table.keys():
+        raise SettingsError("an event log needs both --item and --group-by")
+    return (
+        Source(wordkin.EventLog(paths, encoding=encoding, **options))
+        if log
+        else Source(None, paths)
+    )
+
+
+@dataclass(frozen=True)
+class Titles(Group):
+    titles: Annotated[str | None, _table("Names for the ids.", metavar="TABLE")] = None
+    title_key: Annotated[str | None, _table("Its column of ids.", default="1")] = None
+    title: Annotated[str | None, _table("Its column of names.", default="2")] = None
+
+    def read(self, paths: list[str], encoding: str, table: dict[str, Any]) -> dict[str, str] | None:
+        """The corpus's header and separator hold too, unless this file's name says otherwise."""
+        refuse_unless(self.titles, self.given(), "--titles")
+        if self.titles is None:
+            return None
+        is_alike = content_suffix(self.titles) == content_suffix(paths[0])
+        shared = ("header", "separator") if is_alike or not looks_like_table(self.titles) else ()
+        options = {name: table[name] for name in shared if name in table}
+        columns = self.title_key, self.title
+        return wordkin.read_titles(self.titles, *columns, encoding=encoding, **options)

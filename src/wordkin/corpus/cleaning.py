@@ -1,0 +1,86 @@
+"""Normalising text, and putting spaces between its words."""
+
+import re
+import sys
+import unicodedata
+from collections.abc import Callable
+
+import numpy as np
+
+_LONG_TEXT = 1000
+# Part of a word only in its middle: apostrophe, underscore, Catalan dot, Hebrew gershayim, and the
+# zero-width joiners of Persian and the Indic scripts.
+_WORD_JOINERS = "'_\u00b7\u05f4\u200c\u200d"
+_DIGIT_JOINERS = ".,\u066b\u066c"
+JOINERS = _WORD_JOINERS + _DIGIT_JOINERS
+# Where NFKC alone would cut a word in two, or glue two together.
+_FOLDED_BY_USE = {"’": "'", "ʼ": "'", "´": "'", "，": "、", "™": "®", "℠": "®", "\u200b": " "}
+
+# Each pattern starts with a character set, which lets the engine skip ahead quickly.
+_LOOSE_JOINER = re.compile(
+    rf"[{JOINERS}](?!(?<=[^\s{JOINERS}][{_WORD_JOINERS}])[^\s{JOINERS}]"
+    rf"|(?<=\d[{_DIGIT_JOINERS}])\d)"
+)
+_MARK_WITHOUT_LETTER = re.compile(r"[^\w\s](?<!\S.)(?:[^\w\s]|_)*")
+
+
+class Translation(dict[int, str]):
+    """A table for `str.translate` that applies a rule once to each character it meets."""
+
+    def __init__(self, rule: Callable[[str], str]) -> None:
+        self._rule = rule
+        # The same table as an array of code points, with 0 where it is not filled in.
+        self._codes = np.zeros(sys.maxunicode + 1, "<u4")
+
+    def __missing__(self, code: int) -> str:
+        self[code] = self._rule(chr(code))
+        return self[code]
+
+    def apply(self, text: str) -> str:
+        if text.isascii() or len(text) < _LONG_TEXT:
+            return text.translate(self)
+        # Beyond ASCII `translate` is slow and holds the GIL. NumPy is neither.
+        codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
+        resizing = []
+        for code in np.unique(codes[self._codes.take(codes) == 0]).tolist():
+            if len(self[code]) == 1:
+                self._codes[code] = ord(self[code])
+            else:
+                resizing.append(code)
+        mapped = self._codes.take(codes)
+        text = np.where(mapped, mapped, codes).tobytes().decode("utf-32-le", "surrogatepass")
+        for code in resizing:
+            text = text.replace(chr(code), self[code])
+        return text
+
+
+def _fold(character: str) -> str:
+    if character in _FOLDED_BY_USE:
+        return _FOLDED_BY_USE[character]
+    is_invisible = unicodedata.category(character) == "Cf" and character not in JOINERS
+    if is_invisible or unicodedata.name(character, "").startswith("VARIATION SELECTOR"):
+        return ""
+    return unicodedata.normalize("NFKC", character)
+
+
+def _fold_and_blank_punctuation(character: str) -> str:
+    return "".join(
+        part if unicodedata.category(part)[0] in "LMN" or part in JOINERS + "\n" else " "
+        for part in _fold(character)
+    )
+
+
+FOLD = Translation(_fold)
+FOLD_AND_BLANK = Translation(_fold_and_blank_punctuation)
+
+
+def normalize(text: str) -> str:
+    return unicodedata.normalize("NFC", FOLD.apply(text).lower())
+
+
+def separate_words(text: str) -> str:
+    text = _LOOSE_JOINER.sub(" ", FOLD_AND_BLANK.apply(text))
+    if not text.isascii():
+        text = _MARK_WITHOUT_LETTER.sub("", text)
+    # Lower case comes late because a Greek sigma depends on where its word ends.
+    return unicodedata.normalize("NFC", text.lower())

@@ -1,0 +1,109 @@
+"""Random walks on a graph as a corpus: DeepWalk's, and node2vec's."""
+
+import numbers
+from collections.abc import Container, Iterator
+from typing import Any, Unpack
+
+import numpy as np
+
+from wordkin.core.types import Ids, Key
+from wordkin.corpus.blocks import map_ahead
+from wordkin.corpus.graphs.sources import Reading, is_in_files, read_graph
+from wordkin.corpus.numbered import Numbered
+from wordkin.corpus.tables.sources import TableOptions, is_table_object
+from wordkin.errors import CorpusError, SettingsError, warn
+
+MAX_WALKS = MAX_LENGTH = 100_000
+MAX_BIAS = 1e6
+STEPS_AT_ONCE = 1 << 18
+
+
+def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
+    if not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
+        noun = "a whole number" if kind is numbers.Integral else "a number"
+        raise SettingsError(f"{name} must be {noun} from {low:,} to {high:,.0f}, not {value!r}")
+    return value
+
+
+class RandomWalks(Numbered):
+    """So many `walks` from each node, each of `walk_length` nodes. Iterating gives them as lists.
+
+    >>> model = Word2Vec(RandomWalks("edges.txt", p=1, q=0.5), sg=1, window=10, epochs=1)
+
+    `edges` is an edge list's or an adjacency list's file, a table, a list of pairs, a SciPy sparse
+    matrix or a NetworkX graph. A walk goes back with the bias 1/`p`, and away from the node before
+    with 1/`q`. One `seed` gives the same walks on any number of threads. docs/graphs.md describes
+    the other arguments.
+    """
+
+    def __init__(
+        self,
+        edges: Any,
+        *,
+        walks: int = 10,
+        walk_length: int = 80,
+        p: float = 1.0,
+        q: float = 1.0,
+        directed: bool | None = None,
+        weighted: bool | None = None,
+        adjacency: bool | None = None,
+        source: str | int | None = None,
+        target: str | int | None = None,
+        weight: str | int | None = None,
+        seed: int = 1,
+        encoding: str = "utf-8",
+        **options: Unpack[TableOptions],
+    ) -> None:
+        from wordkin.kernels import walks as kernels  # Numba takes a second to import
+
+        self._walks = int(_checked("walks", walks, numbers.Integral, 1, MAX_WALKS))
+        self._length = int(_checked("walk_length", walk_length, numbers.Integral, 2, MAX_LENGTH))
+        self._seed = int(_checked("seed", seed, numbers.Integral, 0, 2**63 - 1))
+        back, far = (
+            1 / float(_checked(name, value, numbers.Real, 1 / MAX_BIAS, MAX_BIAS))
+            for name, value in (("p", p), ("q", q))
+        )
+        how = Reading(directed, weighted, adjacency, (source, target, weight), encoding, options)
+        self.keys, starts, targets, weights = read_graph(edges, how)
+        """Every node, in the order of first appearance."""
+        self.holds_ids = is_table_object(edges) or is_in_files(edges)
+        if not len(targets):
+            raise CorpusError(
+                f"the graph has no edges, and {len(self.keys):,} node(s), such as "
+                f"{self.keys[:1]!r:.80}. If something else parts a line's nodes, name it with "
+                "--separator (separator=)."
+            )
+        if weights is not None:
+            kernels.running_totals(starts, weights)
+        self._edges = kernels.Edges(starts, targets, np.zeros(0) if weights is None else weights)
+        self._biases = kernels.Biases(back, 1.0, far)
+
+    def __repr__(self) -> str:
+        return f"<RandomWalks: {len(self.keys):,} nodes, {len(self._edges.targets):,} ways out>"
+
+    def _plan(self) -> Iterator[tuple[Ids, np.uint64]]:
+        """Each round starts once from every node that has a way out, in an order of its own."""
+        rng, size = np.random.default_rng(self._seed), max(1, STEPS_AT_ONCE // self._length)
+        firsts = np.flatnonzero(np.diff(self._edges.starts)).astype(np.int32)
+        for _ in range(self._walks):
+            order = rng.permutation(firsts)
+            for start in range(0, len(order), size):
+                yield order[start : start + size], rng.integers(2**64, dtype=np.uint64)
+
+    def id_blocks(self, workers: int | None = None) -> Iterator[Ids]:
+        from wordkin.kernels.walks import ENDED, walk
+
+        def block(task: tuple[Ids, np.uint64]) -> Ids:
+            walks = walk(self._edges, self._biases, task[0], self._length, task[1])
+            return walks[walks != ENDED] if (walks[:, -2] == ENDED).any() else walks.ravel()
+
+        return map_ahead(block, self._plan(), workers)
+
+    def warn_of_lost_nodes(self, vocabulary: Container[Key], min_count: int) -> None:
+        if lost := [key for key in self.keys if key not in vocabulary]:
+            seldom = f"under min_count={min_count} times" if min_count > 1 else "never"
+            names = ", ".join(f"{key!r:.40}" for key in lost[:20]) + ", ..." * (len(lost) > 20)
+            warn(
+                f"{len(lost):,} of {len(self.keys):,} nodes get no vector, since they have no edge "
+                f"or the walks reach them {seldom}: {names}"
+            )

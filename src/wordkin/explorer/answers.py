@@ -1,0 +1,135 @@
+"""A set of vectors, and its answers to the page as JSON values.
+
+Keys leave as text, since JavaScript would round a large integer.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from wordkin.core.types import Key
+from wordkin.errors import FormatError
+from wordkin.explorer.completion import Completer
+from wordkin.models.recommending import Recommender
+from wordkin.models.state import ModelState
+from wordkin.vectors import KeyedVectors
+from wordkin.vectors.queries import Neighbours
+from wordkin.vectors.spelling import Speller, as_stored, unseen_of
+
+Json = dict[str, Any]
+
+_NEXT_ITEMS = 10
+
+
+def _scored(neighbours: Neighbours) -> list[Json]:
+    return [{"word": str(key), "score": round(score, 6)} for key, score in neighbours]
+
+
+def _training_of(model: ModelState) -> Json:
+    return {
+        "model": model.get_architecture().name,
+        "hs": bool(model.hs),
+        "negative": model.negative,
+        "loss": [loss if math.isfinite(loss) else None for loss in model.loss_history],
+        "fixed_sample_loss": [x if math.isfinite(x) else None for x in model.fixed_sample_losses],
+    }
+
+
+class Explored:
+    """All that takes a pass over the vocabulary is done here once, before the first request."""
+
+    def __init__(
+        self,
+        name: str,
+        vectors: KeyedVectors,
+        model: ModelState | None = None,
+        *,
+        are_tags: bool = False,
+    ) -> None:
+        if not len(vectors):
+            raise FormatError(f"{name} holds no vectors, so there is nothing to explore")
+        self.name, self.vectors = name, vectors
+        # This also caches the lengths, and brings a mapped file into memory.
+        if len(broken := np.flatnonzero(~np.isfinite(vectors.norms))):
+            raise FormatError(
+                f"{name}: {len(broken):,} vector(s) hold NaN or infinity, such as that of "
+                f"{vectors.index_to_key[broken[0]]!r}. Train or fetch the model again."
+            )
+        self._speller = speller = Speller(vectors)
+        self.frequent = speller.frequent
+        self._ranks = np.argsort([vectors.key_to_index[key] for key in self.frequent]) + 1
+        self._completers = [Completer(each) for each in (speller.spellings, speller.titles) if each]
+        are_ids = vectors.keys_are_ids or speller.titles or type(self.frequent[0]) is int
+        self.noun = "document" if are_tags else "item" if are_ids else "word"
+
+        self._training = None if model is None else _training_of(model)
+        self._counts = self._paths = self._words_after = self._recommender = None
+        if model is None or are_tags:  # bare vectors' counts may only stand for the rows' order
+            return
+        self._counts = vectors.expandos.get("count")
+        if model.get_architecture().name == "classifier":  # its outputs are labels
+            return
+        if (tree := model.get_output_layer().tree) is not None:
+            self._paths = tree.paths()
+            self._words_after = np.bincount(self._paths.steps)
+        if are_ids and model.train_count:
+            among = None if vectors is model.wv else self.frequent
+            self._recommender = Recommender(model, _NEXT_ITEMS, among=among)
+
+    def key(self, typed: str) -> Key:
+        """The key as the vocabulary spells it."""
+        word = typed if self.vectors.has_index_for(typed) else typed.strip()
+        return as_stored(self.vectors, self._speller.key_of(word, folds=True))
+
+    def summary(self) -> Json:
+        return {
+            "name": self.name,
+            "words": len(self.vectors),
+            "dimensions": self.vectors.vector_size,
+            "training": self._training,
+        } | ({} if self.noun == "word" else {"noun": self.noun})
+
+    def titled(self, answer: Json, keys: Iterable[Key]) -> Json:
+        titles = {str(key): title for key in keys if (title := self.vectors.title_of(key))}
+        return answer | {"titles": titles} if titles else answer
+
+    def scored(self, neighbours: Neighbours) -> Json:
+        return self.titled({"results": _scored(neighbours)}, (key for key, _ in neighbours))
+
+    def search(self, typed: str, count: int) -> Json:
+        places = (at for each in self._completers for at in each.find(typed, count))
+        keys = [self.frequent[at] for at in dict.fromkeys(places)][:count]
+        return self.titled({"words": list(map(str, keys))}, keys)
+
+    def _path(self, row: int) -> list[Json] | None:
+        if self._paths is None or self._words_after is None:
+            return None
+        nodes, bits = self._paths.of(row)
+        return [
+            {"node": node, "bit": bit, "words": int(self._words_after[2 * node + bit])}
+            for node, bit in zip(nodes.tolist(), bits.tolist(), strict=True)
+        ]
+
+    def _unseen(self, *keys: Key) -> Json:
+        unseen = unseen_of(self.vectors, keys)
+        is_blind = not all(map(self.vectors.has_clues, unseen))
+        return {"unseen": unseen, "is_blind": is_blind} if unseen else {}
+
+    def word(self, key: Key, count: int) -> Json:
+        row, near = self.vectors.find_row(key), self.vectors.most_similar([key], topn=count)
+        answer = self._unseen(key) | {
+            "word": str(key),
+            "rank": None if row is None else int(self._ranks[row]),
+            "count": None if row is None or self._counts is None else int(self._counts[row]),
+            "results": _scored(near),
+            "path": None if row is None else self._path(row),
+        }
+        if self._recommender is not None and row is not None:
+            answer["next"] = _scored(following := next(self._recommender.answers([key])))
+            near = [*near, *following]
+        return self.titled(answer, [key, *(other for other, _ in near)])
+
+    def analogy(self, a: Key, b: Key, c: Key, count: int) -> Json:
+        return self._unseen(a, b, c) | self.scored(self.vectors.most_similar([b, c], [a], count))

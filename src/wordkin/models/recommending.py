@@ -1,0 +1,106 @@
+"""What comes next: the model's own prediction from a history's latest items.
+
+Cosines between input vectors tell which items are alike, and that is another question.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from wordkin.core.types import Floats, Key
+from wordkin.errors import SettingsError, TrainingError, warn
+from wordkin.layers import prediction
+from wordkin.models.state import ModelState
+from wordkin.vectors import search
+from wordkin.vectors.store import KEY_TYPES
+
+_SCORES_AT_ONCE = 1 << 21
+
+
+class Recommendations(list[tuple[Key, float]]):
+    """Items with their chances of coming next, the likeliest first."""
+
+    is_popular = False
+    """True if no item of the history is known. The chances are then shares of all events."""
+    unknown: tuple[Any, ...] = ()
+    """The history's items that were skipped."""
+
+
+def _listed(items: Any) -> list[Any]:
+    if isinstance(items, KEY_TYPES):
+        return [items]
+    if not isinstance(items, Iterable):
+        raise SettingsError(f"expected an item or a list of items, not {items!r:.60}")
+    return list(items)
+
+
+class Recommender:
+    """Holds what all histories share. Make a new one after the model has changed."""
+
+    def __init__(
+        self,
+        model: ModelState,
+        topn: int = 10,
+        exclude: Any = (),
+        among: Any = None,
+        include_seen: bool = False,
+        recent: int | None = None,
+    ) -> None:
+        settings, self._wv, counts = model.settings, model.wv, model.get_counts()
+        self._output, self._topn = model.get_fitting_output(settings), max(topn, 0)
+        if not (model.train_count or self._output.matrix.any()):
+            raise TrainingError("the model is not trained yet, so it can recommend nothing")
+        if self._wv.is_untrained:
+            warn(self._wv.UNTRAINED)
+        if recent is not None and recent < 1:
+            raise SettingsError(f"recent must be at least 1, not {recent}")
+        self._recent = recent or (None if settings.window == "all" else settings.window)
+        self._include_seen, self._architecture = include_seen, model.get_architecture()
+        if not self._architecture.pools:  # each item predicts alone, and all are heard alike
+            self._architecture = self._architecture._replace(averages=True)
+        self._log_counts = np.log(np.maximum(counts, 1), dtype=np.float32)
+        self._noise = settings.ns_exponent * self._log_counts
+        self._is_barred = np.full(len(counts), among is not None)
+        if among is not None:
+            self._is_barred[self._wv.rows_among(among)] = False
+        self._is_barred[self._rows_of(_listed(() if exclude is None else exclude))[0]] = True
+
+    def _rows_of(self, items: list[Any]) -> tuple[list[int], tuple[Any, ...]]:
+        rows = [self._wv.find_row(item, by_number=False) for item in items]
+        unknown = tuple(item for item, row in zip(items, rows, strict=True) if row is None)
+        return [row for row in rows if row is not None], unknown
+
+    def _hidden(self, rows: list[int]) -> Floats:
+        latest = rows[-self._recent :] if self._recent else rows
+        sizes = self._wv.bag_sizes([self._wv.index_to_key[row] for row in latest])
+        return prediction.hidden_vector(self._wv.peek_vectors()[latest], self._architecture, sizes)
+
+    def _best(self, log_chances: Any, seen: list[int]) -> Recommendations:
+        """Writes over `log_chances`."""
+        log_chances[self._is_barred] = np.nan
+        if not self._include_seen:
+            log_chances[seen] = np.nan
+        rows = search.best_rows(log_chances, self._topn) if self._topn else np.zeros(0, int)
+        items = [self._wv.index_to_key[row] for row in rows.tolist()]
+        return Recommendations(zip(items, np.exp(log_chances[rows]).tolist(), strict=True))
+
+    def popular(self, history: Any) -> Recommendations:
+        """The commonest items, with the same left out."""
+        seen, unknown = self._rows_of(_listed(history))
+        found = self._best(prediction.normalised(self._log_counts), seen)
+        found.is_popular, found.unknown = True, unknown
+        return found
+
+    def answers(self, histories: Iterable[Any]) -> Iterator[Recommendations]:
+        rest, size = map(_listed, histories), max(1, _SCORES_AT_ONCE // len(self._is_barred))
+        while some := list(islice(rest, size)):
+            parts = list(map(self._rows_of, some))
+            h = np.array([self._hidden(rows) for rows, _ in parts if rows], np.float32)
+            h = h.reshape(-1, self._wv.vector_size)
+            log_chances = iter(prediction.log_chances(h, self._output, self._noise))
+            for history, (rows, unknown) in zip(some, parts, strict=True):
+                found = self._best(next(log_chances), rows) if rows else self.popular(history)
+                found.unknown = unknown
+                yield found

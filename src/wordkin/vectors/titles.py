@@ -1,0 +1,44 @@
+"""Names for keys that are ids. They are the attribute `title`, so they follow their rows."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from wordkin.core.types import Key
+from wordkin.corpus.lexicon import is_missing
+from wordkin.errors import SettingsError, warn
+from wordkin.vectors.store import VectorStore
+
+TITLE = "title"
+
+
+def titles_of(vectors: VectorStore) -> list[str] | None:
+    """One for each row, and "" where it has none. None if there are no titles at all."""
+    column = vectors.attributes().get(TITLE)
+    if column is None or column.dtype != object:
+        return None
+    return [title if isinstance(title, str) else "" for title in column[: vectors.filled_rows()]]
+
+
+def title_of(vectors: VectorStore, key: Key) -> str | None:
+    column, row = vectors.attributes().get(TITLE), vectors.find_row(key)
+    title = None if column is None or row is None else column[row]
+    return title if title and isinstance(title, str) else None
+
+
+def set_titles(vectors: VectorStore, titles: Mapping[Any, Any]) -> None:
+    given = {str(key): str(title) for key, title in titles.items() if not is_missing(title)}
+    keys = vectors.keys_and_matrix()[0]
+    if (given or not titles_of(vectors)) and not any(str(key) in given for key in keys):
+        raise SettingsError(
+            f"none of the {len(given):,} titles is for a key. Their ids look like "
+            f"{[*given][:3]!r:.100}, and the keys like {keys[:3]!r:.100}: choose another column "
+            "with --title-key (key=)."
+        )
+    column = np.full(len(vectors), "", object)
+    old = titles_of(vectors) or [""] * len(keys)
+    column[: len(keys)] = [given.get(str(key), own) for key, own in zip(keys, old, strict=True)]
+    vectors.expandos[TITLE] = column
+    if bare := [key for key, title in zip(keys, column, strict=False) if not title]:
+        warn(f"{len(bare):,} of {len(keys):,} keys, such as {bare[0]!r:.60}, have no title")
