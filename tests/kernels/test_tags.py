@@ -94,7 +94,7 @@ def test_blocks_hold_each_pair_once_wherever_chunks_are_cut(dbow_words, length):
     assert found == Counter((row, target) for target, (row,) in pairs)
 
 
-@pytest.mark.parametrize("dimension", [16, 17])
+@pytest.mark.parametrize("dimension", [5, 16, 17])
 @pytest.mark.parametrize("options", [{"dm": 0}, {"dm": 1}, {"dm": 1, "dm_mean": 0}], ids=str)
 def test_inference_equals_the_reference(options, dimension):
     model, task, _, words, _ = prepare(30, hs=1, negative=0, vector_size=dimension, **options)
@@ -103,10 +103,13 @@ def test_inference_equals_the_reference(options, dimension):
     outputs = weights.output.matrix.astype(float)
     paces = (np.arange(len(inputs)) == len(model.wv)) * 1.0, np.zeros(len(outputs))
     examples = list(examples_of([text], [[len(model.wv)]], task.reach, True, 1)) * epochs
+    owed = np.zeros(dimension)
     for e, rate in enumerate(np.linspace(*RATES, len(examples), endpoint=False)):
         target, rows = examples[e]
-        steps = reference.steps_for(target, None, weights, model.settings)
+        steps, seen = reference.steps_for(target, None, weights, model.settings), inputs[-1].copy()
         reference.update(inputs, outputs, rows, steps, rate, 0, model.cbow_mean, paces)
+        inputs[-1], owed = seen + owed, inputs[-1] - seen  # each error comes one step late
+    inputs[-1] += owed
     found = model.infer_vector([model.wv.index_to_key[row] for row in text], *RATES, epochs)
     assert np.abs(found).max() > 0.005
     np.testing.assert_allclose(found, inputs[-1], atol=1e-4)

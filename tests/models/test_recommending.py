@@ -231,6 +231,7 @@ def test_titles(shop, tmp_path):
     assert sheet["rank"].tolist() == ["1", "2"] * 4
 
 
+@pytest.mark.filterwarnings("always::wordkin.WordkinWarning")
 def test_a_shops_commands(wordkin, tmp_path):
     events(500).assign(stars=lambda rows: 1 + 4 * (rows["sku"] < 70)).to_csv("log.csv")
     events(80, seed=1, shelves=9).assign(stars=5).to_csv("today.csv")

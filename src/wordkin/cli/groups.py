@@ -47,7 +47,8 @@ def _unicode_errors(beside: inspect.Parameter) -> inspect.Parameter:
 
 def expanded(command: Callable[..., None]) -> Callable[..., None]:
     """The command with its groups' fields as options, and --unicode-errors if it decodes."""
-    groups, flat = {}, []
+    groups = {}
+    flat: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
         if dataclasses.is_dataclass(group := parameter.annotation):
             groups[name] = group

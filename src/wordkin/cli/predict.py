@@ -65,8 +65,8 @@ def _texts(file: str, column: str | None, encoding: str, table: Dialect) -> Iter
     if column is not None:
         return every_cell(file, column, encoding, **table.given())
     files = text_files(file)
-    for table in filter(looks_like_table, files):
-        raise SettingsError(f"{table} is a table: name its column of texts with --column")
+    for name in filter(looks_like_table, files):
+        raise SettingsError(f"{name} is a table: name its column of texts with --column")
     return (line for each in files for line in read_lines(each, encoding, MAX_TEXT))
 
 

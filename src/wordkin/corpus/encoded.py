@@ -102,7 +102,8 @@ class CountedCorpus:
         ids = self.ids[: min(self._bounds[1], _STEP)]
         pieces = np.split(ids, np.flatnonzero(ids == 0)[: 100 * count] + 1)
         heads = [head for piece in pieces[:-1] or pieces if len(head := piece[:-1][:longest])]
-        wanted, word_of = np.concatenate([ids[:0], *heads[:count]]), {}
+        wanted = np.concatenate([ids[:0], *heads[:count]])
+        word_of: dict[int, Key] = {}
         for part in self._spilled.entries_of(0) if self._spilled else self._lexicon.entries(1):
             found = np.flatnonzero(np.isin(part.ids, wanted))
             word_of |= {part.ids[at]: part.words[at] for at in found}

@@ -103,7 +103,11 @@ class Histories(Numbered):
     def _taken(self, events: Counts) -> Self:
         """Of these events alone, which must keep each sequence together."""
         part, lengths = copy.copy(self), np.bincount(self._owners()[events])
-        part.items, part.starts = self.items[events], np.append(0, lengths[lengths > 0].cumsum())
+        used, firsts, items = np.unique(self.items[events], return_index=True, return_inverse=True)
+        order = firsts.argsort()  # numbered anew, so that the other events leave no trace
+        part.keys = [self.keys[item] for item in used[order].tolist()]
+        part.items = order.argsort().astype(np.int32)[items]
+        part.starts = np.append(0, lengths[lengths > 0].cumsum())
         part.moments = None if self.moments is None else self.moments[events]
         return part
 

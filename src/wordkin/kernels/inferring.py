@@ -2,6 +2,8 @@
 
 The loss is convex in that one vector, so it starts at zero. The random choices follow from the
 model's seed and the document's words, so the same words always give the same vector.
+
+Each step's error is added one step late. No step then waits for the one before it.
 """
 
 from collections.abc import Callable
@@ -13,14 +15,14 @@ from numpy.typing import NDArray
 
 from wordkin.core.types import Counts, Floats, Ids
 from wordkin.kernels.architectures import TILE, Targets, half_of, predict_targets
-from wordkin.kernels.jit import entry_point
-from wordkin.kernels.logistic import FROZEN, Batch
+from wordkin.kernels.jit import entry_point, inline
+from wordkin.kernels.logistic import FROZEN, Batch, Matrix, Rows
 from wordkin.kernels.objectives import Objective, choose_outputs
 from wordkin.kernels.rng import random_bits
 from wordkin.kernels.rows import add, assign, clear
-from wordkin.kernels.simd import FEW, align_stack, as_matrix, local_matrix, row_list
+from wordkin.kernels.simd import FEW, LANES, align_stack, as_matrix, local_matrix, row_list
 from wordkin.kernels.tags import pool_tags
-from wordkin.kernels.windows import SIZE, context_word, cut_windows, example_at, subsample
+from wordkin.kernels.windows import SIZE, Example, context_word, cut_windows, example_at, subsample
 
 PIECE = 4096  # positions whose examples are chosen together
 _HALF_TILE = half_of(TILE)
@@ -36,9 +38,25 @@ class Lesson(NamedTuple):
     seed: np.uint64
 
 
+@inline
+def _pool(
+    h: Rows, weight: float, tag: Rows, inputs: Matrix, words: Ids, example: Example, sums: Rows
+) -> None:
+    """The inputs have no padding, so a row's last register overlaps the one before it."""
+    last = inputs[0].width - LANES
+    clear(sums)
+    for i in range(example[SIZE]):
+        row = inputs[context_word(words, example, i)]
+        for column in range(0, h.width, LANES):
+            sums[column] += row[min(column, last)]
+    for column in range(0, h.width, LANES):
+        h[min(column, last)] = weight * (tag[min(column, last)] + sums[column])
+
+
 @cache
 def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
-    """Compiled for one size of vector. The words' vectors are read as they lie, with no padding."""
+    """Compiled for one size of vector. Rows of words that fill a register are read as they lie."""
+    stride = max(dimension, LANES)
 
     @entry_point
     def infer(
@@ -56,7 +74,8 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
         align_stack()
         outputs, room = as_matrix(output_rows, width), as_matrix(scratch, width)
         h, g, likelihood = local_matrix(2, width), local_matrix(1, FEW), local_matrix(2, FEW)
-        vector, total, errors = room[1], scratch[2], row_list(1, width)  # row 0 is the spare
+        inputs, sums = as_matrix(word_vectors, stride), local_matrix(1, width)[0]
+        vector, errors = room[1], row_list(1, width)  # row 0 is the spare
         errors[0], no_paces, no_tags = h[1], scratch[0], np.zeros(3, np.int64)
         batch = Batch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, FROZEN)
 
@@ -65,7 +84,9 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
             for word in document:
                 stream = random_bits(stream, word)
             clear(vector)
-            pieces = -(-len(document) // PIECE)
+            clear(h[0])
+            clear(h[1])
+            pieces, share = -(-len(document) // PIECE), 0.0
             fall = (lesson.last_rate - lesson.first_rate) / (lesson.epochs * len(document))
             for turn in range(lesson.epochs * pieces):
                 epoch, start = turn // pieces, turn % pieces * PIECE
@@ -86,21 +107,26 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
                 for e in range(len(examples)):
                     example = example_at(examples, e)
                     rows = 1 + example[SIZE]
-                    weight, share = (1 / rows, 1.0) if lesson.averages else (1.0, 1 / rows)
-                    assign(h[0], weight, vector)
-                    if example[SIZE]:
-                        clear(room[2])
-                        for i in range(example[SIZE]):
-                            row = word_vectors[np.uint64(context_word(words, example, i))]
-                            for column in range(dimension):
-                                total[column] += row[column]
-                        add(h[0], weight, room[2])
+                    if lesson.reach:
+                        _pool(
+                            h[0],
+                            1 / rows if lesson.averages else 1.0,
+                            vector,
+                            inputs,
+                            words,
+                            example,
+                            sums,
+                        )
+                    else:
+                        assign(h[0], 1.0, vector)
+                    add(vector, share, h[1])
+                    share = 1.0 if lesson.averages else 1 / rows
                     clear(h[1])
                     span_of_e = bounds[e], bounds[e + 1]
                     targets = Targets(outputs, room, no_paces, 0, False, decisions, *span_of_e)
                     predict_targets(batch, targets, first_rate + slope * e, TILE, _HALF_TILE)
-                    add(vector, share, h[1])
 
+            add(vector, share, h[1])
             for column in range(dimension):
                 found[d, column] = scratch[1, column]
 

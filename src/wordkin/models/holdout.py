@@ -125,7 +125,7 @@ class Experiment:
             return Word2Vec(**self._given | changes).fit(histories)
 
     def report(self, changes: dict[str, Any], topn: int = 10) -> HoldoutReport:
-        model, catalogue = self._trained(self._past, changes), len(np.unique(self._past.items))
+        model, catalogue = self._trained(self._past, changes), len(self._past.keys)
         return report_on(model, self._cases, catalogue, topn)
 
     def search(self) -> Iterator[Trial]:

@@ -12,6 +12,7 @@ from wordkin.core.types import Counts, Floats, Ids, Key
 from wordkin.corpus.blocks import map_ahead
 from wordkin.errors import TrainingError, warn
 from wordkin.kernels.inferring import Lesson, inference_kernel
+from wordkin.kernels.simd import LANES
 from wordkin.kernels.windows import BREAK
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.models.state import ModelState
@@ -72,7 +73,7 @@ def infer(model: ModelState, texts: Iterable[list[Key]], settings: Settings) -> 
         words = np.ascontiguousarray(model.wv.peek_vectors(), np.float32)
         if words.shape != (shape := (len(output.words), dimension)):
             raise TrainingError(f"wv.vectors has the shape {words.shape}, not {shape}")
-    words = words.view()
+    words = words.view() if dimension >= LANES else np.pad(words, [(0, 0), (0, LANES - dimension)])
     words.flags.writeable = False  # one compiled kernel serves mapped vectors too
     task = Task(settings, architecture, longest_sentence=2)
     tables, kernel = _tables(model, task, output), inference_kernel(dimension, width)
@@ -86,13 +87,13 @@ def infer(model: ModelState, texts: Iterable[list[Key]], settings: Settings) -> 
         reach = settings.reach(max(int(lengths.max()), 1)) if architecture.pools else 0
         averages, rows = architecture.averages, (words, outputs)
         lesson = Lesson(*rates, settings.epochs, reach, task.widest, averages, seed)
-        found, scratch = np.empty((len(lengths), dimension), np.float32), aligned_zeros(3, width)
+        found, scratch = np.empty((len(lengths), dimension), np.float32), aligned_zeros(2, width)
         kernel(ids, starts, lesson, tables.keep, tables.objective, *rows, scratch, found)
         return found, len(lengths) - int(np.count_nonzero(lengths))
 
     parts = _parts(texts, model.wv.key_to_index, settings.epochs)
     answers = list(map_ahead(work, parts, settings.workers))
-    vectors = np.concatenate([found for found, _ in answers] or [words[:0]])
+    vectors = np.concatenate([found for found, _ in answers] or [words[:0, :dimension]])
     if not np.isfinite(vectors).all():
         raise TrainingError(f"inference diverged: lower alpha, which is {settings.alpha}")
     if unknown := sum(count for _, count in answers):

@@ -61,7 +61,7 @@ class Recommender:
         if not self._architecture.pools:  # each item predicts alone, and all are heard alike
             self._architecture = self._architecture._replace(averages=True)
         self._log_counts = np.log(np.maximum(counts, 1), dtype=np.float32)
-        self._noise = settings.ns_exponent * self._log_counts
+        self._noise = np.float32(settings.ns_exponent) * self._log_counts
         self._is_barred = np.full(len(counts), among is not None)
         if among is not None:
             self._is_barred[self._wv.rows_among(among)] = False

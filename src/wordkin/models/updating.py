@@ -38,7 +38,8 @@ def still_waiting(totals: Mapping[Key, int], vocabulary: Container[Key]) -> dict
 
 def _uses(weights: Weights, counts: Counts, noise: Doubles, settings: Settings) -> list[Doubles]:
     as_noise = settings.negative * counts.sum() * noise
-    return [weights.input.uses(1.0 * counts), weights.output.uses(1.0 * counts, as_noise)]
+    as_words = counts.astype(np.float64)
+    return [weights.input.uses(as_words), weights.output.uses(as_words, as_noise)]
 
 
 @contextmanager

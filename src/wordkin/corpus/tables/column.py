@@ -61,7 +61,7 @@ def read_rows(source: Source, wanted: Sequence[Column], *, skips: bool) -> Itera
             if is_blank:
                 text = tokens = None
             elif text and source.lists and lists.is_printed_list(text):
-                text, tokens = None, _elements_of(text, index, place)
+                tokens, text = _elements_of(text, index, place), None
             elif text and watched:
                 watched -= 1
                 if " " in text and lists.is_printed_list(text):

@@ -81,7 +81,7 @@ class EventLog:
                 WHERE {filled} AND NOT is_blank""")
             timed = "SELECT *, 0 AS moment, 0 AS exact FROM events"
             if self._order_by is not None:
-                times = TimeColumn(database, index, self._order_by, self._time_format)
+                times = TimeColumn(database, index, self._order_by, "text2", self._time_format)
                 timed = times.query(needs_unit=needs_unit or self._gap < math.inf)
             # The digest shuffles the groups, which suits SGD, and is the same on every machine.
             # A sort can spill to disk, which gathering lists in SQL cannot.

@@ -47,6 +47,6 @@ def _test_of(
         return f"{number} {comparison} ?::DOUBLE", value
     database.run(f"""CREATE OR REPLACE VIEW events AS
         SELECT rowid AS place, '' AS item, '' AS owner, {cell} AS stamp FROM {filled}""")
-    timed = TimeColumn(database, index, condition.column, time_format).query(needs_unit=True)
+    timed = TimeColumn(database, index, condition.column, cell, time_format).query(needs_unit=True)
     meeting = f"SELECT place FROM ({timed}) WHERE moment {comparison} ?"
     return f"rowid IN ({meeting})", microseconds_at(value)

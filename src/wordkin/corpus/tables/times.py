@@ -57,11 +57,15 @@ def check_time_format(database: Database, time_format: str | None) -> None:
 
 @dataclass(frozen=True)
 class TimeColumn:
-    """The column `stamp` of the view `events`, which the user knows as `name`."""
+    """The column `stamp` of the view `events`, which the user knows as `name`.
+
+    It was taken from the column `cell` of the table `cells`.
+    """
 
     database: Database
     index: RowIndex
     name: str
+    cell: str
     time_format: str | None
 
     def query(self, *, needs_unit: bool) -> str:
@@ -161,8 +165,20 @@ class TimeColumn:
                     readings[order][day] = number
         for day, place in places.items():
             if len({days[day] for days in readings.values()}) > 1:
+                readings = {order: readings[order] for order in self._fitting_the_rest([*readings])}
+            if len({days[day] for days in readings.values()}) > 1:
                 self._fail(place, f"could be {' or '.join(readings)}. Say which with {_OPTION}")
         return next(iter(readings.values()))
+
+    def _fitting_the_rest(self, orders: list[str]) -> list[str]:
+        """The rows that a condition left out still tell whether the day comes first."""
+        query = f"""SELECT DISTINCT regexp_replace(lower({self.cell}), '{_CLOCK}', ' ') FROM cells
+            WHERE is_blank AND {self.cell} NOTNULL"""
+        fitting = set(orders)
+        for (day,) in self.database.stream(query):
+            own = {each for each in orders if days_since_epoch(day, DATE_ORDERS[each]) is not None}
+            fitting &= own or fitting
+        return [order for order in orders if order in fitting] or orders
 
     def _refuse(self, rows: str, complaint: str = _UNREADABLE) -> None:
         """Fail at the first of these rows, if there is one."""
