@@ -138,7 +138,7 @@ def test_pretrained_vectors_are_used_as_they_are(tmp_path):
         ("oak elm", "a list or a column"),
         (pd.DataFrame({"text": TEXTS}), "not a table"),
         (np.array(TEXTS)[:, None], "not a table"),
-        (pd.Series([*TEXTS, None]), "text 11 is"),
+        (pd.Series([*TEXTS, None]), "missing, the first in the row with the index 10"),
         ([*TEXTS, ["oak"]], "use one kind"),
     ],
 )

@@ -47,6 +47,7 @@ def output_of(step, folder):
 def form_of(output):
     """The words of each line, without what depends on the vectors."""
     output = re.sub(r".*no room for a label.*\n", "", output)
+    output = re.sub(r"(?m)^Commonest: .*", "Commonest", output)
     output = re.sub(r"(?m)^  \S+ +-?\d\.\d+$", "WORD COSINE", output)
     output = re.sub(r"(?<!\w)-?\d[\d,.:]*", "N", output)
     return [line.split() for line in output.splitlines()]

@@ -1,6 +1,7 @@
 """Files in the layouts that users bring, and showing what was read from them."""
 
 import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -79,6 +80,7 @@ def test_vectors_and_test_sets(inputs):
         "{a}\t{b}\tV\t{score}\tSYNONYMS",
         "{n},{a},{b},{score}",
         "{a},{b},{score},9,8,7",
+        "{n},{score},{a},{b},SYNONYMS",
         "t\t{a}\t{b}\t{score}",
     ],
 )
@@ -142,7 +144,7 @@ def test_every_command_that_decodes_takes_unicode_errors(wordkin):
         assert (code, "--unicode-errors replace" in said) == (1, True), line
         assert "elm" in wordkin(f"{line} --unicode-errors ignore")[1], line
     assert wordkin("evaluate a.vec pairs --unicode-errors replace")[0] == 0
-    assert "choose strict" in wordkin("info a.vec --unicode-errors mend")[2]
+    assert "choose strict" in wordkin("info a.vec --unicode-errors namereplace")[2]
 
 
 def test_the_version(wordkin):
@@ -204,6 +206,48 @@ def test_a_saved_tokenizer_cuts_as_it_did_in_training():
     )
     assert Tokenizer.from_json(stored)(text)[0] == "贾政听"
     assert Tokenizer.from_json(Tokenizer(**stored).to_json())(text)[0] == "贾政"
+
+
+def test_an_old_pickle_and_an_old_checkpoint_keep_their_rules(tmp_path):
+    class Old:
+        def __reduce__(self):
+            return Tokenizer, ("chinese", frozenset(), (("贾政", None),))
+
+    old = pickle.loads(pickle.dumps(Old()))
+    assert pickle.loads(pickle.dumps(old))("贾政听了") == old("贾政听了") == ["贾政听", "了"]
+    texts, run = ["贾政听了小河的话"] * 9, {"checkpoint": tmp_path / "run", "resume": True}
+    small(texts, tokenizer=Tokenizer("chinese", user_dict=["贾政", "小河"], rules=1), **run)
+    assert "贾政听" in small(texts, tokenizer="chinese", user_dict=["贾政", "小河"], **run).wv
+
+
+def test_simplified_text_and_latin_words_are_cut_as_they_stand():
+    cut = Tokenizer("chinese", user_dict=["caf", "5G", "don", "贾政"])
+    assert cut("效果显著,賈政聽了") == ["效果显著", "賈政", "聽", "了"]
+    assert cut("café 2.5G don't 5G") == ["café", "2.5g", "don't", "5g"]
+
+
+@pytest.mark.parametrize(
+    "line", ["e.g. | for example", "e.g. //for example", "#a list\ne.g. # -- x"]
+)
+def test_a_comment_follows_any_word(tmp_path, line):
+    (tmp_path / "stop").write_text(line)
+    assert Tokenizer(stopwords=tmp_path / "stop").stopwords == {"e.g."}
+
+
+@pytest.mark.parametrize(
+    "text", ["贾政 nr 9\niPhone nz 9", "贾政,9,nr\niPhone 9", "贾政 9 人名\niPhone 9 nz"]
+)
+def test_dictionaries_in_other_orders(tmp_path, text):
+    (tmp_path / "names").write_text(text, "utf-8")
+    assert Tokenizer("chinese", user_dict=tmp_path / "names").user_dict == (
+        ("贾政", 9),
+        ("iPhone", 9),
+    )
+
+
+def test_codes_with_a_point_are_keys(tmp_path):
+    (tmp_path / "a.txt").write_text("250.00 1 2\n401.9 0.5 3\n")
+    assert load_vectors(tmp_path / "a.txt").index_to_key == ["250.00", "401.9"]
 
 
 @pytest.mark.parametrize(

@@ -79,6 +79,10 @@ def test_training_counts_the_walks_that_iterating_gives():
         ("01 2 {}\n2 3 {'a': 1, 'b': 2}\n3 4 {}\n4 01 {}\n", {}),
         ("01 2 {'weight': 2}\n2 3 {'weight': 1.5}\n3 4 1\n4 01 1\n4 2 0\n", {"weighted": True}),
         ("a;b;w\n01;2;0,5\n2;3;1\n3;4;1\n4;01;1e3\n", {"weighted": True}),
+        ("01 2 0,5\n2 3 0,125\n3 4 1\n4 01 1,25\n", {"weighted": True}),
+        ("01,2,{'weight': 2}\n2,3,{}\n3,4,{'a': 1, 'b': 2}\n4,01,{}\n", {"weighted": False}),
+        (",a,b\n0,01,2\n1,2,3\n2,3,4\n3,4,01\n", {"adjacency": False}),
+        ("id,source,target\n0,01,2\n1,2,3\n2,3,4\n3,4,01\n9,9,9\n", {"where": "id < 9"}),
         ("%%MatrixMarket matrix coordinate pattern\n4 4 4\n01 2\n2 3\n3 4\n4 01\n", {}),
         (
             "x,b,a\n7,2,01\n7,3,2\n7,4,3\n7,01,4\n1,1,1\n",
@@ -92,16 +96,56 @@ def test_edge_lists_as_they_are_saved(tmp_path, text, options):
 
 
 @pytest.mark.parametrize(
-    "text", ["1 2 3\n2 3\n3\n", "1\t2 3\n2\t3\n", "1: 2 3\n2: 3\n", "1,2,3\n2,3,\n"]
+    "text",
+    [
+        "1 2 3 4\n2 3\n3\n",
+        "1\t2 3 4\n2\t3\n",
+        "1: 2 3 4\n2: 3\n",
+        "1: 2, 3, 4\n2: 3\n3:",
+        "1,2,3,4\n2,3,\n",
+    ],
 )
 def test_adjacency_lists(tmp_path, text):
     (tmp_path / "graph").write_text(text)
-    assert edges_in(tmp_path / "graph") == {("1", "2"), ("1", "3"), ("2", "3")}
+    assert edges_in(tmp_path / "graph") == {("1", "2"), ("1", "3"), ("1", "4"), ("2", "3")}
 
 
 def test_names_keep_their_spelling(tmp_path):
     (tmp_path / "a.csv").write_text('New York,"Rome, Italy"\nNA,北京\n', "utf-8")
     assert edges_in(tmp_path / "a.csv") == {("New York", "Rome, Italy"), ("NA", "北京")}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "node0 node1\nnode1 node2\nnode2 node3",
+        "fe80:: fe81::\nfe81:: a",
+        "Apt # 4,set {x}\nb,set {y}",
+        "start end\nend a",
+    ],
+)
+def test_names_that_look_like_something_else(tmp_path, text):
+    (tmp_path / "edges").write_text(text)
+    pairs = {tuple(line.split("," if "," in text else None)) for line in text.splitlines()}
+    assert edges_in(tmp_path / "edges") == pairs
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "message"),
+    [
+        ("alice bob\ncarol dave\n1 2\n2 3", {}, "up to line 2, .* is skipped"),
+        ("a,b\nb,\nc,d", {}, "line 2: an edge needs two nodes"),
+        ("a\tb c\nb\tc\nc\ta", {}, "'b c' is read as one node"),
+        ("#python,#java\na,b", {}, "skipped as comments"),
+        ("a,b,1,5\nb,c,2,5", {"weighted": True}, "the third is taken as its weight"),
+        ("source,target,weight\na,b,1", {}, "have weights.*--weighted"),
+        ("a b {'weight': 2}", {}, "have weights.*--weighted"),
+    ],
+)
+def test_what_may_be_misread_is_named(tmp_path, text, options, message):
+    (tmp_path / "edges").write_text(text)
+    with pytest.warns(WordkinWarning, match=message):
+        RandomWalks(tmp_path / "edges", **options)
 
 
 def test_a_first_line_that_may_be_a_header_is_named(tmp_path):
@@ -123,6 +167,8 @@ def test_a_first_line_that_may_be_a_header_is_named(tmp_path):
         ("1 2 0.5\n2 3 0.7\n", {}, "line 1: .*--weighted.*--adjacency"),
         ("1 2\n1 3 7\n", {}, "line 2: .*--weighted"),
         ("source,target\n1,2\n3\n", {}, "line 3: an edge needs two nodes"),
+        ("1 2 0.5\n2 3\n3 4 0.7\n", {}, "line 1: .*--weighted"),
+        ("source,target,time,value\na,b,9,1\n", {"weighted": True}, "--weight "),
         ("1-2\n2-3\n", {}, "no edges.*--separator"),
         ("# nothing\n", {}, "holds no edges"),
     ],
@@ -143,6 +189,13 @@ def test_every_source_gives_the_same_walks():
     frame = pd.DataFrame(TRIPLES, columns=["a", "b", "w"])
     as_text = [list(map(str, walk)) for walk in expected]
     assert list(RandomWalks(frame, weight="w", directed=True)) == as_text
+    named = frame.set_axis(["from", "to", "weight"], axis=1).iloc[:, ::-1]
+    assert list(RandomWalks(named, weighted=True, directed=True)) == as_text
+    assert steps_of(RandomWalks(graph.edges, directed=True)) == set(WEIGHTS)
+    assert (
+        list(RandomWalks(networkx.to_dict_of_dicts(graph), weighted=True, directed=True))
+        == expected
+    )
     assert list(RandomWalks(graph.to_undirected())) == list(RandomWalks(TRIPLES, weighted=True))
     assert steps_of(RandomWalks({"a": ["b"], "b": []}, directed=True)) == {("a", "b")}
 
@@ -157,6 +210,7 @@ def test_every_source_gives_the_same_walks():
         (networkx.path_graph(3), {"weighted": True}, "from 0 to 1: the weight is missing"),
         (networkx.grid_2d_graph(2, 2), {}, "a node must be a string or an integer"),
         (pd.DataFrame({"a": [1, 2], "b": [2, None]}), {}, "data row 2: an edge needs"),
+        ({"a": "bob"}, {}, "neighbours of 'a'"),
         ([(1, 2)], {"p": 0}, "p must be"),
         ([(1, 2)], {"walk_length": 1}, "walk_length must be"),
         ([(1, 2)], {"source": "a"}, "no table"),

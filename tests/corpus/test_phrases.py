@@ -243,7 +243,7 @@ def test_bad_settings_are_named(options):
     [
         ("corpus.txt", "string or path"),
         ([*CORPUS, "new york"], "sentence 9 is a string"),
-        ([*CORPUS, None], "sentence 9 is None"),
+        ([*CORPUS, None], "sentence 9 is missing"),
         ([*CORPUS, [1, 2]], "only strings"),
         ([[b"new", b"york"]], "only strings"),
     ],

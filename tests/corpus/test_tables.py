@@ -217,7 +217,7 @@ def test_readers_repeat_pickle_and_leave_no_files(write, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "arguments", [{"source": 3}, {"source": []}, {"column": 0}, {"encoding": "utf-9"}]
+    "arguments", [{"source": 3}, {"source": []}, {"column": 0.5}, {"encoding": "utf-9"}]
 )
 def test_bad_arguments(arguments):
     with pytest.raises(SettingsError):

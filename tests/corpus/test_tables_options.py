@@ -80,6 +80,7 @@ def test_workbooks(tmp_path):
     [
         'rye bread,"figs, dried",tea\ntea\n',
         "\ufeffrye bread; figs, dried ;tea;;\r\n;;;;\r\ntea;;;;\r\n",
+        'sep=;\nrye bread;"figs, dried";tea\ntea',
         "rye bread\tfigs, dried\ttea\n\ntea",
     ],
 )
@@ -87,6 +88,33 @@ def test_baskets(tmp_path, text):
     (tmp_path / "a.csv").write_bytes(text.encode())
     assert list(Baskets(tmp_path / "a.csv")) == [["rye bread", "figs, dried", "tea"], ["tea"]]
     assert list(Baskets(tmp_path / "a.csv", header=True)) == [["tea"]]
+
+
+@pytest.mark.parametrize("mark", "\t;")
+def test_commas_in_the_names_of_a_baskets_items(tmp_path, mark):
+    baskets = [["milk, whole", "tea"], ["milk 1,5%", "bread, rye, sliced"], ["figs, dried"]]
+    (tmp_path / "a.csv").write_text("\n".join(map(mark.join, baskets)))
+    assert list(Baskets(tmp_path / "a.csv")) == baskets
+    with pytest.warns(WordkinWarning, match="each basket is one item.*--separator"):
+        list(Baskets(tmp_path / "a.csv", separator="::"))
+
+
+@pytest.mark.parametrize("cell", ["[oak, elm]", "['oak', 'el"])
+def test_a_broken_list_is_not_taken_for_text(cell):
+    with pytest.raises(CorpusError, match=r"data row 2: the list .* is broken"):
+        list(TableColumn(pd.DataFrame({"a": ["[u'oak']", cell]}), "a", lists=True))
+
+
+@pytest.mark.parametrize("where", ["a != 4,5", ("a", "!=", [1, 2])], ids=str)
+def test_a_condition_that_could_be_misread_is_refused(where):
+    with pytest.raises(SettingsError):
+        TableColumn("a.csv", "a", where=where)
+
+
+@pytest.mark.parametrize("text", ["1,Heat\n2,Fargo", ",id,name\n0,1,Heat\n1,2,Fargo"])
+def test_titles_with_no_header_or_with_an_index(tmp_path, text):
+    (tmp_path / "a.csv").write_text(text)
+    assert read_titles(tmp_path / "a.csv") == {"1": "Heat", "2": "Fargo"}
 
 
 def test_printed_lists(tmp_path):
@@ -139,7 +167,7 @@ def test_conditions(ratings, where, names):
     ("where", "message"),
     [
         ("rating", "cannot read the condition"),
-        ("rating => 4", "no column 'rating ='"),
+        ("rating => 4", "cannot read the condition"),
         ("rating > high", "needs a number"),
         ("rating > 1 and kind = buy", "two conditions"),
         ("stars > 1", "no column 'stars'"),

@@ -169,6 +169,7 @@ def middle_of(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
+@pytest.mark.filterwarnings("ignore:.* a vector that means nothing")
 def test_an_unseen_word_is_said_to_be_so(page, topics, tmp_path):
     (model := small(topics, kind=FastText, bucket=99)).save(tmp_path / "model")
     with serving(tmp_path / "model") as address:

@@ -280,3 +280,35 @@ def test_the_command_tunes_what_is_not_given(wordkin):
     code, answer, said = wordkin(f"train log.csv --item sku --group-by user {given} --tune -o m")
     assert (code, said.count("NDCG@50")) == (0, 3)
     assert answer.split()[-2:] == ["--ns-exponent", str(Word2Vec.load("m").ns_exponent)]
+
+
+def test_ids_may_be_floats(shop):
+    assert shop.recommend([11.0], exclude=pd.Series([12.0])) == shop.recommend([11], exclude=[12])
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", ",sku\n0,13\n1,40\n"),
+        ("a.csv", "sku;left\n13.0;1\n;12\n40.0;1\n"),
+        ("a.txt", "13\t5\nthing 40, blue\n"),
+    ],
+)
+def test_files_of_items_to_choose_among(wordkin, shop, tmp_path, name, text):
+    (model := copy.deepcopy(shop)).wv.set_titles({n: f"Thing {n}, blue" for n in range(80)})
+    model.save("m")
+    (tmp_path / name).write_text(text)
+    answer = json.loads(wordkin(f"recommend m 'blue thing 11' --among {name} --json")[1])
+    assert (answer["query"], [each["item"] for each in answer["results"]]) == (["11"], ["13", "40"])
+
+
+@pytest.mark.filterwarnings("always::wordkin.WordkinWarning")
+def test_going_on_keeps_the_conditions_on_other_columns(wordkin, tmp_path):
+    events(50).to_csv("log.csv")
+    wordkin(
+        "train --holdout log.csv --item sku --group-by user --where 'sku < 70' --min-count 1 -o m"
+    )
+    assert "--where '\"sku\" < 70'" in wordkin("train log.csv --continue m --where user>1 -o m")[2]
+    assert Word2Vec.load("m").table_options["where"] == ['"sku" < 70', '"user" > 1']
+    (tmp_path / "log.txt").write_text("1 2 3\n")
+    assert "is read as lines of text" in wordkin("train log.txt --continue m -o m")[2]

@@ -22,6 +22,6 @@ def test_a_bom_goes_only_at_the_start_of_a_line(size):
 
 def test_lines_are_numbered_with_the_blank_ones():
     data = "\ufeffa\r\n \r\n\ufeffb \rc".encode()
-    assert numbered_lines(data, "utf-8", KeyError) == [(1, "a"), (3, "b "), (4, "c")]
-    with pytest.raises(KeyError, match="3"):
-        numbered_lines(b"a\n\ncaf\xe9", "utf-8", KeyError)
+    assert numbered_lines(data, "utf-8", str) == [(1, "a"), (3, "b "), (4, "c")]
+    with pytest.raises(UnicodeDecodeError, match="line 3"):
+        numbered_lines(b"a\n\ncaf\xe9", "utf-8", "line {}".format)

@@ -89,8 +89,7 @@ def test_skipped_lines_are_reported(file):
 
 
 def test_pairs_with_a_fourth_column_are_not_taken_for_analogies(file):
-    with pytest.raises(FormatError, match="three columns"):
-        read_test_set(file(PAIRS_TEXT.replace("\n", "\tnote\n")))
+    assert read_test_set(file(PAIRS_TEXT.replace("\n", "\tnote\n"))) == ([], PAIRS)
     assert read_test_set(file(": ids\n1 2 3 4\n")) == ([("ids", [("1", "2", "3", "4")])], [])
 
 

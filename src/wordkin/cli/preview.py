@@ -65,13 +65,16 @@ def dry_run(model: "Model", read: "ReadCorpus", is_update: bool) -> None:
     from wordkin.training.memory import estimate_memory
 
     counted: Any = read.counted
-    _show_first(counted.first_sentences(FIRST_SEQUENCES, FIRST_TOKENS + 1))
+    first, stopwords = (
+        counted.first_sentences(FIRST_SEQUENCES, 10 * FIRST_TOKENS),
+        model.text_pipeline.stopwords,
+    )
+    _show_first([token for token in tokens if token not in stopwords] for tokens in first)
     if is_update:
         model.learn_words(read, update=True)
         show_read(model, read, True, print_text)
         needed = model.estimate_memory()["total"]
     else:
-        stopwords = model.text_pipeline.stopwords
         chosen = vocabulary.choose_words(counted.entries, model.settings, None, stopwords)
         _show_counts(model, read, chosen, print_text)
         vocabulary.check_trainable(chosen, counted.words)

@@ -11,7 +11,7 @@ from wordkin.cli.reporting import say
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
 from wordkin.cli.vector_options import Among, AsJson, Documents, Encoding, Limit, Model
 from wordkin.core.types import Key
-from wordkin.errors import SettingsError, WordkinError
+from wordkin.errors import DecodingError, SettingsError, WordkinError, warn
 from wordkin.storage.files import check_output, content_suffix
 from wordkin.storage.formats import neighbours as neighbour_tables
 from wordkin.storage.formats.tables import SEPARATORS, spell_keys, write_delimited
@@ -19,7 +19,7 @@ from wordkin.storage.formats.writing import encode_keys, write_word_numbers
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.clustering import cluster_labels
 from wordkin.vectors.queries import Neighbours
-from wordkin.vectors.spelling import Speller, key_of, marked, unseen_of
+from wordkin.vectors.spelling import Speller, folded, key_of, marked, unseen_of
 from wordkin.vectors.titles import titles_of
 
 TopN = Annotated[int, typer.Option("--topn", "-n", min=1, help="How many answers to print.")]
@@ -87,14 +87,28 @@ def _facts(vectors: KeyedVectors, query: Key | list[Key]) -> dict[str, Any]:
 
 
 def keys_in(path: str | None, vectors: KeyedVectors) -> list[Key] | None:
-    """The first cell of each row. A header does no harm, since it is no key."""
+    """The first cell of each row: a key or a whole title. A header does no harm."""
     if path is None:
         return None
     from wordkin.corpus.tables.rows import first_cells
 
-    spelt = {str(key): key for key in vectors.index_to_key}
-    if not (keys := [spelt.get(cell, cell) for cell in first_cells(path)]):
+    if path == "-":
+        raise SettingsError("--among needs a file: standard input is for the questions")
+    try:
+        cells = first_cells(path)
+    except DecodingError as error:
+        raise SettingsError(f"{path} is not UTF-8 text: save it as that") from error
+    if not cells:
         raise SettingsError(f"{path} is empty, so there is nothing to choose among")
+    spelt = {str(key): key for key in vectors.index_to_key}
+    titled = dict(zip(map(folded, titles_of(vectors) or ()), vectors.index_to_key, strict=False))
+    keys = [
+        spelt.get(cell, spelt.get(cell.removesuffix(".0"), titled.get(folded(cell), cell)))
+        for cell in cells
+    ]
+    unknown = [key for key in keys[1:] if not vectors.has_index_for(key)]
+    if unknown and any(map(vectors.has_index_for, keys)):
+        warn(f"{path}: {len(unknown):,} key(s) have no vector, such as {unknown[0]!r:.60}")
     return keys
 
 

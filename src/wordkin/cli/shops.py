@@ -14,6 +14,7 @@ from wordkin.core.types import Key
 from wordkin.corpus.pipeline import Source
 from wordkin.errors import FormatError, warn
 from wordkin.vectors.spelling import Speller, UnknownWordError, marked
+from wordkin.vectors.titles import check_titles
 
 
 def recommend(
@@ -74,8 +75,8 @@ def recommend(
         print_answer(vectors, facts, heading, found, as_json, "item")
 
     def items_in(line: str) -> list[str]:
-        is_one = not line.isdigit() and speller.is_name(line)
-        return [line] if is_one else [*map(str.strip, line.split("\t" if "\t" in line else None))]
+        parts = [line] if speller.is_name(line) else line.split("\t" if "\t" in line else None)
+        return [*map(str.strip, parts)]
 
     answer_each([items] if items else map(items_in, input_lines("a history")), answer)
 
@@ -88,13 +89,20 @@ def _as_flags(settings: dict[str, Any]) -> str:
 
 
 def experiment(
-    source: Source, settings: dict[str, Any], holdout: str | None, tunes: bool, quiet: bool
+    source: Source,
+    settings: dict[str, Any],
+    holdout: str | None,
+    tunes: bool,
+    titles: dict[str, str] | None,
+    quiet: bool,
 ) -> tuple[Source, dict[str, Any]]:
     """Returns the log as it was read, for the last run, and the settings that were chosen."""
     from wordkin.models.holdout import VALIDATION_PLACES, Experiment, best_of
 
     trials, chosen = [], {}
     log = Experiment(source, holdout, settings)
+    if titles is not None:  # now, and not after all the trials
+        check_titles(titles, log.histories.keys)
     if tunes:
         for trial in log.search():
             trials.append(trial)

@@ -1,5 +1,6 @@
 """The options that say how files are read: as text, as tables or as a graph."""
 
+import shlex
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
@@ -9,8 +10,10 @@ from wordkin.cli.groups import Group, flag_of, option
 from wordkin.cli.reporting import say
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.tables import looks_like_table
-from wordkin.errors import SettingsError
-from wordkin.storage.files import content_suffix
+from wordkin.corpus.tables.conditions import conditions_of
+from wordkin.corpus.text import STDIN
+from wordkin.errors import SettingsError, warn
+from wordkin.storage.files import content_suffix, list_files
 
 _table, _graph = partial(option, "Tables"), partial(option, "Graphs")
 LOG_OPTIONS = ("item", "group_by", "order_by", "session_gap", "time_format")
@@ -56,7 +59,9 @@ class Graph(Group):
         _graph("Walk on edges; by default for skipgram, window 10, 1 epoch.", "--graph"),
     ] = None
     directed: Annotated[bool | None, _graph("Edges lead one way.", "--directed")] = None
-    weighted: Annotated[bool | None, _graph("The third cell is a weight.", "--weighted")] = None
+    weighted: Annotated[
+        bool | None, _graph("The third cell is a weight.", "--weighted/--unweighted")
+    ] = None
     walks: Annotated[int | None, _graph("From each node.", default=10)] = None
     walk_length: Annotated[int | None, _graph("Nodes in a walk.", default=80)] = None
     p: Annotated[float | None, _graph("Low makes walks turn back.", "--p", default=1)] = None
@@ -71,7 +76,19 @@ class Graph(Group):
 
 def refuse_unless(condition: object, options: Any, needed: str) -> None:
     for name in () if condition else options:
-        raise SettingsError(f"{flag_of(name)} needs {needed}")
+        flag = "--header or --no-header" if name == "header" else flag_of(name)
+        raise SettingsError(f"{flag} needs {needed}")
+
+
+def _as_flags(options: dict[str, Any]) -> str:
+    words = []
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words.append(flag_of(name if value else f"no_{name}"))
+        else:
+            values = value if isinstance(value, list) else [value]
+            words += (word for each in values for word in (flag_of(name), str(each)))
+    return shlex.join(words)
 
 
 def with_remembered(
@@ -80,13 +97,26 @@ def with_remembered(
     """If no column is named, a table is read as the model's last one was."""
     remembered = dict(model.table_options or {})
     suffix = remembered.pop("suffix", None)
-    is_table = any(looks_like_table(path) or content_suffix(path) == suffix for path in paths)
-    if not (remembered and is_table) or table.keys() & _KINDS:
+    if not remembered or table.keys() & _KINDS:
         return table
+    files = (file for path in paths if path != STDIN for file in list_files(path))
+    is_table = any(looks_like_table(file) or content_suffix(file) == suffix for file in files)
+    if "graph" in remembered or not is_table:
+        warn(
+            f"{paths[0]} is read as lines of text. To read it as the model's last corpus was, add "
+            f"{_as_flags(remembered)}."
+        )
+        return table
+    renewed = {each.column.casefold() for each in conditions_of(table.get("where"))}
+    old = conditions_of(remembered.get("where"))
+    remembered["where"] = [str(each) for each in old if each.column.casefold() not in renewed]
+    kept = {
+        name: value for name, value in remembered.items() if name == "where" or name not in table
+    }
     if not quiet:
-        shown = (f"{flag_of(k)} {v}" for k, v in remembered.items() if k not in table)
-        say(f"Reading the table as before: {', '.join(shown)}.")
-    return remembered | table
+        say(f"Reading the table as before: {_as_flags(kept)}.")
+    where = [*kept.pop("where"), *table.get("where", ())]
+    return kept | table | ({"where": where} if where else {})
 
 
 def source_of(

@@ -6,6 +6,7 @@ import signal
 import sys
 import warnings
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -93,10 +94,11 @@ class TrainCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """--holdout needs no value, and Typer has no such options."""
         pairs = zip(args, [*args[1:], "--"], strict=False)
-        is_bare = re.compile("--holdout -[-a-z]").match
-        return super().parse_args(
-            ctx, [f"{a}=last" if is_bare(f"{a} {b}") else a for a, b in pairs]
-        )
+
+        def is_bare(flag: str, after: str) -> bool:
+            return flag == "--holdout" and bool(re.match("-[-a-z]", after) or Path(after).exists())
+
+        return super().parse_args(ctx, [f"{a}=last" if is_bare(a, b) else a for a, b in pairs])
 
 
 def train(
@@ -238,7 +240,7 @@ def train(
         ),
     ] = None,
     tune: Annotated[
-        bool, option(_SCORES, "Try a dozen settings for recommending, and keep the best.", "--tune")
+        bool, option(_SCORES, "Try ten settings for recommending, and keep the best.", "--tune")
     ] = False,
     checkpoint: Annotated[str | None, option(_LONG, "Save the run here.", metavar="PATH")] = None,
     checkpoint_every: Annotated[
@@ -386,10 +388,11 @@ def train(
 
     every = DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
     checkpoints = open_checkpoints(checkpoint, every, resume)
+    trained.tokenize_as(checkpoints)
     warn_of_lost_subwords(trained.wv, output, chosen)  # while the run can still be stopped
     if is_experiment:
         settings |= {"vector_size": trained.vector_size}
-        source, best = shops.experiment(source, settings, holdout, tune, quiet)
+        source, best = shops.experiment(source, settings, holdout, tune, names, quiet)
         trained = _new_model(settings | best)
     is_log = isinstance(source.sentences, wordkin.EventLog | wordkin.Baskets)
     with trained.read_corpus(source) as read:

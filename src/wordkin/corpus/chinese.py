@@ -3,7 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import accumulate, pairwise
+from typing import Any
 
 from wordkin.corpus.cleaning import JOINERS, Translation, normalize, separate_words
 from wordkin.errors import import_extra
@@ -17,6 +19,15 @@ _LATIN = "abcdefghijklmnopqrstuvwxyz0123456789"
 # While the rest is cut, this letter stands for an entry. It counts as one itself, so none is lost.
 _STAND_IN = "\U0001342e"
 
+_LETTER = rf"[^\W_{_HAN}\u3040-\u30ff{_STAND_IN}]"  # of a script with spaces, so no kana
+_INSIDE_WORD = {  # by the version of the rules
+    1: re.compile("(?<=[a-z0-9])[a-z0-9]"),
+    2: re.compile(
+        rf"(?<={_LETTER})['_]?{_LETTER}|(?<={_LETTER}['_]){_LETTER}|(?<=\d)[.,]\d|(?<=\d[.,])\d"
+    ),
+}
+_CLAUSE = re.compile(r"\S+")
+
 
 def token_of(entry: str) -> str:
     return "_".join(entry.split())
@@ -25,7 +36,8 @@ def token_of(entry: str) -> str:
 class _Entries:
     """Finds the longest entry at each place, in time that does not grow with their number."""
 
-    def __init__(self, entries: Iterable[str]) -> None:
+    def __init__(self, entries: Iterable[str], rules: int) -> None:
+        self._is_inside = _INSIDE_WORD[rules].match
         self._entries, lengths = {*entries, _STAND_IN}, defaultdict(set)
         for entry in self._entries:
             lengths[entry[0]].add(len(entry))
@@ -33,17 +45,19 @@ class _Entries:
         self._start = re.compile(f"[{re.escape(''.join(lengths))}]")
 
     def spans(self, text: str) -> Iterator[tuple[int, int]]:
-        def cuts_latin(at: int) -> bool:
-            return 0 < at < len(text) and text[at - 1] in _LATIN and text[at] in _LATIN
-
         stop = 0
         for found in self._start.finditer(text):
-            if (start := found.start()) >= stop and not cuts_latin(start):
+            if (start := found.start()) >= stop and not self._is_inside(text, start):
                 for length in self._lengths[found[0]]:
                     entry = text[start : start + length]
-                    if entry in self._entries and not cuts_latin(start + len(entry)):
+                    if entry in self._entries and not self._is_inside(text, start + len(entry)):
                         yield start, (stop := start + len(entry))
                         break
+
+
+def _simplified_character(converter: Any, character: str) -> str:
+    simplified = converter.convert(character) if _HAN_RUN.match(character) else character
+    return simplified if len(simplified) == 1 else character
 
 
 class Segmenter:
@@ -55,27 +69,26 @@ class Segmenter:
 
     def __init__(self, user_dict: Iterable[tuple[str, int | None]], rules: int) -> None:
         self._jieba, entries = import_extra("rjieba", "chinese").Jieba(), []
+        self._simplified = Translation(str)
+        if rules > 1:
+            opencc = import_extra("opencc", "chinese").OpenCC
+            self._simplified = Translation(partial(_simplified_character, opencc("t2s")))
+            self._by_phrase = opencc("tw2s")  # leaves 乾隆 as it is, and knows 著 for 着
         for spelling, frequency in user_dict:
-            word = normalize(spelling)
+            word = self._simplified.apply(normalize(spelling))
             if _JIEBA_WORD.fullmatch(word) and (rules == 1 or frequency == 0):
                 self._jieba.add_word(word.upper(), frequency, None)
             elif frequency != 0:
                 entries.append(word)
-        self._entries = _Entries(entries) if entries else None
+        self._entries = _Entries(entries, rules) if entries else None
         self.entry_characters = frozenset("".join(entries))
-        self._simplify = None if rules == 1 else import_extra("opencc", "chinese").OpenCC("tw2s")
-        self._simplified = Translation(self._simplified_character)
-
-    def _simplified_character(self, character: str) -> str:
-        is_han = self._simplify is not None and _HAN_RUN.match(character)
-        simplified = self._simplify.convert(character) if self._simplify and is_han else character
-        return simplified if len(simplified) == 1 else character
 
     def separate(self, text: str) -> str:
         if self._entries is None:
             return self._segment(text)
         text = normalize(text)
-        edges = [0, *(edge for span in self._entries.spans(text) for edge in span), len(text)]
+        spans = self._entries.spans(self._simplified.apply(text))
+        edges = [0, *(edge for span in spans for edge in span), len(text)]
         parts = [text[start:stop] for start, stop in pairwise(edges)]
         parts[::2] = self._segment(f" {_STAND_IN} ".join(parts[::2])).split(_STAND_IN)
         parts[1::2] = map(token_of, parts[1::2])
@@ -99,12 +112,16 @@ class Segmenter:
 
     def _cut_piece(self, piece: str) -> str:
         """jieba knows simplified words, so the text is cut where its simplified form is."""
-        by_character = self._simplified.apply(piece)
-        if self._simplify is None or by_character == piece:
+        if self._simplified.apply(piece) == piece:
             return " ".join(self._jieba.cut(piece))
-        by_phrase = self._simplify.convert(piece)  # which leaves 乾隆 as it is
-        words = self._jieba.cut(by_phrase if len(by_phrase) == len(piece) else by_character)
+        words = self._jieba.cut(_CLAUSE.sub(self._simplified_clause, piece))
         return " ".join(piece[a:b] for a, b in pairwise(accumulate(map(len, words), initial=0)))
+
+    def _simplified_clause(self, clause: re.Match[str]) -> str:
+        if (by_character := self._simplified.apply(clause[0])) == clause[0]:
+            return by_character
+        by_phrase = self._by_phrase.convert(clause[0])
+        return by_phrase if len(by_phrase) == len(by_character) else by_character
 
 
 def looks_unsegmented(sample: str) -> bool:

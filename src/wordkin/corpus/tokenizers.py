@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from pathlib import Path
 from typing import Any, Self
 
 from wordkin.corpus.chinese import Segmenter, looks_unsegmented, token_of
@@ -44,6 +45,10 @@ def _checked_entry(entry: Any) -> tuple[str, int | None]:
 
 
 def _entries_of(name: str, collection: Any, read: Callable[[Any], Any]) -> list[Any]:
+    if isinstance(collection, str) and collection.isalpha() and not Path(collection).exists():
+        raise SettingsError(
+            f"{name} must be a collection of words or a path: no file is {collection!r}"
+        )
     if isinstance(collection, str | os.PathLike):
         return list(read(collection))
     if isinstance(collection, bytes) or not isinstance(collection, Iterable):
@@ -66,7 +71,15 @@ class Tokenizer:
     user_dict: UserDict = ()
     rules: int = field(default=2, compare=False)  # for Chinese; a saved model keeps its own
 
+    def __new__(cls, *given: Any, **_: Any) -> Self:
+        """A pickle of format version 1 gives these three values, and was made under its rules."""
+        new = super().__new__(cls)
+        vars(new)["_is_old"] = list(map(type, given)) == [str, frozenset, tuple]
+        return new
+
     def __post_init__(self) -> None:
+        if vars(self).pop("_is_old"):
+            object.__setattr__(self, "rules", 1)
         if self.name not in TOKENIZER_NAMES:
             raise SettingsError(
                 f"unknown tokenizer {self.name!r}: choose one of {', '.join(TOKENIZER_NAMES)}"

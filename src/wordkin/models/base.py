@@ -98,6 +98,12 @@ class Model(ModelState):
             self.learn_vectors(corpus)
         return self
 
+    def tokenize_as(self, checkpoints: Checkpoints | None) -> None:
+        """A run goes on cutting Chinese by the rules that it began with."""
+        saved = checkpoints and checkpoints.saved_tokenizer()
+        if saved and (tokenizer := Tokenizer.from_json(saved)) == self.tokenizer:
+            self.tokenizer = self.wv.tokenizer = tokenizer
+
     @contextmanager
     def read_corpus(self, source: Source) -> Iterator[ReadCorpus]:
         """The first step of `fit`. Inside the block, no other thread trains this model."""

@@ -12,7 +12,7 @@ import numpy as np
 from wordkin.core.settings import Settings
 from wordkin.corpus.histories import Cases, Histories, Holdout
 from wordkin.corpus.pipeline import Source
-from wordkin.errors import NoPairsError, SettingsError, TrainingError, WordkinWarning
+from wordkin.errors import CorpusError, NoPairsError, SettingsError, TrainingError, WordkinWarning
 from wordkin.models.recommending import Recommendations, Recommender
 from wordkin.models.word2vec import Word2Vec
 
@@ -130,7 +130,13 @@ class Experiment:
 
     def search(self) -> Iterator[Trial]:
         """Settings that were given stay as they are."""
-        past, cases = self._past.split(self._validation, self._seed, VALIDATION_ITEMS)
+        try:
+            past, cases = self._past.split(self._validation, self._seed, VALIDATION_ITEMS)
+        except CorpusError as error:
+            raise CorpusError(
+                f"tuning holds as much out again to choose by, and then {error} Hold less out, or "
+                "give the settings yourself."
+            ) from error
         axes = {name: values for name, values in SEARCH.items() if name not in self._given}
         if not self._given.get("negative", Settings.negative):
             axes.pop("ns_exponent", None)

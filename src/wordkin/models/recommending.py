@@ -3,7 +3,7 @@
 Cosines between input vectors tell which items are alike, and that is another question.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -33,7 +33,10 @@ def _listed(items: Any) -> list[Any]:
         return [items]
     if not isinstance(items, Iterable):
         raise SettingsError(f"expected an item or a list of items, not {items!r:.60}")
-    return list(items)
+    for item in (listed := list(items)):
+        if not isinstance(item, Hashable):
+            raise SettingsError(f"{item!r:.60} is no item: for many histories, use recommend_batch")
+    return listed
 
 
 class Recommender:

@@ -30,6 +30,7 @@ from wordkin.vectors import KeyedVectors
 __all__ = ["KeyedVectors", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 
 _GENSIM_3_NAMES = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
+_FEW_SENTENCES = 1000
 _GENSIM_HOOKS = ("_do_train_job", "_do_train_epoch", "_train_epoch", "_worker_loop")
 
 
@@ -129,6 +130,7 @@ class Word2Vec(Model):
         self._checkpoints = open_checkpoints(checkpoint, checkpoint_every, resume)
         if seed is None and self._checkpoints:
             self.seed = self._checkpoints.saved_seed(self.seed)
+        self.tokenize_as(self._checkpoints)
 
         self._train_at_once(sentences, corpus_file)
 
@@ -280,7 +282,9 @@ class Word2Vec(Model):
         with self._turn:
             settings = replace(self.settings, **changes)
             self.get_placement().check(settings)
-            self.get_weights()  # refuse a model that does not fit together before a long read
+            is_few = isinstance(corpus_iterable, list) and len(corpus_iterable) < _FEW_SENTENCES
+            if not (is_few and self.has_output_layer()):
+                self.get_weights()  # refuse a model that does not fit together before a long read
             checkpoints = open_checkpoints(checkpoint, checkpoint_every, resume)
             with self._read_again(Source(corpus_iterable, corpus_file)) as corpus:
                 _check_totals(corpus, total_examples, total_words)
@@ -342,6 +346,8 @@ class Word2Vec(Model):
         """`recommend` for many histories: the same answers, much faster."""
         if isinstance(histories, str):
             raise SettingsError(f"expected a list of histories, as in [[{histories!r}]]")
+        if isinstance(histories, Mapping):
+            raise SettingsError("expected a list of histories: pass the mapping's values()")
         return list(
             Recommender(self, topn, exclude, among, include_seen, recent).answers(histories)
         )

@@ -31,10 +31,10 @@ def with_errors(encoding: str, errors: str | None) -> str:
 
 def errors_of(encoding: str) -> str | None:
     errors = _parts_of(encoding)[1]
-    try:
-        codecs.lookup_error(errors or "strict")
-    except LookupError as error:
-        raise SettingsError(f"{error}: choose strict, replace or ignore") from error
+    if errors not in (None, "strict", "replace", "ignore", "backslashreplace"):
+        raise SettingsError(
+            f"unknown way {errors!r} with bad bytes: choose strict, replace or ignore"
+        )
     return errors
 
 

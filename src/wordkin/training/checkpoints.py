@@ -125,6 +125,9 @@ class Checkpoints:
         saved = self._saved and self._saved.metadata["checkpoint"]["run"]["settings"]
         return saved["seed"] if saved else default
 
+    def saved_tokenizer(self) -> dict[str, Any] | None:
+        return self._saved.metadata.get("tokenizer") if self._saved else None
+
     def begin(
         self, run: dict[str, Any], weights_in: Callable[[Archive], Weights]
     ) -> tuple[Archive, Position] | None:

@@ -212,7 +212,7 @@ class KeyedVectors(VectorQueries, Storable):
 
     def key_of(self, typed: str) -> Key:
         """The key that is so spelt or titled. Words from a title do, if they fit only one."""
-        return spelling.key_of(self, typed)
+        return spelling.key_of(self, str(typed))
 
     def evaluate_word_analogies(
         self,

@@ -20,6 +20,8 @@ _SHORT_WORD = 4  # up to so many characters, two slips make another word
 class UnknownWordError(SettingsError):
     """A typed word has no vector. The words in `close` have one, and are spelled much like it."""
 
+    fault = "is not in the vocabulary"
+
     def __init__(self, word: str, close: list[str], titles: Sequence[str | None] = ()) -> None:
         super().__init__(word, close, titles)
         self.word, self.close, self.titles = word, close, titles or [None] * len(close)
@@ -28,7 +30,11 @@ class UnknownWordError(SettingsError):
         pairs = zip(self.close, self.titles, strict=True)
         names = ", ".join(f"{key!r} ({title})" if title else repr(key) for key, title in pairs)
         advice = f" Did you mean {names}?" if self.close else ""
-        return f"{self.word!r} is not in the vocabulary.{advice}"
+        return f"{self.word!r} {self.fault}.{advice}"
+
+
+class AmbiguousTitleError(UnknownWordError):
+    fault = "is no key, and fits several titles"
 
 
 def folded(text: str) -> str:
@@ -64,11 +70,13 @@ class Speller:
         return [folded(titles[row]) for row in self._rows] if titles else []
 
     def _titled(self, text: str) -> list[int]:
-        """The places of the titles that are the text; or else that start with it, or hold it."""
-        holding = [(at, title) for at, title in enumerate(self.titles) if text and text in title]
-        for pattern in r"^{}$", r"^{}\s*\(", r"(?<![a-z0-9]){}(?![a-z0-9])":
-            matches = re.compile(pattern.format(re.escape(text))).search
-            if places := [at for at, title in holding if matches(title)]:
+        """The places of the titles that are the text, or start with it, or hold it or its words."""
+        words, whole = text.split(), r"(?<![a-z0-9]){}(?![a-z0-9])".format
+        longest, phrase = max(words, key=len, default="\n"), re.escape(text)
+        holding = [(at, title) for at, title in enumerate(self.titles) if longest in title]
+        scattered = "^" + "".join(f"(?=.*{whole(re.escape(word))})" for word in words)
+        for pattern in f"^{phrase}$", rf"^{phrase}\s*\(", whole(phrase), scattered:
+            if places := [at for at, title in holding if re.search(pattern, title)]:
                 return places
         return []
 
@@ -94,10 +102,10 @@ class Speller:
 
     def is_name(self, text: str) -> bool:
         """Whether the text is one key or title, and not several words."""
-        has_titles = "title" in self._vectors.expandos
-        return self._vectors.has_index_for(text) or (
-            has_titles and bool(self._titled(folded(text)))
-        )
+        if self._vectors.has_index_for(text) or "title" not in self._vectors.expandos:
+            return self._vectors.has_index_for(text)
+        are_keys = all(part.isdigit() or self._vectors.has_index_for(part) for part in text.split())
+        return not are_keys and bool(self._titled(folded(text)))
 
     def key_of(self, word: str, *, folds: bool = False, infers: bool = True) -> Key:
         """The key that was typed. Digits may name an integer key, but never a row.
@@ -125,7 +133,8 @@ class Speller:
         ):
             return word
         close = [self.frequent[at] for at in (titled or self._close(text))[:_SUGGESTIONS]]
-        raise UnknownWordError(word, [*map(str, close)], [title_of(vectors, key) for key in close])
+        error = AmbiguousTitleError if len(titled) > 1 else UnknownWordError
+        raise error(word, [*map(str, close)], [title_of(vectors, key) for key in close])
 
 
 def key_of(vectors: VectorStore, word: str) -> Key:

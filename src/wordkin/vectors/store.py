@@ -38,6 +38,11 @@ def plain_key(key: Any) -> Any:
     return key.item() if isinstance(key, np.generic) else key
 
 
+def as_id(key: Any) -> Any:
+    """pandas turns a column of ids into floats once it has a gap."""
+    return int(key) if isinstance(key, float | np.floating) and key.is_integer() else key
+
+
 def renamed(old: str, advice: str) -> Any:
     def refuse(*_: object) -> NoReturn:
         raise AttributeError(f"{old} is gensim 3's spelling: use {advice}")
@@ -182,6 +187,8 @@ class VectorStore:
         Without `by_number`, as for the words of a text, an integer is never a row number.
         """
         row = self.key_to_index.get(key)
+        if row is None and self.keys_are_ids:
+            key = as_id(key)
         if row is None and isinstance(key, int | np.integer):
             if self.keys_are_ids or not by_number or self._kind_of_keys() == "integers":
                 return self.key_to_index.get(self._as_stored(key))

@@ -8,7 +8,7 @@ import numpy as np
 from wordkin.core.types import Key
 from wordkin.corpus.lexicon import is_missing
 from wordkin.errors import SettingsError, warn
-from wordkin.vectors.store import VectorStore
+from wordkin.vectors.store import VectorStore, as_id
 
 TITLE = "title"
 
@@ -27,15 +27,20 @@ def title_of(vectors: VectorStore, key: Key) -> str | None:
     return title if title and isinstance(title, str) else None
 
 
-def set_titles(vectors: VectorStore, titles: Mapping[Any, Any]) -> None:
-    given = {str(key): str(title) for key, title in titles.items() if not is_missing(title)}
-    keys = vectors.keys_and_matrix()[0]
-    if (given or not titles_of(vectors)) and not any(str(key) in given for key in keys):
+def check_titles(titles: Mapping[str, str], keys: list[Key]) -> None:
+    if not any(str(key) in titles for key in keys):
         raise SettingsError(
-            f"none of the {len(given):,} titles is for a key. Their ids look like "
-            f"{[*given][:3]!r:.100}, and the keys like {keys[:3]!r:.100}: choose another column "
+            f"none of the {len(titles):,} titles is for a key. Their ids look like "
+            f"{[*titles][:3]!r:.100}, and the keys like {keys[:3]!r:.100}: choose another column "
             "with --title-key (key=)."
         )
+
+
+def set_titles(vectors: VectorStore, titles: Mapping[Any, Any]) -> None:
+    given = {str(as_id(key)): str(title) for key, title in titles.items() if not is_missing(title)}
+    keys = vectors.keys_and_matrix()[0]
+    if given or not titles_of(vectors):
+        check_titles(given, keys)
     column = np.full(len(vectors), "", object)
     old = titles_of(vectors) or [""] * len(keys)
     column[: len(keys)] = [given.get(str(key), own) for key, own in zip(keys, old, strict=True)]

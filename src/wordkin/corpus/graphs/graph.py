@@ -1,6 +1,7 @@
 """A graph in compact arrays, and gathering one edge by edge."""
 
 import math
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -11,7 +12,7 @@ import numpy as np
 
 from wordkin.core.types import Counts, Doubles, Ids, Key
 from wordkin.corpus.lexicon import is_missing, plain_token
-from wordkin.errors import CorpusError
+from wordkin.errors import CorpusError, warn
 
 
 class Graph(NamedTuple):
@@ -48,8 +49,8 @@ def checked_weight(given: Any, where: Callable[[], str]) -> float:
     if is_missing(given) or given == "":
         raise CorpusError(f"{where()}: the weight is missing. Fill it in, or walk unweighted.")
     try:
-        # With three digits after it, a comma could as well mark thousands.
-        has_comma = isinstance(given, str) and len(given.partition(",")[2]) in (1, 2)
+        # In 1,250 the comma could as well mark thousands.
+        has_comma = isinstance(given, str) and not re.fullmatch(r"[1-9]\d{0,2},\d{3}", given)
         weight = float(given.replace(",", ".") if has_comma else given)
     except (TypeError, ValueError):
         weight = math.nan
@@ -62,8 +63,13 @@ def checked_weight(given: Any, where: Callable[[], str]) -> float:
 
 
 class Gatherer:
-    def __init__(self, is_weighted: bool) -> None:
-        self.is_weighted = is_weighted
+    def __init__(self, weighted: bool | None) -> None:
+        """With None, weights that the source turns out to have get a warning."""
+        self.is_weighted, self._is_told, self.has_weights = (
+            bool(weighted),
+            weighted is not None,
+            False,
+        )
         self.number_of: dict[Any, int] = defaultdict(count().__next__)
         self.sources, self.targets, self.weights = array("i"), array("i"), array("d")
 
@@ -78,6 +84,11 @@ class Gatherer:
             self.weights.append(checked_weight(weight, where))
 
     def graph(self, directed: bool) -> Graph:
+        if self.has_weights and not self._is_told:
+            warn(
+                "the edges have weights, which the walks ignore: add --weighted (weighted=True) or "
+                "--unweighted (weighted=False)"
+            )
         keys = [key if type(key) is str else plain_token(key, "node") for key in self.number_of]
         self.number_of.clear()
         ends = np.frombuffer(self.sources, np.int32), np.frombuffer(self.targets, np.int32)

@@ -2,12 +2,14 @@
 
 import os
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from wordkin.corpus.graphs.files import read_edge_file
+from wordkin.corpus.graphs.columns import columns_in
+from wordkin.corpus.graphs.files import read_edge_file, weight_column
 from wordkin.corpus.graphs.graph import Gatherer, Graph, checked_weight
 from wordkin.corpus.lexicon import is_missing
 from wordkin.corpus.tables.column import read_rows
@@ -52,7 +54,7 @@ def read_graph(edges: Any, how: Reading) -> Graph:
 
 
 def _from_source(source: Source, how: Reading) -> Graph:
-    edges = Gatherer(how.columns[2] is not None if how.weighted is None else how.weighted)
+    edges = Gatherer(True if how.weighted is None and how.columns[2] is not None else how.weighted)
     files = list(source.files())
     is_text = files and all(suffix_of(file) in (None, "csv", "tsv") for file in files)
     if is_text and not source.conditions and all(name is None for name in how.columns):
@@ -61,9 +63,17 @@ def _from_source(source: Source, how: Reading) -> Graph:
         return edges.graph(bool(how.directed))
     if how.adjacency:
         raise SettingsError("an adjacency list is a text file with no columns to name or choose by")
+
+    def find(place: int, names: Sequence[str]) -> int:
+        columns = columns_in(names)
+        edges.has_weights |= columns.names_weight
+        return (
+            (columns.source, columns.target)[place] if place < 2 else weight_column(columns, names)
+        )
+
     given = zip(("source", "target", "weight"), how.columns[: 2 + edges.is_weighted], strict=False)
     wanted = [
-        Position(place) if name is None else checked_name(option, name)
+        Position(place, partial(find, place)) if name is None else checked_name(option, name)
         for place, (option, name) in enumerate(given)
     ]
     for row in read_rows(source.with_files(files), wanted, skips=False):
@@ -101,9 +111,12 @@ def _from_matrix(matrix: Any, how: Reading) -> Graph:
 
 def _from_python(listed: Any, how: Reading) -> Graph:
     """Pairs, triples with a weight, or a mapping of each node to its neighbours."""
-    edges, number = Gatherer(bool(how.weighted)), 0
-    if isinstance(listed, Mapping):
+    edges, number = Gatherer(how.weighted), 0
+    if isinstance(listed, Mapping) and not isinstance(listed, Set):  # NetworkX's edges are both
         edges.add_nodes(listed)
+        for node, others in listed.items():
+            if isinstance(others, str) or not isinstance(others, Iterable):
+                raise CorpusError(f"the neighbours of {node!r:.40} are {others!r:.40}, not a list")
         listed = [
             (node, other, others[other] if isinstance(others, Mapping) else None)
             for node, others in listed.items()
@@ -124,5 +137,8 @@ def _from_python(listed: Any, how: Reading) -> Graph:
         ends = (
             int(end) if isinstance(end, float) and end.is_integer() else end for end in edge[:2]
         )
-        edges.add(next(ends), next(ends), edge[2] if len(edge) > 2 else None, where)
+        weight = edge[2] if len(edge) > 2 else None
+        weight = weight.get("weight") if isinstance(weight, Mapping) else weight
+        edges.has_weights |= weight is not None
+        edges.add(next(ends), next(ends), weight, where)
     return edges.graph(bool(how.directed))

@@ -2,7 +2,7 @@
 
 import numbers
 from collections.abc import Container, Iterator
-from typing import Any, Unpack
+from typing import Any, ClassVar, Unpack
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class RandomWalks(Numbered):
     with 1/`q`. One `seed` gives the same walks on any number of threads. docs/graphs.md describes
     the other arguments.
     """
+
+    table_options: ClassVar[dict[str, Any]] = {"graph": True}
 
     def __init__(
         self,

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from wordkin.corpus.blocks import Batch, batches
+from wordkin.corpus.lexicon import is_missing
 from wordkin.corpus.sentences import DEFAULT_LENGTH, LineSentence, plain_files
 from wordkin.corpus.text import read_blocks
 from wordkin.errors import CorpusError
@@ -48,6 +49,8 @@ def checked_iterable(value: Any, what: str) -> Any:
             f"{what} is a string or path, {value!r:.60}. A sentence is a list of tokens, such as "
             "text.split(), and a corpus is many of them, such as LineSentence(path)."
         )
+    if is_missing(value):
+        raise CorpusError(f"{what} is missing ({value!r}): drop such rows, as with dropna()")
     if not isinstance(value, Iterable) and not hasattr(value, "__getitem__"):
         raise CorpusError(f"{what} is {value!r:.60}, but phrases need lists of strings")
     return value

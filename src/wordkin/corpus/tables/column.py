@@ -60,11 +60,11 @@ def read_rows(source: Source, wanted: Sequence[Column], *, skips: bool) -> Itera
         for place, is_blank, text, tokens, *others in database.stream(query):
             if is_blank:
                 text = tokens = None
-            elif text and source.lists and lists.is_printed_list(text):
+            elif text and source.lists and lists.is_meant_as_list(text):
                 tokens, text = _elements_of(text, index, place), None
             elif text and watched:
                 watched -= 1
-                if " " in text and lists.is_printed_list(text):
+                if (" " in text or "," in text) and lists.is_printed_list(text):
                     watched = 0
                     warn(
                         f"{index.locate(place)}: {text[:60]!r} is a list that was saved as text, "

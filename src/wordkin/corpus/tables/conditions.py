@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from wordkin.errors import SettingsError
 
-_CONDITION = re.compile(r"\s*(.+?)\s*(<=|>=|!=|<>|==|=|<|>)\s*(?![<>=])(.+?)\s*", re.DOTALL)
+_CONDITION = re.compile(r"\s*(.+?)(?<![<>=!])\s*(<=|>=|!=|<>|==|=|<|>)\s*(?![<>=])(.+?)\s*", re.S)
 _SPELLINGS = {"==": "=", "<>": "!="}
 _NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?")  # 007 is an id
+_SEVERAL = re.compile(r"[-\d.]+(,\s*[-\d.]+)+|[\[({].*,.*[\])}]|\[.*\]")
 _SECOND_CONDITION = re.compile(r"(?i)\s(and|or|&&?|\|\|?)\s.*[<>=]")
 
 
@@ -56,6 +57,10 @@ def _condition(given: Any) -> Condition:
     column, comparison, value = _unquoted(found[1]), found[2], _unquoted(found[3])
     if value == found[3] and _SECOND_CONDITION.search(value):
         raise SettingsError(f"{text!r:.80} is two conditions: give each its own --where")
+    if value == found[3] and _SEVERAL.fullmatch(value):
+        raise SettingsError(
+            f"in {text!r:.80}, give one value: a number with a point, or else text in quotes"
+        )
     condition = Condition(column, _SPELLINGS.get(comparison, comparison), value, value != found[3])
     if condition.orders and not condition.is_number and microseconds_at(value) is None:
         raise SettingsError(

@@ -3,7 +3,7 @@
 import csv
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -19,9 +19,10 @@ _SEPARATOR = "If something else parts its cells, name that with --separator (sep
 
 @dataclass(frozen=True)
 class Position:
-    """A column by its place, from 0, whatever it is called."""
+    """A column by its place, from 0, whatever it is called; or the one that `find` chooses."""
 
     index: int
+    find: Callable[[Sequence[str]], int] | None = None  # given the columns' names
 
     def __repr__(self) -> str:
         return f"column {self.index + 1}"
@@ -43,9 +44,9 @@ def spellings_of(wanted: Column, names: Sequence[str], origin: str) -> list[int]
     """The positions of the name itself or, failing that, of the name in any letter case."""
     listed = ", ".join(repr(name[:60]) for name in names[:200]) or "none"
     if isinstance(wanted, Position):
-        if wanted.index >= len(names):
+        if (index := wanted.find(names) if wanted.find else wanted.index) >= len(names):
             raise CorpusError(f"{origin} has no {wanted}. Its columns are: {listed}")
-        return [wanted.index]
+        return [index]
     matches = [index for index, name in enumerate(names) if _key(name) == _key(wanted)]
     if not matches:
         advice = f". {_NO_HEADER}" if wanted.isdigit() and names != numbered(len(names)) else ""

@@ -1,7 +1,9 @@
 """Rows of any length, as baskets and adjacency lists have them. DuckDB wants them all alike."""
 
 import csv
+import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 from wordkin.corpus.blocks import peek
@@ -10,23 +12,20 @@ from wordkin.corpus.tables.column import read_rows
 from wordkin.corpus.tables.header import Position
 from wordkin.corpus.tables.sources import Source, looks_like_table, suffix_of
 from wordkin.corpus.text import name_of, read_lines
-from wordkin.errors import CorpusError, SettingsError
+from wordkin.errors import CorpusError, SettingsError, warn
 
 SAMPLE_LINES = 100
-_SEPARATORS = "\t,;|"
+_SEPARATORS = "\t;,|"
+_QUOTED = re.compile('"[^"]*"')
 
 Row = tuple[int, list[str]]  # with its line's number
 
 
 def separator_in(sample: Iterable[str]) -> str | None:
-    """The one that the most lines hold. None stands for whitespace."""
-    lines = [line.strip() for line in sample]
-    counts = {
-        mark: (sum(mark in line for line in lines), sum(line.count(mark) for line in lines))
-        for mark in _SEPARATORS
-    }
-    best = max(counts, key=counts.__getitem__)
-    return best if counts[best][0] else None
+    """None stands for whitespace. Names often hold a comma, so a rarer sign beside it wins."""
+    lines = [_QUOTED.sub("", line.strip()) for line in sample]
+    counts = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
+    return next((mark for mark, n in counts.items() if n and 2 * n >= max(counts.values())), None)
 
 
 def split_lines(lines: Iterable[tuple[int, str]], mark: str | None, origin: str) -> Iterator[Row]:
@@ -58,15 +57,33 @@ def _quoted_cells(line: str, mark: str, origin: str, number: int) -> list[str]:
         ) from error
 
 
+def ragged_rows(file: str, source: Source) -> Iterator[list[str]]:
+    """Of a text file or a workbook."""
+    if (suffix := suffix_of(file)) in workbooks.SUFFIXES:
+        return (list(map(str.strip, row)) for row in workbooks.sheet_rows(file, source.sheet))
+    if suffix not in (None, "csv", "tsv"):
+        raise CorpusError(f"{file} has columns: name its column of lists with --column")
+    if source.sheet is not None:
+        raise CorpusError(f"{file} is not named like a workbook, so it has no sheet to choose")
+    head, lines = peek(enumerate(read_lines(file, source.encoding), 1), SAMPLE_LINES)
+    mark = separator_in(line for _, line in head) or {"csv": ",", "tsv": "\t"}.get(suffix or "")
+    if suffix == "tsv" and any("\t" in line for _, line in head):
+        mark = "\t"
+    if head and re.fullmatch("sep=.", head[0][1]):  # Excel's
+        mark = next(lines)[1][-1]
+    return (cells for _, cells in split_lines(lines, source.separator or mark, name_of(file)))
+
+
 def first_cells(path: str) -> list[str]:
-    """Of a table, the first column; of any other file, its lines."""
-    if looks_like_table(path) and suffix_of(path) not in ("csv", "tsv", *workbooks.SUFFIXES):
-        return [
-            str(row.content) for row in read_rows(Source(path, "utf-8"), [Position(0)], skips=True)
-        ]
-    if looks_like_table(path):
-        return [basket[0] for basket in Baskets(path)]
-    return [*filter(None, map(str.strip, read_lines(path, "utf-8")))]
+    """Of a table, the first column after any that numbers the rows; of other files, the lines."""
+    source = Source(path, "utf-8")
+    if suffix_of(path) not in (None, "csv", "tsv", *workbooks.SUFFIXES):
+        return [str(row.content) for row in read_rows(source, [Position(0)], skips=True)]
+    if not looks_like_table(path):
+        source.separator = "\t"
+    rows = [cells for cells in ragged_rows(path, source) if any(cells)]
+    counts_up = [cells[0] for cells in rows] == ["", *map(str, range(len(rows) - 1))]
+    return [*filter(None, ("".join(cells[counts_up : counts_up + 1]) for cells in rows))]
 
 
 class Baskets:
@@ -94,20 +111,13 @@ class Baskets:
             raise SettingsError("Baskets reads files: pass a DataFrame's baskets as lists of items")
         self.table_options = self._source.options | {"baskets": True}
 
-    def _rows(self, file: str) -> Iterator[list[str]]:
-        source, suffix = self._source, suffix_of(file)
-        if suffix in workbooks.SUFFIXES:
-            return (list(map(str.strip, row)) for row in workbooks.sheet_rows(file, source.sheet))
-        if suffix not in (None, "csv", "tsv"):
-            raise CorpusError(f"{file} has columns: name its column of lists with --column")
-        head, lines = peek(read_lines(file, source.encoding), SAMPLE_LINES)
-        usual = {"csv": ",", "tsv": "\t"}.get(suffix or "")
-        mark = source.separator or separator_in(head) or usual
-        return (cells for _, cells in split_lines(enumerate(lines, 1), mark, name_of(file)))
-
     def __iter__(self) -> Iterator[list[str]]:
         for file in self._source.files():
-            baskets = filter(None, ([*filter(None, cells)] for cells in self._rows(file)))
-            if self._source.header:
-                next(baskets, None)
-            yield from baskets
+            baskets = ([*filter(None, cells)] for cells in ragged_rows(file, self._source))
+            head, rest = peek(filter(None, baskets), SAMPLE_LINES)
+            if len(head) > 1 and all(len(basket) == 1 for basket in head):
+                warn(
+                    f"{name_of(file)}: each basket is one item, such as {head[-1][0]!r:.60}. "
+                    "Name what parts the items with --separator (separator=)."
+                )
+            yield from islice(rest, int(bool(self._source.header)), None)

@@ -162,6 +162,7 @@ def _table_files(path: str) -> list[str]:
         return files
     # Spark and Hive leave markers such as _SUCCESS beside their output.
     files = [file for file in files if looks_like_table(file) or Path(file).name[0] != "_"]
+    files = [file for file in files if not Path(file).name.startswith("~$")]  # Excel's locks
     if not files:
         raise CorpusError(f"{path} holds no files")
     tables = list(filter(looks_like_table, files))

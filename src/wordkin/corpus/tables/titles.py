@@ -1,5 +1,7 @@
 """A table of ids and their names."""
 
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, Unpack
 
 from wordkin.corpus.tables.column import read_rows
@@ -23,11 +25,18 @@ def read_titles(
 
     `source` and the `options` are as for [TableColumn][wordkin.TableColumn].
     """
-    wanted = [
-        Position(number) if name is None else checked_name(option, name)
-        for number, (option, name) in enumerate([("key", key), ("title", title)])
-    ]
     titles: dict[str, str] = {}
+
+    def find(place: int, names: Sequence[str]) -> int:
+        is_data = [name.isdigit() for name in names[:2]] == [True, False]
+        if is_data and key is title is options.get("header") is None:
+            titles.setdefault(names[0], names[1])
+        return place + (len(names) > 2 and not names[0])  # pandas' nameless index is no column
+
+    wanted = [
+        Position(place, partial(find, place)) if name is None else checked_name(option, name)
+        for place, (option, name) in enumerate([("key", key), ("title", title)])
+    ]
     clashes = []
     for row in read_rows(Source(source, encoding, **options), wanted, skips=True):
         if isinstance(row.content, list):

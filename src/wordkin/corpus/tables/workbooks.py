@@ -41,7 +41,9 @@ def sheet_rows(path: str, sheet: str | int | None) -> Iterator[list[str]]:
         book = calamine.CalamineWorkbook.from_filelike(content)
         names = book.sheet_names
         if sheet is None and len(names) > 1:
-            names = [name for name in names if book.get_sheet_by_name(name).height] or names[:1]
+            visible = calamine.SheetVisibleEnum.Visible
+            shown = [each.name for each in book.sheets_metadata if each.visible == visible]
+            names = [name for name in shown if book.get_sheet_by_name(name).height] or names[:1]
         chosen = _choose(names, sheet, origin)
         rows = book.get_sheet_by_name(chosen).to_python(skip_empty_area=False)
     except calamine.CalamineError as error:

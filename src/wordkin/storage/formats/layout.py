@@ -94,9 +94,13 @@ def _is_header(fields: re.Match[bytes], body: bytes, whole: bool) -> bool:
 
 
 def _has_no_keys(rows: list[bytes]) -> bool:
-    """Whole numbers may be ids, but hardly fractions."""
-    firsts = [row.split()[0] for row in rows]
-    return all(map(is_number, firsts)) and 2 * sum(b"." in first for first in firsts) > len(firsts)
+    """Whole numbers may be ids. Fractions hardly are, unless they dwarf the values, as codes do."""
+    firsts = [re.split(rb"[ \t]", row.lstrip(b" \t"), maxsplit=1)[0] for row in rows]
+    values = (cell for row in rows for cell in row.split()[1:])
+    if not all(map(is_number, firsts)) or 2 * sum(b"." in first for first in firsts) <= len(firsts):
+        return False
+    largest = max((abs(float(value)) for value in values if is_number(value)), default=0)
+    return max(abs(float(first)) for first in firsts) <= 10 * largest
 
 
 def detect_layout(
@@ -120,7 +124,8 @@ def detect_layout(
             raise FormatError(
                 f"{path}: the rows have no keys: each starts with a value, like line {line}'s "
                 f"{excerpt(first.split()[0])}. Put each row's word before it, or use numpy.loadtxt "
-                "and add_vectors. If these are the keys, pass no_header=True."
+                "and add_vectors. If these are the keys, pass no_header=True, or start the file "
+                "with a line of the number of rows and the dimension."
             )
         return Layout(False, None, dimension, offset, line)
     count, dimension = int(fields[1]), int(fields[2])

@@ -20,7 +20,7 @@ from wordkin.storage.names import base_name
 Question = tuple[str, str, str, str]
 Line = tuple[int, str]
 
-_DELIMITERS = ("\t", ",", ";", "|", " ")
+_DELIMITERS = ("\t", ";", ",", "|", " ")
 # With three digits after it, the comma could as well mark thousands.
 _DECIMAL_COMMA = re.compile(r"-?\d+,(\d{1,2}|\d{4,})")
 _NO_SECTION = "unnamed"
@@ -88,9 +88,14 @@ def _parse_analogies(lines: Sequence[Line]) -> tuple[list[Section], list[Line]]:
 
 def _parse_relation(path: PathLike, lines: Sequence[Line]) -> Relation | None:
     """Each pair asks for each other one. Its first answer serves as the example."""
-    pairs = [words for _, line in lines if len(words := line.split()) == 2]
-    if len(pairs) < max(len(lines), 2) or any(is_number(b) or a == ":" for a, b in pairs):
+    mark = "\t" if 2 * sum("\t" in line for _, line in lines) > len(lines) else " "
+    rows = [_cells(line, mark) for _, line in lines]
+    pairs = [cells for cells in rows if len(cells) == 2]
+    fewest = len(lines) if mark == " " else len(lines) // 2 + 1
+    if len(pairs) < max(fewest, 2) or any(is_number(b) or a == ":" for a, b in pairs):
         return None
+    others = [line for line, cells in zip(lines, rows, strict=True) if len(cells) != 2]
+    _report_unread(path, others, "a pair of words", True)
     if len(pairs) > MAX_RELATION:
         raise FormatError(
             f"{path}: {len(pairs):,} pairs with no rating are over the limit of {MAX_RELATION:,}, "
@@ -143,8 +148,8 @@ def _score(cell: str) -> float:
 def _columns_of(rows: list[list[str]]) -> tuple[int, int]:
     """Where the two words and the rating stand, in rows that all have more than three cells.
 
-    The rating is the first number after the words. An index, a tag or a part of speech may stand
-    beside them, and is a number or varies less.
+    The rating is the first number after the words, or else the one before them. An index, a tag or
+    a part of speech may stand beside them, and is a number or varies less.
     """
     columns = list(zip(*rows[len(rows) > 1 :], strict=True))  # the first row may be a header
     is_text = [
@@ -152,6 +157,10 @@ def _columns_of(rows: list[list[str]]) -> tuple[int, int]:
     ]
     starts = [at for at in range(len(columns) - 2) if is_text[at] and is_text[at + 1]]
     if not starts or all(is_text[starts[0] :]):
+        first = is_text.index(True) if any(is_text) else 0
+        is_rated = first and all(is_text[first : first + 2]) and first + 2 <= len(columns)
+        if is_rated and not all(cell.isdigit() for cell in columns[first - 1]):  # not an index
+            return first, first - 1
         return 0, len(columns)
     rating = is_text.index(False, starts[0])
     varieties = {at: min(len({*columns[at]}), len({*columns[at + 1]})) for at in starts}
@@ -167,7 +176,9 @@ def _parse_pairs(lines: Sequence[Line], delimiter: str) -> tuple[list[RatedPair]
     unread = []
     in_table = False  # from the header or the first pair on
     for cells, line in zip(rows, lines, strict=True):
-        fits = rating < len(cells) and (len(cells) == width or (width > 3 and delimiter != " "))
+        fits = max(rating, first + 1) < len(cells) and (
+            len(cells) == width or (width > 3 and delimiter != " ")
+        )
         if fits and cells[first + 1] and math.isfinite(score := _score(cells[rating])):
             pairs.append(RatedPair(cells[first], cells[first + 1], score))
         elif cells and (in_table or any(re.match(r"-?\d", cell) for cell in cells[2 : rating + 1])):

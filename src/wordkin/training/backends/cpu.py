@@ -70,9 +70,9 @@ class CpuBackend:
         self._outputs = padded(weights.output.matrix)
         weights.output.matrix = self._outputs[:, : self._dimension]
         self._inputs = padded(weights.input.matrix, self._used_inputs)
-        self._input_paces = np.multiply(
-            self.tables.input_paces, weights.input.locks, dtype=np.float32
-        )
+        self._input_paces, locks = self.tables.input_paces, weights.input.locks
+        if (locks != 1).any():
+            self._input_paces = np.multiply(self._input_paces, locks, dtype=np.float32)
         self._bags = None
         if (bags := weights.input.bags) and (rows := self.tables.bag_rows) is not None:
             paces = self._input_paces[bags.rows]
