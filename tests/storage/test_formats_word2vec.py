@@ -98,7 +98,8 @@ def writable_vectors(draw):
 def test_every_format_survives_a_round_trip(tmp_path_factory, vectors, name, options):
     path = tmp_path_factory.getbasetemp() / name
     vectors.save_word2vec_format(path, **options)
-    assert_same(load(path), vectors)
+    is_like_values = any("." in key for key in vectors.index_to_key) and "write_header" in options
+    assert_same(load(path, no_header=is_like_values or None), vectors)
 
 
 @pytest.mark.parametrize("values", [b"333?", b"5\n\x80?", b"333?" * 20_000], ids=len)

@@ -95,7 +95,8 @@ def _is_header(fields: re.Match[bytes], body: bytes, whole: bool) -> bool:
 
 def _has_no_keys(rows: list[bytes]) -> bool:
     """Whole numbers may be ids. Fractions hardly are, unless they dwarf the values, as codes do."""
-    firsts = [re.split(rb"[ \t]", row.lstrip(b" \t"), maxsplit=1)[0] for row in rows]
+    indent = b" \t" * (sum(row[:1] in b" \t" for row in rows) > 1)  # one key may be empty
+    firsts = [re.split(rb"[ \t]", row.lstrip(indent), maxsplit=1)[0] for row in rows]
     values = (cell for row in rows for cell in row.split()[1:])
     if not all(map(is_number, firsts)) or 2 * sum(b"." in first for first in firsts) <= len(firsts):
         return False
