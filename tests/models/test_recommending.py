@@ -20,6 +20,7 @@ from wordkin import (
 from wordkin.corpus.histories import Histories, Holdout
 from wordkin.corpus.pipeline import Source
 from wordkin.errors import CorpusError, SettingsError, TrainingError
+from wordkin.layers.sampling import keep_probabilities
 from wordkin.models import holdout
 
 SMALL = {"vector_size": 16, "min_count": 1, "workers": 1}
@@ -51,18 +52,18 @@ def shop():
 
 @pytest.mark.parametrize("objective", FOUR_MODELS, ids=name_of)
 def test_chances_are_the_models_own_prediction_from_the_latest_items(topics, objective):
-    model, history = small(topics, window=2, **objective), ["0_1", "1_1", "unknown", "1_2"]
-    h = model.wv[["1_1", "1_2"]].mean(axis=0)
+    model = small(topics, window=2, sample=0.005, **objective)
+    history = ["3_3", "2_1", "0_1", "1_1", "unknown", "1_2"]
+    h = np.average(model.wv[["2_1", "0_1", "1_1", "1_2"]], axis=0, weights=[1, 3, 9, 27])
     if model.negative:
         odds = np.exp(model.syn1neg @ h) * model.get_counts() ** 0.75
-        expected = odds / odds.sum()
     else:
         paths = [
             [model.wv.get_vecattr(w, a) for a in ("point", "code")] for w in model.wv.index_to_key
         ]
-        expected = [
-            np.prod(1 / (1 + np.exp((2.0 * c - 1) * (model.syn1[n] @ h)))) for n, c in paths
-        ]
+        odds = [np.prod(1 / (1 + np.exp((2.0 * c - 1) * (model.syn1[n] @ h)))) for n, c in paths]
+    odds /= keep_probabilities(model.get_counts(), 0.005)
+    expected = odds / odds.sum()
     found = model.recommend(history, topn=99, include_seen=True)
     assert dict(found) == pytest.approx(
         dict(zip(model.wv.index_to_key, expected, strict=True)), rel=1e-3
@@ -77,6 +78,9 @@ def test_filters_and_batches(shop):
     assert {int(item) for item, _ in found} == {10, *range(13, 20)}
     assert shop.recommend([11, 12], 7, exclude=[found[0][0]]) == found[1:]
     assert {*dict(shop.recommend(11, among=[11, 13, 40, 999]))} == {"13", "40"}
+    assert dict(shop.recommend([70, 11, 12], recent=2)) == pytest.approx(
+        dict(shop.recommend([70, 12, 11], recent=2)), rel=1e-4
+    )
     assert shop.recommend(11, among=[]) == shop.recommend(11, topn=0) == []
     histories = [[11, 12], [], "45", [999], np.array([3, 70])]
     for together, history in zip(shop.recommend_batch(histories), histories, strict=True):

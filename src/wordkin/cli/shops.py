@@ -36,7 +36,9 @@ def recommend(
     ] = False,
     recent: Annotated[
         int | None,
-        typer.Option(min=1, help="Go by so many of the latest items.", show_default="the window"),
+        typer.Option(
+            min=1, help="Go by so many latest items, all alike.", show_default="they fade"
+        ),
     ] = None,
     as_json: AsJson = False,
 ) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from wordkin.core.types import Floats, Key
 from wordkin.errors import SettingsError, TrainingError, warn
 from wordkin.layers import prediction
+from wordkin.layers.sampling import keep_probabilities
 from wordkin.models.state import ModelState
 from wordkin.vectors import search
 from wordkin.vectors.store import KEY_TYPES
@@ -59,12 +60,14 @@ class Recommender:
             warn(self._wv.UNTRAINED)
         if recent is not None and recent < 1:
             raise SettingsError(f"recent must be at least 1, not {recent}")
-        self._recent = recent or (None if settings.window == "all" else settings.window)
+        self._recent, self._fade = recent, 1.0
+        if recent is None and settings.window != "all":  # a moving average with the window's span
+            self._recent, self._fade = 2 * settings.window, 1 - 2 / (settings.window + 1)
         self._include_seen, self._architecture = include_seen, model.get_architecture()
-        if not self._architecture.pools:  # each item predicts alone, and all are heard alike
-            self._architecture = self._architecture._replace(averages=True)
         self._log_counts = np.log(np.maximum(counts, 1), dtype=np.float32)
         self._noise = np.float32(settings.ns_exponent) * self._log_counts
+        keep = keep_probabilities(np.maximum(counts, 1), settings.sample)
+        self._log_keep = np.log(keep, dtype=np.float32)
         self._is_barred = np.full(len(counts), among is not None)
         if among is not None:
             self._is_barred[self._wv.rows_among(among)] = False
@@ -77,8 +80,21 @@ class Recommender:
 
     def _hidden(self, rows: list[int]) -> Floats:
         latest = rows[-self._recent :] if self._recent else rows
+        weights, (_, pools, averages) = (
+            self._fade ** np.arange(len(latest))[::-1],
+            self._architecture,
+        )
         sizes = self._wv.bag_sizes([self._wv.index_to_key[row] for row in latest])
-        return prediction.hidden_vector(self._wv.peek_vectors()[latest], self._architecture, sizes)
+        if pools and sizes is not None:
+            weights *= sizes
+        if averages or not pools:
+            weights /= weights.sum()
+        return weights.astype(np.float32) @ self._wv.peek_vectors()[latest]
+
+    def _log_chances(self, h: Floats) -> Floats:
+        """The model has seen only the share of each item's events that subsampling kept."""
+        seen = prediction.log_chances(h, self._output, self._noise)
+        return prediction.normalised(seen - self._log_keep) if self._log_keep.any() else seen
 
     def _best(self, log_chances: Any, seen: list[int]) -> Recommendations:
         """Writes over `log_chances`."""
@@ -102,7 +118,7 @@ class Recommender:
             parts = list(map(self._rows_of, some))
             h = np.array([self._hidden(rows) for rows, _ in parts if rows], np.float32)
             h = h.reshape(-1, self._wv.vector_size)
-            log_chances = iter(prediction.log_chances(h, self._output, self._noise))
+            log_chances = iter(self._log_chances(h))
             for history, (rows, unknown) in zip(some, parts, strict=True):
                 found = self._best(next(log_chances), rows) if rows else self.popular(history)
                 found.unknown = unknown

@@ -326,8 +326,8 @@ class Word2Vec(Model):
         >>> model.recommend(["tent", "stove"], topn=2, among=in_stock)
         [('gas', 0.031), ('lamp', 0.018)]
 
-        They follow from the `recent` last known items: by default the model's `window`, and so a
-        whole basket. The history's items are left out unless `include_seen`, and so are those in
+        Later items weigh more, but a basket's all alike, as do the `recent` last ones if that is
+        given. The history's items are left out unless `include_seen`, and so are those in
         `exclude`. With no known item the answer is the popular ones, and has `is_popular` set.
         """
         how = topn, exclude, among, include_seen, recent
