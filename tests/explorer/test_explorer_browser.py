@@ -1,4 +1,8 @@
-"""`wordkin explore` as a user runs it, with its page in headless Chromium."""
+"""`wordkin explore` as a user runs it, with its page in headless Chromium.
+
+WORDKIN_FIREFOX=/usr/bin/firefox-esr runs those without "phone" in Firefox; version 153 needs
+Playwright 1.58.
+"""
 
 import contextlib
 import os
@@ -82,7 +86,7 @@ def browser():
         pytest.skip("chromium is not on PATH")
     expect.set_options(timeout=30_000)
     with playwright.sync_playwright() as driver:
-        if firefox := os.environ.get("WORDKIN_FIREFOX"):  # its path; touches are Chromium's alone
+        if firefox := os.environ.get("WORDKIN_FIREFOX"):
             yield driver.firefox.launch(channel="moz-firefox", executable_path=firefox)
         else:
             yield driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
@@ -270,9 +274,11 @@ def test_the_policy_stops_inline_scripts_and_a_mistyped_address_is_explained(pag
     page.goto(f"{address}?word=0_1&size=5000&zoom=nonsense")
     expect(page.locator("#map").get_by_role("alert")).to_contain_text("from 1 to 1000")
     expect(page.locator("#neighbours h3")).to_have_text("0_1")
-    with page.expect_console_message(lambda said: "Security Policy" in said.text):
-        script = "Object.assign(document.createElement('script'), {text: 'window.ran = true'})"
-        page.evaluate(f"document.body.append({script})")
+    script = "Object.assign(document.createElement('script'), {text: 'window.ran = true'})"
+    page.evaluate(f"document.body.append({script})")
+    for _ in range(300):  # Chromium tells the console, and Firefox throws
+        if not page.faults:
+            page.wait_for_timeout(100)
     assert page.evaluate("window.ran") is None
     page.faults.remove(next(fault for fault in page.faults if "script-src" in fault))
 

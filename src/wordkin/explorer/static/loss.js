@@ -5,6 +5,7 @@ const colour = (name) => style.getPropertyValue(`--${name}`).trim();
 
 // Plotly's own bar has a button that sends the chart to its makers' cloud.
 const CONFIG = { displayModeBar: false, showTips: false, typesetMath: false };
+const title = (text) => ({ text, standoff: 8, font: { size: 13, color: colour("quiet") } });
 
 export function drawLoss(frame, losses) {
   const axis = { gridcolor: colour("line"), zeroline: false, fixedrange: true, automargin: true };
@@ -19,8 +20,8 @@ export function drawLoss(frame, losses) {
     hoverlabel: { bgcolor: colour("text"), bordercolor: colour("text"), font: { color: colour("card") } },
     paper_bgcolor: colour("card"), plot_bgcolor: colour("card"),
     dragmode: false, // so that a swipe scrolls the page
-    xaxis: { ...axis, title: { text: "Epoch" }, showgrid: false, dtick: Math.ceil(losses.length / 10) },
-    yaxis: { ...axis, title: { text: "Loss" }, nticks: 5, ticks: "outside", tickcolor: colour("card") },
+    xaxis: { ...axis, title: title("Epoch"), showgrid: false, dtick: Math.ceil(losses.length / 10) },
+    yaxis: { ...axis, title: title("Loss"), nticks: 5, ticks: "outside", tickcolor: colour("card") },
   };
   Plotly.react(frame, [trace], layout, CONFIG);
 }
