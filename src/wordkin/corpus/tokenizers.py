@@ -155,4 +155,6 @@ class Tokenizer:
         return cls(stored["name"], stored["stopwords"], stored["user_dict"], stored.get("rules", 1))
 
 
+vars(Tokenizer.__new__)["__wrapped__"] = Tokenizer.__init__  # for help() and inspect.signature
+
 Splitter = Tokenizer | Callable[[str], Iterable[Any]]

@@ -34,6 +34,8 @@ class UnknownWordError(SettingsError):
 
 
 class AmbiguousTitleError(UnknownWordError):
+    """The typed words are in several titles. `close` has the commonest of those keys."""
+
     fault = "is no key, and fits several titles"
 
 

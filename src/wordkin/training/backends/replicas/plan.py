@@ -45,7 +45,7 @@ class Plan(NamedTuple):
         in_epoch = -(-length // max(full_round, replicas))
         growth = 1 / (GROWING_PART * rounds)
         is_paced = settings.rate_rule == "frequency" and task.passes < LONG_RUN
-        is_fast = settings.hs or (is_paced and task.architecture.name == "cbow")
+        is_fast = settings.hs or (is_paced and task.architecture.pools and task.documents is None)
         boost = BOOST if replicas > 1 and not is_fast else 1.0
         return cls(replicas, length, margin, -(-length // in_epoch), growth, boost)
 
