@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import inspect
+import shlex
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -27,6 +28,17 @@ def given(**options: Any) -> dict[str, Any]:
 
 def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def as_flags(options: dict[str, Any]) -> str:
+    words = []
+    for name, value in options.items():
+        if isinstance(value, bool):
+            words.append(flag_of(name if value else f"no_{name}"))
+        else:
+            values = value if isinstance(value, list) else [value]
+            words += (word for each in values for word in (flag_of(name), str(each)))
+    return shlex.join(words)
 
 
 class Group:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from wordkin.cli.groups import flag_of
+from wordkin.cli.groups import as_flags
 from wordkin.cli.queries import TopN, answer_each, input_lines, keys_in, print_answer
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_text
@@ -87,7 +87,7 @@ def _as_flags(settings: dict[str, Any]) -> str:
     shown = {"model" if name == "sg" else name: value for name, value in settings.items()}
     if "sg" in settings:
         shown["model"] = "skipgram" if settings["sg"] else "cbow"
-    return " ".join(f"{flag_of(name)} {value}" for name, value in shown.items())
+    return as_flags(shown)
 
 
 def experiment(

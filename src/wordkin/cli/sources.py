@@ -1,12 +1,11 @@
 """The options that say how files are read: as text, as tables or as a graph."""
 
-import shlex
 from dataclasses import dataclass
 from functools import partial
 from typing import Annotated, Any
 
 import wordkin
-from wordkin.cli.groups import Group, flag_of, option
+from wordkin.cli.groups import Group, as_flags, flag_of, option
 from wordkin.cli.reporting import say
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.tables import looks_like_table
@@ -80,17 +79,6 @@ def refuse_unless(condition: object, options: Any, needed: str) -> None:
         raise SettingsError(f"{flag} needs {needed}")
 
 
-def _as_flags(options: dict[str, Any]) -> str:
-    words = []
-    for name, value in options.items():
-        if isinstance(value, bool):
-            words.append(flag_of(name if value else f"no_{name}"))
-        else:
-            values = value if isinstance(value, list) else [value]
-            words += (word for each in values for word in (flag_of(name), str(each)))
-    return shlex.join(words)
-
-
 def with_remembered(
     table: dict[str, Any], paths: list[str], model: "wordkin.Word2Vec", quiet: bool
 ) -> dict[str, Any]:
@@ -104,7 +92,7 @@ def with_remembered(
     if "graph" in remembered or not is_table:
         warn(
             f"{paths[0]} is read as lines of text. To read it as the model's last corpus was, add "
-            f"{_as_flags(remembered)}."
+            f"{as_flags(remembered)}."
         )
         return table
     renewed = {each.column.casefold() for each in conditions_of(table.get("where"))}
@@ -114,7 +102,7 @@ def with_remembered(
         name: value for name, value in remembered.items() if name == "where" or name not in table
     }
     if not quiet:
-        say(f"Reading the table as before: {_as_flags(kept)}.")
+        say(f"Reading the table as before: {as_flags(kept)}.")
     where = [*kept.pop("where"), *table.get("where", ())]
     return kept | table | ({"where": where} if where else {})
 

@@ -52,6 +52,11 @@ def with_room(array: NDArray[Any], length: int) -> NDArray[Any]:
     return longer
 
 
+def as_id(key: Any) -> Any:
+    """Workbooks, arrays with weights, and pandas' columns with a gap hold the id 7 as 7.0."""
+    return int(key) if isinstance(key, float | np.floating) and key.is_integer() else key
+
+
 def is_missing(value: Any) -> bool:
     """None, NaN, or one of pandas' own marks."""
     is_nan = isinstance(value, float | np.floating) and value != value

@@ -80,16 +80,13 @@ class Recommender:
 
     def _hidden(self, rows: list[int]) -> Floats:
         latest = rows[-self._recent :] if self._recent else rows
-        weights, (_, pools, averages) = (
-            self._fade ** np.arange(len(latest))[::-1],
-            self._architecture,
-        )
-        sizes = self._wv.bag_sizes([self._wv.index_to_key[row] for row in latest])
-        if pools and sizes is not None:
+        weights, architecture = self._fade ** np.arange(len(latest))[::-1], self._architecture
+        if not architecture.pools:  # each item predicts alone, so their mean is taken
+            architecture = architecture._replace(pools=True, averages=True)
+        elif (sizes := self._wv.bag_sizes([self._wv.index_to_key[r] for r in latest])) is not None:
             weights *= sizes
-        if averages or not pools:
-            weights /= weights.sum()
-        return weights.astype(np.float32) @ self._wv.peek_vectors()[latest]
+        vectors = self._wv.peek_vectors()[latest]
+        return prediction.hidden_vector(vectors, architecture, weights.astype(np.float32))
 
     def _log_chances(self, h: Floats) -> Floats:
         """The model has seen only the share of each item's events that subsampling kept."""

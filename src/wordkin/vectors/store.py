@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from wordkin.core.types import Key, RowNumbers
+from wordkin.corpus.lexicon import as_id
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError, WordkinError, warn
 from wordkin.layers.weights import random_inputs
@@ -36,11 +37,6 @@ class UnknownKeyError(WordkinError, KeyError):
 def plain_key(key: Any) -> Any:
     """A NumPy string or integer as Python's own."""
     return key.item() if isinstance(key, np.generic) else key
-
-
-def as_id(key: Any) -> Any:
-    """pandas turns a column of ids into floats once it has a gap."""
-    return int(key) if isinstance(key, float | np.floating) and key.is_integer() else key
 
 
 def renamed(old: str, advice: str) -> Any:

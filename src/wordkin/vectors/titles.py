@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from wordkin.core.types import Key
-from wordkin.corpus.lexicon import is_missing
+from wordkin.corpus.lexicon import as_id, is_missing
 from wordkin.errors import SettingsError, warn
-from wordkin.vectors.store import VectorStore, as_id
+from wordkin.vectors.store import VectorStore
 
 TITLE = "title"
 

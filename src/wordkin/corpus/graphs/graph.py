@@ -65,11 +65,8 @@ def checked_weight(given: Any, where: Callable[[], str]) -> float:
 class Gatherer:
     def __init__(self, weighted: bool | None) -> None:
         """With None, weights that the source turns out to have get a warning."""
-        self.is_weighted, self._is_told, self.has_weights = (
-            bool(weighted),
-            weighted is not None,
-            False,
-        )
+        self.is_weighted, self._is_told = bool(weighted), weighted is not None
+        self.has_weights = False
         self.number_of: dict[Any, int] = defaultdict(count().__next__)
         self.sources, self.targets, self.weights = array("i"), array("i"), array("d")
 

@@ -11,7 +11,7 @@ import numpy as np
 from wordkin.corpus.graphs.columns import columns_in
 from wordkin.corpus.graphs.files import read_edge_file, weight_column
 from wordkin.corpus.graphs.graph import Gatherer, Graph, checked_weight
-from wordkin.corpus.lexicon import is_missing
+from wordkin.corpus.lexicon import as_id, is_missing
 from wordkin.corpus.tables.column import read_rows
 from wordkin.corpus.tables.header import Position
 from wordkin.corpus.tables.loading import checked_name
@@ -133,12 +133,8 @@ def _from_python(listed: Any, how: Reading) -> Graph:
                 f"{where()} is {edge!r:.60}, not two nodes and perhaps a weight. Pass a dense "
                 "matrix as scipy.sparse.csr_array(matrix)."
             )
-        # An array of edges and weights holds its nodes as floats.
-        ends = (
-            int(end) if isinstance(end, float) and end.is_integer() else end for end in edge[:2]
-        )
         weight = edge[2] if len(edge) > 2 else None
         weight = weight.get("weight") if isinstance(weight, Mapping) else weight
         edges.has_weights |= weight is not None
-        edges.add(next(ends), next(ends), weight, where)
+        edges.add(as_id(edge[0]), as_id(edge[1]), weight, where)
     return edges.graph(bool(how.directed))

@@ -8,6 +8,7 @@ from datetime import date, time
 from pathlib import Path
 from typing import Any
 
+from wordkin.corpus.lexicon import as_id
 from wordkin.corpus.text import name_of, open_source
 from wordkin.errors import CorpusError, import_extra, warn
 
@@ -15,10 +16,7 @@ SUFFIXES = ("xlsx", "xlsm", "xlsb", "xls", "ods")
 
 
 def _as_text(value: Any) -> str:
-    """A workbook stores the id 7 as the float 7.0."""
-    if isinstance(value, float) and value.is_integer():
-        return str(int(value))
-    return value.isoformat() if isinstance(value, date | time) else str(value)
+    return value.isoformat() if isinstance(value, date | time) else str(as_id(value))
 
 
 def _choose(names: list[str], sheet: str | int | None, origin: str) -> str:
