@@ -27,6 +27,9 @@ def convert(
     ] = None,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
+    unicode_errors: Annotated[
+        str | None, typer.Option(help="What to do with invalid words: strict, replace or ignore.")
+    ] = None,
     documents: Documents = False,
 ) -> None:
     """Write a file's vectors in another format. A model stays whole only to or from fastText's."""
@@ -40,7 +43,9 @@ def convert(
         if whole := opening.load_whole(model, encoding):
             opening.save_model(whole, output, target.value)
             return
-    vectors = load_vectors(model, encoding=encoding, limit=limit, documents=documents)
+    vectors = load_vectors(
+        model, encoding=encoding, unicode_errors=unicode_errors, limit=limit, documents=documents
+    )
     save_vectors(vectors, output, target.value)
 
 

@@ -61,15 +61,20 @@ def expanded(command: Callable[..., None]) -> Callable[..., None]:
     """The command with its groups' fields as options, and --unicode-errors if it decodes."""
     groups = {}
     flat: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
+    parameters = inspect.signature(command).parameters
+    has_own = "unicode_errors" in parameters  # convert's takes any of Python's handlers
+    for name, parameter in parameters.items():
         if dataclasses.is_dataclass(group := parameter.annotation):
             groups[name] = group
             flat += inspect.signature(parameter.annotation).parameters.values()
         else:
-            flat += [parameter, *([_unicode_errors(parameter)] if name == "encoding" else [])]
+            flat.append(parameter)
+            if name == "encoding" and not has_own:
+                flat.append(_unicode_errors(parameter))
 
     @functools.wraps(command)
-    def run(unicode_errors: str | None = None, **values: Any) -> None:
+    def run(**values: Any) -> None:
+        unicode_errors = None if has_own else values.pop("unicode_errors", None)
         for name, group in groups.items():
             own = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
             values[name] = group(**own)  # type: ignore[operator]
