@@ -92,7 +92,7 @@ def evaluate(
 ) -> None:
     """Score vectors on analogies and on rated word pairs, or a classifier on labelled texts."""
     if facebook.holds_classifier(model) or native.kind_of(model) == "classifier":
-        from wordkin.cli import labels  # other commands need not wait for the model's modules
+        from wordkin.cli import evaluate_labels, labels  # slow to import, so only when needed
         from wordkin.plots.figures import check_figure_output
 
         if plot is not None:
@@ -100,7 +100,7 @@ def evaluate(
         classifier = wordkin.TextClassifier.load(model)
         columns = labels.Columns(column, label, label_separator, rows.given())
         data = columns.read(files, encoding, classifier.label_prefix)
-        labels.evaluate_classifier(classifier, ", ".join(files), data, topn, plot, as_json)
+        evaluate_labels.evaluate_classifier(classifier, ", ".join(files), data, topn, plot, as_json)
         return
     if column or label or label_separator or plot or topn != 1 or rows.given():
         raise SettingsError(

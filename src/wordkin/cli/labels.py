@@ -1,14 +1,11 @@
-"""What `wordkin train` and `wordkin evaluate` do for a classifier."""
+"""What `wordkin train` does for a classifier."""
 
-import importlib.util
 import re
 from typing import Any, NamedTuple
 
 from wordkin.cli import preview
-from wordkin.cli.classify import print_report, report_as_json
 from wordkin.cli.groups import flag_of
 from wordkin.cli.reporting import say
-from wordkin.cli.terminal import print_json, print_text
 from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tables.column import every_cell
@@ -101,11 +98,11 @@ def train_classifier(
             f"most of the {len(counts):,} labels in {columns.label!r} occur only once, so they are "
             "not classes: choose another column, or part several labels with --label-separator"
         )
-    labels = _as_the_models(data, classifier).labels if previous else data.labels
+    labels = as_the_models(data, classifier).labels if previous else data.labels
     return classifier.set_params(**given).partial_fit(data.texts, labels)
 
 
-def _as_the_models(data: LabelledTexts, classifier: TextClassifier) -> LabelledTexts:
+def as_the_models(data: LabelledTexts, classifier: TextClassifier) -> LabelledTexts:
     """Files give text, where a classifier that was trained in Python may have numbers."""
     own = {str(label): label for label in classifier.model_.labels}
     if not isinstance(example := classifier.model_.labels[0], str):
@@ -116,40 +113,3 @@ def _as_the_models(data: LabelledTexts, classifier: TextClassifier) -> LabelledT
                 )
             own[str(label)] = int(str(label).removesuffix(".0"))
     return data._replace(labels=[[own.get(str(x), x) for x in labels] for labels in data.labels])
-
-
-def evaluate_classifier(
-    classifier: TextClassifier,
-    file: str,
-    data: LabelledTexts,
-    topn: int,
-    plot: str | None,
-    as_json: bool,
-) -> None:
-    """With one label a text and scikit-learn, the report of `classify` too."""
-    data, report = _as_the_models(data, classifier), None
-    known = set(classifier.model_.labels)
-    if strangers := sum(known.isdisjoint(own) for own in data.labels):
-        warn(
-            f"{file}: {strangers:,} text(s) have no label that the model knows, and count as wrong"
-        )
-    scores, is_single = classifier.evaluate(*data, topn), data.counts().total() == len(data.texts)
-    if plot is not None and not is_single:
-        raise SettingsError("--plot draws a confusion matrix, which needs one label for each text")
-    if plot is not None or (is_single and importlib.util.find_spec("sklearn")):
-        from wordkin.classification import report_on
-
-        report = report_on(classifier, data.texts, [label for (label,) in data.labels])
-    if as_json:
-        result = {"file": file, "kind": "labels", "texts": scores.texts, "topn": topn}
-        result |= {"precision": scores.precision, "recall": scores.recall}
-        print_json(result | (report_as_json(report) if report else {}))
-    else:
-        if report:
-            print_report(report)
-        print_text(f"{file}, {scores}")
-    if report and plot is not None:
-        from wordkin.plots.figures import save_figure
-
-        save_figure(report.plot(), plot)
-        say(f"wrote {plot}")

@@ -1,0 +1,48 @@
+"""What `wordkin evaluate` does for a classifier."""
+
+import importlib.util
+
+from wordkin.cli.classify import print_report, report_as_json
+from wordkin.cli.labels import as_the_models
+from wordkin.cli.reporting import say
+from wordkin.cli.terminal import print_json, print_text
+from wordkin.corpus.labelled import LabelledTexts
+from wordkin.errors import SettingsError, warn
+from wordkin.models.classifier import TextClassifier
+
+
+def evaluate_classifier(
+    classifier: TextClassifier,
+    file: str,
+    data: LabelledTexts,
+    topn: int,
+    plot: str | None,
+    as_json: bool,
+) -> None:
+    """With one label a text and scikit-learn, the report of `classify` too."""
+    data, report = as_the_models(data, classifier), None
+    known = set(classifier.model_.labels)
+    if strangers := sum(known.isdisjoint(own) for own in data.labels):
+        warn(
+            f"{file}: {strangers:,} text(s) have no label that the model knows, and count as wrong"
+        )
+    scores, is_single = classifier.evaluate(*data, topn), data.counts().total() == len(data.texts)
+    if plot is not None and not is_single:
+        raise SettingsError("--plot draws a confusion matrix, which needs one label for each text")
+    if plot is not None or (is_single and importlib.util.find_spec("sklearn")):
+        from wordkin.classification import report_on
+
+        report = report_on(classifier, data.texts, [label for (label,) in data.labels])
+    if as_json:
+        result = {"file": file, "kind": "labels", "texts": scores.texts, "topn": topn}
+        result |= {"precision": scores.precision, "recall": scores.recall}
+        print_json(result | (report_as_json(report) if report else {}))
+    else:
+        if report:
+            print_report(report)
+        print_text(f"{file}, {scores}")
+    if report and plot is not None:
+        from wordkin.plots.figures import save_figure
+
+        save_figure(report.plot(), plot)
+        say(f"wrote {plot}")
