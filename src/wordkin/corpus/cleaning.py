@@ -10,16 +10,16 @@ import numpy as np
 _LONG_TEXT = 1000
 # Part of a word only in its middle: apostrophe, underscore, Catalan dot, Hebrew gershayim, and the
 # zero-width joiners of Persian and the Indic scripts.
-_WORD_JOINERS = "'_\u00b7\u05f4\u200c\u200d"
-_DIGIT_JOINERS = ".,\u066b\u066c"
-JOINERS = _WORD_JOINERS + _DIGIT_JOINERS
+WORD_JOINERS = "'_\u00b7\u05f4\u200c\u200d"
+DIGIT_JOINERS = ".,\u066b\u066c"
+JOINERS = WORD_JOINERS + DIGIT_JOINERS
 # Where NFKC alone would cut a word in two, or glue two together.
 _FOLDED_BY_USE = {"’": "'", "ʼ": "'", "´": "'", "，": "、", "™": "®", "℠": "®", "\u200b": " "}
 
 # Each pattern starts with a character set, which lets the engine skip ahead quickly.
 _LOOSE_JOINER = re.compile(
-    rf"[{JOINERS}](?!(?<=[^\s{JOINERS}][{_WORD_JOINERS}])[^\s{JOINERS}]"
-    rf"|(?<=\d[{_DIGIT_JOINERS}])\d)"
+    rf"[{JOINERS}](?!(?<=[^\s{JOINERS}][{WORD_JOINERS}])[^\s{JOINERS}]"
+    rf"|(?<=\d[{DIGIT_JOINERS}])\d)"
 )
 _MARK_WITHOUT_LETTER = re.compile(r"[^\w\s](?<!\S.)(?:[^\w\s]|_)*")
 

@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from wordkin.corpus.chinese import Segmenter, looks_unsegmented, token_of
 from wordkin.corpus.cleaning import FOLD, FOLD_AND_BLANK, normalize, separate_words
+from wordkin.corpus.symbols import separate_symbols
 from wordkin.corpus.word_lists import MAX_FREQUENCY, read_stopwords, read_user_dict
 from wordkin.errors import SettingsError
 
@@ -23,7 +24,7 @@ __all__ = [
     "read_user_dict",
 ]
 
-TOKENIZER_NAMES = ("whitespace", "words", "chinese")
+TOKENIZER_NAMES = ("whitespace", "words", "symbols", "chinese")
 
 UserDict = tuple[tuple[str, int | None], ...]
 
@@ -118,6 +119,8 @@ class Tokenizer:
         """`block` with whitespace between its tokens. Stop words and every newline stay."""
         if self.name == "whitespace":
             return block
+        if self.name == "symbols":
+            return separate_symbols(block)
         return separate_words(block) if self.name == "words" else self._segmenter.separate(block)
 
     def cut_point(self, block: str) -> int:
@@ -130,6 +133,8 @@ class Tokenizer:
     def _ends_token(self, character: str) -> bool:
         if self.name == "whitespace":
             return character.isspace()
+        if self.name == "symbols":
+            return character.isspace() or character == "。"
         return FOLD_AND_BLANK[ord(character)].isspace() and (
             self.name == "words"
             or self._segmenter.entry_characters.isdisjoint(FOLD[ord(character)])

@@ -1,0 +1,69 @@
+"""Splitting text so that nothing is lost: words, symbols, and the letters of unspaced scripts."""
+
+import re
+import unicodedata
+
+import numpy as np
+
+from wordkin.corpus.cleaning import DIGIT_JOINERS, WORD_JOINERS, Translation, normalize
+
+LONGEST_RUN = 3  # of one symbol: a line of 80 dashes would outweigh the words around it
+
+# Thai and Lao, Burmese, Khmer, the iteration marks, kana, and the blocks of Chinese characters.
+_UNSPACED = re.compile(
+    "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u31f0-\u31ff"
+    "\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]"
+)
+# The kinds of characters. Their order lets one comparison pick out several.
+_SPACE, _LETTER, _DIGIT, _MARK, _UNSPACED_LETTER, _SYMBOL, _WORD_JOINER, _DIGIT_JOINER = b"01234567"
+
+
+def _kind_of(character: str) -> int:
+    category = unicodedata.category(character)
+    if character.isspace():
+        return _SPACE
+    if character in WORD_JOINERS:
+        return _WORD_JOINER
+    if character in DIGIT_JOINERS:
+        return _DIGIT_JOINER
+    if category == "Nd":
+        return _DIGIT
+    if category[0] in "LN":
+        return _UNSPACED_LETTER if _UNSPACED.match(character) else _LETTER
+    return _MARK if category[0] == "M" else _SYMBOL
+
+
+_KINDS = Translation(lambda character: chr(_kind_of(character)))
+
+
+def separate_symbols(text: str) -> str:
+    """The normalised text, with spaces around each symbol and each letter of an unspaced script.
+
+    It works on arrays, which is several times faster than a pattern and lets other threads run.
+    """
+    text = f" {normalize(text)} "  # so that every character has two neighbours
+    kinds = np.frombuffer(_KINDS.apply(text).encode(), np.uint8)
+    codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").copy()
+
+    places = np.flatnonzero(kinds >= _UNSPACED_LETTER)
+    own, before, after = kinds[places], kinds[places - 1], kinds[places + 1]
+    in_word = (before >= _LETTER) & (before <= _MARK) & (after >= _LETTER) & (after <= _MARK)
+    in_number = (before == _DIGIT) & (after == _DIGIT)
+    joins = ((own == _WORD_JOINER) & in_word) | ((own == _DIGIT_JOINER) & in_number)
+    starts = places[~joins]
+    if not len(starts):
+        return text[1:-1]
+
+    is_surplus = kinds[starts] >= _SYMBOL
+    for back in range(1, LONGEST_RUN + 1):
+        is_surplus &= codes[starts] == codes[np.maximum(starts - back, 0)]
+    codes[starts[is_surplus]] = ord(" ")
+
+    stops = starts + 1
+    if (kinds[stops] == _MARK).any():  # a mark, such as a Thai vowel, stays with its letter
+        unmarked = np.flatnonzero(kinds != _MARK)
+        stops = unmarked[np.searchsorted(unmarked, stops)]
+    needs_space = np.zeros(len(codes), bool)
+    needs_space[starts] = needs_space[stops] = True
+    spaced = np.insert(codes, np.flatnonzero(needs_space), ord(" "))
+    return spaced[1:-1].tobytes().decode("utf-32-le", "surrogatepass")
