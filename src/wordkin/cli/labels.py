@@ -11,6 +11,7 @@ from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tables.column import every_cell
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.models.classifier import TextClassifier
+from wordkin.storage.formats import Format
 
 _FIXED = {"loss", "vector_size", "word_ngrams", "min_n", "max_n", "bucket", "tokenizer", "init"}
 _FIXED |= {"stopwords", "user_dict", "phrases", "rate_rule", "negative", "seed", "holdout"}
@@ -70,6 +71,7 @@ def train_classifier(
     encoding: str,
     given: dict[str, Any],
     is_dry_run: bool,
+    to: Format = "native",
 ) -> TextClassifier | None:
     """`given` has the options that were set, by the names of TextClassifier and Word2Vec."""
     if given.pop("subwords", False):
