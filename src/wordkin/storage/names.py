@@ -15,6 +15,22 @@ def is_local(path: PathLike) -> bool:
     return "://" not in os.fspath(path)
 
 
+def local_path(path: PathLike) -> Path | None:
+    """The file on this machine that a plain name or a file:// address stands for."""
+    name = os.fspath(path)
+    if name.startswith(("file://", "local://")):
+        name = name.partition("://")[2]
+    return Path(name).expanduser() if is_local(name) else None
+
+
+def outermost(path: PathLike) -> str:
+    """The file that holds the bytes: `a.zip` for `zip://b.txt::a.zip`."""
+    name = os.fspath(path)
+    while "::" in name and not is_local(name) and not is_web(name):
+        name = name.partition("::")[2]
+    return name
+
+
 def is_web(path: PathLike) -> bool:
     return os.fspath(path).startswith(("http://", "https://"))
 
@@ -50,9 +66,8 @@ def plain_size(path: PathLike) -> int | None:
 
 def is_stream(path: PathLike) -> bool:
     """Whether this is a pipe or a device, which can be neither read twice nor replaced."""
-    if not is_local(path):
+    if (file := local_path(path)) is None:
         return False
-    file = Path(path).expanduser()
     is_descriptor = file.as_posix().startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
     return is_descriptor or (file.exists() and not file.is_file() and not file.is_dir())
 

@@ -16,8 +16,16 @@ from typing import IO, Any
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError
 from wordkin.storage import stores
-from wordkin.storage.names import base_name, compression_of, is_local, is_stream, is_within
+from wordkin.storage.names import (
+    base_name,
+    compression_of,
+    is_stream,
+    is_within,
+    local_path,
+    outermost,
+)
 from wordkin.storage.opening import codec_opener
+from wordkin.storage.permissions import check_unprotected, copy_permissions
 from wordkin.storage.scratch import hold, remove_if_abandoned
 
 # One stand-in for each target, so that a run's checkpoints do not fill the disk.
@@ -33,10 +41,19 @@ def _new_partial(target: Path) -> Path:
 
 
 def _writable_target(path: PathLike) -> Path:
-    target = Path(path).expanduser().resolve()
+    target = Path(os.path.realpath(local_path(path) or path))
     if target.is_dir():
         raise IsADirectoryError(errno.EISDIR, "This is a folder; name a file", os.fspath(path))
+    check_unprotected(target, path)
     return target
+
+
+def _check_not_in_local_file(path: PathLike) -> None:
+    """fsspec would write such a file in place, past every care that is taken here."""
+    if local_path(outer := outermost(path)) is not None:
+        raise SettingsError(
+            f"{path} can only be read: name a file of its own, not a part of {outer}"
+        )
 
 
 def _keep_visible(partial: Path, target: Path) -> Path:
@@ -54,15 +71,16 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     for abandoned in target.parent.glob(f"{glob.escape(_partial_prefix(target))}*.partial"):
         remove_if_abandoned(abandoned)
     partial, is_whole = _new_partial(target), False
+    # Until it is whole, only its writer may read a file that stands in for another.
+    mode = 0o600 if os.path.lexists(target) else 0o666
     try:
-        with partial.open("xb") as held:
+        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as held:
             hold(held)
             yield partial
             with partial.open("rb+") as written:
                 os.fsync(written.fileno())
             is_whole = True
-            with suppress(OSError):  # there is no old file, or the file system has no modes
-                shutil.copymode(target, partial)
+            copy_permissions(target, held.fileno())
             if sys.platform == "win32":
                 held.close()
             partial.replace(target)
@@ -85,11 +103,12 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 
 @contextmanager
 def _open_raw_replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    if not is_local(path):
+    if (file := local_path(path)) is None:
+        _check_not_in_local_file(path)
         with stores.open_replacing(path) as stream:
             yield stream
     elif is_stream(path):
-        with Path(path).expanduser().open("ab") as stream:
+        with file.open("ab") as stream:
             yield stream
     else:
         with atomic_path(path) as partial, partial.open("wb") as stream:
@@ -117,7 +136,8 @@ def check_writable(path: PathLike) -> None:
     """Raise now the error that writing `path` would raise after hours of work."""
     if compression_of(path):
         codec_opener(path)
-    if not is_local(path):
+    if local_path(path) is None:
+        _check_not_in_local_file(path)
         stores.check_writable(path)
     elif not is_stream(path):
         target = _writable_target(path)

@@ -101,15 +101,21 @@ def is_facebook(path: PathLike) -> bool:
     return _starts_like_facebook(_head_of(path))
 
 
+def arguments_of(path: PathLike) -> Arguments | None:
+    """The settings in the header of a file of fastText's. None for any other file."""
+    arguments = _arguments_in(_head_of(path))
+    return arguments if arguments is not None and arguments.is_plausible else None
+
+
 def holds_word_model(path: PathLike) -> bool:
     """Whether this is a file of fastText's whose model can go on training as one of words."""
-    arguments = _arguments_in(_head_of(path))
-    return arguments is not None and arguments.is_plausible and arguments.is_of_words
+    arguments = arguments_of(path)
+    return arguments is not None and arguments.is_of_words
 
 
 def holds_classifier(path: PathLike) -> bool:
-    arguments = _arguments_in(_head_of(path))
-    return arguments is not None and arguments.is_plausible and arguments.model == SUPERVISED
+    arguments = arguments_of(path)
+    return arguments is not None and arguments.model == SUPERVISED
 
 
 def damaged(path: PathLike, cause: str) -> FormatError:

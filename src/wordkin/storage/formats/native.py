@@ -23,6 +23,7 @@ from wordkin.storage.files import is_stream, open_read, open_write, plain_size
 from wordkin.storage.formats import checksums
 from wordkin.storage.formats.foreign import describe_foreign
 from wordkin.storage.formats.migrations import FORMAT_VERSION, migrate
+from wordkin.storage.permissions import check_unprotected
 
 _VERSION_FIELD = "wordkin.version"
 _METADATA_FIELD = "wordkin.metadata"
@@ -308,6 +309,8 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
         can_map = plain_size(path) is not None
         if mmap == "r+" and not can_map:
             raise SettingsError(f"{path}: mmap='r+' needs an uncompressed local file")
+        if mmap == "r+":
+            check_unprotected(Path(path).expanduser(), path)
         header = _read_header(path, stream)
         wanted = _wanted(header, skip)
         if not (mmap and can_map):
@@ -316,12 +319,24 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
     return Archive(_map_tensors(path, mmap, header, wanted), header.metadata)
 
 
-def kind_of(path: PathLike) -> str | None:
-    """What a native file holds, by its header alone. None for any other file."""
+def metadata_of(path: PathLike) -> dict[str, Any] | None:
+    """A native file's metadata, from its header alone. None for any other file."""
     if not is_native(path):
         return None
     with open_read(path) as stream:
-        return _read_header(path, stream).metadata.get("kind")
+        return _read_header(path, stream).metadata
+
+
+def kind_of(path: PathLike) -> str | None:
+    """What a native file holds. None for any other file."""
+    return (metadata_of(path) or {}).get("kind")
+
+
+def copy_archive(path: PathLike, target: PathLike) -> None:
+    """Write all that a native file holds, in the newest version and with fresh checksums."""
+    if plain_size(path) is not None:  # mapping it checks no matrix
+        verify_archive(path)
+    write_archive(target, read_archive(path, mmap="r"))
 
 
 def verify_archive(path: PathLike, *, skip: str | None = None) -> list[str]:
