@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from wordkin import KeyedVectors, WordkinWarning
-from wordkin.errors import FormatError
+from wordkin.errors import FormatError, SettingsError
 from wordkin.vectors import load_vectors, save_vectors
 
 KEYS = ["oak", 'red "elm", a;b', "two\nlines\t", "森林", "", "007", -5]
@@ -61,9 +61,11 @@ def test_what_a_table_cannot_hold_is_refused(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_name_of_another_format_gets_a_warning(tmp_path):
-    with pytest.warns(WordkinWarning, match="native wordkin file, not .xlsx"):
-        save_vectors(vectors_of(["a"]), tmp_path / "v.xlsx")
+@pytest.mark.parametrize("name", ["v.xlsx", "v.ftz", "v.JSON.gz", "v.tar.gz"])
+def test_a_name_of_another_format_is_refused(tmp_path, name):
+    with pytest.raises(SettingsError, match="does not write"):
+        save_vectors(vectors_of(["a"]), tmp_path / name)
+    assert not list(tmp_path.iterdir())
 
 
 def test_train_writes_items_with_spaces_to_a_table(wordkin):
