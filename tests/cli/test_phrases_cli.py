@@ -93,6 +93,6 @@ def test_warnings(phrases):
 )
 def test_a_mistake_is_named_and_the_old_output_stays(phrases, arguments, text, message):
     Path("out").write_text("old")
-    code, _, err = phrases(f"-o out {arguments}", text)
+    code, _, err = phrases(f"-o out --force {arguments}", text)
     assert (code, Path("out").read_text()) == (1, "old")
     assert message in err

@@ -11,8 +11,9 @@ import typer
 
 import wordkin
 from wordkin.cli.reporting import say
-from wordkin.storage.files import check_output
+from wordkin.cli.vector_options import Force, Target
 from wordkin.storage.formats import format_for_name
+from wordkin.storage.outputs import check_output, kind_of_format
 
 _PROSE = re.compile(r'"""(.*?)"""|((?:#[ \t][^\n]*\n[ \t]*)+)', re.DOTALL)
 _WORD = re.compile(r"[a-z]{2,}")
@@ -35,11 +36,13 @@ def demo(
     output: Annotated[
         str | None, typer.Option("--output", "-o", help="Save the model here, to query it further.")
     ] = None,
+    to: Annotated[Target | None, typer.Option(help="Its format, whatever its name.")] = None,
+    force: Force = False,
 ) -> None:
     """Train on the docstrings and comments of the standard library and NumPy."""
+    chosen = to.value if to else format_for_name(output or "")
     if output is not None:
-        check_output(output, [])
-        format_for_name(output)  # refuses now a format whose extra is missing
+        check_output(output, [], kind=kind_of_format(chosen), force=force)
     say("Reading the docstrings and comments of the standard library and NumPy.")
     model = wordkin.Word2Vec(_paragraphs(), sg=1, epochs=10, sample=3e-4, progress=True)
     vectors = model.wv
@@ -54,5 +57,5 @@ def demo(
     if output is not None:
         from wordkin.models.opening import save_model
 
-        save_model(model, output)
+        save_model(model, output, chosen)
         say(f"Saved the model to {output}.")

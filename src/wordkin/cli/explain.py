@@ -10,7 +10,7 @@ import typer
 
 import wordkin
 from wordkin.cli.terminal import print_json, print_table, print_text
-from wordkin.cli.vector_options import AsJson
+from wordkin.cli.vector_options import AsJson, Force
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.layers.huffman import HuffmanTree
 from wordkin.vectors.spelling import key_of
@@ -133,6 +133,7 @@ def huffman(
         str | None, typer.Option(metavar="FILE", help="Draw the tree, as .png, .svg or .pdf.")
     ] = None,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Print the Huffman codes of some weighted symbols, and their weighted path length."""
     tree = HuffmanTree.from_weights(_parse_weights(pairs))
@@ -140,7 +141,7 @@ def huffman(
         from wordkin.plots.figures import check_figure_output, save_figure
         from wordkin.plots.tree import tree_figure
 
-        check_figure_output(plot)
+        check_figure_output(plot, force=force)
         save_figure(tree_figure(tree), plot)
     length = tree.weighted_path_length
     if as_json:

@@ -9,11 +9,11 @@ import typer
 
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_json, print_table
-from wordkin.cli.vector_options import AsJson
+from wordkin.cli.vector_options import AsJson, Force
 from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
 from wordkin.corpus.tokenizers import TOKENIZER_NAMES, Tokenizer, read_stopwords
 from wordkin.errors import SettingsError, warn
-from wordkin.storage.files import check_output
+from wordkin.storage.outputs import check_output
 
 
 class Scoring(StrEnum):
@@ -24,10 +24,14 @@ class Scoring(StrEnum):
 _THRESHOLDS = {Scoring.DEFAULT: 10.0, Scoring.NPMI: 0.5}
 
 
+def _is_english(name: str | None) -> bool:
+    return name is not None and name.lower() == "english"
+
+
 def _read_connectors(name: str | None, encoding: str) -> frozenset[str]:
     if name is None:
         return frozenset()
-    return ENGLISH_CONNECTOR_WORDS if name.lower() == "english" else read_stopwords(name, encoding)
+    return ENGLISH_CONNECTOR_WORDS if _is_english(name) else read_stopwords(name, encoding)
 
 
 def phrases(
@@ -67,6 +71,7 @@ def phrases(
         int, typer.Option("--topn", "-n", min=0, help="How many phrases to print.")
     ] = 20,
     as_json: AsJson = False,
+    force: Force = False,
 ) -> None:
     """Find words that belong together, print the best, and write the text with them joined."""
     if delimiter.split() != [delimiter]:
@@ -82,10 +87,11 @@ def phrases(
         scoring=scoring.value,
         connector_words=map(splitter.normalize, _read_connectors(connector_words, encoding)),
     )
+    inputs = [*corpus, None if _is_english(connector_words) else connector_words]
     if output is not None:
-        check_output(output, corpus)
+        check_output(output, inputs, kind="corpus", force=force)
     if save is not None:
-        check_output(save, [output, *corpus])
+        check_output(save, inputs, kind="phrases", force=force, other_outputs=[output])
 
     from wordkin.corpus.phrases.text_files import learn_and_join  # imports Numba
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from wordkin.cli.reporting import say
-from wordkin.cli.vector_options import Documents, Encoding, Model
+from wordkin.cli.vector_options import Documents, Encoding, Force, Model
 from wordkin.errors import SettingsError
 from wordkin.vectors import load_vectors
 from wordkin.vectors.spelling import key_of
@@ -47,6 +47,7 @@ def plot(
     seed: Annotated[int, typer.Option(help="The seed of the projection.")] = 1,
     encoding: Encoding = "utf-8",
     documents: Documents = False,
+    force: Force = False,
 ) -> None:
     """Draw a map of words, or the loss curve."""
     # The other commands should not wait for these.
@@ -56,7 +57,7 @@ def plot(
 
     if loss and (words or method or topn is not None):
         raise SettingsError("--loss draws no words: leave out the words, --topn and --method")
-    check_figure_output(output, [model])
+    check_figure_output(output, [model], force=force)
     if loss:
         loaded: Any = load_model_or_vectors(model, encoding)
         figure = plot_loss(loaded)

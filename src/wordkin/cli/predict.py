@@ -12,14 +12,15 @@ from wordkin.cli import terminal
 from wordkin.cli.reporting import say
 from wordkin.cli.sources import Dialect, refuse_unless
 from wordkin.cli.terminal import end_of_input_keys, printable
-from wordkin.cli.vector_options import AsJson
+from wordkin.cli.vector_options import AsJson, Force
 from wordkin.corpus.labelled import MAX_TEXT
 from wordkin.corpus.tables import looks_like_table
 from wordkin.corpus.tables.column import every_cell
 from wordkin.corpus.text import STDIN, read_lines, text_files
 from wordkin.errors import SettingsError, warn
-from wordkin.storage.files import check_output, content_suffix, open_write
+from wordkin.storage.files import content_suffix, open_write
 from wordkin.storage.formats.tables import SEPARATORS, text_cell
+from wordkin.storage.outputs import check_output
 
 if TYPE_CHECKING:
     from wordkin.models.predictor import Answers
@@ -88,14 +89,15 @@ def predict(
     ] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of the texts.")] = "utf-8",
     as_json: AsJson = False,
+    force: Force = False,
     table: Dialect = Dialect(),
 ) -> None:
     """Print each text's likeliest labels and their probabilities, a line for each text."""
     suffix = content_suffix(output or "")[1:]
-    if output is not None:
-        check_output(output, [model, file])
     if suffix in ("parquet", "xlsx", "xls", "json"):
         raise SettingsError(f"predict writes .csv, .tsv, .jsonl or plain lines, not .{suffix}")
+    if output is not None:
+        check_output(output, [model, file], kind="predictions", force=force)
     predictor = wordkin.TextClassifier.load(model).get_predictor()
     labels, topn = list(map(str, predictor.labels)), min(topn, len(predictor.labels))
     write: Writer = _as_json if as_json or suffix == "jsonl" else _as_line

@@ -28,6 +28,9 @@ Model = Annotated[
 Encoding = Annotated[str, typer.Option(help="The encoding of a word2vec, GloVe or fastText file.")]
 Limit = Annotated[int | None, typer.Option(min=1, help="Use only this many rows, from the top.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
+Force = Annotated[
+    bool, typer.Option("--force", help="Replace the output even if it is a file of another kind.")
+]
 Documents = Annotated[
     bool, typer.Option("--documents", help="Use the documents' vectors, and not the words'.")
 ]

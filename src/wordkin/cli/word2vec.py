@@ -15,9 +15,9 @@ from wordkin.corpus.pipeline import Source
 from wordkin.errors import SettingsError, import_extra
 from wordkin.layers.weights import random_inputs
 from wordkin.storage.decoding import with_errors
-from wordkin.storage.files import check_output
 from wordkin.storage.formats.reading import read_word_counts
 from wordkin.storage.formats.writing import write_word2vec, write_word_numbers
+from wordkin.storage.outputs import Kind, check_output
 from wordkin.vectors.clustering import cluster_labels
 
 LINE_END = "</s>"  # word2vec.c's first word. It is never trained.
@@ -50,6 +50,9 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     for flag, kind, default, text in _FLAGS:
         shown = text if default is None else f"{text} (default {default})"
         parser.add_argument(flag, type=kind, default=default, help=shown, required=flag == "-train")
+    parser.add_argument(
+        "-force", "--force", action="store_true", help="replace an output that is of another kind"
+    )
     flags = parser.parse_args(arguments or ["-h"])
     if not (flags.output or flags.save_vocab):
         parser.error("give -output, -save-vocab or both")
@@ -76,12 +79,22 @@ def _new_model(flags: argparse.Namespace) -> "wordkin.Word2Vec":
     )
 
 
+def _check_outputs(flags: argparse.Namespace) -> None:
+    inputs = [flags.train, flags.read_vocab]
+    if flags.output:
+        kind: Kind = "classes" if flags.classes else "word2vec"
+        check_output(
+            flags.output, inputs, kind=kind, force=flags.force, other_outputs=[flags.save_vocab]
+        )
+    if flags.save_vocab:
+        check_output(flags.save_vocab, inputs, kind="vocabulary", force=flags.force)
+
+
 def _train(flags: argparse.Namespace) -> None:
     prepare_process(quiet=flags.debug < 1)
     warnings.filterwarnings("ignore", "the stop list has no effect")  # it is LINE_END alone
     model = _new_model(flags)
-    for path in filter(None, (flags.output, flags.save_vocab)):
-        check_output(path, [flags.train, flags.read_vocab])
+    _check_outputs(flags)
     if flags.classes < 0:
         raise SettingsError(f"-classes must be 0 or more, not {flags.classes}")
     if flags.classes:

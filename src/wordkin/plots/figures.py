@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.plots.fonts import FONT_ADVICE, fallback_families
-from wordkin.storage.files import check_output, content_suffix, open_write
+from wordkin.storage.files import content_suffix, open_write
+from wordkin.storage.outputs import check_output
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -91,10 +92,12 @@ def _format_of(path: PathLike) -> str:
     return suffix[1:]
 
 
-def check_figure_output(path: PathLike, inputs: Iterable[PathLike | None] = ()) -> None:
+def check_figure_output(
+    path: PathLike, inputs: Iterable[PathLike | None] = (), *, force: bool = False
+) -> None:
     """Raise before the work what saving a figure would raise after it."""
     _format_of(path)
-    check_output(path, inputs)
+    check_output(path, inputs, kind="figure", force=force)
     import_extra("matplotlib", "plot")
 
 

@@ -60,6 +60,15 @@ def _locate(path: PathLike, **options: Any) -> tuple[Any, str]:
     return filesystem, inner
 
 
+def full_name(path: PathLike) -> str:
+    """One spelling for all of a file's addresses, such as s3:// and s3a://."""
+    if is_web(path):  # it can only be read, so its package need not be there yet
+        return os.fspath(path)
+    with _as_os_errors(path):
+        filesystem, name = _locate(path)
+        return filesystem.unstrip_protocol(name.rstrip("/"))
+
+
 def list_folder(path: str) -> list[str] | None:
     """The sorted names in a folder, or None for a file."""
     with _as_os_errors(path):

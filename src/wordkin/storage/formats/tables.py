@@ -129,6 +129,10 @@ def write_parquet(
     )
 
 
+def keys_file_of(path: PathLike) -> str:
+    return f"{path}.keys.json"
+
+
 def write_npy(path: PathLike, keys: Sequence[Key], vectors: NDArray[Any]) -> None:
     """The matrix alone. Its keys go beside it, as a JSON list in `PATH.keys.json`."""
     check_shape(keys, vectors)
@@ -138,5 +142,5 @@ def write_npy(path: PathLike, keys: Sequence[Key], vectors: NDArray[Any]) -> Non
         if is_stream(path):
             warn(f"{path} gets the matrix alone: name a file to get its keys too")
             return
-        with open_write(f"{path}.keys.json") as listed:
+        with open_write(keys_file_of(path)) as listed:
             listed.write(json.dumps(keys, default=int).encode())
