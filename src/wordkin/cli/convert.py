@@ -1,13 +1,80 @@
 """The command `wordkin convert`."""
 
-from typing import Annotated
+from typing import Annotated, NamedTuple, cast
 
 import typer
 
-from wordkin.cli.vector_options import Documents, Encoding, Limit, Model, Target
-from wordkin.storage.files import check_output
-from wordkin.storage.formats import facebook, format_for_name
+from wordkin.cli.vector_options import Documents, Encoding, Force, Limit, Model, Target
+from wordkin.errors import SettingsError, warn
+from wordkin.layers.ngrams import NGrams
+from wordkin.storage.files import content_suffix
+from wordkin.storage.formats import Format, facebook, format_for_name, native
+from wordkin.storage.formats.kinds import DESCRIPTIONS, Kind, kind_of_format
+from wordkin.storage.outputs import check_output
+from wordkin.storage.storable import naming
 from wordkin.vectors import load_vectors, save_vectors
+
+
+class _Contents(NamedTuple):
+    """What a file holds, as far as its header tells."""
+
+    kind: Kind = "vectors"
+    is_native: bool = False
+    has_subwords: bool = False
+    has_documents: bool = False
+    has_trained_words: bool = True
+    has_phrases: bool = False
+    has_tokenizer: bool = False
+
+
+def _contents_of(path: str) -> _Contents:
+    if (metadata := native.metadata_of(path)) is not None:
+        with naming(path):
+            sizes = metadata.get("subwords")
+            ngrams = sizes and NGrams(sizes["min_n"], sizes["max_n"], sizes["bucket"])
+        return _Contents(
+            kind=cast(Kind, metadata["kind"])
+            if metadata.get("kind") in DESCRIPTIONS
+            else "vectors",
+            is_native=True,
+            has_subwords=bool(ngrams and ngrams.lengths),
+            has_documents="documents" in metadata,
+            has_trained_words=not metadata.get("is_untrained"),
+            has_phrases="phrases" in metadata,
+            has_tokenizer="tokenizer" in metadata,
+        )
+    if (arguments := facebook.arguments_of(path)) is None:
+        return _Contents()
+    has_subwords = arguments.bucket > 0 and arguments.maxn >= max(arguments.minn, 1)
+    if arguments.model == facebook.SUPERVISED:
+        return _Contents("classifier", has_subwords=has_subwords)
+    return _Contents("model" if arguments.is_of_words else "vectors", has_subwords=has_subwords)
+
+
+def _format_for(output: str, contents: _Contents, is_whole: bool, documents: bool) -> Format:
+    if is_whole and contents.kind == "classifier" and content_suffix(output) == ".bin":
+        raise SettingsError(
+            f"{output}: .bin stands for two formats. Add --to fasttext to keep the classifier, "
+            "or --to binary for its words' vectors alone."
+        )
+    return format_for_name(output, has_subwords=contents.has_subwords and not documents)
+
+
+def _warn_of_parts_left_out(contents: _Contents, output: str, chosen: Format) -> None:
+    parts = []
+    if contents.kind == "classifier":
+        parts.append("the classifier")
+    if contents.has_documents and contents.has_trained_words:
+        parts.append("the documents (--documents writes those)")
+    if contents.has_phrases:
+        parts.append("the rules that join phrases")
+    if contents.has_tokenizer and chosen not in ("native", "fasttext"):
+        parts.append("the tokenizer")
+    if parts:
+        warn(
+            f"{output} gets vectors alone, without {' or '.join(parts)}. A native file keeps "
+            "everything, unless --limit is given. Add --vectors-only if the vectors are enough."
+        )
 
 
 def convert(
@@ -17,7 +84,7 @@ def convert(
         typer.Argument(
             metavar="OUT",
             help=".bin is word2vec binary, .txt and .vec are word2vec text, .csv, .tsv, .parquet "
-            "and .npy are what they say, and any other name is native. "
+            "and .npy are what they say, and a name such as model.wordkin is native. "
             "Add .gz, .bz2, .xz or .zip to compress.",
         ),
     ],
@@ -25,28 +92,47 @@ def convert(
         Target | None,
         typer.Option(help="The format, whatever the name. For projector, OUT is a folder."),
     ] = None,
+    vectors_only: Annotated[
+        bool, typer.Option("--vectors-only", help="Leave out the rest of a model.")
+    ] = False,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
     unicode_errors: Annotated[
         str | None, typer.Option(help="What to do with invalid words: strict, replace or ignore.")
     ] = None,
     documents: Documents = False,
+    force: Force = False,
 ) -> None:
-    """Write a file's vectors in another format. A model stays whole only to or from fastText's."""
-    target = to or Target(format_for_name(output))
-    if target is not Target.PROJECTOR:
-        check_output(output, [model])
-    is_imported = target is Target.NATIVE and facebook.is_facebook(model)
-    if limit is None and not documents and (is_imported or target is Target.FASTTEXT):
+    """Write a file in another format. A native file keeps all of it, and fastText's a model."""
+    if to is None:
+        format_for_name(output)  # a bad name is refused before the model is fetched
+    contents = _contents_of(model)
+    is_whole = not (vectors_only or documents or limit)
+    chosen = to.value if to else _format_for(output, contents, is_whole, documents)
+    if contents.kind in ("phrases", "index") and not (is_whole and chosen == "native"):
+        raise SettingsError(
+            f"{model} holds {DESCRIPTIONS[contents.kind]} and no vectors, so it converts only to "
+            "another native file, and only as a whole"
+        )
+    kind = kind_of_format(chosen, contents.kind if is_whole else "vectors")
+    check_output(output, [model], kind=kind, force=force)
+
+    if is_whole and chosen == "native" and contents.is_native:
+        native.copy_archive(model, output)
+        return
+    fits = chosen == "native" or (chosen == "fasttext" and not contents.has_documents)
+    if is_whole and fits and contents.kind != "vectors":
         from wordkin.models import opening  # other commands need not wait for the model's modules
 
-        if whole := opening.load_whole(model, encoding):
-            opening.save_model(whole, output, target.value)
+        if (whole := opening.load_whole(model, encoding)) is not None:
+            opening.save_model(whole, output, chosen)
             return
     vectors = load_vectors(
         model, encoding=encoding, unicode_errors=unicode_errors, limit=limit, documents=documents
     )
-    save_vectors(vectors, output, target.value)
+    save_vectors(vectors, output, chosen)
+    if not (vectors_only or documents):
+        _warn_of_parts_left_out(contents, output, chosen)
 
 
 COMMANDS = (convert,)
