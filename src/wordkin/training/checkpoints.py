@@ -125,6 +125,10 @@ class Checkpoints:
         saved = self._saved and self._saved.metadata["checkpoint"]["run"]["settings"]
         return saved["seed"] if saved else default
 
+    def saved_metadata(self) -> dict[str, Any]:
+        """That of the checkpoint to go on from. It is empty if there is none."""
+        return self._saved.metadata if self._saved else {}
+
     def saved_tokenizer(self) -> dict[str, Any] | None:
         return self._saved.metadata.get("tokenizer") if self._saved else None
 
