@@ -1,5 +1,6 @@
 """From texts to a classifier's features, for training and for prediction alike."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -11,10 +12,15 @@ from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.text_lexicon import Strings, TextLexicon, spaced_bytes, with_slack
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError
-from wordkin.kernels.features import FeatureRules, find_features
-from wordkin.kernels.text import find_tokens
+from wordkin.kernels.features import FeatureRules, find_features, find_words
 
 _BATCH_SIZE, _BATCH_TEXTS = 1 << 17, 2048
+
+# With no tokenizer, fastText's rules hold: only ASCII's spaces and NUL part the words, and the
+# word </s> ends a text.
+FASTTEXT_SPACES = r" \t\n\v\f\r\x00"
+_AFTER_THE_END = re.compile(rf"</s>(?<![^{FASTTEXT_SPACES}]</s>)(?![^{FASTTEXT_SPACES}]).*")
+_CONTROL_SPACES = "\x1c\x1d\x1e\x1f"  # to `str.split`, but not to fastText
 
 
 class Features(NamedTuple):
@@ -43,6 +49,7 @@ class Scanner(NamedTuple):
 
     pipeline: TextPipeline
     prefix: str
+    takes_bad_bytes: bool = False  # as `surrogateescape` gives them; fastText's words may have some
 
     def _unmarked(self, text: Any) -> Any:
         has_marks = isinstance(text, str) and self.prefix and self.prefix in text
@@ -64,7 +71,7 @@ class Scanner(NamedTuple):
         return tokenizer.separate(lines) if isinstance(tokenizer, Tokenizer) else lines
 
     def scan(self, texts: Sequence[Any]) -> Strings:
-        return Strings(data := self.spell(texts), find_tokens(data))
+        return Strings(data := self.spell(texts), find_words(data))
 
     def spell(self, texts: Sequence[Any]) -> Bytes:
         """A line for each text, with spaces between its tokens."""
@@ -78,9 +85,19 @@ class Scanner(NamedTuple):
         if len(lines) > MAX_TEXT and max(map(len, texts)) > MAX_TEXT:
             raise CorpusError(f"a text is longer than the limit of {MAX_TEXT:,} characters: cut it")
         if self.pipeline.tokenizer is not None:
+            for space in _CONTROL_SPACES:
+                if space in lines:
+                    lines = lines.replace(space, " ")
             return spaced_bytes(lines)
-        # With no tokenizer, fastText's rule holds: only ASCII's spaces and NUL part the words.
-        return with_slack(lines.replace("\0", " ").encode("utf-8", "surrogatepass"))
+        if "</s>" in lines:
+            lines = _AFTER_THE_END.sub("", lines)
+        return with_slack(self._encoded(lines.replace("\0", " ")))
+
+    def _encoded(self, lines: str) -> bytes:
+        try:
+            return lines.encode("utf-8", "surrogateescape" if self.takes_bad_bytes else "strict")
+        except UnicodeEncodeError:
+            return lines.encode("utf-8", "surrogatepass")
 
 
 def feature_rules(

@@ -10,7 +10,7 @@ import numpy as np
 
 from wordkin.core.types import Bytes, Cells, Counts, Ids, Index
 from wordkin.kernels.jit import entry_point, inline
-from wordkin.kernels.text import find_slot
+from wordkin.kernels.text import find_slot, find_tokens
 
 _FNV_START, _FNV_FACTOR, _NEXT_WORD = 2166136261, 16777619, 116049371
 _OPENING, _CLOSING, _NEWLINE = b"<>\n"
@@ -25,6 +25,15 @@ class FeatureRules(NamedTuple):
     max_n: int
     word_ngrams: int
     buckets: int
+
+
+@entry_point
+def find_words(text: Bytes) -> Index:
+    """Like `find_tokens`, but the control characters 0x1c to 0x1f are letters, as in fastText."""
+    masked = np.empty(len(text), np.uint8)
+    for at in range(len(text)):
+        masked[at] = _OPENING if 0x1C <= text[at] <= 0x1F else text[at]
+    return find_tokens(masked)
 
 
 @inline

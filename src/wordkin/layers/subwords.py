@@ -10,10 +10,39 @@ from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import NGrams
 
 _WORDS_AT_ONCE = 1 << 13
+_SMALL_TABLE = 1 << 21  # entries, which the default number of buckets fits into
+_ENTRIES_FOR_A_ROW = 16  # in a larger table, at most
 
 
 def in_parts(words: int) -> Iterator[slice]:
     return (slice(at, at + _WORDS_AT_ONCE) for at in range(0, max(words, 1), _WORDS_AT_ONCE))
+
+
+class BucketIndex(NamedTuple):
+    """Finds a bucket's row, in memory that grows with the rows and not with the unused buckets.
+
+    `first_rows[b >> shift]` is the first row of the buckets that share that entry with b, or -1.
+    Usually `shift` is 0, and that is b's own row.
+    """
+
+    first_rows: Ids
+    shift: int
+    buckets: Ids  # the bucket of each row, rising
+
+    def rows_of(self, wanted: Ids) -> Ids:
+        """The row of each of these buckets, or -1."""
+        rows = self.first_rows[wanted >> self.shift]
+        if self.shift:
+            rows[rows >= 0] = _search(self.buckets, wanted[rows >= 0])
+        return rows
+
+
+def _search(buckets: Ids, wanted: Ids) -> Ids:
+    """Where each wanted bucket is among the rising `buckets`, or -1."""
+    rows = np.searchsorted(buckets, wanted).astype(np.int32)
+    has_row = rows < len(buckets)
+    has_row[has_row] = buckets[rows[has_row]] == wanted[has_row]
+    return np.where(has_row, rows, np.int32(-1))
 
 
 class Subwords(NamedTuple):
@@ -30,12 +59,20 @@ class Subwords(NamedTuple):
         if len(self.buckets) == self.ngrams.bucket:
             return buckets
         if self.ngrams.bucket < 100 * len(buckets.rows):  # so many repay a table
-            rows = self.row_of_bucket()[buckets.rows]
-            return Bags(buckets.starts, rows).only(rows >= 0)
-        rows = np.searchsorted(self.buckets, buckets.rows).astype(np.int32)
-        has_row = rows < len(self.buckets)
-        has_row[has_row] = self.buckets[rows[has_row]] == buckets.rows[has_row]
-        return Bags(buckets.starts, rows).only(has_row)
+            rows = self.bucket_index().rows_of(buckets.rows)
+        else:
+            rows = _search(self.buckets, buckets.rows)
+        return Bags(buckets.starts, rows).only(rows >= 0)
+
+    def bucket_index(self) -> BucketIndex:
+        last = max(self.ngrams.bucket - 1, 0)
+        shift = (last // max(_SMALL_TABLE, _ENTRIES_FOR_A_ROW * len(self.buckets))).bit_length()
+        buckets = np.array(self.buckets, np.int32)
+        entries = buckets >> shift
+        firsts = np.flatnonzero(np.diff(entries, prepend=-1))
+        first_rows = np.full((last >> shift) + 1, -1, np.int32)
+        first_rows[entries[firsts]] = firsts
+        return BucketIndex(first_rows, shift, buckets)
 
     def row_of_bucket(self) -> Ids:
         """For every bucket its row, or -1."""
@@ -62,10 +99,13 @@ class Subwords(NamedTuple):
         """The buckets that have a row, and those that these words need."""
         if self.is_pruned or len(self.buckets) == self.ngrams.bucket:
             return self.buckets
+        needed = (self.ngrams.buckets_of(words[part]).rows for part in in_parts(len(words)))
+        if self.ngrams.bucket > max(_SMALL_TABLE, 100 * len(words)):  # too many for a flag each
+            return np.unique(np.concatenate([self.buckets, *needed])).astype(np.int32)
         is_used = np.zeros(self.ngrams.bucket, bool)
         is_used[self.buckets] = True
-        for part in in_parts(len(words)):
-            is_used[self.ngrams.buckets_of(words[part]).rows] = True
+        for buckets in needed:
+            is_used[buckets] = True
         return np.flatnonzero(is_used).astype(np.int32)
 
     def moved_into(self, zeros: Floats, buckets: Ids) -> "Subwords":

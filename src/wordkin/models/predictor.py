@@ -42,9 +42,10 @@ class Predictor:
         wv, output, subwords = model.wv, model.get_output_layer(), model.wv.subwords
         self.labels: list[Any] = output.words
         self.spelt = [f"{model.prefix}{label}" for label in self.labels]
-        self._scanner, self._rules = Scanner(model.text_pipeline, model.prefix), rules_of(model)
+        self._scanner = Scanner(model.text_pipeline, model.prefix, takes_bad_bytes=True)
+        self._rules = rules_of(model)
         words = _plain(wv.peek_vectors()), wv.bag_sizes(wv.index_to_key)
-        self._rows = *words, subwords.row_of_bucket(), _plain(subwords.matrix), subwords.is_pruned
+        self._rows = *words, *subwords.bucket_index(), _plain(subwords.matrix), subwords.is_pruned
         if output.tree is None:
             kind = predicting.SOFTMAX if model.loss == "softmax" else predicting.SIGMOIDS
             self._outputs = _plain(output.matrix), np.zeros((0, 2), np.int32), 0, kind

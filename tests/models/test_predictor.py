@@ -1,0 +1,57 @@
+"""The likeliest labels are found without ranking them all, and rows without a slot a bucket."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from helpers import small, topic_purity
+
+from wordkin import FastText, TextClassifier
+from wordkin.layers.ngrams import MAX_BUCKETS, NGrams
+from wordkin.layers.subwords import Subwords
+
+
+@pytest.mark.parametrize("loss", ["softmax", "hs", "ova"])
+def test_the_likeliest_labels_are_the_first_of_all_in_order(loss):
+    texts, labels = [f"k{n % 60} a b" for n in range(180)], [n % 60 for n in range(180)]
+    classifier = TextClassifier(loss=loss, vector_size=16, holdout=0, epochs=20).fit(texts, labels)
+    if loss != "hs":
+        outputs = classifier.model_.get_output_layer().matrix
+        outputs[40:] = outputs[:20]  # ties
+    predictor = classifier.get_predictor()
+    chances = predictor.answer(texts, 0).chances
+    order = np.argsort(-chances, axis=1, kind="stable")
+    for count in 1, 2, 7, 30, 31, 60:
+        expected = np.take_along_axis(chances, order[:, :count], axis=1)
+        for threshold in 0, 0.02:
+            found, reached = predictor.answer(texts, count, threshold), expected >= threshold
+            np.testing.assert_array_equal(found.chances >= threshold, reached)
+            np.testing.assert_array_equal(found.chances[reached], expected[reached])
+            np.testing.assert_array_equal(found.labels[reached], order[:, :count][reached])
+
+
+@pytest.mark.parametrize("size", [1, 1000, 2**21, 2**21 + 1, 10**8, MAX_BUCKETS])
+def test_a_bucket_finds_its_row_however_many_are_unused(size):
+    rng = np.random.default_rng(0)
+    crowded = rng.integers(0, min(size, 3000), 500)
+    buckets = np.unique([*rng.integers(0, size, 500), *crowded]).astype(np.int32)
+    index = Subwords(NGrams(bucket=size), buckets, np.zeros((len(buckets), 1))).bucket_index()
+    wanted = np.concatenate([buckets, np.maximum(buckets - 1, 0), [size - 1]]).astype(np.int32)
+    row_of = {bucket: row for row, bucket in enumerate(buckets.tolist())}
+    assert index.rows_of(wanted).tolist() == [row_of.get(each, -1) for each in wanted.tolist()]
+    assert index.first_rows.nbytes <= 2**23
+
+
+def peak_of(work):
+    tracemalloc.start()
+    try:
+        return work(), tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+
+
+def test_subwords_take_no_memory_for_unused_buckets(topics):
+    small(topics, kind=FastText, bucket=999)  # compiling takes memory too
+    model, peak = peak_of(lambda: small(topics, kind=FastText, bucket=MAX_BUCKETS))
+    assert topic_purity(model.wv) == 1
+    assert peak < 50e6
