@@ -6,24 +6,27 @@
 """
 
 import math
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from wordkin.core.types import Key
 from wordkin.core.types import RowNumbers as Rows
 from wordkin.corpus.labelled import check_classes, listed_texts, plain_label, some_of
 from wordkin.corpus.tokenizers import Splitter
-from wordkin.errors import CorpusError, SettingsError, import_extra, warn
+from wordkin.errors import CorpusError, SettingsError, WordkinWarning, import_extra, warn
 from wordkin.models import Word2Vec
 from wordkin.models.classifier import TextClassifier
+from wordkin.models.roc import RocCurve, roc_curves, rows_by_class
 from wordkin.models.texts import Embedder
-from wordkin.plots.classes import RocCurve, classes_figure
+from wordkin.plots.classes import classes_figure
 from wordkin.vectors import KeyedVectors
 
 if TYPE_CHECKING:
@@ -33,6 +36,8 @@ __all__ = ["Report", "Scores", "classify", "classify_texts", "report_on"]
 
 _FEW_TEST_ROWS = 5
 _SMALL_MATRIX = 10_000_000  # numbers
+# The AUC needs every label's chance for every text. Past both of these, it has to be asked for.
+_MANY_LABELS, _MANY_CHANCES = 1000, 20_000_000
 
 
 class Scores(NamedTuple):
@@ -53,12 +58,24 @@ class Report:
     baseline: float  # the accuracy of always answering with the training rows' largest class
     mean: Scores  # over the classes with held-out rows, each counting the same
     classes: dict[Any, Scores]
-    confusion: NDArray[np.int64]  # [true, predicted], in the order of `classes`
+    sparse_confusion: Any = field(repr=False)  # `confusion`, as SciPy's `csr_array`
     training_rows: int
     classifier: Any = field(repr=False)  # the fitted pipeline, with its scaler
     _curves: list[RocCurve] = field(repr=False)
     unknown_texts: int = 0
     unseen_tokens: int = 0  # whose vectors were made from their n-grams
+    words: int = 0  # in the texts of `classify_texts`
+    known_words: int = 0  # those of them that the model has a vector for
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "sparse_confusion" not in state:  # a pickle of version 0.1
+            vars(self)["sparse_confusion"] = csr_array(state["confusion"])
+
+    @cached_property
+    def confusion(self) -> NDArray[np.int64]:
+        """The counts at [true, predicted], in the order of `classes`."""
+        return self.sparse_confusion.toarray()
 
     @property
     def auc(self) -> float:
@@ -66,7 +83,7 @@ class Report:
 
     def plot(self) -> "Figure":
         """The confusion matrix as a heat map, and the ROC curves."""
-        return classes_figure(list(self.classes), self.confusion, self._curves)
+        return classes_figure(list(self.classes), self.sparse_confusion, self._curves)
 
 
 def _sklearn(module: str) -> Any:
@@ -111,37 +128,49 @@ def _split(labels: NDArray[Any], test_size: float, stratify: bool, seed: int) ->
     # scikit-learn's own refuses a class of one row, and may leave a rare one out of either part.
     shuffled = np.random.default_rng(seed).permutation(len(labels))
     is_held = np.zeros(len(labels), bool)
-    for label in np.unique(labels):
-        rows = shuffled[labels[shuffled] == label]
+    classes, numbers = np.unique(labels[shuffled], return_inverse=True)
+    for places in rows_by_class(numbers, len(classes)):
+        rows = shuffled[places]
         is_held[rows[: min(max(round(test_size * len(rows)), 1), len(rows) - 1)]] = True
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)
 
 
-def _roc_curve(label: Any, is_member: NDArray[np.bool_], chances: NDArray[Any]) -> RocCurve:
-    metrics = _sklearn("metrics")
-    false_rates, true_rates, _ = metrics.roc_curve(is_member, chances)
-    return RocCurve(label, float(metrics.auc(false_rates, true_rates)), false_rates, true_rates)
+def _curves_of(fitted: Any, features: Any, classes: list[Any], truth: Rows) -> list[RocCurve]:
+    column_of = {label: column for column, label in enumerate(classes)}
+    columns = np.array([column_of[label] for label in fitted.classes_.tolist()])
+
+    def chances_of(rows: slice) -> NDArray[Any]:
+        known = fitted.predict_proba(features[rows])
+        chances = np.zeros((len(known), len(classes)), known.dtype)  # 0 for a class it never saw
+        chances[:, columns] = known
+        return chances
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", WordkinWarning)  # `predict` has given them
+        return roc_curves(classes, truth, chances_of)
 
 
-def _report(fitted: Any, features: Any, truth: NDArray[Any], sizes: Counter[Any]) -> Report:
+def _report(
+    fitted: Any, features: Any, labels: NDArray[Any], sizes: Counter[Any], has_auc: bool = True
+) -> Report:
     """`sizes` are those of the classes among the training rows."""
-    metrics = _sklearn("metrics")
-    classes = _in_order(np.union1d(list(sizes), truth).tolist())
-    predicted = fitted.predict(features)
-    chances = dict(zip(fitted.classes_.tolist(), fitted.predict_proba(features).T, strict=True))
-    columns = metrics.precision_recall_fscore_support(
-        truth, predicted, labels=classes, average=None, zero_division=0
+    classes = _in_order(np.union1d(list(sizes), labels).tolist())
+    number_of = {label: number for number, label in enumerate(classes)}
+    truth = np.array([number_of[label] for label in labels.tolist()])
+    predicted = np.array([number_of[label] for label in fitted.predict(features).tolist()])
+    confusion = csr_array(
+        (np.ones(len(truth), np.int64), (truth, predicted)), shape=(len(classes), len(classes))
     )
-    scores, curves = {}, []
-    for label, precision, recall, f1, rows in zip(classes, *columns, strict=True):
-        auc = math.nan
-        if 0 < rows < len(truth):
-            curves.append(
-                _roc_curve(label, truth == label, chances.get(label, np.zeros(len(truth))))
-            )
-            auc = curves[-1].auc
-        measured = (float(value) if rows else math.nan for value in (precision, recall, f1))
-        scores[label] = Scores._make([*measured, auc, int(rows)])
+    curves = _curves_of(fitted, features, classes, truth) if has_auc else []
+    auc_of = {curve.label: curve.auc for curve in curves}
+    counts = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
+    scores = {}
+    for label, hits, given, rows in zip(classes, *(each.tolist() for each in counts), strict=True):
+        if rows:
+            precision, recall, f1 = hits / max(given, 1), hits / rows, 2 * hits / (given + rows)
+            scores[label] = Scores(precision, recall, f1, auc_of.get(label, math.nan), rows)
+        else:
+            scores[label] = Scores(math.nan, math.nan, math.nan, math.nan, rows=0)
     if rare := [label for label in classes if scores[label].rows < _FEW_TEST_ROWS]:
         warn(
             f"these classes have fewer than {_FEW_TEST_ROWS} held-out rows, so their scores say "
@@ -153,10 +182,10 @@ def _report(fitted: Any, features: Any, truth: NDArray[Any], sizes: Counter[Any]
         curves = [curve for curve in curves if curve.label == classes[1]]
     return Report(
         accuracy=float(np.mean(predicted == truth)),
-        baseline=float(np.mean(truth == sizes.most_common(1)[0][0])),
+        baseline=float(np.mean(truth == number_of[sizes.most_common(1)[0][0]])),
         mean=Scores._make([*means, len(truth)]),
         classes=scores,
-        confusion=metrics.confusion_matrix(truth, predicted, labels=classes),
+        sparse_confusion=confusion,
         training_rows=sizes.total(),
         classifier=fitted,
         _curves=curves,
@@ -229,15 +258,27 @@ def classify_texts(
     embedded.warn_of_unknown_texts()
     report = _fit_and_report(embedded.means, checked, split, classifier)
     return replace(
-        report, unknown_texts=embedded.unknown_texts, unseen_tokens=embedded.unseen_tokens
+        report,
+        unknown_texts=embedded.unknown_texts,
+        unseen_tokens=embedded.unseen_tokens,
+        words=embedded.tokens,
+        known_words=embedded.known_tokens,
     )
 
 
-def report_on(classifier: TextClassifier, texts: Any, labels: Iterable[Any]) -> Report:
-    """The same report for a trained `TextClassifier`, on texts that have one label each."""
+def report_on(
+    classifier: TextClassifier, texts: Any, labels: Iterable[Any], *, auc: bool | None = None
+) -> Report:
+    """The same report for a trained `TextClassifier`, on texts that have one label each.
+
+    The AUC takes time for each label times each text. With over 1,000 labels and 20 million such
+    pairs it is NaN, unless `auc` is True.
+    """
     texts = listed_texts(texts)
     truth = np.array([plain_label(label, number) for number, label in enumerate(labels, 1)])
     classifier.evaluate(texts, truth)  # refuses labels that do not fit the texts, or the model
     model = classifier.model_
     sizes = Counter(dict(zip(model.labels, model.label_counts.tolist(), strict=True)))
-    return _report(classifier, texts, truth, sizes)
+    if auc is None:
+        auc = len(sizes) <= _MANY_LABELS or len(sizes) * len(texts) <= _MANY_CHANCES
+    return _report(classifier, texts, truth, sizes, has_auc=auc)

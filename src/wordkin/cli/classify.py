@@ -9,16 +9,28 @@ from wordkin.cli.reporting import say
 from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.train import TokenizerName
-from wordkin.cli.vector_options import AsJson, Model
+from wordkin.cli.vector_options import AsJson, Force, Model
 
 if TYPE_CHECKING:
     from wordkin.classification import Report, Scores
 
-_MAX_PRINTED_MATRIX = 12  # classes
+_MAX_PRINTED_MATRIX, _MAX_JSON_MATRIX = 12, 1000  # classes
 
 
 def _number(value: float) -> float | None:
     return None if math.isnan(value) else round(value, 6)
+
+
+def _confusion_as_json(report: "Report") -> dict[str, object]:
+    """A large matrix is nearly all zeros, so its other cells stand for it."""
+    if len(report.classes) <= _MAX_JSON_MATRIX:
+        return {"confusion": report.confusion.tolist()}
+    cells = report.sparse_confusion.tocoo()
+    return {
+        "confusion_cells": list(
+            zip(cells.row.tolist(), cells.col.tolist(), cells.data.tolist(), strict=True)
+        )
+    }
 
 
 def report_as_json(report: "Report") -> dict[str, object]:
@@ -31,7 +43,7 @@ def report_as_json(report: "Report") -> dict[str, object]:
         "auc": _number(report.auc),
         "mean": named(report.mean),
         "classes": [{"label": label, **named(each)} for label, each in report.classes.items()],
-        "confusion": report.confusion.tolist(),
+        **_confusion_as_json(report),
         "training_rows": report.training_rows,
         "unknown_texts": report.unknown_texts,
         "unseen_tokens": report.unseen_tokens,
@@ -43,6 +55,8 @@ def print_report(report: "Report") -> None:
         return [name, *("-" if math.isnan(x) else f"{x:.3f}" for x in scores[:4]), scores.rows]
 
     print_text(f"fitted on {report.training_rows:,} rows, scored on {report.mean.rows:,} others")
+    if report.words:
+        print_text(f"the model knows {report.known_words:,} of the texts' {report.words:,} words")
     if report.unseen_tokens:
         print_text(f"{report.unseen_tokens:,} tokens are unseen, and have vectors from n-grams")
     print()
@@ -55,7 +69,8 @@ def print_report(report: "Report") -> None:
         print_table([["true \\ predicted", *report.classes], *([name, *n] for name, n in counts)])
         print()
     print_text(f"accuracy {report.accuracy:.3f} (the largest class alone: {report.baseline:.3f})")
-    print_text(f"AUC {report.auc:.3f}")
+    if not math.isnan(report.auc):
+        print_text(f"AUC {report.auc:.3f}")
 
 
 def classify(
@@ -80,6 +95,7 @@ def classify(
     seed: Annotated[int, typer.Option(help="Chooses the rows to hold out.")] = 1,
     encoding: Annotated[str, typer.Option(help="The encoding of the table.")] = "utf-8",
     as_json: AsJson = False,
+    force: Force = False,
     rows: Rows = Rows(),
 ) -> None:
     """Fit a logistic regression on texts' mean vectors, and score it on held-out rows."""
@@ -90,7 +106,7 @@ def classify(
     from wordkin.plots.figures import check_figure_output, save_figure
 
     if plot is not None:
-        check_figure_output(plot, [model, table])
+        check_figure_output(plot, [model, table], force=force)
     texts, labels, skipped_rows = read_labelled(table, text, label, encoding, **rows.given())
     report = classify_texts(
         load_model_or_vectors(model),
@@ -101,7 +117,8 @@ def classify(
         seed=seed,
     )
     if as_json:
-        print_json(report_as_json(report) | {"skipped_rows": skipped_rows})
+        counts = {"words": report.words, "known_words": report.known_words}
+        print_json(report_as_json(report) | counts | {"skipped_rows": skipped_rows})
     else:
         print_report(report)
     if plot is not None:

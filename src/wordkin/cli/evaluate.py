@@ -8,7 +8,7 @@ import wordkin
 from wordkin.cli.queries import MethodOption, Scoring, answer_each
 from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
-from wordkin.cli.vector_options import AsJson, Encoding, Model
+from wordkin.cli.vector_options import AsJson, Encoding, Force, Model
 from wordkin.errors import SettingsError
 from wordkin.storage.formats import facebook, native
 from wordkin.storage.formats.testsets import read_test_set
@@ -88,6 +88,10 @@ def evaluate(
     plot: Annotated[
         str | None, _option("Draw the confusion matrix and the ROC curves.", metavar="IMAGE")
     ] = None,
+    auc: Annotated[
+        bool, _option("Work out the AUC even for thousands of labels, which is slow.", "--auc")
+    ] = False,
+    force: Force = False,
     rows: Rows = Rows(),
 ) -> None:
     """Score vectors on analogies and on rated word pairs, or a classifier on labelled texts."""
@@ -96,13 +100,15 @@ def evaluate(
         from wordkin.plots.figures import check_figure_output
 
         if plot is not None:
-            check_figure_output(plot, [model, *files])
+            check_figure_output(plot, [model, *files], force=force)
         classifier = wordkin.TextClassifier.load(model)
         columns = labels.Columns(column, label, label_separator, rows.given())
         data = columns.read(files, encoding, classifier.label_prefix)
-        evaluate_labels.evaluate_classifier(classifier, ", ".join(files), data, topn, plot, as_json)
+        evaluate_labels.evaluate_classifier(
+            classifier, ", ".join(files), data, topn=topn, plot=plot, as_json=as_json, auc=auc
+        )
         return
-    if column or label or label_separator or plot or topn != 1 or rows.given():
+    if column or label or label_separator or plot or auc or topn != 1 or rows.given():
         raise SettingsError(
             f"{model} is no classifier. To judge it on labelled texts, use wordkin classify."
         )

@@ -1,7 +1,8 @@
 """What `wordkin evaluate` does for a classifier."""
 
-import importlib.util
+import math
 
+from wordkin.classification import report_on
 from wordkin.cli.classify import print_report, report_as_json
 from wordkin.cli.labels import as_the_models
 from wordkin.cli.reporting import say
@@ -15,11 +16,13 @@ def evaluate_classifier(
     classifier: TextClassifier,
     file: str,
     data: LabelledTexts,
+    *,
     topn: int,
     plot: str | None,
     as_json: bool,
+    auc: bool,
 ) -> None:
-    """With one label a text and scikit-learn, the report of `classify` too."""
+    """With one label a text, the report of `classify` too."""
     data, report = as_the_models(data, classifier), None
     known = set(classifier.model_.labels)
     if strangers := sum(known.isdisjoint(own) for own in data.labels):
@@ -29,10 +32,13 @@ def evaluate_classifier(
     scores, is_single = classifier.evaluate(*data, topn), data.counts().total() == len(data.texts)
     if plot is not None and not is_single:
         raise SettingsError("--plot draws a confusion matrix, which needs one label for each text")
-    if plot is not None or (is_single and importlib.util.find_spec("sklearn")):
-        from wordkin.classification import report_on
-
-        report = report_on(classifier, data.texts, [label for (label,) in data.labels])
+    if auc and not is_single:
+        raise SettingsError("--auc needs one label for each text")
+    if is_single:
+        labels = [label for (label,) in data.labels]
+        report = report_on(classifier, data.texts, labels, auc=True if auc else None)
+        if math.isnan(report.auc) and len(set(labels)) > 1:
+            say("The AUC is slow to work out for so many labels and texts: add --auc to have it.")
     if as_json:
         result = {"file": file, "kind": "labels", "texts": scores.texts, "topn": topn}
         result |= {"precision": scores.precision, "recall": scores.recall}

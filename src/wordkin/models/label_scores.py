@@ -46,9 +46,13 @@ def score_labels(
     predictor: Predictor, data: LabelledTexts, topn: int = 1, threshold: float = 0.0
 ) -> LabelScores:
     scores = LabelScores(len(data.texts), topn, data.counts(), Counter(), Counter())
-    rows, chances, _ = predictor.answer_all(data.texts, topn, threshold)
-    for own, best, reached in zip(data.labels, rows, chances >= threshold, strict=True):
-        given = [predictor.labels[row] for row in best[reached].tolist()]
-        scores.given.update(given)
-        scores.hits.update(label for label in given if label in own)
+    true_labels = iter(data.labels)
+    for _, (rows, chances, _) in predictor.stream(data.texts, topn, threshold):
+        for best, reached in zip(rows, chances >= threshold, strict=True):
+            own, given = (
+                next(true_labels),
+                [predictor.labels[row] for row in best[reached].tolist()],
+            )
+            scores.given.update(given)
+            scores.hits.update(label for label in given if label in own)
     return scores

@@ -1,34 +1,33 @@
 """A classifier's confusion matrix and ROC curves."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
+from wordkin.models.roc import RocCurve
 from wordkin.plots.figures import add_legend, make_labels_plain, new_figure, shortened
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MAX_COUNTED_CLASSES, _MAX_NAMED_CLASSES = 25, 60
+_MAX_COUNTED_CLASSES, _MAX_NAMED_CLASSES, _MAX_DRAWN_CLASSES = 25, 60, 1000
 _MAX_CURVES = 10  # as many as there are colours
 
 
-class RocCurve(NamedTuple):
-    label: object
-    auc: float
-    false_positive_rates: NDArray[np.float64]
-    true_positive_rates: NDArray[np.float64]
-
-
-def _draw_confusion(axes: "Axes", classes: Sequence[object], confusion: NDArray[Any]) -> None:
+def _draw_confusion(axes: "Axes", classes: Sequence[object], counts: Any) -> None:
+    sizes, title = counts.sum(axis=1), "Confusion matrix"
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MAX_DRAWN_CLASSES])
+    if len(shown) < len(classes):
+        title += f" of the {len(shown):,} largest classes"
+    confusion = counts[shown][:, shown].toarray()
     # Shading by counts would leave the small classes blank.
-    shares = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1)
+    shares = confusion / np.maximum(sizes[shown, None], 1)
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.figure.colorbar(image, ax=axes, shrink=0.7, label="share of the true class")
-    axes.set(title="Confusion matrix", xlabel="predicted class", ylabel="true class")
+    axes.set(title=title, xlabel="predicted class", ylabel="true class")
     names = [shortened(label, 20) for label in classes if len(classes) <= _MAX_NAMED_CLASSES]
     is_crowded = len(names) * max(map(len, names), default=0) > 24
     slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
@@ -53,13 +52,16 @@ def _draw_curves(axes: "Axes", curves: Sequence[RocCurve]) -> None:
 
 
 def classes_figure(
-    classes: Sequence[object], confusion: NDArray[Any], curves: Sequence[RocCurve]
+    classes: Sequence[object], confusion: Any, curves: Sequence[RocCurve]
 ) -> "Figure":
-    """The heat map, with true classes in its rows, beside the first of the curves."""
+    """The heat map, with true classes in its rows, beside the first of the curves.
+
+    `confusion` may be a sparse matrix.
+    """
     side = float(np.clip(2.5 + 0.35 * len(classes), 5, 12))
     figure = new_figure(1.15 * side + 5, side)
     left, right = figure.subplots(1, 2, width_ratios=[side, 5])
-    _draw_confusion(left, classes, confusion)
+    _draw_confusion(left, classes, csr_array(confusion))
     _draw_curves(right, curves)
     make_labels_plain(figure)
     return figure
