@@ -200,7 +200,7 @@ def test_a_rate_that_was_stepped_just_below_zero_is_saved(kind, model):
     np.testing.assert_array_equal(opened(kind, "stepped.wordkin").wv.vectors, model.wv.vectors)
 
 
-@pytest.mark.parametrize("kind", cases(OF_VECTORS, failing=OF_VECTORS))
+@pytest.mark.parametrize("kind", cases(OF_VECTORS))
 def test_words_that_were_reordered_by_hand_keep_all_their_parts(kind, model):
     moved, words = copy.deepcopy(model), model.wv.index_to_key
     order = np.random.default_rng(0).permutation(len(words))

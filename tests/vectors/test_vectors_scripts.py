@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import wordkin
-from wordkin import KeyedVectors, WordkinError, WordkinWarning, utils
+from wordkin import KeyedVectors, WordkinError, utils
 
 gensim = pytest.importorskip("gensim")
 
@@ -132,6 +132,7 @@ def test_a_model_cut_to_common_words_says_to_save_its_vectors(model, tmp_path):
     cut.wv.index_to_key, cut.wv.key_to_index = common, {"3_3": 0, "0_1": 1}
     with pytest.raises(WordkinError, match=r"model\.wv\.save"):
         cut.save(tmp_path / "m")
-    with pytest.warns(WordkinWarning, match=r"\['count'\] do not fit"):
-        cut.wv.save(tmp_path / "m")
-    np.testing.assert_array_equal(KeyedVectors.load(tmp_path / "m")[common], model.wv[common])
+    cut.wv.save(tmp_path / "m")
+    saved = KeyedVectors.load(tmp_path / "m")
+    np.testing.assert_array_equal(saved[common], model.wv[common])
+    assert saved.get_vecattr("0_1", "count") == model.wv.get_vecattr("0_1", "count")

@@ -122,6 +122,7 @@ def _rows_of(model: Word2Vec, words: Iterable[Key]) -> list[int]:
 
 def _coupling(wv: KeyedVectors, words: Counts) -> tuple[Doubles, Doubles]:
     """How many rows each word stands for, and how far word i moves if word j's rows move by 1."""
+    wv.follow_keys()
     locks = np.diag(np.broadcast_to(wv.vectors_lockf, len(wv))[words]).astype(np.float64)
     if not isinstance(wv, FastTextKeyedVectors):
         return np.ones(len(words)), locks

@@ -24,6 +24,7 @@ WORDS_SEEN = "word_count"  # an attribute of each tag: the known words that it w
 
 def admit(dv: KeyedVectors, tags: Tags, settings: Settings, words: int) -> None:
     """Add the new tags: integers first and in order, so that 0, 1, 2... are those rows."""
+    dv.follow_keys()
     new: list[Key] = [tag for tag in tags.keys if tag not in dv.key_to_index]
     if not new:
         return

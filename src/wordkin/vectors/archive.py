@@ -23,6 +23,7 @@ def pack_store(store: VectorStore) -> Archive:
     """The store's own arrays, not copies. Rows that were set aside and never filled are left."""
     if store.vectors.ndim != 2 or len(store.vectors) != len(store):
         raise FormatError(f"cannot save {len(store)} keys with {store.vectors.shape} vectors")
+    store.follow_keys()
     keys, matrix = store.keys_and_matrix()
     count = len(keys)
     tensors = {
@@ -31,7 +32,7 @@ def pack_store(store: VectorStore) -> Archive:
         "vectors_lockf": np.asarray(store.vectors_lockf, np.float32)[: max(count, 1)],
     }
     if stale := sorted(store.expandos.keys() - store.attributes().keys()):
-        warn(f"the keys were replaced, so the attributes {stale} do not fit them, and are left out")
+        warn(f"the attributes {stale} have not one value for each key, and are left out")
     for name, column in store.attributes().items():
         if column.dtype.kind in "biuf":
             tensors[_NUMBERS_PREFIX + name] = column[:count]
@@ -69,6 +70,7 @@ def _column_packs_exactly(name: object, column: Any, count: int) -> bool:
 
 def packs_exactly(store: VectorStore) -> bool:
     """Whether `unpack_store` would give back all that the store holds, in the same types."""
+    store.follow_keys()
     keys, matrix, locks = store.index_to_key, store.peek_vectors(), store.vectors_lockf
     return (
         (type(keys), type(store.key_to_index), type(store.expandos)) == (list, dict, dict)
@@ -124,3 +126,4 @@ def unpack_store(archive: Archive, store: VectorStore) -> None:
             if not isinstance(values, list) or len(values) != len(keys):
                 raise FormatError(f"the file is damaged: {name} does not match the keys")
             store.expandos[name.removeprefix(_JSON_PREFIX)] = np.fromiter(values, object)
+    store.follow_keys()

@@ -35,6 +35,7 @@ def from_facebook(
         except (LookupError, UnicodeError) as error:
             raise FormatError(f"{file.path}: {error}. Try unicode_errors='replace'.") from error
         vectors.index_to_key, vectors.key_to_index = keys, {k: row for row, k in enumerate(keys)}
+    vectors.follow_keys()
     return vectors
 
 
@@ -47,10 +48,11 @@ def to_facebook(vectors: KeyedVectors) -> Facebook:
             "a fastText model has no place for the tokenizer, the stop words or the phrases: "
             "give it text that has been through them"
         )
-    counts = np.asarray(vectors.expandos.get("count", np.ones(len(words))), np.int64)[: len(words)]
+    counts = np.asarray(vectors.attributes().get("count", np.ones(len(words))), np.int64)
+    counts = counts[: len(words)]
     subwords = Subwords.untrained(NGrams(0, 0, 0), vectors.vector_size)
     if isinstance(vectors, FastTextKeyedVectors):
-        subwords, matrix = vectors.subwords, vectors.vectors_vocab
+        subwords, matrix = vectors.subwords, vectors.own_rows()
     ngrams, buckets, ngram_rows, is_pruned = subwords
     arguments = Arguments(vectors.vector_size, bucket=ngrams.bucket, minn=ngrams.min_n)
     arguments = arguments._replace(maxn=ngrams.max_n if ngrams.lengths else 0)

@@ -102,6 +102,7 @@ class KeyedVectors(VectorQueries, Storable):
             if missing := [key for key in keys if key not in counts]:
                 warn(f"{fvocab} lacks {len(missing)} word(s), such as {missing[0]!r}: counted as 0")
             vectors.expandos["count"] = np.array([counts.get(key, 0) for key in keys], np.int64)
+        vectors.follow_keys()
         return vectors
 
     def intersect_word2vec_format(
@@ -131,6 +132,7 @@ class KeyedVectors(VectorQueries, Storable):
         self._lock(list(sources), lockf)
 
     def _lock(self, rows: list[int], factor: float) -> None:
+        self.follow_keys()
         self.vectors_lockf = np.broadcast_to(self.vectors_lockf, len(self)).astype(np.float32)
         self.vectors_lockf[rows] = factor
 

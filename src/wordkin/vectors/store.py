@@ -4,6 +4,7 @@ import operator
 import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, NoReturn, Self
 
 import numpy as np
@@ -15,11 +16,13 @@ from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError, WordkinError, warn
 from wordkin.layers.weights import random_inputs
 from wordkin.vectors import search
+from wordkin.vectors.order import RowOrder, check_moved, taken
 from wordkin.vectors.search import Reals
 
 KEY_TYPES = (str, int, np.integer)
 AnyKey = Key | np.integer[Any]
 
+_LOCKS = "(locks)"  # their name among the attributes' arrays
 _SPELT_INTEGER = re.compile("-?[0-9]+|</s>")  # word2vec.c adds </s> to any vocabulary
 
 
@@ -86,8 +89,7 @@ class VectorStore:
         `mapfile_path` has no effect.
         """
         self.vector_size = operator.index(vector_size)
-        self.index_to_key: list[Any] = [None] * count
-        """The keys, in the order of the rows of `vectors`."""
+        vars(self)["index_to_key"] = [None] * count
         self.key_to_index: dict[Any, int] = {}
         """Each key's row."""
         self.expandos: dict[str, NDArray[Any]] = {}
@@ -99,9 +101,65 @@ class VectorStore:
         self._key_census: tuple[dict[Any, int], int, str] | None = None
 
     def set_rows(self, keys: list[Any], vectors: NDArray[Any]) -> None:
-        self.index_to_key = keys
+        """Take other keys and vectors. The caller sees to the attributes and the locks."""
+        vars(self)["index_to_key"] = keys
         self.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
         self.vectors = vectors
+        self._order = RowOrder(keys, {})
+
+    @property
+    def index_to_key(self) -> list[Any]:
+        """The keys, in the order of the rows of `vectors`."""
+        return self.__dict__["index_to_key"]  # stored pickles have it under this name
+
+    @index_to_key.setter
+    def index_to_key(self, keys: list[Any]) -> None:
+        if old := list(vars(self).get("index_to_key", ())):
+            if old != self._order.keys:  # an earlier change, which nothing has used since
+                self._move_all_rows(old, self._order.earlier_rows(old))
+            self._order.note_assignment(self._row_arrays())
+        elif not ("_order" in vars(self) and self._order.keys):
+            self._order = RowOrder(keys, {})
+        vars(self)["index_to_key"] = keys
+
+    # What else belongs to a key follows it, if a script reorders or cuts the keys.
+
+    @cached_property
+    def _order(self) -> RowOrder:
+        return RowOrder(self.index_to_key, {})
+
+    def _row_arrays(self) -> dict[str, NDArray[Any]]:
+        """The arrays, other than `vectors`, that have an entry for each key."""
+        locks = {_LOCKS: self.vectors_lockf} if np.size(self.vectors_lockf) > 1 else {}
+        return self.expandos | locks
+
+    def _move_rows(self, name: str, rows: RowNumbers) -> None:
+        if name == _LOCKS:
+            self.vectors_lockf = taken(np.asarray(self.vectors_lockf), rows, fill=1)
+        else:
+            moved = taken(np.asarray(self.expandos[name]), rows)
+            self.expandos = self.expandos | {name: moved}  # a shallow copy shares the old dict
+
+    def _move_all_rows(self, keys: list[Any], rows: RowNumbers | None) -> None:
+        for name, array in self._row_arrays().items():
+            if rows is not None and self._order.lags(name, np.asarray(array), rows):
+                self._move_rows(name, rows)
+        self._order = RowOrder(keys, self._row_arrays())
+
+    def follow_keys(self) -> None:
+        """Move attributes, locks and subword rows after keys that were reordered by hand."""
+        keys = self.index_to_key if isinstance(self.index_to_key, list) else [*self.index_to_key]
+        if self._order.holds(keys):
+            self._order.arrays = self._row_arrays()
+            return
+        if (rows := self._order.earlier_rows(keys)) is not None:
+            check_moved(keys, rows, self.key_to_index)
+        self._move_all_rows(keys, rows)
+
+    def follow_keys_at(self, rows: Iterable[int]) -> None:
+        """`follow_keys`, for a caller that uses only these rows and cannot wait for a pass."""
+        if not self._order.holds_at(self.index_to_key, rows):
+            self.follow_keys()
 
     @property
     def vectors(self) -> NDArray[Any]:
@@ -138,8 +196,13 @@ class VectorStore:
 
     def __getstate__(self) -> dict[str, Any]:
         self._norms = None  # a shallow copy shares the array
-        state = {name: value for name, value in vars(self).items() if name != "path_of"}
+        self.follow_keys()
+        state = {k: v for k, v in vars(self).items() if k not in ("path_of", "_order")}
         return state | {"_held_once": object(), "_key_census": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self._order = RowOrder(self.index_to_key, self._row_arrays())
 
     def __len__(self) -> int:
         return len(self.index_to_key)
@@ -159,7 +222,8 @@ class VectorStore:
         return self.index_to_key[:count], matrix
 
     def attributes(self) -> dict[str, NDArray[Any]]:
-        """Those of `expandos` that still fit, after a script has assigned other keys."""
+        """Those of `expandos` that have a value for each key, in the keys' order."""
+        self.follow_keys()
         return {name: column for name, column in self.expandos.items() if len(column) == len(self)}
 
     def _kind_of_keys(self) -> str:
@@ -332,15 +396,18 @@ class VectorStore:
             return
         self._append_keys([key for key in sources if key not in self.key_to_index])
         rows = [self.key_to_index[key] for key in sources]
-        taken = slice(None) if len(sources) == len(given) else list(sources.values())
-        self._assign(rows, matrix[taken])
+        used = slice(None) if len(sources) == len(given) else list(sources.values())
+        self._assign(rows, matrix[used])
         for name, column in columns.items():
-            self._attribute_for(name, column)[rows] = column[taken]
+            self._attribute_for(name, column)[rows] = column[used]
+        self._order.arrays = self._row_arrays()
 
     def _assign(self, rows: list[int], vectors: NDArray[Any]) -> None:
+        self.follow_keys_at(rows)
         self.vectors[rows] = vectors
 
     def _append_keys(self, keys: list[Key]) -> None:
+        self.follow_keys_at([])
         start = self.filled_rows()
         stop = start + len(keys)
         self.vectors = _resized(self._vectors, stop)
@@ -350,7 +417,7 @@ class VectorStore:
             self.vectors_lockf = _resized(self.vectors_lockf, stop, fill=1)
         for name, column in self.expandos.items():
             self.expandos[name] = _resized(column, stop)
-        self.index_to_key[start:stop] = keys
+        self.index_to_key[start:stop] = self._order.keys[start:stop] = keys
         self.key_to_index.update(zip(keys, range(start, stop), strict=True))
 
     def _attribute_for(self, name: str, values: NDArray[Any]) -> NDArray[Any]:
@@ -368,18 +435,22 @@ class VectorStore:
         """
         if attr in ("code", "point") and attr not in self.expandos and self.path_of is not None:
             return self.path_of(self.index_to_key[self.get_index(key)])[attr == "code"]
-        return self.expandos[attr][self.get_index(key)]
+        self.follow_keys_at([row := self.get_index(key)])
+        return self.expandos[attr][row]
 
     def set_vecattr(self, key: Key, attr: str, val: Any) -> None:
         """Set an attribute of a key. Keys that were never given one have 0."""
-        row = self.get_index(key)
+        self.follow_keys_at([row := self.get_index(key)])
         sample = np.array([val]) if np.isscalar(val) else np.empty(1, object)
         self._attribute_for(attr, sample)[row] = val
+        self._order.arrays = self._row_arrays()
 
     def allocate_vecattrs(
         self, attrs: Iterable[str] | None = None, types: Iterable[DTypeLike] | None = None
     ) -> None:
         """Give these attributes, or all there are, a value for each key, of these types."""
+        if len(self) != len(self._order.keys):  # gensim's recipe for sorting calls this halfway
+            self.follow_keys()
         names = list(self.expandos if attrs is None else attrs)
         kinds = [self.expandos[name].dtype for name in names] if types is None else types
         for name, kind in zip(names, kinds, strict=True):
@@ -388,6 +459,7 @@ class VectorStore:
 
     def resize_vectors(self, seed: int = 0) -> None:
         """After `index_to_key` was changed by hand: drop rows from the end, or add random ones."""
+        self.follow_keys()
         kept, dtype = self._vectors[: len(self)], self._vectors.dtype
         added = random_inputs(len(self) - len(kept), self.vector_size, [seed, len(kept)])
         self.vectors = np.concatenate([kept, added], dtype=dtype)
@@ -416,6 +488,7 @@ class VectorStore:
         self.fill_norms()
 
     def _rows_by_falling(self, attribute: str) -> RowNumbers:
+        self.follow_keys()
         values = self.expandos[attribute][: self.filled_rows()]
         # Sorting the reversed values keeps equals in their order, and needs no negation.
         return len(values) - 1 - np.argsort(values[::-1], kind="stable")[::-1]
@@ -429,10 +502,12 @@ class VectorStore:
         self.keep_rows(self._rows_by_falling("count"))
 
     def keep_rows(self, order: RowNumbers) -> None:
+        self.follow_keys()
         self.set_rows([self.index_to_key[row] for row in order.tolist()], self._vectors[order])
         self.expandos = {name: column[order] for name, column in self.expandos.items()}
         if len(self.vectors_lockf) > 1:
             self.vectors_lockf = self.vectors_lockf[order]
+        self.follow_keys()
 
     def _plain(self) -> Any:
         """Empty vectors, for a selection of these."""
@@ -456,4 +531,5 @@ class VectorStore:
             if copy_vecattrs or name in ("count", "title"):
                 subset.expandos[name] = column[rows]
                 subset.expandos[name][rows < 0] = 0
+        subset.follow_keys()
         return subset

@@ -17,6 +17,7 @@ from wordkin.storage.formats.native import Archive
 from wordkin.storage.mapping import spooled
 from wordkin.vectors import search
 from wordkin.vectors.keyed import KeyedVectors
+from wordkin.vectors.order import NEW
 
 _OWN, _ROWS, _GAPS, _LOCKS = (f"subwords.{name}" for name in ("words", "ngrams", "gaps", "lockf"))
 
@@ -90,6 +91,7 @@ class FastTextKeyedVectors(KeyedVectors):
         return text
 
     def infer_vectors(self, keys: Sequence[Any]) -> NDArray[Any]:
+        self.follow_keys_at([])
         self._check_parts()
         vectors = self.subwords.means([self.as_trained(str(key)) for key in keys])
         if not np.isfinite(vectors).all():
@@ -131,26 +133,33 @@ class FastTextKeyedVectors(KeyedVectors):
     @property
     def vectors_vocab(self) -> Floats:
         """Each word's own row. After editing it, call `adjust_vectors`."""
+        if self._own.shape == (len(self._order.keys), self.vector_size):
+            return self._own  # as they lie: a script that reorders the keys may move them itself
+        return self.own_rows()
+
+    @vectors_vocab.setter
+    def vectors_vocab(self, rows: ArrayLike) -> None:
+        self._own, self._joined = self._checked("vectors_vocab", rows, self.filled_rows()), None
+
+    def own_rows(self) -> Floats:
+        """`vectors_vocab`, with a row for each word, in the words' order."""
+        self.follow_keys()
         self._check_parts()
         if (done := len(self._own)) < (count := self.filled_rows()):
             added = self._own_rows_for(self.index_to_key[done:count], self._vectors[done:count])
             self._own, self._joined = np.concatenate([self._own, added]) if done else added, None
         return self._own
 
-    @vectors_vocab.setter
-    def vectors_vocab(self, rows: ArrayLike) -> None:
-        self._own, self._joined = self._checked("vectors_vocab", rows, self.filled_rows()), None
-
     @property
     def vectors_ngrams(self) -> Floats:
         """A row for every bucket: all of them take memory from now on, until a save and a load."""
-        _ = self.vectors_vocab  # it is derived from the n-grams as they are before any edit
+        _ = self.own_rows()  # it is derived from the n-grams as they are before any edit
         self.subwords = self.all_buckets()
         return self.subwords.matrix
 
     @vectors_ngrams.setter
     def vectors_ngrams(self, rows: ArrayLike) -> None:
-        _, matrix = self.vectors_vocab, self._checked("vectors_ngrams", rows, self.bucket)
+        _, matrix = self.own_rows(), self._checked("vectors_ngrams", rows, self.bucket)
         buckets = np.arange(self.bucket, dtype=np.int32)
         self.subwords = Subwords(self.subwords.ngrams, buckets, matrix)
 
@@ -193,7 +202,7 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def adjust_vectors(self) -> None:
         """Make `vectors` the means of their parts again. Training does so by itself."""
-        own, words = self.vectors_vocab, self.index_to_key[: self.filled_rows()]
+        own, words = self.own_rows(), self.index_to_key[: self.filled_rows()]
         if not self._vectors.flags.writeable:
             self.vectors = np.array(self._vectors)
         for at, vectors in zip(in_parts(len(own)), self._composed(words, own), strict=True):
@@ -213,12 +222,25 @@ class FastTextKeyedVectors(KeyedVectors):
         super().set_rows(keys, vectors)
         self._start_afresh(self.subwords.ngrams)
 
+    def _row_arrays(self) -> dict[str, NDArray[Any]]:
+        return super()._row_arrays() | {_OWN: self._own}
+
+    def _move_rows(self, name: str, rows: RowNumbers) -> None:
+        if name != _OWN:
+            super()._move_rows(name, rows)
+            return
+        # From the first word that has no own row on, `own_rows` derives them from the vectors.
+        lacking = np.flatnonzero((rows == NEW) | (rows >= len(self._own)))
+        self._own, self._joined = self._own[rows[: lacking[0]] if len(lacking) else rows], None
+        self._spellings = 0, self._spellings[1]
+
     def keep_rows(self, order: RowNumbers) -> None:
         text = self._wrapped_words()  # the n-grams of words that go are still trained
-        parts = self.subwords, self.vectors_ngrams_lockf, self.vectors_vocab[order]
+        parts = self.subwords, self.vectors_ngrams_lockf, self.own_rows()[order]
         super().keep_rows(order)
         self.subwords, self.vectors_ngrams_lockf, self._own = parts
         self._spellings = len(order), text
+        self.follow_keys()
 
     def _assign(self, rows: list[int], vectors: NDArray[Any]) -> None:
         super()._assign(rows, vectors)
@@ -238,7 +260,7 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def input_layer(self, zeros: Callable[[int], Floats]) -> InputLayer:
         """The parts as one matrix, which `zeros(rows)` makes, to be trained in place."""
-        own, words, joined = self.vectors_vocab, self.index_to_key, self._joined
+        own, words, joined = self.own_rows(), self.index_to_key, self._joined
         if not joined or joined.words != words or joined.subwords is not self.subwords:
             buckets = self.subwords.buckets_with(words)
             matrix = zeros(len(words) + len(buckets))
@@ -254,6 +276,7 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def row_locks(self) -> Floats:
         """The factor on the updates of each word's own row and then each n-gram row, or one."""
+        self.follow_keys()
         of_words = np.asarray(self.vectors_lockf, np.float32)
         of_buckets, buckets = (
             np.asarray(self.vectors_ngrams_lockf, np.float32),
@@ -272,7 +295,7 @@ class FastTextKeyedVectors(KeyedVectors):
     # Files
 
     def to_archive(self) -> Archive:
-        archive, own = super().to_archive(), self.vectors_vocab
+        archive, own = super().to_archive(), self.own_rows()
         ngrams, buckets, matrix, is_pruned = self.subwords.compacted()
         gaps = np.diff(buckets, prepend=0)  # mostly a byte each
         archive.tensors |= {_OWN: own, _ROWS: matrix}
@@ -305,3 +328,4 @@ class FastTextKeyedVectors(KeyedVectors):
         self.subwords = Subwords(ngrams, buckets.astype(np.int32), matrix, bool(is_pruned))
         self.vectors_ngrams_lockf = np.array(archive.tensors[_LOCKS], np.float32)
         self._own, self._joined = own, None
+        self.follow_keys()

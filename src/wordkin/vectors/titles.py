@@ -22,8 +22,11 @@ def titles_of(vectors: VectorStore) -> list[str] | None:
 
 
 def title_of(vectors: VectorStore, key: Key) -> str | None:
-    column, row = vectors.attributes().get(TITLE), vectors.find_row(key)
-    title = None if column is None or row is None else column[row]
+    if TITLE not in vectors.expandos or (row := vectors.find_row(key)) is None:
+        return None
+    vectors.follow_keys_at([row])
+    column = vectors.expandos[TITLE]
+    title = column[row] if len(column) == len(vectors) else None
     return title if title and isinstance(title, str) else None
 
 
