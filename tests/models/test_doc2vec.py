@@ -78,7 +78,7 @@ def test_many_threads_train_every_document(topics):
 def test_words_that_were_not_trained_say_so(topics, trained, tmp_path):
     assert topic_purity(trained.wv) == 1
     train(numbered(topics), dm=0, epochs=1).save(tmp_path / "model")
-    with pytest.warns(WordkinWarning, match="untrained"):
+    with pytest.raises(TrainingError, match="untrained"):
         Doc2Vec.load(tmp_path / "model").wv.most_similar("0_1")
 
 

@@ -9,13 +9,14 @@ import typer
 
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
-from wordkin.cli.vector_options import Among, AsJson, Documents, Encoding, Limit, Model
+from wordkin.cli.vector_options import Among, AsJson, Documents, Encoding, Force, Limit, Model
 from wordkin.core.types import Key
 from wordkin.errors import DecodingError, SettingsError, WordkinError, warn
-from wordkin.storage.files import check_output, content_suffix
+from wordkin.storage.files import content_suffix
 from wordkin.storage.formats import neighbours as neighbour_tables
 from wordkin.storage.formats.tables import SEPARATORS, spell_keys, write_delimited
 from wordkin.storage.formats.writing import encode_keys, write_word_numbers
+from wordkin.storage.outputs import check_output
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.clustering import cluster_labels
 from wordkin.vectors.queries import Neighbours
@@ -160,6 +161,7 @@ def similar(
         typer.Option("--output", "-o", help="With --all, write a .parquet, .csv or .tsv table."),
     ] = None,
     documents: Documents = False,
+    force: Force = False,
 ) -> None:
     """Print the nearest neighbours of each word or document, with their cosines."""
     if of_all and (words or document or text):
@@ -168,7 +170,7 @@ def similar(
         if not of_all:
             raise SettingsError("--output needs --all. To keep other answers, redirect --json.")
         neighbour_tables.check_name(output)
-        check_output(output, [model, among])
+        check_output(output, [model, among], kind="neighbours", force=force)
     if document or text:
         if words:
             raise SettingsError(f"{words[0]!r} is left over: put a text or a tag in quotes")
@@ -176,7 +178,7 @@ def similar(
         return
     is_lasting = not (words or of_all)
     vectors = load_vectors(
-        model, encoding=encoding, limit=limit, lasting=is_lasting, documents=documents
+        model, encoding=encoding, limit=limit, lasting=is_lasting, documents=documents, words=not of_all
     )
     speller, chosen = Speller(vectors), keys_in(among, vectors)
 
@@ -213,7 +215,7 @@ def analogy(
     as_json: AsJson = False,
 ) -> None:
     """Complete "A is to B as C is to ?", as in: man king woman."""
-    vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words)
+    vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words, words=True)
     find = vectors.most_similar if method is Scoring.ADD else vectors.most_similar_cosmul
 
     def answer(question: list[str]) -> None:
@@ -241,13 +243,15 @@ def cluster(
     encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     documents: Documents = False,
+    force: Force = False,
 ) -> None:
     """Group the words into classes by k-means, and print each word with its class."""
+    if output is not None:
+        check_output(output, [model], kind="classes", force=force)
     vectors = load_vectors(model, encoding=encoding, limit=limit, documents=documents)
     keys = vectors.index_to_key
     separator = SEPARATORS.get(content_suffix(output or "")[1:])
     if output is not None:
-        check_output(output, [model])
         (spell_keys if separator else encode_keys)(keys)
     labels = cluster_labels(vectors.vectors, classes, seed)
     if output is not None and separator:

@@ -42,6 +42,7 @@ def explain(
     The rate `alpha` is by default the model's first. The `noise` words are drawn by `seed` unless
     they are given. The result is plain JSON data, which docs/maths.md describes.
     """
+    model.wv.check_trained()
     if isinstance(model, Doc2Vec):
         warn("this is the step on words alone: in a model of documents, their tags are inputs too")
     alpha = model.alpha if alpha is None else alpha

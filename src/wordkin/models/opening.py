@@ -45,13 +45,19 @@ def main_vectors(model: Word2Vec) -> KeyedVectors:
 
 def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | None = None) -> None:
     """As much of it as the format holds."""
-    chosen = to or format_for_name(path)
+    has_subwords = isinstance(model, Word2Vec) and model.wv.can_infer("")
+    chosen = to or format_for_name(path, has_subwords=has_subwords)
     if chosen == "native":
         model.save(path)
     elif isinstance(model, TextClassifier):
         check_classifier_format(chosen)
         model.save_facebook(path)
     elif chosen == "fasttext":
+        if isinstance(model, Doc2Vec):
+            raise SettingsError(
+                "a fastText model has no place for documents: write a .wordkin file, or export "
+                "vectors alone with --documents or --vectors-only"
+            )
         facebook.write_facebook(path, facebook_models.pack_model(model))
     else:
         save_vectors(main_vectors(model), path, chosen)

@@ -105,8 +105,7 @@ class Embedder(NamedTuple):
         if is_table_object(texts):
             raise CorpusError("cannot embed a whole table: pass its column of texts")
         refuse_missing(texts)
-        if self.wv.is_untrained:
-            warn(self.wv.UNTRAINED)
+        self.wv.check_trained()
         means, counts = [], np.zeros(4, int)
         for vectors, tokens, unseen in _vectors_in(self.wv, map(self.pipeline.tokens, texts)):
             counts += tokens, len(vectors) - unseen, not len(vectors), unseen

@@ -37,6 +37,7 @@ class ApproximateIndex(Storable):
     def __init__(self, vectors: VectorStore, connectivity: int = 16, expansion: int = 128) -> None:
         if connectivity < 2 or expansion < 1:
             raise SettingsError("connectivity must be at least 2, and expansion at least 1")
+        vectors.check_trained()
         self._keys, matrix = vectors.keys_and_matrix()
         if not self._keys:
             raise SettingsError("there are no vectors to index")

@@ -107,6 +107,7 @@ def words_for_test(
 
     An unseen word is rarer than any other, so it takes part only if no seen word is left out.
     """
+    vectors.check_trained()
     keys, matrix = vectors.keys_and_matrix()
     seen = _Vocabulary(keys, restrict_vocab, case_insensitive)
     if len(seen.words) < len(keys):

@@ -41,6 +41,7 @@ def from_facebook(
 
 def to_facebook(vectors: KeyedVectors) -> Facebook:
     """With no outputs. Vectors that have no subwords give a model that has no buckets."""
+    vectors.check_trained()
     words, matrix = vectors.keys_and_matrix()
     check_shape(words, matrix)
     if vectors.tokenizer is not None:

@@ -6,7 +6,7 @@ from typing import get_args
 import numpy as np
 
 from wordkin.core.types import PathLike
-from wordkin.errors import SettingsError, warn
+from wordkin.errors import SettingsError, TrainingError, warn
 from wordkin.storage.decoding import errors_of
 from wordkin.storage.files import plain_size
 from wordkin.storage.formats import Format, facebook, format_for_name, native, tables
@@ -26,8 +26,12 @@ def load_vectors(
     limit: int | None = None,
     lasting: bool = False,
     documents: bool = False,
+    words: bool = False,
 ) -> KeyedVectors:
     """The first `limit` vectors of a file in any format, or those of a model's `documents`.
+
+    A model whose words are untrained, as PV-DBOW's are, gives its documents. A caller that needs
+    `words` gets an error for it.
 
     A native file is mapped, read-only, and checked if all its rows are used. For a `lasting` use,
     during which the file may be written over, it is read into memory if it fits.
@@ -43,6 +47,11 @@ def load_vectors(
         return KeyedVectors.load_word2vec_format(
             path, encoding=encoding, unicode_errors=unicode_errors, limit=limit
         )
+    about = native.metadata_of(path) or {}
+    if about.get("is_untrained"):
+        if words or "documents" not in about:
+            raise TrainingError(f"{path}: {KeyedVectors.UNTRAINED}")
+        return _load_documents(path, limit)
     copies = lasting and native.fits_in_memory(path)
     vectors = KeyedVectors.load(path, mmap=None if copies and not limit else "r")
     if limit and limit < len(vectors):
@@ -53,8 +62,6 @@ def load_vectors(
         native.verify_archive(path, skip=MODEL_PREFIX)
         if copies:
             vectors = copy.deepcopy(vectors)
-    if vectors.is_untrained:
-        warn(vectors.UNTRAINED)
     return vectors
 
 
@@ -81,7 +88,9 @@ def warn_of_lost_subwords(vectors: KeyedVectors, path: PathLike, chosen: Format)
 
 def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None) -> None:
     """Write the format `to`, by default the one that the name stands for."""
-    chosen = to or format_for_name(path)
+    chosen = to or format_for_name(path, has_subwords=vectors.can_infer(""))
+    if chosen != "native":
+        vectors.check_trained()
     warn_of_lost_subwords(vectors, path, chosen)
     if chosen in ("fasttext", "text", "binary", "glove", "npy") and titles_of(vectors):
         warn(f"{path} has no place for the titles: .wordkin, .csv and .parquet files keep them")

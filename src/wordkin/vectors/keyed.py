@@ -155,6 +155,7 @@ class KeyedVectors(VectorQueries, Storable):
         lines. `total_vec` is the count for the header when more rows will be appended. `prefix`
         goes before each key. `c_layout` gives word2vec.c's exact layout, with its 6 decimals.
         """
+        self.check_trained()
         keys, matrix = self.keys_and_matrix()
         order = self._rows_by_falling(sort_attr) if sort_attr in self.attributes() else None
         if fvocab is not None:
@@ -179,12 +180,14 @@ class KeyedVectors(VectorQueries, Storable):
 
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder to explore with `tensorboard --logdir FOLDER`."""
+        self.check_trained()
         projector.write_projector(folder, *self.keys_and_matrix(), titles.titles_of(self))
 
     def save_neighbours(
         self, path: PathLike, topn: int = 10, *, among: Iterable[Key] | None = None
     ) -> None:
         """Write every key's `topn` nearest keys to a .parquet, .csv or .tsv file, a row a pair."""
+        self.check_trained()
         keys, row_of = self.keys_and_matrix()[0], self.key_to_index
         ranked = (
             ([row_of[key] for key, _ in found], [score for _, score in found])

@@ -52,6 +52,7 @@ class VectorQueries(VectorStore):
 
     def _vector_of(self, term: Term, norm: bool) -> NDArray[Any]:
         """A key's vector, at length 1 with `norm`, or a given vector as it is."""
+        self.check_trained()
         if isinstance(term, KEY_TYPES):
             return self.get_vector(term, norm)
         vector = np.asarray(term)

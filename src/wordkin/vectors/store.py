@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from wordkin.core.types import Key, RowNumbers
 from wordkin.corpus.lexicon import as_id
 from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.errors import SettingsError, WordkinError, warn
+from wordkin.errors import SettingsError, TrainingError, WordkinError, warn
 from wordkin.layers.weights import random_inputs
 from wordkin.vectors import search
 from wordkin.vectors.order import RowOrder, check_moved, taken
@@ -65,9 +65,9 @@ class VectorStore:
     is_untrained = False
     path_of: Callable[[Key], tuple[NDArray[Any], NDArray[Any]]] | None = None  # set by its model
     UNTRAINED = (
-        "these word vectors are untrained, and so random. PV-DBOW trains them only with "
-        "dbow_words=1 (--dbow-words), and any model of documents only with a window. For the "
-        "documents' vectors use dv (--document, --text or --documents)."
+        "these word vectors are untrained, and so random. A model of documents learns them only if "
+        "it is trained with a window, and PV-DBOW only with dbow_words=1 (--dbow-words). For the "
+        "documents' vectors, use dv and infer_vector (--documents, --document or --text)."
     )
 
     vocab = renamed("vocab", "key_to_index, and get_vecattr(key, 'count') for a count")
@@ -210,6 +210,11 @@ class VectorStore:
     def __repr__(self) -> str:
         return f"{type(self).__name__}<vector_size={self.vector_size}, {len(self)} keys>"
 
+    def check_trained(self) -> None:
+        """Every query and export calls this. Keys, counts and the bare matrix stay open."""
+        if self.is_untrained:
+            raise TrainingError(self.UNTRAINED)
+
     def filled_rows(self) -> int:
         """The number of rows, less those set aside that have no key yet."""
         has_spare_rows = bool(self.index_to_key) and self.index_to_key[-1] is None
@@ -299,8 +304,7 @@ class VectorStore:
         return None
 
     def _vectors_of(self, keys: Sequence[AnyKey]) -> NDArray[Any]:
-        if self.is_untrained:
-            warn(self.UNTRAINED)
+        self.check_trained()
         rows = [self.find_row(key) for key in keys]
         known = self._vectors[[row for row in rows if row is not None]]
         if not (unseen := [key for key, row in zip(keys, rows, strict=True) if row is None]):
@@ -336,8 +340,7 @@ class VectorStore:
 
     def get_vector(self, key: AnyKey, norm: bool = False) -> NDArray[Any]:
         """A read-only copy of the key's vector, at length 1 with `norm`."""
-        if self.is_untrained:
-            warn(self.UNTRAINED)
+        self.check_trained()
         row = self.find_row(key)
         found = self._vectors_of([key])[0] if row is None else self._vectors[row]
         vector = search.unit(found) if norm else np.array(found)
@@ -405,6 +408,8 @@ class VectorStore:
     def _assign(self, rows: list[int], vectors: NDArray[Any]) -> None:
         self.follow_keys_at(rows)
         self.vectors[rows] = vectors
+        if self.is_untrained and len(rows) == len(self):  # no random row is left
+            self.is_untrained = False
 
     def _append_keys(self, keys: list[Key]) -> None:
         self.follow_keys_at([])
@@ -475,6 +480,7 @@ class VectorStore:
 
     def get_normed_vectors(self) -> Reals:
         """A new matrix of all the vectors at length 1. A zero vector stays zero."""
+        self.check_trained()
         return search.unit(self._vectors)
 
     def unit_normalize_all(self) -> None:
