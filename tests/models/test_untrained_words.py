@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 from helpers import small
 
-from wordkin import ApproximateIndex, Doc2Vec, KeyedVectors, TaggedDocument, explain, load_vectors
+from wordkin import ApproximateIndex, Doc2Vec, KeyedVectors, TaggedDocument, load_vectors
 from wordkin.errors import TrainingError
+from wordkin.explanation import explain
 from wordkin.vectors import save_vectors
 
 USES = {

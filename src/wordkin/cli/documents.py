@@ -1,19 +1,15 @@
 """What `wordkin train` and `wordkin similar` do for documents."""
 
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from wordkin.cli.sources import refuse_unless
-from wordkin.core.types import Floats
 from wordkin.corpus.documents import TaggedFiles, TaggedLineDocument, TaggedTable
 from wordkin.corpus.pipeline import Source
 from wordkin.errors import SettingsError
-from wordkin.models.doc2vec import Doc2Vec, inferred
+from wordkin.models.doc2vec import Doc2Vec
 from wordkin.storage.formats.native import fits_in_memory
-from wordkin.vectors import KeyedVectors
 
 FILE_TAG = "file"
 
@@ -36,9 +32,9 @@ def document_source(
     return Source(TaggedFiles(paths, encoding=encoding))
 
 
-def load_for_texts(path: str, limit: int | None) -> tuple[KeyedVectors, Callable[[str], Floats]]:
-    """The model's tags, and what gives a text a vector to compare with them."""
+def load_for_texts(path: str, limit: int | None) -> Doc2Vec:
+    """The model, with only its first `limit` tags."""
     model = Doc2Vec.load(path, None if fits_in_memory(path) else "r")
     if limit and limit < len(model.dv):
         model.dv.keep_rows(np.arange(limit))
-    return model.dv, partial(inferred, model)
+    return model

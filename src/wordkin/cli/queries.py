@@ -19,7 +19,7 @@ from wordkin.storage.formats.writing import encode_keys, write_word_numbers
 from wordkin.storage.outputs import check_output
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.clustering import cluster_labels
-from wordkin.vectors.queries import Neighbours
+from wordkin.vectors.queries import Neighbours, Term
 from wordkin.vectors.spelling import Speller, folded, key_of, marked, unseen_of
 from wordkin.vectors.titles import titles_of
 
@@ -122,21 +122,31 @@ def _similar_documents(
     among: str | None,
     as_json: bool,
 ) -> None:
-    infer: Any = None
     if texts:
-        from wordkin.cli.documents import load_for_texts  # a tag need not wait for the model
+        # A tag need not wait for the model.
+        from wordkin.cli.documents import load_for_texts
+        from wordkin.models.doc2vec import inferred
+        from wordkin.models.raw_text import TextReader
 
-        vectors, infer = load_for_texts(model, limit)
+        loaded = load_for_texts(model, limit)
+        vectors, reader = loaded.dv, TextReader(loaded.wv, loaded.text_pipeline)
     else:
         vectors = load_vectors(model, limit=limit, documents=True)
     chosen = keys_in(among, vectors)
 
     def answer(question: tuple[str, bool]) -> None:
         typed, is_text = question
-        query = typed if is_text else key_of(vectors, typed)
-        found = vectors.most_similar([infer(typed) if is_text else query], topn=topn, among=chosen)
-        heading = typed if is_text else marked(vectors, query)
-        print_answer(vectors, {"query": query}, heading, found, as_json, "tag")
+        query: Term
+        facts: dict[str, Any]
+        if is_text:
+            query, used = inferred(loaded, typed), reader.words_used(typed)
+            heading = f"{typed}  ({used})"
+            facts = {"query": typed, "used": used.known, "unknown": used.unknown}
+        else:
+            tag = key_of(vectors, typed)
+            query, heading, facts = tag, marked(vectors, tag), {"query": tag}
+        found = vectors.most_similar([query], topn=topn, among=chosen)
+        print_answer(vectors, facts, heading, found, as_json, "tag")
 
     answer_each([*((tag, False) for tag in tags), *((text, True) for text in texts)], answer)
 
@@ -178,7 +188,12 @@ def similar(
         return
     is_lasting = not (words or of_all)
     vectors = load_vectors(
-        model, encoding=encoding, limit=limit, lasting=is_lasting, documents=documents, words=not of_all
+        model,
+        encoding=encoding,
+        limit=limit,
+        lasting=is_lasting,
+        documents=documents,
+        words=not of_all,
     )
     speller, chosen = Speller(vectors), keys_in(among, vectors)
 

@@ -17,7 +17,7 @@ from wordkin.layers.sampling import noise_probabilities
 from wordkin.models import Doc2Vec, Word2Vec
 from wordkin.models.texts import known_rows
 from wordkin.vectors import FastTextKeyedVectors, KeyedVectors
-from wordkin.vectors.store import UnknownKeyError
+from wordkin.vectors.store import UnknownKeyError, refuse_string
 
 
 class _Outputs(NamedTuple):
@@ -109,8 +109,7 @@ def explain(
 
 
 def _rows_of(model: Word2Vec, words: Iterable[Key]) -> list[int]:
-    if isinstance(words, str):
-        raise SettingsError(f"{words!r:.60} is a string: pass a list of words")
+    refuse_string(words)
     rows = []
     for word in words:
         if isinstance(word, Sequence) and not isinstance(word, str):

@@ -14,6 +14,7 @@ from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.models.raw_text import TextReader
 from wordkin.models.state import ModelState
 from wordkin.vectors import KeyedVectors
 
@@ -107,7 +108,8 @@ class Embedder(NamedTuple):
         refuse_missing(texts)
         self.wv.check_trained()
         means, counts = [], np.zeros(4, int)
-        for vectors, tokens, unseen in _vectors_in(self.wv, map(self.pipeline.tokens, texts)):
+        reader = TextReader(self.wv, self.pipeline)
+        for vectors, tokens, unseen in _vectors_in(self.wv, map(reader.tokens, texts)):
             counts += tokens, len(vectors) - unseen, not len(vectors), unseen
             means.append(vectors.sum(axis=0, dtype=np.float32) / max(len(vectors), 1))
         matrix = np.array(means, np.float32).reshape(len(means), self.wv.vector_size)

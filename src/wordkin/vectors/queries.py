@@ -12,7 +12,14 @@ from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals
-from wordkin.vectors.store import KEY_TYPES, AnyKey, UnknownKeyError, VectorStore, plain_key
+from wordkin.vectors.store import (
+    KEY_TYPES,
+    AnyKey,
+    UnknownKeyError,
+    VectorStore,
+    plain_key,
+    refuse_string,
+)
 
 Term = AnyKey | NDArray[Any]
 Terms = Term | Iterable[Term | tuple[Term, float]] | None
@@ -224,6 +231,7 @@ class VectorQueries(VectorStore):
 
     def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
         """The key of `keys_list` that is nearest to `key1`."""
+        refuse_string(keys_list)
         keys = list(keys_list)
         return keys[int(search.cosines(self._direction_of(key1), self[keys]).argmax())]
 
@@ -239,6 +247,7 @@ class VectorQueries(VectorStore):
 
         `pre_normalize` takes each key's vector at length 1, and `post_normalize` the result.
         """
+        refuse_string(keys)
         if len(keys) == 0:
             raise SettingsError("cannot compute a mean with no input")
         factors = np.ones(len(keys)) if weights is None else np.asarray(weights, np.float64)
@@ -286,6 +295,7 @@ class VectorQueries(VectorStore):
 
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Reals:
         """The distance to each of `other_words`, or to every key if none is given."""
+        refuse_string(other_words)
         vector, others = self._direction_of(word_or_vector, False), list(other_words)
         distances = 1 - (search.cosines(vector, self[others]) if others else self._cosines(vector))
         if vector.any() and (own := self._rows_of([word_or_vector])):  # where rounding would show
@@ -327,6 +337,7 @@ class VectorQueries(VectorStore):
         return [(float(scores[at]), known[at]) for at in np.argsort(-scores, kind="stable")]
 
     def _centralities(self, words: Iterable[Key], use_norm: bool) -> tuple[list[Key], Reals]:
+        refuse_string(words)
         given = list(words)
         known = [word for word in given if word in self]
         if not known:
@@ -344,6 +355,8 @@ class VectorQueries(VectorStore):
 
         Unknown words are left out; if that empties a document, the distance is infinite.
         """
+        refuse_string(document1)
+        refuse_string(document2)
         transport = import_extra("ot", "wmd")
         bags = [Counter(filter(self.__contains__, document)) for document in (document1, document2)]
         if not all(bags):

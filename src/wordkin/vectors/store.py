@@ -42,6 +42,14 @@ def plain_key(key: Any) -> Any:
     return key.item() if isinstance(key, np.generic) else key
 
 
+def refuse_string(words: object) -> None:
+    """For an argument that is a list of words. A string would be taken letter by letter."""
+    if isinstance(words, str | bytes):
+        raise SettingsError(
+            f"{words!r:.60} is a string: pass a list of words, such as {words.split()[:5]!r:.80}"
+        )
+
+
 def renamed(old: str, advice: str) -> Any:
     def refuse(*_: object) -> NoReturn:
         raise AttributeError(f"{old} is gensim 3's spelling: use {advice}")
@@ -527,6 +535,7 @@ class VectorStore:
         Subwords give unseen words a vector too, unless `allow_inference` is off. Counts and titles
         come along, and with `copy_vecattrs` all attributes.
         """
+        refuse_string(keys)
         has_vector = self.__contains__ if allow_inference else self.has_index_for
         chosen = list(filter(has_vector, dict.fromkeys(map(self._as_stored, keys))))
         subset = self._plain()

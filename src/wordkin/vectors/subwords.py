@@ -18,6 +18,7 @@ from wordkin.storage.mapping import spooled
 from wordkin.vectors import search
 from wordkin.vectors.keyed import KeyedVectors
 from wordkin.vectors.order import NEW
+from wordkin.vectors.store import refuse_string
 
 _OWN, _ROWS, _GAPS, _LOCKS = (f"subwords.{name}" for name in ("words", "ngrams", "gaps", "lockf"))
 
@@ -100,8 +101,7 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def get_sentence_vector(self, sentence: Sequence[Key]) -> NDArray[Any]:
         """The mean of a list of words' vectors at length 1, as fastText takes it."""
-        if isinstance(sentence, str):
-            raise SettingsError(f"{sentence!r:.60} is a string: pass a list of words")
+        refuse_string(sentence)
         units = search.unit(self[[w for w in sentence if w != END_OF_LINE and w in self]])
         return units.sum(axis=0) / np.float32(max(units.any(axis=1).sum(), 1))
 
