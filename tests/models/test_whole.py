@@ -175,7 +175,7 @@ def test_saving_pickling_and_copying(kind, model):
     assert_same(copy.deepcopy(model), model)
 
 
-@pytest.mark.parametrize("kind", cases(failing=KINDS))
+@pytest.mark.parametrize("kind", cases())
 def test_converting_to_another_native_file(kind, model, succeed):
     succeed("convert model.wordkin other.wordkin.gz")
     assert_same(opened(kind, "other.wordkin.gz"), model)
@@ -268,7 +268,7 @@ def assert_exported(target, vectors):
     np.testing.assert_equal(found, expected, target)
 
 
-@pytest.mark.parametrize("kind", cases(OF_VECTORS, failing=["dbow"]))
+@pytest.mark.parametrize("kind", cases(OF_VECTORS))
 def test_every_export_holds_the_trained_vectors(kind, model, succeed):
     for target in EXPORTS:
         succeed(f"convert model.wordkin {target}")
@@ -329,7 +329,6 @@ def test_subwords_are_not_trained_for_a_file_that_would_drop_them(succeed, wordk
     assert "--to binary" in said
 
 
-@pytest.mark.xfail(strict=True, reason="a native file is written")
 @pytest.mark.parametrize("kind", ["classifier"])
 def test_no_native_file_is_written_under_fasttexts_name(kind, model, wordkin):
     for command in "convert model.wordkin", f"{training(kind)} -o":
