@@ -2,11 +2,13 @@
 
 import copy
 import dataclasses
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from wordkin.core.settings import SETTING_NAMES
+from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
@@ -85,13 +87,19 @@ def _tree_of(vectors: Any, words: int) -> Tree:
 
 
 def from_gensim(source: Any) -> Any:
-    """wordkin's model or KeyedVectors for gensim's. A model can go on training.
+    """wordkin's model, KeyedVectors or FrozenPhrases for gensim's. A model can go on training.
 
-    >>> model = from_gensim(gensim.models.Word2Vec.load("old.model"))
+    >>> model = from_gensim(gensim.utils.SaveLoad.load("old.model"))
 
-    After `patch_gensim`, gensim's file is opened by `gensim.utils.SaveLoad.load`.
+    That opens any file that gensim has saved, also after `patch_gensim`.
     """
     models = import_extra("gensim.models", "gensim")
+    if isinstance(source, models.phrases.FrozenPhrases):  # it has scores, and no counts to export
+        return FrozenPhrases(
+            SimpleNamespace(**vars(source), export_phrases=source.phrasegrams.copy)
+        )
+    if isinstance(source, models.phrases.Phrases):
+        return FrozenPhrases(source)
     if isinstance(source, models.KeyedVectors):
         ngrams = _ngrams_of(source)
         vectors = (FastTextKeyedVectors if ngrams else KeyedVectors)(source.vector_size, **ngrams)
@@ -99,8 +107,9 @@ def from_gensim(source: Any) -> Any:
         return vectors
     if not isinstance(source, models.Word2Vec):
         raise SettingsError(
-            "from_gensim takes gensim's Word2Vec, FastText, Doc2Vec or KeyedVectors, not "
-            f"{type(source).__name__}: of another model, pass its .wv"
+            "from_gensim takes gensim's Word2Vec, FastText, Doc2Vec, KeyedVectors or Phrases, not "
+            f"{type(source).__module__}.{type(source).__name__}. Open gensim's file with "
+            "gensim.utils.SaveLoad.load(path); of another model, pass its .wv"
         )
     ngrams, settings = _ngrams_of(source.wv), {name: getattr(source, name) for name in _SETTINGS}
     if isinstance(source, models.Doc2Vec):

@@ -1,19 +1,50 @@
 """Making other packages train with wordkin where they ask for gensim."""
 
+import copyreg
 import importlib
 import sys
-from types import ModuleType
+from types import CodeType, FrameType, ModuleType
 from typing import Any
 
 from wordkin.errors import import_extra
 
 _MODULES = ("", ".callbacks", ".doc2vec", ".fasttext", ".keyedvectors", ".phrases", ".word2vec")
 # gensim's classes find each other by name, as when they are pickled, and conversion needs them too.
-_INSIDERS = ("gensim.", "wordkin.models.interop.")
+_INSIDERS = ("gensim.", "wordkin.models.interop.", "pickle.", "cloudpickle.")
+
+# A pickle of gensim's names gensim's classes, and its state fits no others. The pickler that is
+# written in C has no frame of its own, so it is known by the instruction that has called it.
+_pickling_calls: set[tuple[CodeType, int]] = set()
+_is_watching = False
 
 
-def _stand_ins() -> dict[int, Any]:
-    """wordkin's class or function, by the identity of gensim's."""
+def _instruction(frame: FrameType) -> tuple[CodeType, int]:
+    return frame.f_code, frame.f_lasti
+
+
+def _note_unpickling(event: str, _: Any) -> None:
+    if event == "pickle.find_class" and (caller := sys._getframe().f_back):
+        _pickling_calls.add(_instruction(caller))
+
+
+def _reduce_and_note(instance: Any) -> Any:
+    if caller := sys._getframe().f_back:
+        _pickling_calls.add(_instruction(caller))
+    return instance.__reduce_ex__(2)
+
+
+def _watch_pickling(originals: list[Any]) -> None:
+    global _is_watching
+    if not _is_watching:  # a hook cannot be removed
+        sys.addaudithook(_note_unpickling)
+        _is_watching = True
+    for original in originals:
+        if isinstance(original, type):
+            copyreg.pickle(original, _reduce_and_note)
+
+
+def _counterparts() -> dict[Any, Any]:
+    """wordkin's class or function, for each of gensim's."""
     found = {}
     for path in _MODULES:
         ours = vars(importlib.import_module(f"wordkin.models{path}"))
@@ -22,7 +53,7 @@ def _stand_ins() -> dict[int, Any]:
             if callable(theirs[name]) and getattr(theirs[name], "__module__", "").startswith(
                 "gensim"
             ):
-                found[id(theirs[name])] = ours[name]
+                found[theirs[name]] = ours[name]
     return found
 
 
@@ -32,17 +63,22 @@ def patch_gensim() -> None:
     >>> wordkin.patch_gensim()
     >>> karateclub.DeepWalk().fit(graph)
 
-    Modules that have imported them already are changed too. gensim's own code, `to_gensim` and
-    `from_gensim` still see gensim's classes.
+    Modules that have imported them already are changed too. gensim's own code, its pickles,
+    `to_gensim` and `from_gensim` still see gensim's classes.
     """
-    stand_ins = _stand_ins()
+    counterparts = _counterparts()
+    stand_ins = {id(theirs): ours for theirs, ours in counterparts.items()}
+    _watch_pickling(list(counterparts))
 
     class Patched(ModuleType):
         def __getattribute__(self, name: str) -> Any:
             value = super().__getattribute__(name)
             if id(value) not in stand_ins:
                 return value
-            asker = f"{sys._getframe(1).f_globals.get('__name__')}."
+            caller = sys._getframe().f_back
+            if caller is None or _instruction(caller) in _pickling_calls:
+                return value
+            asker = f"{caller.f_globals.get('__name__')}."
             return value if asker.startswith(_INSIDERS) else stand_ins[id(value)]
 
     for name, module in list(sys.modules.items()):

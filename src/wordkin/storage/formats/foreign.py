@@ -4,7 +4,8 @@ import re
 
 _UNPICKLE = (
     "a Python pickle, such as gensim's save() writes. wordkin never unpickles a file, because that "
-    "can run any code. If you trust it, load it with gensim and call wordkin.from_gensim on it"
+    "can run any code. If it is gensim's and you trust it, open it with "
+    "wordkin.from_gensim(gensim.utils.SaveLoad.load(path))"
 )
 _SIGNATURES = {
     rb"(\xef\xbb\xbf)?\s*\Z": "empty. Write or fetch it again",
