@@ -1,5 +1,6 @@
 """Look-ups that could be silently wrong: integers, zero vectors, and files that change."""
 
+import itertools
 import pickle
 import sys
 from pathlib import Path
@@ -9,6 +10,7 @@ import numpy as np
 import pytest
 
 from wordkin import ApproximateIndex, KeyedVectors, WordkinWarning, load_vectors
+from wordkin.errors import SettingsError
 
 MATRIX = [[1, 0, 0], [0, 1, 0], [0.9, 0.1, 0], [0.1, 0.9, 0]]
 
@@ -56,15 +58,44 @@ def test_an_id_is_written_where_it_is_read():
     assert vectors["50"].tolist() == [7, 7, 7]
 
 
-@pytest.mark.parametrize("first", ["3", "</s>"])
-def test_elsewhere_it_is_a_row_with_a_warning_if_it_may_be_meant_as_an_id(first):
-    vectors = vectors_of([first, "2", "1", "50"])
-    with pytest.warns(WordkinWarning, match='"1" is another key'):
-        assert vectors.most_similar(1) == vectors.most_similar("2")
-    with pytest.warns(WordkinWarning, match="row number"):
-        assert 50 not in vectors
-    assert vectors.find_row(1, by_number=False) is None
-    assert vectors_of(["oak", "2", "1", "50"]).get_index(1) == 1
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda v, n: v[n],
+        lambda v, n: v[["2", n]],
+        lambda v, n: n in v,
+        lambda v, n: v.get_index(n, -1),
+        lambda v, n: v.most_similar(n),
+        lambda v, n: v.most_similar_batch([n], ignore_missing=True),
+        lambda v, n: v.similarity("2", n),
+        lambda v, n: v.get_mean_vector([n]),
+        lambda v, n: v.vectors_for_all([n]),
+        lambda v, n: v.__setitem__(n, [7, 7, 7]),
+    ],
+)
+def test_an_integer_that_may_be_a_row_or_another_key_is_refused(use):
+    for first, number in itertools.product(["3", "</s>"], [0, 1, np.int64(1), 50]):
+        with pytest.raises(SettingsError, match=rf"pass '{number}'.*index_to_key\[{number}\]"):
+            use(vectors_of([first, "2", "1", "50"]), number)
+
+
+def test_after_a_text_file_the_advice_finds_the_node_or_the_row(tmp_path):
+    vectors_of(are_ids=True).save_word2vec_format(tmp_path / "nodes.vec")
+    vectors = load_vectors(tmp_path / "nodes.vec")
+    with pytest.raises(SettingsError, match="keys_are_ids"):
+        vectors[1]
+    assert vectors[vectors.index_to_key[1]].tolist() == MATRIX[1]
+    vectors.keys_are_ids = True
+    assert vectors[1].tolist() == vectors["1"].tolist() == pytest.approx(MATRIX[2])
+
+
+def test_an_integer_is_a_row_if_it_can_mean_nothing_else():
+    vectors = vectors_of(["0", "1", "3", "2"])
+    assert (vectors.get_index(1), 9 in vectors) == (1, False)
+    vectors[1] = [7, 7, 7]
+    assert (len(vectors), vectors["1"].tolist()) == (4, [7, 7, 7])
+    assert vectors_of(["oak", "elm", "1", "fir"]).get_index(1) == 1
+    assert vectors_of().find_row(1, by_number=False) is None
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ KEY_TYPES = (str, int, np.integer)
 AnyKey = Key | np.integer[Any]
 
 _LOCKS = "(locks)"  # their name among the attributes' arrays
-_SPELT_INTEGER = re.compile("-?[0-9]+|</s>")  # word2vec.c adds </s> to any vocabulary
+_SPELT_INTEGER = re.compile("-?[0-9]+")
 
 
 class UnknownKeyError(WordkinError, KeyError):
@@ -245,8 +245,9 @@ class VectorStore:
             if any(issubclass(kind, int | np.integer) for kind in set(map(type, keys))):
                 found = "integers"
             else:
-                spelt = keys and all(_SPELT_INTEGER.fullmatch(str(key)) for key in keys)
-                found = "digits" if spelt else "words"
+                # Most, and not all: ids come with the odd </s> or <unk>, and words with numerals.
+                spelt = sum(1 for key in keys if _SPELT_INTEGER.fullmatch(str(key)))
+                found = "digits" if 2 * spelt > len(keys) else "words"
             census = self._key_census = (keys, len(keys), found)
         return census[2]
 
@@ -265,14 +266,20 @@ class VectorStore:
         if row is None and isinstance(key, int | np.integer):
             if self.keys_are_ids or not by_number or self._kind_of_keys() == "integers":
                 return self.key_to_index.get(self._as_stored(key))
-            if self._kind_of_keys() == "digits":
-                warn(  # always the same words, so that a loop warns once
-                    "an integer is taken for a row number, though all keys spell integers: 1 is "
-                    'row 1, and "1" is another key. Pass str(id), or set wv.keys_are_ids = True.'
-                )
-            return int(key) if 0 <= key < len(self) else None
+            return self._numbered_row(int(key))
         if row is None and isinstance(key, str) and self.tokenizer is not None:
             return self.key_to_index.get(spelt) if (spelt := self.as_trained(key)) else None
+        return row
+
+    def _numbered_row(self, number: int) -> int | None:
+        row = number if 0 <= number < len(self) else None
+        if self._kind_of_keys() == "digits" and self.key_to_index.get(str(number)) != row:
+            # No KeyError, which a program may take to mean that the key has no vector.
+            raise SettingsError(
+                f"{number} may mean the key '{number}' or row {number}, and the two differ. For "
+                f"the key, pass '{number}', or set wv.keys_are_ids = True so that integers are "
+                f"keys. For the row, pass wv.index_to_key[{number}]."
+            )
         return row
 
     def rows_among(self, keys: Iterable[Any]) -> RowNumbers:
@@ -366,7 +373,12 @@ class VectorStore:
         return self._vectors_of(list(key_or_keys))
 
     def __setitem__(self, keys: Key | Sequence[Key], weights: ArrayLike) -> None:
-        self.add_vectors(keys, weights, replace=True)
+        given: list[Any] = [keys] if isinstance(keys, KEY_TYPES) else list(keys)
+        for at, key in enumerate(given):
+            is_number = isinstance(key, int | np.integer) and self._kind_of_keys() == "digits"
+            if is_number and self.has_index_for(key):  # write where a look-up would read
+                given[at] = str(int(key))
+        self.add_vectors(given[0] if isinstance(keys, KEY_TYPES) else given, weights, replace=True)
 
     def add_vector(self, key: Key, vector: ArrayLike) -> int:
         """Add one key, unless it is there, and return its row. `add_vectors` is faster for many."""
