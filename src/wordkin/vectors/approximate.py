@@ -1,5 +1,6 @@
 """Approximate nearest neighbours, through usearch."""
 
+import operator
 import zlib
 from typing import Any, Self
 
@@ -42,7 +43,9 @@ class ApproximateIndex(Storable):
         if not self._keys:
             raise SettingsError("there are no vectors to index")
         self._index = _usearch_index(
-            ndim=vectors.vector_size, connectivity=connectivity, expansion_search=expansion
+            ndim=vectors.vector_size,
+            connectivity=operator.index(connectivity),
+            expansion_search=operator.index(expansion),
         )
         for start in range(0, len(self._keys), _ROWS_AT_ONCE):
             rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(self._keys)))
@@ -61,7 +64,7 @@ class ApproximateIndex(Storable):
         if num_neighbors < 1:
             return []
         search.warn_if_zero(query)
-        found = self._index.search(query, min(num_neighbors, len(self)))
+        found = self._index.search(query, min(operator.index(num_neighbors), len(self)))
         return [(self._keys[row], 1 - distance) for row, distance in found.to_list()]
 
     def to_archive(self) -> Archive:

@@ -1,5 +1,6 @@
 """KeyedVectors itself: the queries, joined to files and evaluation."""
 
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, Self
 
@@ -91,7 +92,7 @@ class KeyedVectors(VectorQueries, Storable):
             no_header=None if no_header is None else bool(no_header),
             encoding=encoding,
             unicode_errors=unicode_errors,
-            limit=limit,
+            limit=None if limit is None else operator.index(limit),
             dtype=datatype,
         )
         vectors = cls(matrix.shape[1])
@@ -198,7 +199,7 @@ class KeyedVectors(VectorQueries, Storable):
     def all_neighbours(self, topn: int, among: Iterable[Key] | None) -> Iterator[Neighbours]:
         keys = self.index_to_key[: self.filled_rows()]
         among = None if among is None else [keys[row] for row in self.rows_among(among)]
-        step = max(1, _PAIRS_AT_ONCE // max(topn, 10))
+        step = max(1, _PAIRS_AT_ONCE // max(operator.index(topn), 10))
         for start in range(0, len(keys), step):
             yield from self.most_similar_batch(keys[start : start + step], topn, among=among)
 

@@ -1,6 +1,7 @@
 """Asking vectors what is similar to what."""
 
 import math
+import operator
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
@@ -150,7 +151,7 @@ class VectorQueries(VectorStore):
             return self._nearest([(query, own_rows)], topn, span, among)[0]
         if span != self._candidates(0, None, None):
             raise SettingsError("an indexer searches all keys: drop restrict_vocab and clip_*")
-        found = indexer.most_similar(query, topn + len(own_rows))
+        found = indexer.most_similar(query, operator.index(topn) + len(own_rows))
         rows = [row for key, _ in found if (row := self.get_index(key)) not in own_rows]
         return self._named(*search.rescored(self._vectors, query, np.array(rows, np.intp)))[:topn]
 

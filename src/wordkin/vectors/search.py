@@ -1,6 +1,7 @@
 """Cosines, and the exact search for the rows nearest to a query."""
 
 import math
+import operator
 from collections.abc import Collection, Sequence
 from typing import Any
 
@@ -71,7 +72,7 @@ def cosmul(positive: Sequence[Reals], negative: Sequence[Reals]) -> Reals:
 
 def best_rows(scores: Reals, count: int, excluded: Collection[int] = ()) -> RowNumbers:
     """The positions of the highest scores, best first. Of equals the earlier one wins."""
-    wanted = count + len(excluded)
+    wanted = operator.index(count) + len(excluded)  # a sum in np.uint8 would overflow
     # The best of a sample are no better than the best of all, so few scores need sorting.
     sample = -scores[:: max(1, math.isqrt(len(scores) // (16 * wanted)))]
     floor = -np.partition(sample, wanted - 1)[wanted - 1] if wanted <= len(sample) else np.nan
@@ -170,7 +171,7 @@ def nearest(
 
     The matrix is passed over once per 1,024 queries, in tiles of a few megabytes.
     """
-    queries = queries.astype(norms.dtype, copy=False)
+    queries, count = queries.astype(norms.dtype, copy=False), operator.index(count)
     if len(queries) == 1 and matrix.dtype == norms.dtype:
         rows = best_rows(cosines(queries[0], matrix, norms), count, excluded[0])
         return [rescored(matrix, queries[0], rows)]
