@@ -1,7 +1,7 @@
 """The command `wordkin classify`."""
 
 import math
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,6 +10,7 @@ from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.train import TokenizerName
 from wordkin.cli.vector_options import AsJson, Force, Model
+from wordkin.errors import SettingsError
 
 if TYPE_CHECKING:
     from wordkin.classification import Report, Scores
@@ -73,6 +74,22 @@ def print_report(report: "Report") -> None:
         print_text(f"AUC {report.auc:.3f}")
 
 
+def _refuse_if_trained_on(labels: list[Any], model: str) -> None:
+    """A classifier's word vectors hold the labels of its texts, which may be the held-out rows."""
+    from wordkin.models.classifier import TextClassifier
+    from wordkin.models.opening import holds_classifier
+
+    if not holds_classifier(model):
+        return
+    learned = TextClassifier.load(model).model_.labels
+    if len(set(map(str, learned)) & set(map(str, labels))) > 1:
+        raise SettingsError(
+            f"{model} is a classifier of these labels, so its vectors may give the held-out rows' "
+            "answers away: score it with wordkin evaluate, on texts that it has not seen. If it "
+            "has seen none of these, classify takes what wordkin convert --vectors-only writes."
+        )
+
+
 def classify(
     model: Model,
     table: Annotated[
@@ -108,6 +125,7 @@ def classify(
     if plot is not None:
         check_figure_output(plot, [model, table], force=force)
     texts, labels, skipped_rows = read_labelled(table, text, label, encoding, **rows.given())
+    _refuse_if_trained_on(labels, model)
     report = classify_texts(
         load_model_or_vectors(model),
         texts,
