@@ -114,7 +114,7 @@ def evaluate(
         )
     test_sets = [(file, *read_test_set(file, encoding)) for file in files]
     # One word more tells whether any is left out.
-    vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab + 1)
+    vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab + 1, words=True)
     options: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not case_sensitive}
 
     def answer(test_set: tuple[str, Any, Any]) -> None:

@@ -25,6 +25,8 @@ _GENSIM_SENTENCE = 10_000  # gensim trains no longer sentence
 
 
 def _copy_vectors(source: Any, target: Any) -> None:
+    if isinstance(source, KeyedVectors):
+        source.follow_keys()
     target.index_to_key = [plain_key(key) for key in source.index_to_key]
     target.key_to_index = {plain_key(key): row for key, row in source.key_to_index.items()}
     target.vectors = np.array(source.vectors, order="C")
