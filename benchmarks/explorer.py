@@ -39,11 +39,12 @@ def save_random_vectors(path: Path, count: int, dimension: int) -> list[str]:
     return list(words)
 
 
-def timed(host: str, name: str, routes: Iterable[str], status: int = 200) -> list[str]:
-    connection, times = HTTPConnection(host), []
+def timed(address: str, name: str, routes: Iterable[str], status: int = 200) -> list[str]:
+    printed = urlsplit(address)
+    connection, times = HTTPConnection(printed.netloc), []
     for route in routes:
         start = time.perf_counter()
-        connection.request("GET", f"/api/{route}")
+        connection.request("GET", f"/api/{route}&{printed.query}")
         response = connection.getresponse()
         answer = response.read()
         times.append(time.perf_counter() - start)
@@ -52,18 +53,18 @@ def timed(host: str, name: str, routes: Iterable[str], status: int = 200) -> lis
     return [name, str(len(times)), f"{statistics.median(times):.3f}", f"{max(times):.3f}"]
 
 
-def time_requests(host: str, words: list[str]) -> list[list[str]]:
+def time_requests(address: str, words: list[str]) -> list[list[str]]:
     many = words[:: len(words) // REQUESTS][:REQUESTS]
     few, maps = many[:SLOW_REQUESTS], "map?size={}&method={}&word={}".format
     analogies = (f"analogy?a={word}&b={words[1]}&c={words[2]}" for word in many)
     return [
-        timed(host, "20 neighbours", (f"word?topn=20&word={word}" for word in many)),
-        timed(host, "Analogy", analogies),
-        timed(host, "Search, whole vocabulary scanned", (f"search?text={w}0" for w in many)),
-        timed(host, "Close spellings", (f"word?word={word}0" for word in few), status=404),
-        timed(host, "PCA map of 100 words", (maps(100, "pca", word) for word in many)),
-        timed(host, "t-SNE map of 100 words", (maps(100, "tsne", word) for word in few)),
-        timed(host, "t-SNE map of 1,000 words", [maps(1000, "tsne", words[0])]),
+        timed(address, "20 neighbours", (f"word?topn=20&word={word}" for word in many)),
+        timed(address, "Analogy", analogies),
+        timed(address, "Search, whole vocabulary scanned", (f"search?text={w}0" for w in many)),
+        timed(address, "Close spellings", (f"word?word={word}0" for word in few), status=404),
+        timed(address, "PCA map of 100 words", (maps(100, "pca", word) for word in many)),
+        timed(address, "t-SNE map of 100 words", (maps(100, "tsne", word) for word in few)),
+        timed(address, "t-SNE map of 1,000 words", [maps(1000, "tsne", words[0])]),
     ]
 
 
@@ -78,10 +79,10 @@ def main() -> None:
         command, start = [*WORDKIN, "explore", str(path), "--port", "0"], time.perf_counter()
         with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
             try:
-                host = urlsplit(server.stdout.readline().strip()).netloc
-                assert host, "wordkin explore did not start"
+                address = server.stdout.readline().strip()
+                assert address, "wordkin explore did not start"
                 starting = time.perf_counter() - start
-                rows = time_requests(host, words)
+                rows = time_requests(address, words)
             finally:
                 server.terminate()
     print(f"{len(words):,} words of dimension {arguments.dim}. Starting took {starting:.1f} s.\n")

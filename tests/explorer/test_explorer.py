@@ -18,15 +18,17 @@ pytest.importorskip("waitress")
 
 from wordkin import KeyedVectors, Word2Vec
 from wordkin.cli.explore import explore
-from wordkin.errors import FormatError, MissingExtraError, SettingsError
+from wordkin.errors import FormatError, MissingExtraError, SettingsError, WordkinWarning
 from wordkin.explorer import maps
 from wordkin.explorer.app import create_app
 from wordkin.explorer.completion import Completer
 from wordkin.explorer.explored import Explored, open_explored
+from wordkin.explorer.tokens import lasting_token
 from wordkin.layers.huffman import HuffmanTree
 from wordkin.vectors import save_vectors, search
 from wordkin.vectors.projection import project
 
+TOKEN = "secret"
 WORDS = ["man", "king", "woman", "queen", "森林"]
 MATRIX = [[1, 0, 0], [1, 0, 1], [0, 1, 0], [0, 1, 1], [-1, -1, 0]]
 
@@ -38,7 +40,13 @@ def vectors_of(keys=WORDS, matrix=MATRIX, **extras):
 
 
 def client_of(explored):
-    return create_app(explored).test_client()
+    return admitted(create_app(explored, TOKEN))
+
+
+def admitted(app):
+    client = app.test_client()
+    client.environ_base["HTTP_AUTHORIZATION"] = f"token {TOKEN}"
+    return client
 
 
 def words_in(answer):
@@ -132,17 +140,17 @@ def test_a_slow_map_holds_up_no_other_answer_and_one_that_nobody_awaits_is_dropp
         return project(vectors)
 
     monkeypatch.setattr(maps, "project", stalling)
-    app = create_app(Explored("", vectors_of()))
-    remembered, is_slow = app.test_client().get("/api/map?method=tsne&word=king").json, True
-    slow = threading.Thread(target=app.test_client().get, args=["/api/map?method=tsne"])
+    app = create_app(Explored("", vectors_of()), TOKEN)
+    remembered, is_slow = admitted(app).get("/api/map?method=tsne&word=king").json, True
+    slow = threading.Thread(target=admitted(app).get, args=["/api/map?method=tsne"])
     slow.start()
     try:
         assert started.wait(60)
-        assert app.test_client().get("/api/map?word=man").status_code == 200
-        assert app.test_client().get("/api/map?method=tsne&word=king").json == remembered
-        assert app.test_client().get("/api/map?method=tsne&size=4").status_code == 200
+        assert admitted(app).get("/api/map?word=man").status_code == 200
+        assert admitted(app).get("/api/map?method=tsne&word=king").json == remembered
+        assert admitted(app).get("/api/map?method=tsne&size=4").status_code == 200
         left = {"waitress.client_disconnected": lambda: True}
-        dropped = app.test_client().get("/api/map?method=tsne&word=man", environ_base=left)
+        dropped = admitted(app).get("/api/map?method=tsne&word=man", environ_base=left)
         assert dropped.status_code == 204
     finally:
         released.set()
@@ -255,6 +263,40 @@ def test_another_sites_page_may_link_here_but_not_ask(client):
         assert client.get("/api/model", headers={"Sec-Fetch-Site": sender}).status_code == 403
         with client.get("/", headers={"Sec-Fetch-Site": sender}) as page:
             assert page.status_code == 200
+
+
+def test_nothing_of_the_model_is_served_without_the_token():
+    app = create_app(Explored("royal", vectors_of()), TOKEN)
+    stranger, question = (
+        app.test_client(),
+        {"word": "man", "text": "", "a": "man", "b": "king", "c": "woman"},
+    )
+    asked = [rule for rule in app.url_map.iter_rules() if rule.rule.startswith("/api/")]
+    assert len(asked) >= 6
+    for rule in asked:
+        method = "POST" if "POST" in rule.methods else "GET"
+        for wrong in ("", "secre", "secrets", "sécret"):
+            in_header = {"query_string": question, "headers": {"Authorization": f"token {wrong}"}}
+            for how in (in_header, {"query_string": question | {"token": wrong}}):
+                answer = stranger.open(rule.rule, method=method, **how)
+                assert (answer.status_code, list(answer.json)) == (401, ["error"])
+    with stranger.get("/") as page:
+        assert (page.status_code, "royal" in page.text) == (200, False)
+    assert stranger.get(f"/api/model?token={TOKEN}").json["name"] == "royal"
+    assert create_app(Explored("", vectors_of())).test_client().get("/api/model").status_code == 401
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs modes")
+def test_the_token_lasts_as_long_as_it_is_private(tmp_path):
+    file = tmp_path / "new" / "token"
+    first = lasting_token(file)
+    assert (lasting_token(file), len(first), file.stat().st_mode & 0o777) == (first, 48, 0o600)
+    file.chmod(0o644)
+    assert first != lasting_token(file) == lasting_token(file)
+    file.write_text("")
+    assert len(lasting_token(file)) == 48
+    with pytest.warns(WordkinWarning, match="cannot keep the token"):
+        assert len(lasting_token(file / "token")) == 48
 
 
 def test_a_taken_port_is_named_before_the_model_is_read():

@@ -59,7 +59,10 @@ PHONE = {"viewport": {"width": 390, "height": 740}, "has_touch": True, "is_mobil
 @contextlib.contextmanager
 def exploring(path, port=0):
     command = [*WORDKIN, "explore", path, "--port", str(port)]
-    with psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as server:
+    settings = os.environ | dict.fromkeys(["XDG_CONFIG_HOME", "APPDATA"], str(path.parent))
+    with psutil.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=settings
+    ) as server:
         try:
             server.address = server.stdout.readline().strip()
             assert server.address, server.stderr.read()
@@ -72,10 +75,10 @@ def exploring(path, port=0):
 @contextlib.contextmanager
 def serving(path):
     """In this process, which has the libraries loaded."""
-    server = make_server("127.0.0.1", 0, create_app(open_file(str(path))), threaded=True)
+    server = make_server("127.0.0.1", 0, create_app(open_file(str(path)), "secret"), threaded=True)
     threading.Thread(target=server.serve_forever, daemon=True).start()
     try:
-        yield f"http://127.0.0.1:{server.server_port}/"
+        yield f"http://127.0.0.1:{server.server_port}/?token=secret"
     finally:
         server.shutdown()
 
@@ -177,7 +180,7 @@ def middle_of(locator):
 def test_an_unseen_word_is_said_to_be_so(page, topics, tmp_path):
     (model := small(topics, kind=FastText, bucket=99)).save(tmp_path / "model")
     with serving(tmp_path / "model") as address:
-        page.goto(f"{address}?word=2_x&a=1_1&b=zebra&c=2_1")
+        page.goto(f"{address}&word=2_x&a=1_1&b=zebra&c=2_1")
         expect_scores(page, "neighbours", model.wv.most_similar("2_x", topn=20))
         expect(page.locator("#neighbours .content")).to_contain_text("Unseen: 2_x.")
         expect(page.locator("#analogy .content")).to_contain_text("this answer means nothing")
@@ -211,7 +214,7 @@ def test_typing_leads_to_neighbours_a_map_and_a_path_and_back(page, address, mod
 
 
 def test_a_bookmark_brings_back_the_analogy_the_map_and_its_zoom(page, address, model):
-    page.goto(f"{address}?word=1_1")
+    page.goto(f"{address}&word=1_1")
     for name, word in zip("abc", ("0_1", "1_1", "0_22"), strict=True):
         page.fill(f"[name={name}]", word)
     page.keyboard.press("Enter")
@@ -242,8 +245,29 @@ def test_a_bookmark_brings_back_the_analogy_the_map_and_its_zoom(page, address, 
     assert "zoom" not in state_of(page)
 
 
+def test_a_bookmark_works_once_the_browser_has_had_the_token(browser, address):
+    bookmark = address.replace("token=secret", "word=1_1")
+    with contextlib.closing(browser.new_context()) as stranger:
+        page = stranger.new_page()
+        for locked in (bookmark, f"{bookmark}&token=森林"):
+            page.goto(locked)
+            expect(page.locator("#refused")).to_be_visible()
+            expect(page.locator("main")).to_be_hidden()
+            assert "topics" not in page.content()
+        page.goto(address)
+        expect(page.locator("#about b")).to_have_text("<i>topics.wordkin")
+        assert (state_of(page), stranger.cookies()) == ({}, [])
+        page.goto(f"{bookmark}&token=stale")
+        expect(page.locator("#refused")).to_be_visible()
+
+        page = stranger.new_page()
+        page.goto(bookmark)
+        expect(page.locator("#neighbours h3")).to_have_text("1_1")
+        expect(page.locator("#refused")).to_be_hidden()
+
+
 def test_odd_words_stay_text_in_lists_labels_and_the_address(page, address):
-    page.goto(f"{address}?{urlencode({'word': '<script>', 'size': len(ODD_WORDS)})}")
+    page.goto(f"{address}&{urlencode({'word': '<script>', 'size': len(ODD_WORDS)})}")
     expect(page.locator("#about b")).to_have_text("<i>topics.wordkin")
     expect(page.locator(DOTS)).to_have_count(len(ODD_WORDS))
     assert sorted(page.locator(LABELS).all_text_contents()) == sorted(ODD_WORDS)
@@ -271,7 +295,7 @@ def test_odd_words_stay_text_in_lists_labels_and_the_address(page, address):
 
 
 def test_the_policy_stops_inline_scripts_and_a_mistyped_address_is_explained(page, address):
-    page.goto(f"{address}?word=0_1&size=5000&zoom=nonsense")
+    page.goto(f"{address}&word=0_1&size=5000&zoom=nonsense")
     expect(page.locator("#map").get_by_role("alert")).to_contain_text("from 1 to 1000")
     expect(page.locator("#neighbours h3")).to_have_text("0_1")
     script = "Object.assign(document.createElement('script'), {text: 'window.ran = true'})"
@@ -288,7 +312,7 @@ def test_vectors_with_integer_keys_on_loopback_until_ctrl_c(page, tmp_path):
     vectors.add_vectors([2**60 + 1, 0, -7], [[1, 0], [1, 1], [-1, 0]])
     vectors.save(tmp_path / "[red]\x1b[2J")
     with exploring(tmp_path / "[red]\x1b[2J") as server:
-        page.goto(f"{server.address}?word=0")
+        page.goto(f"{server.address}&word=0")
         expect_scores(page, "neighbours", vectors.most_similar([0]))
         expect(page.locator(LABELS)).to_have_text(["0", str(2**60 + 1), "-7"])
         for panel in ("path", "loss"):
@@ -308,6 +332,7 @@ def test_vectors_with_integer_keys_on_loopback_until_ctrl_c(page, tmp_path):
     with exploring(tmp_path / "another", urlsplit(server.address).port) as server:
         expect(page.locator("#about b")).to_have_text("another")
         expect_scores(page, "neighbours", vectors.most_similar([-7]))
+        assert state_of(page) == {"word": "-7"}  # as in a bookmark, there is no token
 
         server.suspend()
         page.locator("#search input").press_sequentially("5")
@@ -322,7 +347,7 @@ def test_vectors_with_integer_keys_on_loopback_until_ctrl_c(page, tmp_path):
 @pytest.mark.parametrize("device", ["page", "phone"])
 def test_a_label_opens_its_word_with_one_step_in_the_history(request, device, address):
     page = request.getfixturevalue(device)
-    page.goto(f"{address}?word=0_1")
+    page.goto(f"{address}&word=0_1")
     expect_map(page, "0_1")
     page.locator(MAP).scroll_into_view_if_needed()
     for turn in range(6):
@@ -339,7 +364,7 @@ def test_a_label_opens_its_word_with_one_step_in_the_history(request, device, ad
 
 
 def test_on_a_phone_a_pinch_zooms_and_a_swipe_scrolls_the_page(phone, address):
-    phone.goto(f"{address}?word=0_1")
+    phone.goto(f"{address}&word=0_1")
     expect_map(phone, "0_1")
     assert state_of(phone)["size"] == "30"
     phone.locator(MAP).scroll_into_view_if_needed()
@@ -359,7 +384,7 @@ def test_on_a_phone_a_pinch_zooms_and_a_swipe_scrolls_the_page(phone, address):
 
 def test_the_wheel_scrolls_a_long_page_past_the_plots(page, address):
     page.set_viewport_size({"width": 600, "height": 500})
-    page.goto(f"{address}?word=0_1")
+    page.goto(f"{address}&word=0_1")
     expect_map(page, "0_1")
     for plot in "#map .plot", "#loss .plot":
         page.locator(plot).scroll_into_view_if_needed()
@@ -371,7 +396,7 @@ def test_the_wheel_scrolls_a_long_page_past_the_plots(page, address):
 
 
 def test_the_keyboard_zooms_within_limits_moves_and_opens_a_word(page, address):
-    page.goto(f"{address}?word=0_1")
+    page.goto(f"{address}&word=0_1")
     expect_map(page, "0_1")
     whole = places_of(page)
     page.locator("#farther").focus()
@@ -395,7 +420,7 @@ def test_the_keyboard_zooms_within_limits_moves_and_opens_a_word(page, address):
 
 @pytest.mark.parametrize("kind", ["near", "frequent"])
 def test_a_click_on_a_zoomed_map(page, address, kind):
-    page.goto(f"{address}?word=0_1&map={kind}")
+    page.goto(f"{address}&word=0_1&map={kind}")
     expect_map(page, "0_1")
     page.click("#closer")
     label = page.locator("#map :not(.chosen).labelled text").last
@@ -414,7 +439,7 @@ def test_a_click_on_a_zoomed_map(page, address, kind):
 
 
 def test_a_suggestion_keeps_what_the_boxes_hold_and_tab_takes_a_completion(page, address, model):
-    page.goto(f"{address}?a=0_1&b=1_11&c=2_1")
+    page.goto(f"{address}&a=0_1&b=1_11&c=2_1")
     suggestion = page.locator("#analogy").get_by_role("link", name="1_1", exact=True)
     expect(suggestion).to_be_visible()
     page.fill("[name=c]", "3_4")
@@ -430,7 +455,7 @@ def test_a_suggestion_keeps_what_the_boxes_hold_and_tab_takes_a_completion(page,
 
 
 def test_another_word_starts_at_the_top_of_its_list_and_takes_the_focus(page, address):
-    page.goto(f"{address}?word=0_1&topn=50")
+    page.goto(f"{address}&word=0_1&topn=50")
     link = page.locator("#neighbours .scores a").nth(45)
     link.focus()
     assert page.locator("#neighbours .content").evaluate("list => list.scrollTop") > 100

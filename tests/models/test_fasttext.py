@@ -179,7 +179,8 @@ def test_the_explorer_marks_unseen_words(trained, tmp_path):
     from wordkin.explorer.explored import open_explored
 
     trained.save(tmp_path / "model")
-    page = create_app(open_explored(str(tmp_path / "model"), limit=30)).test_client()
+    page = create_app(open_explored(str(tmp_path / "model"), limit=30), "key").test_client()
+    page.environ_base["HTTP_AUTHORIZATION"] = "token key"
     answer = page.get("/api/word?word=2_x").json
     assert (answer["unseen"], answer["rank"], answer["results"][0]["word"][0]) == (
         ["2_x"],

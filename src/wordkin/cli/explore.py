@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -20,19 +21,22 @@ def explore(
     limit: Limit = None,
     encoding: Encoding = "utf-8",
 ) -> None:
-    """Browse neighbours, analogies and maps on a page that only this machine can open."""
+    """Browse neighbours, analogies and maps on a page that only you can open."""
     for package in ("flask", "plotly", "sklearn", "waitress"):
         import_extra(package, "explore")
     from wordkin.explorer import app, server
     from wordkin.explorer.explored import open_file
+    from wordkin.explorer.tokens import lasting_token
 
     with server.listen(port) as listener:
         say(f"Opening {model}.")
-        page = app.create_app(open_file(model, encoding=encoding, limit=limit))
+        opened = open_file(model, encoding=encoding, limit=limit)
+        token = lasting_token(Path(typer.get_app_dir("wordkin"), "explorer-token"))
+        page = app.create_app(opened, token)
         # There is nothing to save, so Ctrl-C need not wait for a map that is being computed.
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         say("Open this address in a browser. Ctrl-C ends.")
-        print_text(server.address_of(listener))
+        print_text(server.address_of(listener, token))
         sys.stdout.flush()
         server.serve(page, listener)
 

@@ -15,6 +15,7 @@ from wordkin.explorer.answers import Explored, Json
 from wordkin.explorer.explored import Opened
 from wordkin.explorer.guard import guard
 from wordkin.explorer.maps import MOST_WORDS, Maps
+from wordkin.explorer.tokens import new_token
 from wordkin.vectors.projection import ProjectionMethod
 from wordkin.vectors.spelling import UnknownWordError
 
@@ -43,11 +44,12 @@ def _number(name: str, default: int) -> int:
     return int(text)
 
 
-def create_app(opened: Opened | Explored) -> Flask:
+def create_app(opened: Opened | Explored, token: str | None = None) -> Flask:
+    """The model is shown only to requests with the token. Without one, it is shown to none."""
     main, documents, answer_text = opened if isinstance(opened, Opened) else Opened(opened)
     app, plotly_js, run = Flask(__name__), get_plotlyjs(), secrets.token_hex(8)
     maps = {each: Maps(each) for each in (main, documents) if each is not None}
-    guard(app)
+    guard(app, token or new_token())
     for suffix, media_type in _TYPES.items():
         mimetypes.add_type(media_type, suffix)
 

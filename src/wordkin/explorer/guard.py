@@ -1,4 +1,6 @@
-"""Keeping other sites away from the model, and the page away from other sites."""
+"""Keeping other users and sites away from the model, and the page away from other sites."""
+
+import secrets
 
 from flask import Flask, Response, abort, request
 
@@ -19,7 +21,13 @@ _HEADERS = {
 }
 
 
-def guard(app: Flask) -> None:
+def _given_token() -> str:
+    return request.args.get("token") or request.headers.get("Authorization", "").removeprefix(
+        "token "
+    )
+
+
+def guard(app: Flask, token: str) -> None:
     # Another site could point its own name at this machine, and then read the answers.
     app.config["TRUSTED_HOSTS"] = [LOOPBACK, "localhost"]
 
@@ -29,7 +37,17 @@ def guard(app: Flask) -> None:
         if request.path.startswith("/api/") and sender not in ("none", "same-origin"):
             abort(403, "Only the explorer's own page may ask this.")
 
+    @app.before_request
+    def ask_for_the_token() -> None:
+        # The empty page and its scripts are the same for every model, and a bookmark needs them.
+        if request.path == "/" or request.path.startswith("/static/"):
+            return
+        if not secrets.compare_digest(_given_token().encode(errors="replace"), token.encode()):
+            abort(401, "Open the address that wordkin explore printed, with its token.")
+
     @app.after_request
     def add_headers(response: Response) -> Response:
         response.headers.update(_HEADERS)
+        if request.path.startswith("/api/"):  # no part of the model stays on the browser's disk
+            response.headers["Cache-Control"] = "no-store"
         return response

@@ -22,8 +22,8 @@ def listen(port: int) -> socket.socket:
         ) from error
 
 
-def address_of(listener: socket.socket) -> str:
-    return f"http://{LOOPBACK}:{listener.getsockname()[1]}/"
+def address_of(listener: socket.socket, token: str) -> str:
+    return f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token={token}"
 
 
 def serve(app: Flask, listener: socket.socket) -> None:

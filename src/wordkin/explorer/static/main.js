@@ -221,6 +221,10 @@ addEventListener("keydown", (event) => {
   control("word").select();
 });
 addEventListener("popstate", showState);
+server.addEventListener("refused", () => {
+  find("#refused").hidden = false;
+  find("main").hidden = true;
+});
 server.addEventListener("offline", () => (find("#offline").hidden = false));
 server.addEventListener("online", () => {
   find("#offline").hidden = true;

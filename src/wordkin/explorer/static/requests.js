@@ -1,9 +1,11 @@
 // Asking the server. A failure is an answer too: it has the field `error`.
 
+import { authorization, keepToken } from "./token.js";
+
 const PATIENCE = 3000; // milliseconds
 
 export const titles = new Map(); // of the keys that have been in an answer
-export const server = new EventTarget(); // tells when it goes "offline", and is "online" again
+export const server = new EventTarget(); // tells when it goes "offline", is "online" again, or has "refused" the token
 let firstRun = null;
 let isOffline = false;
 
@@ -28,7 +30,7 @@ function checkRun(response) {
 }
 
 export async function isAlive() {
-  const reply = fetch("/api/model", { signal: AbortSignal.timeout(PATIENCE) }).then(checkRun);
+  const reply = fetch("/", { method: "HEAD", cache: "no-store", signal: AbortSignal.timeout(PATIENCE) }).then(checkRun);
   setOffline(await reply.then(() => false, () => true));
   return !isOffline;
 }
@@ -37,12 +39,15 @@ export async function isAlive() {
 export async function ask(route, { body, ...parameters } = {}, request = new AbortController()) {
   const silence = new AbortController();
   const watch = setInterval(async () => (await isAlive()) || silence.abort(), PATIENCE);
-  const posted = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const options = { ...(body && posted), signal: AbortSignal.any([request.signal, silence.signal]) };
+  const headers = { ...authorization(), ...(body && { "Content-Type": "application/json" }) };
+  const posted = { method: "POST", body: JSON.stringify(body) };
+  const options = { ...(body && posted), headers, signal: AbortSignal.any([request.signal, silence.signal]) };
   const given = Object.entries(parameters).filter(([name, value]) => name !== "of" || value);
   try {
     const response = await fetch(`/api/${route}?${new URLSearchParams(given)}`, options).then(checkRun);
     setOffline(false);
+    if (response.status === 401) server.dispatchEvent(new Event("refused"));
+    else if (response.ok) keepToken();
     if ([413, 431].includes(response.status)) return { error: "That is too long." };
     const answer = await response.json();
     for (const [key, title] of Object.entries(answer.titles ?? {})) titles.set(key, title);
