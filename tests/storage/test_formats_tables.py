@@ -43,12 +43,13 @@ def test_convert_writes_what_the_name_says(wordkin, name, dtype):
 
 
 def test_a_spreadsheet_runs_no_key(tmp_path):
-    formulas = ["=1+1", "+a", "-a", "@a", "\t=a", " =a", "-1+1", "'=1+1"]
-    with pytest.warns(WordkinWarning, match="8 key"):
-        save_vectors(vectors_of([*formulas, "'tis", "a=b"]), tmp_path / "v.csv")
+    formulas = ["=1+1", "+a", "-a", "@a", "\t=a", " =a", "-1+1", "'=1+1", "+1e", "+1\n", "+", "'+1"]
+    plain = ["'tis", "a=b", "+1", "-7", "-2.5", "+.5", "-1e-3"]
+    with pytest.warns(WordkinWarning, match="12 key"):
+        save_vectors(vectors_of([*formulas, *plain]), tmp_path / "v.csv")
     with (tmp_path / "v.csv").open(newline="") as file:
         found = [row["key"] for row in csv.DictReader(file)]
-    assert found == [*(f"'{key}" for key in formulas), "'tis", "a=b"]
+    assert found == [*(f"'{key}" for key in formulas), *plain]
 
 
 @pytest.mark.parametrize("name", ["v.csv", "v.parquet"])

@@ -21,8 +21,10 @@ from wordkin.storage.formats.writing import check_shape, finite_blocks, format_r
 
 SEPARATORS = {"csv": ",", "tsv": "\t"}
 
-# A spreadsheet would run these. Keys that look guarded are guarded too, so that it can be undone.
-_FORMULA = re.compile(r"(?!-[0-9]+\Z)'*\s*[-=+@\t\r]")
+# A spreadsheet would run these, unless they are plain numbers such as +1, -2.5 or -1e-3. Keys that
+# look guarded are guarded too, so that it can be undone.
+_NUMBER = r"[-+](?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
+_FORMULA = re.compile(rf"(?!{_NUMBER}\Z)'*\s*[-=+@\t\r]")
 _NEEDS_QUOTES = re.compile(r'[",;\s]|\A\Z')
 
 
