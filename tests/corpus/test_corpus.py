@@ -56,7 +56,8 @@ def test_the_compiled_tokenizer_equals_str_split_at_any_block_size(tmp_path_fact
     path.write_bytes(content.encode())
     with mock.patch.object(text, "BLOCK", size):
         found = read(path, workers=2)
-    assert found == list(filter(None, map(str.split, io.StringIO(content, newline=None))))
+    lines = content.split("\n" if "\n" in content else "\r")
+    assert found == list(filter(None, map(str.split, lines)))
 
 
 def test_every_character_is_a_separator_exactly_if_python_says_so(tmp_path):

@@ -36,7 +36,10 @@ def lines_of(sources, encoding="utf-8"):
     return [line for source in sources for line in read_lines(source, encoding)]
 
 
-@given(st.lists(st.text("ab 橡\n\r", max_size=30), min_size=1, max_size=4), st.integers(1, 9))
+TEXTS = st.lists(st.sampled_from([*"ab 橡\n", "\r\n"]), max_size=30).map("".join)
+
+
+@given(st.lists(TEXTS, min_size=1, max_size=4), st.integers(1, 9))
 def test_the_readers_pieces_are_the_files_end_to_end(texts, readers):
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder, f"{number}.txt") for number in range(len(texts))]

@@ -9,6 +9,8 @@ from typing import IO, AnyStr
 from wordkin.errors import DecodingError, SettingsError
 
 _BOM = "\ufeff"
+_SAMPLE = 1 << 16  # characters, from which the kind of line end is told
+_CRS_PER_LF = 20
 # No decoder yields a lone surrogate, so one can mark a bad byte until its line is known.
 BAD_BYTE = "\udcff"
 codecs.register_error("wordkin.mark", lambda error: (BAD_BYTE, error.end))
@@ -52,10 +54,12 @@ def without_bom(text: AnyStr) -> AnyStr:
 
 
 @contextmanager
-def open_text(stream: IO[bytes], encoding: str, if_strict: str = "strict") -> Iterator[IO[str]]:
-    """The stream's text, with "\\n" for any line end. The stream is its opener's to close."""
+def open_text(
+    stream: IO[bytes], encoding: str, if_strict: str = "strict", newline: str | None = None
+) -> Iterator[IO[str]]:
+    """The stream's text; `newline` is as for `open`. The stream is its opener's to close."""
     errors = if_strict if errors_of(encoding) in (None, "strict") else errors_of(encoding)
-    text = io.TextIOWrapper(stream, checked_encoding(encoding), errors)
+    text = io.TextIOWrapper(stream, checked_encoding(encoding), errors, newline)
     try:
         yield text
     finally:
@@ -63,11 +67,34 @@ def open_text(stream: IO[bytes], encoding: str, if_strict: str = "strict") -> It
             text.detach()
 
 
+def _with_lf(text: IO[str], size: int) -> Iterator[str]:
+    """Blocks with LF for each line end. In a file of LF or CRLF lines, a lone CR is a space.
+
+    Otherwise one stray CR would put every later line out of step with its number.
+    """
+    lone_cr, held = None, ""
+    while (more := text.read(size if lone_cr else max(size, _SAMPLE))) or held:
+        block, held = held + more, ""
+        if more.endswith("\r"):  # an LF may follow
+            block, held = block[:-1], "\r"
+        if "\r" in block:
+            block = block.replace("\r\n", "\n")
+        if lone_cr is None and "\r" in block:
+            # A file of CR lines may have gained an LF, as at its end.
+            lone_cr = "\n" if block.count("\r") > _CRS_PER_LF * block.count("\n") else " "
+        elif lone_cr is None and "\n" in block:
+            lone_cr = " "
+        if lone_cr is not None:
+            block = block.replace("\r", lone_cr)
+        for start in range(0, len(block), size):  # the sample may be longer than a block
+            yield block[start : start + size]
+
+
 def decoded_blocks(stream: IO[bytes], encoding: str, size: int) -> Iterator[str]:
     """The text, with BAD_BYTE for bad bytes. Joined files may have a BOM at any line's start."""
     starts_line = True
-    with open_text(stream, encoding, "wordkin.mark") as text:
-        while block := text.read(size):
+    with open_text(stream, encoding, "wordkin.mark", newline="\n") as text:
+        for block in _with_lf(text, size):
             if clean := (without_bom(block) if starts_line else block).replace("\n" + _BOM, "\n"):
                 yield clean
             starts_line = block.endswith("\n")
