@@ -2,13 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from wordkin.core.types import Key, PathLike
+from wordkin.core.types import Doubles, Key, PathLike
 from wordkin.corpus.lexicon import refuse_missing
 from wordkin.corpus.tables import is_table_object, looks_like_table
 from wordkin.corpus.text import name_of, read_lines, text_files
@@ -16,6 +18,7 @@ from wordkin.errors import CorpusError, SettingsError, warn
 
 PREFIX = "__label__"
 MAX_TEXT = 10_000_000  # characters
+_BYTES = bytes | bytearray | memoryview
 
 
 class LabelledTexts(NamedTuple):
@@ -28,6 +31,9 @@ class LabelledTexts(NamedTuple):
 
     def counts(self) -> Counter[Key]:
         return Counter(label for labels in self.labels for label in labels)
+
+    def has_several_labels(self) -> bool:
+        return any(len(labels) > 1 for labels in self.labels)
 
 
 def some_of(labels: Iterable[Any]) -> str:
@@ -59,23 +65,71 @@ def plain_label(label: Any, number: int) -> Any:
     return label
 
 
-def listed_texts(texts: Any) -> list[Any]:
-    if isinstance(texts, str | bytes) or not isinstance(texts, Iterable):
+def _check_column(texts: Any) -> None:
+    """Refuse what can be iterated over, and yet is no sequence of texts."""
+    shape, dtype = getattr(texts, "shape", None), getattr(texts, "dtype", None)
+    if isinstance(texts, str | _BYTES) or not isinstance(texts, Iterable) or shape == ():
         raise CorpusError(f"expected a list or a column of texts, not {texts!r:.60}")
+    if isinstance(texts, Mapping):
+        raise CorpusError(
+            "expected a list or a column of texts, not a dict: pass its values, or the one of "
+            "them that holds the texts"
+        )
+    if isinstance(texts, set | frozenset):
+        raise CorpusError("expected a list or a column of texts, not a set, which has no order")
+    has_columns = shape is not None and len(shape) > 1
+    if has_columns and isinstance(dtype, np.dtype) and dtype.kind in "biufc":
+        raise CorpusError(
+            "expected texts, not a matrix of numbers: pass the texts themselves, with no "
+            "vectorizer before. If the numbers are the ids of tokens, pass them as lists."
+        )
     # Each row of a one-column matrix would pass for a list of one token.
-    if is_table_object(texts) or getattr(texts, "shape", ())[1:] == (1,):
+    if is_table_object(texts) or (has_columns and shape[1:] == (1,)):  # type: ignore[index]
         raise CorpusError(
             "expected a column of texts, not a table: in a ColumnTransformer, name the column "
             "as 'text' and not as ['text']"
         )
     refuse_missing(texts)
-    listed = list(texts)
-    for number, text in enumerate(listed, 1):
-        if type(text) is not str and (isinstance(text, bytes) or not isinstance(text, Iterable)):
-            raise CorpusError(
-                f"text {number} is {text!r:.60}, not a string or a list of tokens. "
-                "Fill in missing texts, as with fillna('')."
-            )
+
+
+def _listed_tokens(text: Any, number: int) -> list[Any]:
+    if isinstance(text, _BYTES):
+        raise CorpusError(f"text {number} is bytes, not a string: decode it")
+    if isinstance(text, Mapping):
+        raise CorpusError(f"text {number} is a dict: pass the one of its values that is the text")
+    if not isinstance(text, Iterable) or getattr(text, "shape", None) == ():
+        raise CorpusError(
+            f"text {number} is {text!r:.60}, not a string or a list of tokens. "
+            "Fill in missing texts, as with fillna('')."
+        )
+    if isinstance(text, set | frozenset):  # whose order differs from one process to the next
+        return sorted(text, key=str)
+    return text if isinstance(text, list) else list(text)
+
+
+def _is_token(kind: type) -> bool:
+    return issubclass(kind, str | int | np.integer) and kind is not bool
+
+
+def listed_texts(texts: Any) -> list[Any]:
+    """Strings, and lists of tokens that are strings or whole numbers."""
+    _check_column(texts)
+    listed = [
+        text if isinstance(text, str) else _listed_tokens(text, number)
+        for number, text in enumerate(texts, 1)
+    ]
+    lists = {number: text for number, text in enumerate(listed, 1) if isinstance(text, list)}
+    if not all(map(_is_token, set(map(type, chain.from_iterable(lists.values()))))):
+        number, token = next(
+            (number, token)
+            for number, tokens in lists.items()
+            for token in tokens
+            if not _is_token(type(token))
+        )
+        raise CorpusError(
+            f"text {number} holds {token!r:.60}, but a token is a string or a whole number: pass "
+            "the texts themselves, as strings or as lists of tokens"
+        )
     return listed
 
 
@@ -91,7 +145,9 @@ def _is_matrix(rows: list[Any]) -> bool:
 
 def paired(texts: Any, labels: Any) -> LabelledTexts:
     """Each text has a label, or a list of them."""
-    is_list = isinstance(labels, Iterable) and not isinstance(labels, str | bytes)
+    is_list = isinstance(labels, Iterable) and not isinstance(
+        labels, str | _BYTES | Mapping | set | frozenset
+    )
     rows = list(labels) if is_list and not is_table_object(labels) else []
     if (
         not is_list
@@ -117,14 +173,39 @@ def paired(texts: Any, labels: Any) -> LabelledTexts:
     return LabelledTexts(listed, lists)
 
 
+def checked_classes(classes: Any, data: LabelledTexts) -> list[Key]:
+    """All the labels that there are, as `partial_fit` is told them."""
+    if isinstance(classes, str | bytes) or not isinstance(classes, Iterable):
+        raise SettingsError(f"classes must be a list of all the labels, not {classes!r:.60}")
+    listed = list(classes)
+    declared = paired([""] * len(listed), listed).counts()
+    if unknown := data.counts().keys() - declared.keys():
+        raise SettingsError(f"y has labels that are not in classes: {some_of(unknown)}")
+    return sorted(declared, key=str)
+
+
+def checked_weights(given: ArrayLike | None, data: LabelledTexts) -> Doubles:
+    """One for each text."""
+    weights = np.ones(len(data.texts)) if given is None else np.asarray(given, np.float64)
+    if weights.shape != (len(data.texts),):
+        raise SettingsError(f"sample_weight needs {len(data.texts):,} numbers, one a text")
+    if not (np.isfinite(weights).all() and weights.min() >= 0 and weights.any()):
+        raise SettingsError("the weights must be finite, none negative, and not all 0")
+    return weights
+
+
 @cache
-def marks(prefix: str) -> re.Pattern[str]:
-    """Matches a token that starts with the prefix, and captures the rest."""
-    return re.compile(rf"{re.escape(prefix)}(?<!\S{re.escape(prefix)})(\S*)")
+def marks(prefix: str, spaces: str = r"\s") -> re.Pattern[str]:
+    """Matches a token that starts with the prefix, and captures the rest. `spaces` part tokens."""
+    start = re.escape(prefix)
+    return re.compile(rf"{start}(?<![^{spaces}]{start})([^{spaces}]*)")
 
 
 def read_marked(
-    paths: PathLike | Sequence[PathLike], prefix: str = PREFIX, encoding: str = "utf-8"
+    paths: PathLike | Sequence[PathLike],
+    prefix: str = PREFIX,
+    encoding: str = "utf-8",
+    spaces: str = r"\s",
 ) -> LabelledTexts:
     """Lines such as `__label__spam buy now`. Those without a label are skipped, with a warning."""
     if not prefix or prefix.split() != [prefix]:
@@ -133,7 +214,7 @@ def read_marked(
     for file in (files := text_files(paths)):
         may_be_table = looks_like_table(file)
         for number, line in enumerate(read_lines(file, encoding, MAX_TEXT), 1):
-            parts = marks(prefix).split(line)
+            parts = marks(prefix, spaces).split(line)
             if may_be_table and line.strip():  # its first line tells
                 if len(parts) == 1 or re.search('[,;"]', parts[1]):
                     raise CorpusError(
