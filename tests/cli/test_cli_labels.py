@@ -109,8 +109,9 @@ def test_several_labels_in_a_cell_and_going_on(wordkin, model, tmp_path):
     assert "precision at 1 1.000, recall at 1 0.667" in wordkin(f"evaluate more {table}")[1]
 
 
-def test_a_classifier_converts_to_fasttexts_format_and_back(wordkin, model, labelled_file):
-    assert "no place for the tokenizer" in wordkin("convert model m.bin --to fasttext")[2]
+def test_a_classifier_converts_to_fasttexts_format_and_back(wordkin, labelled_file):
+    wordkin("train labelled.txt --supervised --tokenizer whitespace --buckets 5000 -q -o model")
+    assert wordkin("convert model m.bin --to fasttext")[0] == 0
     assert wordkin("convert m.bin back")[0] == 0
     assert wordkin("predict back labelled.txt") == wordkin("predict model labelled.txt")
 

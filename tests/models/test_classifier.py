@@ -84,16 +84,17 @@ def test_a_short_run_does_not_share_the_labels_learning_among_threads(labelled):
 def test_word_ngrams_tell_the_order_of_words():
     texts, labels = ["a b", "b a"] * 50, [0, 1] * 50
     assert quiet().fit(texts, labels).score(texts, labels) == 1
-    assert quiet(word_ngrams=1).fit(texts, labels).score(texts, labels) == 0.5
+    with pytest.raises(TrainingError, match="learned nothing"):
+        quiet(word_ngrams=1).fit(texts, labels)
 
 
 def test_weights_move_the_chances():
-    texts, labels = ["same"] * 200, ["a"] * 160 + ["b"] * 40
+    texts, labels = ["same"] * 200 + ["other"] * 40, ["a"] * 160 + ["b"] * 40 + ["c"] * 40
     for given, weights, expected in [
         ({}, None, 0.2),
         ({"class_weight": "balanced"}, None, 0.5),
         ({"class_weight": {"b": 16}}, None, 0.8),
-        ({}, [0] * 120 + [1] * 80, 0.5),
+        ({}, [0] * 120 + [1] * 120, 0.5),
     ]:
         chance = quiet(**given).fit(texts, labels, weights).predict_proba(["same"])[0, 1]
         assert chance == pytest.approx(expected, abs=0.08)
@@ -108,7 +109,7 @@ def test_a_failed_partial_fit_changes_nothing(labelled):
     classifier = quiet().fit(*labelled)
     before = classifier.predict_proba(NEW)
     with pytest.raises(CorpusError):
-        classifier.partial_fit(["!"], ["new"])
+        classifier.partial_fit([" "], ["new"])
     with pytest.raises(TrainingError):
         classifier.set_params(alpha=1e4).partial_fit(labelled[0], labelled[1][::-1])
     np.testing.assert_array_equal(classifier.predict_proba(NEW), before)
@@ -156,7 +157,7 @@ def test_the_treatment_of_text_is_saved(labelled, tmp_path):
     assert loaded.predict(["真是精彩", "太无聊了"]).tolist() == ["好", "差"]
     assert "非常" not in loaded.model_.wv.key_to_index
     with pytest.warns(WordkinWarning, match="--tokenizer chinese"):
-        quiet().fit(texts, [0, 1] * 20)
+        quiet(tokenizer="words").fit(texts, [0, 1] * 20)
 
 
 def test_phrases_and_a_tokenizer_function_are_followed(labelled):
@@ -229,7 +230,7 @@ def test_a_text_with_no_known_word_is_said_to_be_so(trained):
         (["a", "b"], ["x", []], "such as text 2"),
         (["a", "b"], ["x", 1], "some labels are strings"),
         (["a", None], ["x", "y"], "text 2 is None"),
-        (["", "!"], ["x", "y"], "hold no words"),
+        (["", " "], ["x", "y"], "hold no words"),
         ("ab", ["x", "y"], "a list or a column of texts"),
         (["a", "b"], [[0, 1, 0], [1, 0, 0]], "A matrix of zeros and ones"),
         (["a", "b"], np.eye(2), "A matrix of zeros and ones"),

@@ -4,13 +4,17 @@ import re
 from typing import Any, NamedTuple
 
 from wordkin.cli import preview
-from wordkin.cli.groups import flag_of
+from wordkin.cli.groups import as_flags, flag_of
 from wordkin.cli.reporting import say
 from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tables.column import every_cell
+from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.models.classifier import TextClassifier
+from wordkin.models.label_defaults import choose_settings
+from wordkin.models.labelling import LabelModel, check_fasttext_reads
+from wordkin.models.parameters import parameters_of
 from wordkin.storage.formats import Format
 
 _FIXED = {"loss", "vector_size", "word_ngrams", "min_n", "max_n", "bucket", "tokenizer", "init"}
@@ -64,6 +68,29 @@ def _flag(name: str) -> str:
     return flag_of(_FLAGS.get(name, name))
 
 
+def _repeats_the_model(name: str, value: Any, model: LabelModel) -> bool:
+    """Whether a fixed option says what the model has already, as when a command is run again."""
+    stored = model.text_pipeline.stored or Tokenizer()
+    if name == "tokenizer":
+        return bool(value == stored.name)
+    if name in ("stopwords", "user_dict"):
+        return bool(getattr(Tokenizer(stored.name, **{name: value}), name) == getattr(stored, name))
+    return bool(value == (parameters_of(model) | {"holdout": 0}).get(name))
+
+
+def _with_options(previous: str | None, given: dict[str, Any]) -> TextClassifier:
+    classifier = TextClassifier() if previous is None else TextClassifier.load(previous)
+    own = classifier.get_params()
+    for name, value in given.items():
+        if name not in own:
+            raise SettingsError(f"{_flag(name)} does not go with a classifier: leave it out")
+        if previous is None or name not in _FIXED:
+            classifier.set_params(**{name: value})
+        elif value != own[name] and not _repeats_the_model(name, value, classifier.model_):
+            raise SettingsError(f"{_flag(name)} is fixed by {previous}: leave it out")
+    return classifier
+
+
 def train_classifier(
     paths: list[str],
     columns: Columns,
@@ -78,21 +105,23 @@ def train_classifier(
         given = {"min_n": 3, "max_n": 6} | given
     elif lengths := given.keys() & {"min_n", "max_n"}:
         raise SettingsError(f"{_flag(min(lengths))} needs --subwords")
-    classifier = TextClassifier() if previous is None else TextClassifier.load(previous)
-    own = classifier.get_params()
-    own["tokenizer"] = getattr(own["tokenizer"], "name", own["tokenizer"])
-    for name, value in given.items():
-        if name not in own:
-            raise SettingsError(f"{_flag(name)} does not go with a classifier: leave it out")
-        if previous is not None and name in _FIXED and value != own[name]:
-            raise SettingsError(f"{_flag(name)} is fixed by {previous}: leave it out")
+    if to == "fasttext" and previous is None and given.get("tokenizer") == "whitespace":
+        given = given | {"tokenizer": None}  # fastText's spaces, whatever the texts hold
+    classifier = _with_options(previous, given)
+    model = None if previous is None else classifier.model_
+    if model is None:
+        pipeline = TextPipeline.from_options(
+            classifier.tokenizer, classifier.stopwords, classifier.user_dict, classifier.phrases
+        )
+    else:
+        pipeline = model.text_pipeline
+    if to == "fasttext":
+        check_fasttext_reads(pipeline)
     data = columns.read(paths, encoding, classifier.label_prefix)
     if is_dry_run:
-        text = (given.get(name, own[name]) for name in ("tokenizer", "stopwords", "user_dict"))
-        pipeline = classifier.model_.text_pipeline if previous else TextPipeline.from_options(*text)
         preview.dry_run_labelled(data, pipeline.tokens)
         return None
-    if given["verbose"]:
+    if classifier.verbose:
         preview.show_labelled(data, say)
     counts = data.counts()
     if columns.label and 2 * sum(n == 1 for n in counts.values()) > max(counts.total(), 20):
@@ -100,8 +129,17 @@ def train_classifier(
             f"most of the {len(counts):,} labels in {columns.label!r} occur only once, so they are "
             "not classes: choose another column, or part several labels with --label-separator"
         )
-    labels = as_the_models(data, classifier).labels if previous else data.labels
-    return classifier.set_params(**given).partial_fit(data.texts, labels)
+    if model is not None:
+        data = as_the_models(data, classifier)
+        if to == "fasttext":
+            model.check_fasttext_tree(data.counts())
+    chosen = choose_settings(classifier.get_params(), data, model)
+    if chosen and classifier.verbose:
+        flags = {_FLAGS.get(name, name): value for name, value in chosen.items()}
+        say(f"Chosen from the data: {as_flags(flags)}")
+    classifier.partial_fit(data.texts, data.labels)
+    # How much this one command says is no setting of the classifier that it saves.
+    return classifier.set_params(verbose=TextClassifier().verbose)
 
 
 def as_the_models(data: LabelledTexts, classifier: TextClassifier) -> LabelledTexts:

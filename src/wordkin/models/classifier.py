@@ -2,12 +2,12 @@
 
 import copy
 import inspect
-import math
+import operator
 import os
 import sys
 import time
 import warnings
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
@@ -17,12 +17,22 @@ from numpy.typing import ArrayLike, NDArray
 from wordkin.core.settings import RateRule, Settings
 from wordkin.core.streams import Forgiving
 from wordkin.core.types import Doubles, Floats, Key, PathLike
-from wordkin.corpus.labelled import PREFIX, LabelledTexts, listed_texts, paired, read_marked
+from wordkin.corpus.labelled import (
+    PREFIX,
+    LabelledTexts,
+    checked_classes,
+    checked_weights,
+    listed_texts,
+    paired,
+    read_marked,
+)
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tokenizers import Splitter, Tokenizer
 from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning, warn
 from wordkin.layers.ngrams import NGrams
-from wordkin.models.labelling import LabelModel, settings_for
+from wordkin.models.label_defaults import choose_settings
+from wordkin.models.labelling import LabelModel, fasttext_splits_alike, settings_for
+from wordkin.models.parameters import pack_parameters, parameters_of, unpack_parameters
 from wordkin.storage.formats import facebook
 from wordkin.storage.formats.native import Archive, read_archive, warn_if_unfinished
 from wordkin.storage.storable import Storable, naming
@@ -34,11 +44,10 @@ if TYPE_CHECKING:  # these import Numba, which takes a second
     from wordkin.models.label_scores import LabelScores
     from wordkin.models.predictor import Answers, Predictor
 
-# docs/performance.md has the trials behind these.
-RATES = {"frequency": 0.2, "flat": 0.5}
-OVA_RATES = 50  # the rate times the number of labels, at most
-STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 100_000, 3, 25  # a run sees about so many texts
 FEWEST_HELD, MOST_HELD = 20, 10_000
+FEWEST_JUDGED = 20  # in a batch of fewer texts, doing no better than chance tells nothing
+# A model's file is passed around, so it names no file to read or write.
+_NOT_SAVED = frozenset({"init", "checkpoint", "resume"})
 
 
 class TextClassifier(Storable):
@@ -47,8 +56,8 @@ class TextClassifier(Storable):
     >>> classifier = TextClassifier().fit(reviews, stars)
     >>> classifier.predict(["Not worth the money."])
 
-    It is a scikit-learn estimator, and needs no scikit-learn. `epochs`, `alpha` and `vector_size`
-    are chosen from the data unless given. docs/classifier.md describes every argument.
+    It is a scikit-learn estimator, and needs no scikit-learn. `loss`, `epochs`, `alpha` and
+    `vector_size` are chosen from the data unless given. docs/classifier.md has every argument.
     """
 
     archived = frozenset({"model_", "_predictor"})
@@ -60,7 +69,7 @@ class TextClassifier(Storable):
     def __init__(
         self,
         *,
-        loss: str = "softmax",
+        loss: str | None = None,
         epochs: int | None = None,
         alpha: float | None = None,
         vector_size: int | None = None,
@@ -73,7 +82,7 @@ class TextClassifier(Storable):
         rate_rule: RateRule = "frequency",
         class_weight: Mapping[Key, float] | str | None = None,
         init: KeyedVectors | PathLike | None = None,
-        tokenizer: str | Splitter | None = "words",
+        tokenizer: str | Splitter | None = "symbols",
         stopwords: Collection[str] | PathLike = (),
         user_dict: Collection[Any] | PathLike = (),
         phrases: bool = False,
@@ -120,79 +129,85 @@ class TextClassifier(Storable):
 
         With no `y`, `X` is the path of lines such as `__label__spam buy now`.
         """
-        data, weights = self._examples(X, y, sample_weight)
-        start = load_vectors(self.init) if isinstance(self.init, str | os.PathLike) else self.init
-        checkpoints = open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume)
-        model = self._new_model(data, start)
-        if self.seed is None and checkpoints:
-            model.seed = checkpoints.saved_seed(model.seed)
-        held = self._held_out(len(weights), model.seed)
-        self._train(model, data, weights, start, checkpoints, self.verbose > 1)
-        self.model_, self._predictor, self.holdout_ = model, None, None
-        if held.any():
-            self._score_held_out(data, weights, start, held)
-        return self
+        return self._fit(_labelled(X, y, self.label_prefix), sample_weight)
 
     def partial_fit(
         self, X: Any, y: Any = None, classes: Any = None, sample_weight: ArrayLike | None = None
     ) -> Self:
-        """Go on training, with new words and labels too. `classes` has no effect."""
+        """Go on training, with new words and labels too.
+
+        `classes` lists all the labels, so that the first batches need not have each of them.
+        """
+        data = _labelled(X, y, self.label_prefix)
+        declared = [] if classes is None else checked_classes(classes, data)
         if not hasattr(self, "model_"):
-            return self.fit(X, y, sample_weight)
+            return self._fit(data, sample_weight, declared)
         self._find_tokenizer()
-        data, weights = self._examples(X, y, sample_weight)
+        weights = self._weights(data, sample_weight, self.model_, declared)
         model = copy.deepcopy(self.model_)  # so that a failure leaves it as it was
         checkpoints = open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume)
-        given = self._schedule(data, model) | {"min_count": self.min_count}
-        model.apply_settings(replace(model.settings, **given))
+        given = self.get_params() | choose_settings(self.get_params(), data, model)
+        changing = {name: given[name] for name in ("epochs", "alpha", "workers", "min_count")}
+        model.apply_settings(replace(model.settings, **changing))
         model.notes = None
-        self._train(model, data, weights, None, checkpoints, self.verbose > 1)
+        self._train(model, data, weights, None, declared, checkpoints, self.verbose > 1)
+        if len(weights) >= FEWEST_JUDGED:
+            self._check_learned(model, data, weights)
         self.model_, self._predictor, self.holdout_ = model, None, None
         return self
 
-    def _examples(self, X: Any, y: Any, weights: ArrayLike | None) -> tuple[LabelledTexts, Doubles]:
+    def _fit(
+        self, data: LabelledTexts, sample_weight: ArrayLike | None, classes: Sequence[Key] = ()
+    ) -> Self:
+        weights, start = self._weights(data, sample_weight, None, classes), self._start()
+        checkpoints = open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume)
+        model = self._new_model(data, start, classes)
+        if self.seed is None and checkpoints:
+            model.seed = checkpoints.saved_seed(model.seed)
+        held = self._held_out(len(weights), model.seed)
+        self._train(model, data, weights, start, classes, checkpoints, self.verbose > 1)
+        if not classes or len(weights) >= FEWEST_JUDGED:
+            self._check_learned(model, data, weights)
+        self.model_, self._predictor, self.holdout_ = model, None, None
+        if held.any():
+            self._score_held_out(data, weights, start, classes, held)
+        return self
+
+    def _start(self) -> KeyedVectors | None:
+        if isinstance(self.init, str | os.PathLike):
+            return load_vectors(self.init, words=True)
+        start: KeyedVectors | None = self.init
+        if start is not None:
+            start.check_trained()
+        return start
+
+    def _weights(
+        self,
+        data: LabelledTexts,
+        sample_weight: ArrayLike | None,
+        model: LabelModel | None,
+        classes: Sequence[Key],
+    ) -> Doubles:
         from wordkin.models.examples import class_weights
 
-        if y is None and not isinstance(X, str | os.PathLike):
-            raise CorpusError("there are no labels: pass them as y, one for each text")
-        data = read_marked(X, self.label_prefix) if y is None else paired(X, y)
-        if not data.texts:
-            raise CorpusError("there are no texts and no labels to learn from")
-        given = np.ones(len(data.texts)) if weights is None else np.asarray(weights, np.float64)
-        if given.shape != (len(data.texts),):
-            raise SettingsError(f"sample_weight needs {len(data.texts):,} numbers, one a text")
-        product = given * class_weights(data, self.class_weight)
-        if not (np.isfinite(product).all() and product.min() >= 0 and product.any()):
-            raise SettingsError("the weights must be finite, none negative, and not all 0")
-        return data, product / product.mean()
+        of_classes = class_weights(data, self.class_weight, model, classes)
+        product = checked_weights(checked_weights(sample_weight, data) * of_classes, data)
+        return product / product.mean()
 
-    def _schedule(self, data: LabelledTexts, model: LabelModel | None = None) -> dict[str, Any]:
-        """For a new model, or for one that goes on."""
-        loss, rate_rule = (model or self).loss, (model or self).rate_rule
-        epochs = min(max(math.ceil(STEPS / len(data.texts)), FEWEST_EPOCHS), MOST_EPOCHS)
-        rate = RATES.get(rate_rule, RATES["flat"])
-        if rate_rule == "frequency" and loss == "ova":  # every label's error adds up
-            rate = min(
-                rate / 2, OVA_RATES / len({*(model.labels if model else ()), *data.counts()})
-            )
-        return {
-            "epochs": epochs if self.epochs is None else self.epochs,
-            "alpha": rate if self.alpha is None else self.alpha,
-            "workers": self.workers,
-        }
-
-    def _new_model(self, data: LabelledTexts, start: KeyedVectors | None) -> LabelModel:
-        size = (
-            min(16 * math.ceil(len(data.counts()) / 8), 96) if start is None else start.vector_size
-        )
-        if start is not None and self.vector_size not in (None, size):
-            raise SettingsError(
-                f"the starting vectors have dimension {size}, not {self.vector_size}"
-            )
-        given = self._schedule(data) | {"rate_rule": self.rate_rule}
-        given |= {"vector_size": size if self.vector_size is None else self.vector_size}
-        given |= {"min_count": self.min_count, "seed": self.seed}
-        settings = settings_for(self.loss, self.word_ngrams, self.negative, **given)
+    def _new_model(
+        self, data: LabelledTexts, start: KeyedVectors | None, classes: Sequence[Key]
+    ) -> LabelModel:
+        given = self.get_params() | choose_settings(self.get_params(), data, classes=classes)
+        if start is not None:
+            if self.vector_size not in (None, start.vector_size):
+                raise SettingsError(
+                    f"the starting vectors have dimension {start.vector_size}, "
+                    f"not {self.vector_size}"
+                )
+            given["vector_size"] = start.vector_size
+        names = "vector_size", "epochs", "alpha", "rate_rule", "min_count", "seed", "workers"
+        others = {name: given[name] for name in names}
+        settings = settings_for(given["loss"], self.word_ngrams, self.negative, **others)
         ngrams = NGrams(self.min_n, self.max_n, self.bucket)
         needs_buckets = ngrams.max_n or self.word_ngrams > 1
         if needs_buckets and (not ngrams.bucket or ngrams.max_n in range(1, ngrams.min_n)):
@@ -202,32 +217,55 @@ class TextClassifier(Storable):
         model.wv = FastTextKeyedVectors(
             settings.vector_size, ngrams.min_n, ngrams.max_n, ngrams.bucket if needs_buckets else 0
         )
-        is_split = self.tokenizer == "words" and not any(isinstance(t, str) for t in data.texts)
-        options = (
-            "whitespace" if is_split else self.tokenizer,
-            self.stopwords,
-            self.user_dict,
-            self.phrases,
-        )
-        model.text_pipeline = TextPipeline.from_options(*options)
-        model.loss, model.word_ngrams = self.loss, int(self.word_ngrams)
+        model.text_pipeline = self._new_pipeline(data.texts)
+        model.loss, model.word_ngrams = given["loss"], int(self.word_ngrams)
         model.prefix = self.label_prefix
         return model
 
-    @staticmethod
+    def _new_pipeline(self, texts: list[Any]) -> TextPipeline:
+        tokenizer = self.tokenizer
+        if tokenizer in ("symbols", "words") and not any(isinstance(text, str) for text in texts):
+            tokenizer = "whitespace"
+        pipeline = TextPipeline.from_options(
+            tokenizer, self.stopwords, self.user_dict, self.phrases
+        )
+        only_splits = pipeline.stored is None and isinstance(pipeline.tokenizer, Tokenizer)
+        if only_splits and fasttext_splits_alike(texts):
+            pipeline.tokenizer = None  # fastText's own rule, so that a save for it is exact
+        return pipeline
+
     def _train(
+        self,
         model: LabelModel,
         data: LabelledTexts,
         weights: Doubles,
         start: KeyedVectors | None,
+        classes: Sequence[Key],
         checkpoints: Checkpoints | None = None,
         shows_progress: bool = False,
     ) -> None:
         from wordkin.models.examples import learn_examples
 
-        examples, started = learn_examples(model, data, weights, start), time.perf_counter()
+        model.parameters = self._saved_parameters()  # for the checkpoints
+        examples = learn_examples(model, data, weights, start, classes)
+        started = time.perf_counter()
         Trainer(model, examples, (), checkpoints).run(shows_progress)
         model.total_train_time += time.perf_counter() - started
+
+    def _check_learned(self, model: LabelModel, data: LabelledTexts, weights: Doubles) -> None:
+        from wordkin.models.chance import is_at_chance
+
+        if not is_at_chance(model, data, weights):
+            return
+        message = (
+            "the classifier has learned nothing: on its own training texts it does no better "
+            "than a guess from how common the labels are. Check that the texts differ between "
+            f"the labels. If they do, train for more than {model.epochs} epoch(s), or at another "
+            f"rate than {model.alpha:g}."
+        )
+        if model.rate_rule == "frequency" or self.epochs is None or self.alpha is None:
+            raise TrainingError(message)
+        warn(message)  # a program that gives fastText's rule and settings expects its result
 
     def _held_out(self, texts: int, seed: int) -> NDArray[np.bool_]:
         if not (isinstance(self.holdout, int | float) and 0 <= self.holdout <= 0.5):
@@ -240,17 +278,18 @@ class TextClassifier(Storable):
         data: LabelledTexts,
         weights: Doubles,
         start: KeyedVectors | None,
+        classes: Sequence[Key],
         held: NDArray[np.bool_],
     ) -> None:
         """A second model, which never sees those texts, tells how good the first is."""
         from wordkin.models.label_scores import score_labels
         from wordkin.models.predictor import Predictor
 
-        rest, trial = data.chosen(np.flatnonzero(~held)), self._new_model(data, start)
+        rest, trial = data.chosen(np.flatnonzero(~held)), self._new_model(data, start, classes)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore", WordkinWarning)  # they have all been given
-                self._train(trial, rest, weights[~held], start)
+                self._train(trial, rest, weights[~held], start, classes)
         except (CorpusError, TrainingError) as error:
             warn(f"there are no held-out scores, since without those texts {error}")
             return
@@ -262,10 +301,15 @@ class TextClassifier(Storable):
 
     # Predicting
 
+    def _check_fitted(self) -> None:
+        if not hasattr(self, "model_"):
+            from wordkin.models.not_fitted import NotFittedError
+
+            raise NotFittedError("this TextClassifier is not trained yet: call fit first")
+
     def _find_tokenizer(self) -> None:
         """A file cannot hold a function, so the user may have set it again since."""
-        if not hasattr(self, "model_"):
-            raise TrainingError("this TextClassifier is not trained yet: call fit first")
+        self._check_fitted()
         may_be_set = self.model_.tokenizer is None and callable(self.tokenizer)
         if may_be_set and self.model_.text_pipeline.lost_tokenizer:
             self.model_.tokenizer, self._predictor = self.tokenizer, None
@@ -281,6 +325,7 @@ class TextClassifier(Storable):
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels, sorted: the columns of `predict_proba`."""
+        self._check_fitted()
         return np.array(sorted(self.model_.labels))
 
     def _answers(self, texts: Any, count: int, threshold: float = 0.0) -> "Answers":
@@ -307,9 +352,8 @@ class TextClassifier(Storable):
         self, X: Any, topn: int = 5, threshold: float = 0.0
     ) -> list[list[tuple[Key, float]]]:
         """Each text's `topn` likeliest labels that reach the threshold, with their chances."""
-        if topn < 1:
-            raise SettingsError(f"topn must be at least 1, not {topn}")
-        (rows, chances, _), labels = self._answers(X, topn, threshold), self.model_.labels
+        rows, chances, _ = self._answers(X, _checked_topn(topn), threshold)
+        labels = self.model_.labels
         return [
             [(labels[row], p) for row, p in zip(*own, strict=True) if p >= threshold]
             for own in zip(rows.tolist(), chances.tolist(), strict=True)
@@ -319,23 +363,37 @@ class TextClassifier(Storable):
         """The `precision` and `recall` of each text's `topn` likeliest labels."""
         from wordkin.models.label_scores import score_labels
 
-        data, predictor = paired(X, y), self.get_predictor()
-        if topn < 1:
-            raise SettingsError(f"topn must be at least 1, not {topn}")
-        if not data.counts().keys() & set(predictor.labels):
-            raise CorpusError(
-                f"no text has a label of the model's, such as {predictor.labels[0]!r}"
-            )
-        return score_labels(predictor, data, topn, threshold)
+        return score_labels(
+            self.get_predictor(), self._test_set(X, y), _checked_topn(topn), threshold
+        )
 
-    def score(self, X: Any, y: Any) -> float:
+    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of the texts whose likeliest label is one of their own."""
-        return self.evaluate(X, y).precision
+        predictor, data = self.get_predictor(), self._test_set(X, y)
+        weights = checked_weights(sample_weight, data)
+        best = predictor.answer_all(data.texts, 1).labels[:, 0].tolist()
+        hits = [predictor.labels[row] in own for row, own in zip(best, data.labels, strict=True)]
+        return float(np.average(hits, weights=weights))
+
+    def _test_set(self, X: Any, y: Any) -> LabelledTexts:
+        data, labels = paired(X, y), self.model_.labels
+        if data.counts().keys().isdisjoint(labels):
+            raise CorpusError(f"no text has a label of the model's, such as {labels[0]!r}")
+        return data
 
     # Files
 
+    def _saved_parameters(self) -> dict[str, Any]:
+        """A word list that was given as a path is left out, and comes back as its words."""
+        kept = {name: value for name, value in self.get_params().items() if name not in _NOT_SAVED}
+        for name in "stopwords", "user_dict":
+            if isinstance(kept[name], str | os.PathLike):
+                del kept[name]
+        return pack_parameters(kept)
+
     def to_archive(self) -> Archive:
         self._find_tokenizer()
+        self.model_.parameters = self._saved_parameters()
         return self.model_.to_archive()
 
     def _archives_exactly(self) -> bool:
@@ -346,12 +404,9 @@ class TextClassifier(Storable):
 
     @classmethod
     def around(cls, model: LabelModel) -> Self:
-        ngrams, settings = model.wv.subwords.ngrams, model.settings
-        given = {"loss": model.loss, "word_ngrams": model.word_ngrams, "label_prefix": model.prefix}
-        given |= {"min_n": ngrams.min_n, "max_n": ngrams.max_n, "rate_rule": settings.rate_rule}
-        given |= {"vector_size": settings.vector_size, "min_count": settings.min_count}
-        given |= {"tokenizer": model.tokenizer, "phrases": model.phrases is not None}
-        classifier = cls().set_params(**given, bucket=ngrams.bucket or NGrams.bucket)
+        saved = unpack_parameters(model.parameters or {})
+        saved = {name: saved[name] for name in saved.keys() & (_PARAMETERS.keys() - _NOT_SAVED)}
+        classifier = cls().set_params(**parameters_of(model) | saved)
         classifier.model_ = model
         return classifier
 
@@ -373,9 +428,24 @@ class TextClassifier(Storable):
         return classifier
 
     def save_facebook(self, path: PathLike) -> None:
-        """Write a `.bin` file that fastText loads."""
+        """Write a `.bin` file that fastText loads, or refuse if it would answer differently."""
         self._find_tokenizer()
         facebook.write_facebook(path, self.model_.to_facebook())
+
+
+def _labelled(X: Any, y: Any, prefix: str) -> LabelledTexts:
+    if y is None and not isinstance(X, str | os.PathLike):
+        raise CorpusError("there are no labels: pass them as y, one for each text")
+    data = read_marked(X, prefix) if y is None else paired(X, y)
+    if not data.texts:
+        raise CorpusError("there are no texts and no labels to learn from")
+    return data
+
+
+def _checked_topn(topn: int) -> int:
+    if topn < 1:
+        raise SettingsError(f"topn must be at least 1, not {topn}")
+    return operator.index(topn)  # a small NumPy integer would overflow
 
 
 _PARAMETERS: dict[str, Any] = {

@@ -1,7 +1,7 @@
 """Labelled texts into a classifier's words, labels and examples."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.layers.weights import random_inputs
 from wordkin.models.labelling import LabelModel
 from wordkin.models.predictor import rules_of
+from wordkin.models.rehearsal import rehearsal_for
 from wordkin.training.backends.labelled import Examples
 from wordkin.training.memory import check_memory
 from wordkin.vectors import KeyedVectors
@@ -31,6 +32,7 @@ MAX_WEIGHT = 2  # in one step, which would otherwise overshoot
 RARITY = 3  # a row's pace is its inverse document frequency to this power
 NGRAM_PACE = 0.3  # and an n-gram's is so much of that, since most come by chance
 LABEL_LENGTH = 2  # of a new label's row
+BIAS_INPUT = 3  # under one against all, every input row starts with this in its first column
 
 
 def _scanned(model: LabelModel, texts: list[Any]) -> list[Strings]:
@@ -39,7 +41,8 @@ def _scanned(model: LabelModel, texts: list[Any]) -> list[Strings]:
         splits = is_raw and pipeline.tokenizer is None
         pipeline.read(Source(map(str.split, texts) if splits else texts), model.settings, True)
         model.phrases = pipeline.phrases
-    if is_raw and isinstance(tokenizer := pipeline.tokenizer or Tokenizer(), Tokenizer):
+    tokenizer = pipeline.tokenizer or Tokenizer()
+    if is_raw and isinstance(tokenizer, Tokenizer) and tokenizer.name != "symbols":
         list(advising(iter([" ".join(map(str, texts[:200]))]), tokenizer))
     return list(map_ahead(Scanner(pipeline, model.prefix).scan, batched(texts)))
 
@@ -71,16 +74,23 @@ def _add_words(model: LabelModel, scanned: list[Strings], start: KeyedVectors | 
     return counted.words
 
 
-def _add_labels(model: LabelModel, data: LabelledTexts) -> Bags:
-    old = model.labels if model.has_output_layer() else []
-    sizes = Counter(dict(zip(old, model.label_counts.tolist(), strict=True)) if old else {})
-    counts = data.counts()
+def _counts_so_far(model: LabelModel | None) -> Counter[Key]:
+    if model is None or not model.has_output_layer():
+        return Counter()
+    return Counter(dict(zip(model.labels, model.label_counts.tolist(), strict=True)))
+
+
+def _add_labels(model: LabelModel, data: LabelledTexts, classes: Sequence[Key]) -> Bags:
+    sizes, counts = _counts_so_far(model), data.counts()
+    old = list(sizes)
     if len({isinstance(label, str) for label in [*old[:1], *counts]}) > 1:
         raise CorpusError(f"the model's labels are such as {old[0]!r}: give the new ones that type")
     sizes.update(dict(counts.most_common()))
+    for label in classes:
+        sizes.setdefault(label, 1)  # with 0, it would never be drawn as noise
     check_classes(sizes)
     model.set_labels(list(sizes), np.array(list(sizes.values()), np.int64))
-    model.has_several_labels |= counts.total() > len(data.labels)
+    model.has_several_labels |= data.has_several_labels()
     if model.rate_rule == "frequency":  # from zeros, both layers would wait for each other
         fresh = model.get_output_layer().matrix[len(old) - bool(old and model.hs) :]
         fresh[:] = np.random.default_rng([model.seed, len(old)]).standard_normal(fresh.shape)
@@ -98,9 +108,9 @@ def _bags_of(model: LabelModel, found: list[Features]) -> Bags:
     assert of_words is not None
     rows = np.arange(words, words + len(wv.subwords.buckets), dtype=np.int32)
     parts = Bags.chained([of_words, Bags(np.arange(len(rows) + 1), rows)])
-    row_of_bucket, texts = wv.subwords.row_of_bucket(), []
+    index, texts = wv.subwords.bucket_index(), []
     for starts, codes, _ in found:
-        places = row_of_bucket[np.maximum(~codes, 0)]
+        places = index.rows_of(np.maximum(~codes, 0))
         own = Bags(starts, np.where(codes < 0, words + places, codes))
         own = own.only((codes >= 0) | (places >= 0))  # a pruned model gains no bucket
         bags = parts.chosen(own.rows)
@@ -116,49 +126,98 @@ def _paces(bags: Bags, rows: int, words: int, by_frequency: bool) -> Floats:
     """
     sizes = bags.sizes
     if not by_frequency:
-        return np.repeat(1 / sizes, sizes).astype(np.float32)
+        return np.repeat(1 / np.maximum(sizes, 1), sizes).astype(np.float32)
     pairs, repeats = np.unique(
         np.repeat(np.arange(len(sizes)), sizes) * rows + bags.rows, return_counts=True
     )
     texts, used = np.divmod(pairs, rows)
     rarity = (1 + np.log((1 + len(sizes)) / (1 + np.bincount(used, minlength=rows)))) ** RARITY
     rarity[words:] *= NGRAM_PACE
-    moves = np.bincount(texts, rarity[used] * repeats**2) / sizes
+    moves = np.bincount(texts, rarity[used] * repeats**2, len(sizes)) / np.maximum(sizes, 1)
     return rarity.astype(np.float32)[bags.rows] / np.repeat(moves.astype(np.float32), sizes)
 
 
-def class_weights(data: LabelledTexts, given: Mapping[Key, float] | str | None) -> Doubles:
-    """Each text's weight: the mean of its labels'."""
-    counts = data.counts()
+def class_weights(
+    data: LabelledTexts,
+    given: Mapping[Key, float] | str | None,
+    model: LabelModel | None,
+    classes: Sequence[Key],
+) -> Doubles:
+    """Each text's weight: the mean of its labels'. The texts that `model` has seen count too."""
+    counts = _counts_so_far(model) + data.counts()
     if given == "balanced":
-        given = {label: counts.total() / (len(counts) * count) for label, count in counts.items()}
+        each = counts.total() / len(counts)
+        given = {label: each / count for label, count in counts.items()}
     if not isinstance(given := given or {}, Mapping):
         raise SettingsError(f"class_weight must be 'balanced' or a dict, not {given!r:.60}")
-    if unknown := given.keys() - counts.keys():
+    if unknown := given.keys() - {*counts, *classes}:
+        if mistyped := set(map(str, unknown)) & set(map(str, counts)):
+            raise SettingsError(
+                f"class_weight's key for {min(mistyped)} is not of the labels' type: they are "
+                f"such as {next(iter(counts))!r}"
+            )
         warn(f"class_weight names labels that no text has: {some_of(unknown)}")
     return np.array([sum(given.get(label, 1) for label in own) / len(own) for own in data.labels])
 
 
+def _start_at_base_rates(model: LabelModel, texts: int) -> None:
+    """One against all needs a bias, and fastText's model has none, so the first column is one.
+
+    Each label then starts at its share of the texts. From 0.5, the errors of thousands of wrong
+    labels would drown that of the right one.
+    """
+    model.get_input_layer().matrix[:, 0] += BIAS_INPUT
+    odds = (model.label_counts + 1) / (texts - model.label_counts + 1)
+    model.get_output_layer().matrix[:, 0] = np.log(odds) / BIAS_INPUT
+
+
+def _with_repeats(examples: Examples) -> Examples:
+    """A heavy text comes several times. One with no row, as in a pruned model, is left out.
+
+    The paces stay those of the texts as given: counted again, the very words that mark a rare
+    label would look common, and learn slowly.
+    """
+    bags, times = examples.bags, np.maximum(np.ceil(examples.weights / MAX_WEIGHT), 1).astype(int)
+    used = np.repeat(np.arange(len(times)), np.where(bags.sizes > 0, times, 0))
+    if np.array_equal(used, np.arange(len(times))):
+        return examples
+    places = Bags(bags.starts, np.arange(len(bags.rows))).chosen(used)  # type: ignore[arg-type]
+    return examples._replace(
+        bags=Bags(places.starts, bags.rows[places.rows]),
+        paces=examples.paces[places.rows],
+        labels=examples.labels.chosen(used),
+        weights=(examples.weights / times)[used].astype(np.float32),
+    )
+
+
 def learn_examples(
-    model: LabelModel, data: LabelledTexts, weights: Doubles, start: KeyedVectors | None
+    model: LabelModel,
+    data: LabelledTexts,
+    weights: Doubles,
+    start: KeyedVectors | None,
+    classes: Sequence[Key] = (),
 ) -> Examples:
-    """Add the texts' words, n-grams and labels to the model."""
+    """Add the texts' words, n-grams and labels to the model, and `classes` to its labels."""
+    is_new, by_frequency = not model.has_output_layer(), model.rate_rule == "frequency"
+    rehearsal = None if is_new else rehearsal_for(model, data)
     scanned = _scanned(model, data.texts)
-    labels, tokens = _add_labels(model, data), _add_words(model, scanned, start)
+    labels, tokens = _add_labels(model, data, classes), _add_words(model, scanned, start)
     model.corpus_count, model.corpus_total_words = len(data.texts), tokens
     rules = rules_of(model)
     found = [features_of(strings, rules) for strings in scanned]
     if blank := sum(int(np.count_nonzero(each.clues == 0)) for each in found):
         warn(f"{blank:,} of {len(data.texts):,} training texts have no word of the vocabulary")
+    if rehearsal is not None:
+        found.append(Features(*rehearsal.texts, rehearsal.texts.sizes.astype(np.int32)))
+        labels = Bags.chained([labels, rehearsal.labels])
+        weights = np.append(weights, np.ones(len(rehearsal.texts.sizes)))
     bags = _bags_of(model, found)
-    # All texts, unless a pruned model has lost the line's end. A heavy one comes several times.
-    times = np.maximum(np.ceil(weights / MAX_WEIGHT), 1).astype(int)
-    used, weights = np.repeat(np.arange(len(times)), times * (bags.sizes > 0)), weights / times
-    if not len(used):
+    if not bags.starts[len(data.texts)]:
         raise CorpusError("the model has a row for no word of these texts")
-    if not np.array_equal(used, np.arange(len(times))):
-        bags, labels = bags.chosen(used), labels.chosen(used)
-    paces = _paces(
-        bags, len(model.get_input_layer().matrix), len(model.wv), model.rate_rule == "frequency"
-    )
-    return Examples(bags, paces, labels, weights[used].astype(np.float32), model.loss, tokens)
+    if is_new and by_frequency and model.loss == "ova":
+        _start_at_base_rates(model, len(data.texts))
+    paces = _paces(bags, len(model.get_input_layer().matrix), len(model.wv), by_frequency)
+    if rehearsal is not None:
+        paces *= rehearsal.paces(model).astype(np.float32)[bags.rows]
+    examples = Examples(bags, paces, labels, weights.astype(np.float32), model.loss, tokens)
+    return _with_repeats(examples)

@@ -1,5 +1,8 @@
 """A model of labels: what a classifier holds, and how it lies in files."""
 
+import copy
+import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -9,6 +12,8 @@ import numpy as np
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Key
 from wordkin.corpus.labelled import PREFIX
+from wordkin.corpus.pipeline import TextPipeline
+from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import FormatError, SettingsError
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.huffman import Tree
@@ -28,6 +33,37 @@ MAX_WORD_NGRAMS = 100
 _LABELS, _COUNTS = MODEL_PREFIX + "labels", MODEL_PREFIX + "label_counts"
 _FACTS = ("loss", "word_ngrams", "prefix", "has_several_labels", "notes")
 
+# Whitespace to Python but not to fastText; and fastText's own separator and end of a text.
+_READ_OTHERWISE = re.compile(r"[^\S \t\n\r\v\f]|\x00|</s>")
+
+
+def fasttext_splits_alike(texts: Sequence[Any]) -> bool:
+    """Whether fastText would find the tokens in these texts that the whitespace tokenizer does."""
+    lines = (text if isinstance(text, str) else " ".join(map(str, text)) for text in texts)
+    return not any(map(_READ_OTHERWISE.search, lines))
+
+
+def check_fasttext_reads(pipeline: TextPipeline) -> None:
+    """Refuse a treatment of text that fastText cannot follow: its files have no place for one."""
+    tokenizer, parts = pipeline.tokenizer, []
+    if isinstance(tokenizer, Tokenizer) and tokenizer.name != "whitespace":
+        parts.append(f"the tokenizer {tokenizer.name!r}")
+    elif pipeline.lost_tokenizer or not isinstance(tokenizer, Tokenizer | None):
+        parts.append("a tokenizer function")
+    if pipeline.stopwords:
+        parts.append("stop words")
+    if pipeline.joins_phrases:
+        parts.append("phrases")
+    if tokenizer is not None and not parts:
+        parts.append("splitting at Unicode's spaces, such as the no-break space")
+    if parts:
+        raise FormatError(
+            f"fastText would answer differently, since its file has no place for "
+            f"{' or '.join(parts)}. For an exact one, train a new classifier with --tokenizer "
+            "whitespace --to fasttext (tokenizer=None in Python), and with no stop words or "
+            "phrases. Or save this one in the native format."
+        )
+
 
 def settings_for(loss: str, word_ngrams: int, negative: int, **others: Any) -> Settings:
     """The rows of a classifier's labels lie where those of negative sampling's words would."""
@@ -45,6 +81,7 @@ class LabelModel(BaggedModel):
     prefix = PREFIX  # of the labels in a text
     has_several_labels = False  # some text had
     notes: dict[str, Any] | None = None  # of how it came about, for `wordkin info`
+    parameters: dict[str, Any] | None = None  # those that TextClassifier was given, as JSON
     label_counts: Counts
 
     @property
@@ -75,6 +112,7 @@ class LabelModel(BaggedModel):
         archive.tensors |= {_LABELS: pack_keys(self.labels), _COUNTS: self.label_counts}
         facts = {name: getattr(self, name) for name in _FACTS} | {"labels": len(self.labels)}
         facts["labels_are_booleans"] = all(isinstance(label, bool) for label in self.labels)
+        facts["parameters"] = self.parameters
         archive.metadata |= {"kind": "classifier", "classifier": facts}
         return archive
 
@@ -86,6 +124,7 @@ class LabelModel(BaggedModel):
             labels = list(map(bool, labels))
         model_archive.unpack_model(archive, model, labels)
         vars(model).update({name: archive.metadata["classifier"][name] for name in _FACTS})
+        model.parameters = archive.metadata["classifier"].get("parameters")
         settings_for(model.loss, model.word_ngrams, 1)
         model.label_counts = np.array(archive.tensors[_COUNTS], np.int64).reshape(len(labels))
         if model.get_output_layer().matrix.shape != (len(labels), model.wv.vector_size):
@@ -118,16 +157,29 @@ class LabelModel(BaggedModel):
         model.get_output_layer().matrix = np.array(file.outputs)
         return model
 
+    def check_fasttext_tree(self, more: Counter[Key] | None = None) -> None:
+        """Refuse a Huffman tree that fastText would not build, as it is or after `more` labels."""
+        if (tree := self.get_output_layer().tree) is None:
+            return
+        if more is not None:
+            sizes = Counter(dict(zip(self.labels, self.label_counts.tolist(), strict=True)))
+            sizes.update(dict(more.most_common()))
+            later = copy.copy(self)
+            later.set_labels(list(sizes), np.array(list(sizes.values()), np.int64))
+            later.check_fasttext_tree()
+            return
+        theirs = Tree.from_counts(self.label_counts, as_fasttext=True)
+        is_sorted = (np.diff(self.label_counts) <= 0).all()
+        if not (is_sorted and np.array_equal(theirs.children, tree.children)):
+            raise FormatError(
+                "fastText would build another Huffman tree from the labels' counts, which further "
+                "training changes: save this classifier in the native format"
+            )
+
     def to_facebook(self) -> Facebook:
+        check_fasttext_reads(self.text_pipeline)
+        self.check_fasttext_tree()
         content, output = to_facebook(self.wv), self.get_output_layer()
-        if output.tree is not None:
-            theirs = Tree.from_counts(self.label_counts, as_fasttext=True)
-            is_sorted = (np.diff(self.label_counts) <= 0).all()
-            if not (is_sorted and np.array_equal(theirs.children, output.tree.children)):
-                raise FormatError(
-                    "fastText would build another Huffman tree from the labels' counts, which have "
-                    "changed since it was built: save this classifier in the native format"
-                )
         arguments = content.arguments._replace(
             epoch=min(self.epochs, 2**31 - 1),
             min_count=min(int(self.settings.min_count), 2**31 - 1),

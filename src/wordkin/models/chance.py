@@ -1,0 +1,54 @@
+"""Whether a classifier has learned anything from its own training texts."""
+
+import math
+
+import numpy as np
+
+from wordkin.core.types import Doubles
+from wordkin.corpus.labelled import LabelledTexts
+from wordkin.models.labelling import LabelModel
+from wordkin.models.predictor import Predictor
+
+SAMPLE = 1000  # texts
+LOSS_GAIN = 0.02  # the least share by which a trained model's loss lies under a guess's
+_TINY = 1e-30
+
+
+def _sample_of(data: LabelledTexts, weights: Doubles) -> tuple[LabelledTexts, Doubles]:
+    """Some texts of every label, however rare, with weights that make them stand for all."""
+    if len(weights) <= SAMPLE:
+        return data, weights / weights.sum()
+    counts = data.counts()
+    rarity = np.array([1 / min(counts[label] for label in own) for own in data.labels])
+    chances = np.where(weights > 0, rarity, 0)
+    drawn = np.random.default_rng(0).choice(len(weights), SAMPLE, p=chances / chances.sum())
+    shares = weights[drawn] / chances[drawn]
+    return data.chosen(drawn), shares / shares.sum()
+
+
+def is_at_chance(model: LabelModel, data: LabelledTexts, weights: Doubles) -> bool:
+    """Whether it does no better than a guess from how common the labels are.
+
+    Either of two measures clears it. A short run has the right labels first, with weak
+    probabilities. A rare label may never come first, and yet have telling probabilities.
+    """
+    sample, shares = _sample_of(data, weights)
+    row_of = {label: row for row, label in enumerate(model.labels)}
+    is_own = np.zeros((len(shares), len(row_of)), bool)
+    for text, own in enumerate(sample.labels):
+        is_own[text, [row_of[label] for label in own]] = True
+    base_rates = np.array([shares[column].sum() for column in is_own.T])
+    is_undecided = (base_rates > 0) & ~np.isclose(base_rates, 1)
+    if not is_undecided.any():  # the texts all have the same labels
+        return False
+
+    chances = Predictor(model).answer_all(sample.texts, 0).chances
+    accuracy = shares[is_own[np.arange(len(shares)), chances.argmax(axis=1)]].sum()
+    halfway_from_a_guess = (1 + base_rates.max()) / 2
+    if accuracy >= halfway_from_a_guess or math.isclose(accuracy, halfway_from_a_guess):
+        return False
+    texts, labels = np.nonzero(is_own)
+    of_own = chances[texts, labels] / np.maximum(chances.sum(axis=1), _TINY)[texts]
+    loss = -shares[texts] @ np.log(np.maximum(of_own, _TINY))
+    guess_loss = -shares[texts] @ np.log(np.maximum(base_rates[labels] / base_rates.sum(), _TINY))
+    return bool(loss > (1 - LOSS_GAIN) * guess_loss)

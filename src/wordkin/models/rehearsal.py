@@ -1,0 +1,111 @@
+"""Made-up texts that keep a classifier's old labels while it learns from one-sided new texts.
+
+Trained on the texts of one label alone, a classifier comes to give that label to everything. It
+holds none of its old texts, so it makes some up from its words, labels them as it answers today,
+and trains on those too.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from wordkin.core.types import Doubles, Ids
+from wordkin.corpus.labelled import LabelledTexts
+from wordkin.layers.bags import Bags
+from wordkin.layers.ngrams import END_OF_LINE
+from wordkin.models.labelling import LabelModel
+from wordkin.models.predictor import Predictor
+
+ONE_SIDED = 0.25  # the share of the new texts that must be in excess, and of the old ones lacking
+SURPRISE = 7  # an excess counts if its chance in a random batch is under exp(-SURPRISE)
+MADE_UP_TEXTS, LONGEST_TEXT = 5000, 100
+TYPICAL_SHARE = 0.2  # of a made-up text's words are typical of its label; the rest are any words
+COMMON_WORDS, TOP_LABELS = 30_000, 3  # each of these words is typical of its likeliest labels
+OLD_WORD_PACE = 0.1  # made-up texts are a rough guide, so known words move slowly beside them
+
+
+class Rehearsal(NamedTuple):
+    texts: Bags  # of the words' rows
+    labels: Bags
+    old_words: int
+    old_buckets: Ids
+
+    def paces(self, model: LabelModel) -> Doubles:
+        """A factor for each input row. Known n-grams stay still: no made-up text has any."""
+        of_words = np.ones(len(model.wv))
+        of_words[: self.old_words] = OLD_WORD_PACE
+        is_new = ~np.isin(model.wv.subwords.buckets, self.old_buckets)
+        return np.concatenate([of_words, is_new])
+
+
+def is_one_sided(model: LabelModel, data: LabelledTexts) -> bool:
+    """Whether some labels have far more than their share of the texts, at the others' expense.
+
+    A random batch of the old texts is not one-sided, however small it is.
+    """
+    old, new = dict(zip(model.labels, model.label_counts.tolist(), strict=True)), data.counts()
+    old_total, new_total, excess = max(sum(old.values()), 1), new.total(), 0.0
+    for label, count in new.items():
+        expected = new_total * (old.get(label, 0) + 1) / old_total
+        # Chernoff's bound on the tail of a Poisson distribution.
+        if count > expected and count * math.log(count / expected) - count + expected > SURPRISE:
+            excess += count - expected
+    lacking = sum(max(count - new[label], 0) for label, count in old.items())
+    return excess > ONE_SIDED * new_total and lacking > ONE_SIDED * old_total
+
+
+def _typical_words(
+    predictor: Predictor, words: list[str], counts: Doubles, labels: Ids, draws: Doubles
+) -> Ids:
+    """A word for each draw in [0, 1), by its count times its chance of the text's label.
+
+    A label that has no typical word gets some other word.
+    """
+    common = np.argsort(-counts, kind="stable")[:COMMON_WORDS]
+    answers = predictor.answer_all([[words[row]] for row in common], TOP_LABELS)
+    order = np.argsort(answers.labels, axis=None, kind="stable")
+    rows = np.repeat(common, answers.labels.shape[1])[order]
+    edges = np.append(0, np.cumsum(counts[rows] * answers.chances.ravel()[order]))
+    sorted_labels = answers.labels.ravel()[order]
+    low = edges[np.searchsorted(sorted_labels, labels, side="left"), None]
+    high = edges[np.searchsorted(sorted_labels, labels, side="right"), None]
+    places = np.searchsorted(edges, low + draws * (high - low), side="right") - 1
+    return rows[np.minimum(places, len(rows) - 1)]
+
+
+def _own_answers(model: LabelModel, predictor: Predictor, texts: list[list[str]]) -> Bags:
+    """Each text's likeliest label, and any further ones that one against all gives it."""
+    answers = predictor.answer_all(texts, 10 if model.loss == "ova" else 1)
+    is_given = answers.chances >= 0.5
+    is_given[:, 0] = True
+    return Bags.of_sizes(is_given.sum(axis=1), answers.labels[is_given])
+
+
+def rehearsal_for(model: LabelModel, data: LabelledTexts) -> Rehearsal | None:
+    """What a trained model must rehearse while it learns from `data`, if anything."""
+    words, counts = list(map(str, model.wv.index_to_key)), model.get_counts().astype(np.float64)
+    line_end = [row for row, word in enumerate(words) if word == END_OF_LINE]
+    label_total = max(int(model.label_counts.sum()), 1)
+    old_texts = counts[line_end].sum() or label_total
+    counts[line_end] = 0
+    if not (counts.any() and is_one_sided(model, data)):
+        return None
+
+    wanted = min(old_texts, max(MADE_UP_TEXTS, len(data.texts)))
+    for_each_label = np.ceil(wanted * model.label_counts / label_total).astype(int)
+    labels = np.repeat(np.arange(len(for_each_label), dtype=np.int32), for_each_label)
+    shape = len(labels), int(np.clip(counts.sum() / old_texts, 1, LONGEST_TEXT))
+    predictor, random = Predictor(model), np.random.default_rng([model.seed, model.train_count])
+    typical = _typical_words(predictor, words, counts, labels, random.random(shape))
+    anything = random.choice(len(words), shape, p=counts / counts.sum())
+    is_typical = random.random(shape) < TYPICAL_SHARE
+    is_typical[:, 0] = True
+    rows = np.where(is_typical, typical, anything)
+
+    answers = _own_answers(
+        model, predictor, [[words[row] for row in text] for text in rows.tolist()]
+    )
+    rows = np.hstack([rows, np.tile(line_end, (len(rows), 1))]).astype(np.int32)
+    texts = Bags.of_sizes(np.full(len(rows), rows.shape[1]), rows.ravel())
+    return Rehearsal(texts, answers, len(words), model.wv.subwords.buckets)
