@@ -145,7 +145,7 @@ def assert_same(found, expected):
     np.testing.assert_equal(answers(found), answers(expected))
 
 
-@pytest.mark.parametrize("kind", cases(failing=["classifier"]))
+@pytest.mark.parametrize("kind", cases())
 def test_the_file_has_all_that_was_asked_for(kind, model):
     if kind == "classifier":
         assert (model.class_weight, model.epochs, model.alpha) == ("balanced", 7, 0.15)
@@ -181,7 +181,7 @@ def test_converting_to_another_native_file(kind, model, succeed):
     assert_same(opened(kind, "other.wordkin.gz"), model)
 
 
-@pytest.mark.parametrize("kind", cases(failing=["classifier", "graph"]))
+@pytest.mark.parametrize("kind", cases(failing=["graph"]))
 def test_continuing_needs_no_flag_again(kind, model, succeed):
     going_on = f"train {KINDS[kind].corpus} --continue model.wordkin {SMALL}"
     succeed(f"{going_on} -o bare.wordkin")
@@ -304,7 +304,6 @@ def test_fasttexts_file_is_refused_for_documents(model, wordkin):
     assert (code, "documents" in said, Path("out.bin").exists()) == (1, True, False)
 
 
-@pytest.mark.xfail(strict=True, reason="the tokenizer is lost")
 @pytest.mark.parametrize("kind", ["classifier"])
 def test_a_classifier_that_fasttext_would_answer_differently_is_refused(kind, model, wordkin):
     for command in "convert model.wordkin", f"{training(kind)} -o":
