@@ -19,7 +19,8 @@ _BATCH_SIZE, _BATCH_TEXTS = 1 << 17, 2048
 # With no tokenizer, fastText's rules hold: only ASCII's spaces and NUL part the words, and the
 # word </s> ends a text.
 FASTTEXT_SPACES = r" \t\n\v\f\r\x00"
-_AFTER_THE_END = re.compile(rf"</s>(?<![^{FASTTEXT_SPACES}]</s>)(?![^{FASTTEXT_SPACES}]).*")
+END_WORD = rf"</s>(?<![^{FASTTEXT_SPACES}]</s>)(?![^{FASTTEXT_SPACES}])"
+_AFTER_THE_END = re.compile(END_WORD + ".*")
 _CONTROL_SPACES = "\x1c\x1d\x1e\x1f"  # to `str.split`, but not to fastText
 
 
@@ -53,7 +54,10 @@ class Scanner(NamedTuple):
 
     def _unmarked(self, text: Any) -> Any:
         has_marks = isinstance(text, str) and self.prefix and self.prefix in text
-        return marks(self.prefix).sub("", text) if has_marks else text
+        if not has_marks:
+            return text
+        spaces = FASTTEXT_SPACES if self.pipeline.tokenizer is None else r"\s"
+        return marks(self.prefix, spaces).sub("", text)
 
     def _joined(self, texts: Sequence[Any]) -> str | None:
         """A line for each text, if they can all pass through the tokenizer at once."""

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from wordkin.core.types import Floats, PathLike
-from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
+from wordkin.corpus.features import FASTTEXT_SPACES
+from wordkin.corpus.labelled import PREFIX, LabelledTexts
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.fasttext import training
 from wordkin.layers.ngrams import END_OF_LINE
@@ -18,19 +19,29 @@ from wordkin.models import FastText, opening
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.fasttext import save_facebook_model
 from wordkin.storage.formats import facebook
-from wordkin.vectors import FastTextKeyedVectors
+from wordkin.vectors import FastTextKeyedVectors, search
 
 if TYPE_CHECKING:
     from wordkin.models.label_scores import LabelScores
 
 BOW, EOW, EOS = "<", ">", END_OF_LINE
 
-_TOKEN = re.compile(r"\n|[^ \t\n\v\f\r\0]+")
+_TOKEN = re.compile(rf"\n|[^{FASTTEXT_SPACES}]+")
+_SENTENCE_WORD = re.compile(r"[^ \t\n\v\f\r]+")  # for a sentence's vector, NUL parts no words
 _NO_KNOWN_WORD = "a text has no known word, so its labels are guesses"  # the same: it is shown once
 
 
-def tokenize(text: str) -> list[str]:
-    return [EOS if token == "\n" else token for token in _TOKEN.findall(text)]
+def _decoded(text: str | bytes) -> str:
+    """fastText's words are bytes. Those that are not UTF-8 are kept as a file's words are."""
+    if isinstance(text, bytes | bytearray):
+        return text.decode("utf-8", "surrogateescape")
+    if not isinstance(text, str):
+        raise TypeError(f"expected a string or bytes, not {text!r:.60}")
+    return text
+
+
+def tokenize(text: str | bytes) -> list[str]:
+    return [EOS if token == "\n" else token for token in _TOKEN.findall(_decoded(text))]
 
 
 @contextmanager
@@ -49,6 +60,7 @@ class _FastText:
     """A classifier, or a model of words. `own` is wordkin's object for it."""
 
     own: TextClassifier | FastText
+    encoding = "utf-8"  # of the file that it was trained on
 
     def __init__(self, model_path: PathLike | None = None, args: Any = None) -> None:
         if model_path is None:
@@ -60,6 +72,9 @@ class _FastText:
         else:
             facebook.read_facebook(model_path)  # it says what the file is
             raise FormatError(f"{model_path}: only load_facebook_vectors opens this model")
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_copies"}
 
     @property
     def _spelt(self) -> list[str]:
@@ -89,8 +104,8 @@ class _FastText:
         """A text's `k` likeliest labels and their chances; for a list of texts, two lists."""
         predictor = self._classifier().get_predictor()
         spelt = predictor.spelt
-        if isinstance(text, str):
-            rows, chances, is_known = predictor.answer([text], self._count(k), threshold)
+        if isinstance(text, str | bytes):
+            rows, chances, is_known = predictor.answer([_decoded(text)], self._count(k), threshold)
             if not is_known[0]:
                 warn(_NO_KNOWN_WORD)
             found = [p for p in chances[0].tolist() if p >= threshold]
@@ -101,6 +116,7 @@ class _FastText:
     def _predict_many(self, texts: Any, k: int, threshold: float) -> tuple[Any, Any]:
         predictor = self._classifier().get_predictor()
         all_labels, all_chances, names = [], [], np.array(predictor.spelt, object)
+        texts = (_decoded(text) if type(text) is bytes else text for text in texts)
         for _, (rows, chances, is_known) in predictor.stream(texts, self._count(k), threshold):
             if not is_known.all():
                 warn(_NO_KNOWN_WORD)
@@ -112,26 +128,32 @@ class _FastText:
             all_chances += parts
         return all_labels, all_chances
 
-    def _scores(self, path: PathLike, k: int, threshold: float) -> "LabelScores":
+    def _scores(
+        self, path: PathLike, k: int, threshold: float, encoding: str | None
+    ) -> "LabelScores":
         """As in fastText, labels that the model lacks are left out, and texts with no other."""
         from wordkin.models.label_scores import score_labels
 
         predictor = self._classifier().get_predictor()
-        data = read_marked(path, self._model.prefix or PREFIX)
+        prefix = self._model.prefix or PREFIX
+        data = training.read_labelled_lines(path, prefix, encoding or self.encoding)
         label_of = {str(label): label for label in predictor.labels}
         labels = [[label_of[label] for label in own if label in label_of] for own in data.labels]
         kept = LabelledTexts(data.texts, labels).chosen(n for n, own in enumerate(labels) if own)
         return score_labels(predictor, kept, self._count(k), threshold)
 
-    def test(self, path: PathLike, k: int = 1, threshold: float = 0.0) -> tuple[int, float, float]:
+    def test(
+        self, path: PathLike, k: int = 1, threshold: float = 0.0, *, encoding: str | None = None
+    ) -> tuple[int, float, float]:
         """The number of texts, and the precision and recall at `k`."""
-        scores = self._scores(path, k, threshold)
+        scores = self._scores(path, k, threshold, encoding)
         return scores.texts, scores.precision, scores.recall
 
     def test_label(
-        self, path: PathLike, k: int = 1, threshold: float = 0.0
+        self, path: PathLike, k: int = 1, threshold: float = 0.0, *, encoding: str | None = None
     ) -> dict[str, dict[str, float]]:
-        scores, names = self._scores(path, k, threshold), ("precision", "recall", "f1score")
+        scores = self._scores(path, k, threshold, encoding)
+        names = "precision", "recall", "f1score"
         return {
             spelt: dict(zip(names, scores.of_label(label), strict=True))
             for spelt, label in zip(self._spelt, self._model.labels, strict=True)
@@ -139,29 +161,40 @@ class _FastText:
 
     # Vectors
 
-    def get_word_vector(self, word: str) -> Floats:
-        is_there = word in self._wv
-        return np.array(self._wv[word] if is_there else np.zeros(self.get_dimension()), np.float32)
+    def get_word_vector(self, word: str | bytes) -> Floats:
+        word = _decoded(word)
+        if word not in self._wv:
+            return np.zeros(self.get_dimension(), np.float32)
+        return np.array(self._wv[word], np.float32)
 
     __getitem__ = get_word_vector
 
-    def __contains__(self, word: str) -> bool:
-        return word in self._wv.key_to_index
+    def __contains__(self, word: object) -> bool:
+        return (_decoded(word) if isinstance(word, bytes) else word) in self._wv.key_to_index
 
-    def get_sentence_vector(self, text: str) -> Floats:
+    def get_sentence_vector(self, text: str | bytes) -> Floats:
+        text = _decoded(text)
         if isinstance(self.own, TextClassifier):
             return self.own.get_predictor().means([text])[0][0]
-        return self._wv.get_sentence_vector(tokenize(text))
+        words = [word for word in _SENTENCE_WORD.findall(text) if word in self._wv]
+        units = search.unit(self._wv[words])
+        return units.sum(axis=0) / np.float32(max(units.any(axis=1).sum(), 1))
 
     def get_nearest_neighbors(
-        self, word: str, k: int = 10, on_unicode_error: str = "strict"
+        self, word: str | bytes, k: int = 10, on_unicode_error: str = "strict"
     ) -> list[tuple[float, str]]:
-        return [(score, key) for key, score in self._wv.most_similar([word], topn=k)]
+        return [(score, key) for key, score in self._wv.most_similar([_decoded(word)], topn=k)]
 
     def get_analogies(
-        self, wordA: str, wordB: str, wordC: str, k: int = 10, on_unicode_error: str = "strict"
+        self,
+        wordA: str | bytes,
+        wordB: str | bytes,
+        wordC: str | bytes,
+        k: int = 10,
+        on_unicode_error: str = "strict",
     ) -> list[tuple[float, str]]:
-        return [(score, key) for key, score in self._wv.most_similar([wordA, wordC], [wordB], k)]
+        positive, negative = [_decoded(wordA), _decoded(wordC)], [_decoded(wordB)]
+        return [(score, key) for key, score in self._wv.most_similar(positive, negative, topn=k)]
 
     def get_dimension(self) -> int:
         return self._wv.vector_size
@@ -186,6 +219,8 @@ class _FastText:
         shapes = (len(wv) + wv.bucket, wv.vector_size), layer.matrix.shape
         if (inputs.shape, outputs.shape) != shapes:
             raise SettingsError(f"the matrices must have the shapes {shapes[0]} and {shapes[1]}")
+        if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
+            raise SettingsError("the matrices must hold no NaN and no infinity")
         wv.vectors_vocab, wv.vectors_ngrams = np.split(inputs, [len(wv)])
         wv.adjust_vectors()
         layer.matrix = outputs
@@ -204,38 +239,52 @@ class _FastText:
         labels = list(self._spelt)
         return (labels, self._model.label_counts.copy()) if include_freq else labels
 
+    def _copy_of(self, name: str, own: list[Any]) -> list[Any]:
+        """A list that the caller may change. It is kept, since loops ask for it again and again."""
+        copies = vars(self).setdefault("_copies", {})
+        source, length, copy = copies.get(name, (None, 0, []))
+        if source is not own or length != len(own):
+            copy = list(own)
+            copies[name] = own, len(own), copy
+        return copy
+
     @property
     def words(self) -> list[str]:
-        return self._wv.index_to_key
+        return self._copy_of("words", self._wv.index_to_key)
 
     @property
     def labels(self) -> list[str]:
-        return self._spelt or self.words
+        return self._copy_of("labels", self._spelt or self._wv.index_to_key)
 
-    def get_word_id(self, word: str) -> int:
-        return self._wv.key_to_index.get(word, -1)
+    def get_word_id(self, word: str | bytes) -> int:
+        return self._wv.key_to_index.get(_decoded(word), -1)
 
-    def get_label_id(self, label: str) -> int:
+    def get_label_id(self, label: str | bytes) -> int:
+        label = _decoded(label)
         return self._spelt.index(label) if label in self._spelt else -1
 
-    def get_subword_id(self, subword: str) -> int:
-        return len(self._wv) + self._wv.subwords.ngrams.bucket_of(subword)
+    def get_subword_id(self, subword: str | bytes) -> int:
+        return len(self._wv) + self._wv.subwords.ngrams.bucket_of(_decoded(subword))
 
     def get_subwords(
-        self, word: str, on_unicode_error: str = "strict"
+        self, word: str | bytes, on_unicode_error: str = "strict"
     ) -> tuple[list[str], NDArray[np.int64]]:
-        own, ngrams = [word] * (word in self), self._wv.subwords.ngrams.spelt(word)
+        word = _decoded(word)
+        own, ngrams = [word] if word in self else [], self._wv.subwords.ngrams.spelt(word)
         ids = [*map(self.get_word_id, own), *map(self.get_subword_id, ngrams)]
         return own + ngrams, np.array(ids, np.int64)
 
     def get_line(self, text: Any, on_unicode_error: str = "strict") -> tuple[list[Any], list[Any]]:
-        """A line's words, and those of its labels that the model has."""
-        if not isinstance(text, str):
+        """A line's words up to its first </s>, and those of its labels that the model has."""
+        if not isinstance(text, str | bytes):
             lines = list(map(self.get_line, text))
             return [words for words, _ in lines], [labels for _, labels in lines]
-        tokens = tokenize(text.replace("\n", " ") + "\n")
-        labels = [token for token in tokens if token in self._spelt]
-        return [t for t in tokens if t not in labels and not t.startswith(PREFIX)], labels
+        tokens = tokenize(_decoded(text).replace("\n", " ") + "\n")
+        tokens = tokens[: tokens.index(EOS) + 1]
+        known = set(self._spelt)
+        prefix = getattr(self._model, "prefix", None) or getattr(self, "label", PREFIX)
+        words = [token for token in tokens if token not in known and not token.startswith(prefix)]
+        return words, [token for token in tokens if token in known]
 
     # Files
 
@@ -276,10 +325,12 @@ def _trained(own: TextClassifier | FastText, settings: dict[str, Any]) -> _FastT
 def train_supervised(*placed: Any, **named: Any) -> _FastText:
     """Train a classifier on `input`, with the settings and the defaults of fastText."""
     settings = training.settled(training.SUPERVISED, placed, named)
-    return _trained(training.trained_classifier(settings), settings)
+    with training.in_fasttexts_terms():
+        return _trained(training.trained_classifier(settings), settings)
 
 
 def train_unsupervised(*placed: Any, **named: Any) -> _FastText:
     """Train word vectors on `input`, with the settings and the defaults of fastText."""
     settings = training.settled(training.UNSUPERVISED, placed, named)
-    return _trained(training.trained_words(settings), settings)
+    with training.in_fasttexts_terms():
+        return _trained(training.trained_words(settings), settings)

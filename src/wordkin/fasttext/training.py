@@ -1,18 +1,29 @@
 """The `fasttext` package's settings, turned into wordkin's."""
 
-from collections.abc import Sequence
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from wordkin.core.types import Key, PathLike
+from wordkin.corpus.features import FASTTEXT_SPACES
 from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
-from wordkin.errors import SettingsError
+from wordkin.corpus.pipeline import Source
+from wordkin.corpus.vocabulary import RULE_DEFAULT, RULE_KEEP
+from wordkin.errors import CorpusError, SettingsError, TrainingError
+from wordkin.fasttext.corpus import count_words
 from wordkin.models import FastText
+from wordkin.models.base import ReadCorpus
 from wordkin.models.classifier import TextClassifier
+from wordkin.models.facebook import sample_for
+from wordkin.vectors import KeyedVectors, load_vectors
 
 # In the order in which they can be given by position.
 _SHARED: dict[str, Any] = {"lr": 0.05, "dim": 100, "ws": 5, "epoch": 5, "minCount": 5}
 _SHARED |= {"minCountLabel": 0, "minn": 3, "maxn": 6, "neg": 5, "wordNgrams": 1, "loss": "ns"}
 _SHARED |= {"bucket": 2_000_000, "thread": None, "lrUpdateRate": 100, "t": 1e-4, "label": PREFIX}
-_SHARED |= {"verbose": 2, "pretrainedVectors": "", "seed": 0}
+_SHARED |= {"verbose": 2, "pretrainedVectors": "", "seed": 0, "encoding": "utf-8"}
 UNSUPERVISED = {"input": None, "model": "skipgram"} | _SHARED
 SUPERVISED = {"input": None} | _SHARED
 SUPERVISED |= {"lr": 0.1, "minCount": 1, "minn": 0, "maxn": 0, "loss": "softmax"}
@@ -21,6 +32,11 @@ _ALIASES = {"min_count": "minCount", "word_ngrams": "wordNgrams", "label_prefix"
 _ALIASES |= {"lr_update_rate": "lrUpdateRate", "pretrained_vectors": "pretrainedVectors"}
 _OWN_NAMES = {"lr": "alpha", "dim": "vector_size", "epoch": "epochs", "minCount": "min_count"}
 _OWN_NAMES |= {"minn": "min_n", "maxn": "max_n", "bucket": "bucket", "seed": "seed"}
+
+# The settings that wordkin's errors may name, and that are not taken here under that name.
+_THEIR_NAMES = {"alpha": "lr", "vector_size": "dim", "epochs": "epoch", "sample": "t"}
+_THEIR_NAMES |= {"min_n": "minn", "max_n": "maxn", "window": "ws", "negative": "neg"}
+_THEIR_NAMES |= {"workers": "thread"}
 
 
 def settled(
@@ -44,14 +60,34 @@ def settled(
     return defaults | given
 
 
+@contextmanager
+def in_fasttexts_terms() -> Iterator[None]:
+    """Add to an error what its settings are called here, so that its advice can be followed."""
+    try:
+        yield
+    except (SettingsError, CorpusError, TrainingError) as error:
+        message = str(error)
+        words = set(re.findall(r"\w+", message))
+        names = [
+            f"{ours} is called {theirs}" for ours, theirs in _THEIR_NAMES.items() if ours in words
+        ]
+        if names:
+            error.args = (f"{message.rstrip('.')}. In wordkin.fasttext, {', and '.join(names)}.",)
+        raise
+
+
+def read_labelled_lines(path: PathLike, prefix: str, encoding: str) -> LabelledTexts:
+    return read_marked(path, prefix, encoding, spaces=FASTTEXT_SPACES)
+
+
 def _common(settings: dict[str, Any]) -> dict[str, Any]:
     given = {ours: settings[theirs] for theirs, ours in _OWN_NAMES.items()}
     return given | {"init": settings["pretrainedVectors"] or None}
 
 
 def trained_classifier(settings: dict[str, Any]) -> TextClassifier:
-    data, least = read_marked(settings["input"], settings["label"]), settings["minCountLabel"]
-    counts = data.counts()
+    data = read_labelled_lines(settings["input"], settings["label"], settings["encoding"])
+    counts, least = data.counts(), settings["minCountLabel"]
     labels = [[label for label in own if counts[label] >= least] for own in data.labels]
     kept = LabelledTexts(data.texts, labels).chosen(n for n, own in enumerate(labels) if own)
     return TextClassifier(
@@ -68,21 +104,47 @@ def trained_classifier(settings: dict[str, Any]) -> TextClassifier:
     ).fit(*kept)
 
 
+def _learn_words_with(model: FastText, corpus: ReadCorpus, pretrained: KeyedVectors) -> None:
+    """As in fastText, every pretrained word joins the vocabulary, however rare in the corpus."""
+    counts: dict[Key, int] = {}
+    for part in corpus.counted.entries(1):
+        counts.update(zip(part.words, part.counts.tolist(), strict=True))
+    given = dict.fromkeys(map(str, pretrained.index_to_key), 1)
+    if given.keys().isdisjoint(counts):
+        raise CorpusError("the pretrained vectors and the corpus have no word in common")
+    model.build_vocab_from_freq(
+        given | counts,
+        corpus_count=corpus.counted.sentences,
+        trim_rule=lambda word, *_: RULE_KEEP if word in given else RULE_DEFAULT,
+    )
+
+
 def trained_words(settings: dict[str, Any]) -> FastText:
-    model, loss = settings["model"], settings["loss"]
-    if model not in ("cbow", "skipgram") or loss not in ("ns", "hs"):
+    kind, loss = settings["model"], settings["loss"]
+    if kind not in ("cbow", "skipgram") or loss not in ("ns", "hs"):
         raise SettingsError(
-            f"model must be cbow or skipgram, and loss ns or hs, not {model!r} and {loss!r}"
+            f"model must be cbow or skipgram, and loss ns or hs, not {kind!r} and {loss!r}"
         )
-    return FastText(
-        corpus_file=settings["input"],
-        **_common(settings),
-        sg=int(model == "skipgram"),
+    common = _common(settings)
+    if isinstance(common["init"], str | os.PathLike):
+        common["init"] = load_vectors(common["init"])
+    model = FastText(
+        **common,
+        sg=int(kind == "skipgram"),
         hs=int(loss == "hs"),
-        negative=settings["neg"] * (loss == "ns"),
+        negative=settings["neg"] if loss == "ns" else 0,
         window=settings["ws"],
         sample=settings["t"],
         ns_exponent=0.5,
         workers=settings["thread"] or None,
         progress=settings["verbose"] > 1,
     )
+    model.sample = sample_for(model.sample)
+    counted = count_words(settings["input"], settings["label"], settings["encoding"], model.workers)
+    corpus = ReadCorpus(Source(corpus_file=settings["input"]), counted)
+    if common["init"] is None or not counted.words:
+        model.learn_words(corpus)
+    else:
+        _learn_words_with(model, corpus, common["init"])
+    model.learn_vectors(corpus)
+    return model

@@ -16,6 +16,11 @@ _LARGEST = 2**31 - 1  # of the header's numbers
 _RATE, _NOISE_EXPONENT = 0.05, 0.5  # fastText's, which its files do not store
 
 
+def sample_for(t: float) -> float:
+    """fastText keeps every word at a `t` of 1 or more, where `sample` would be a count."""
+    return 0 if t >= 1 else t
+
+
 def unpack_model(file: Facebook, model: ModelState) -> None:
     arguments, is_hs = file.arguments, file.arguments.loss == facebook.HS
     if not arguments.is_of_words:
@@ -32,7 +37,7 @@ def unpack_model(file: Facebook, model: ModelState) -> None:
             negative=0 if is_hs else arguments.neg,
             ns_exponent=_NOISE_EXPONENT,
             window=arguments.ws,
-            sample=arguments.t,
+            sample=sample_for(arguments.t),
             min_count=arguments.min_count,
             alpha=None if is_hs else _RATE,  # type: ignore[arg-type]
             epochs=max(arguments.epoch, 1),
