@@ -50,6 +50,23 @@ def peak_of(work):
         tracemalloc.stop()
 
 
+def test_a_classifier_takes_no_memory_for_unused_buckets(labelled):
+    def trained(bucket):
+        settings = {"bucket": bucket, "word_ngrams": 1, "min_n": 2, "max_n": 3, "holdout": 0}
+        classifier = TextClassifier(**settings).fit(*labelled)
+        assert classifier.score(*labelled) == 1
+        return classifier
+
+    trained(999)  # compiling takes memory too
+    classifier, peak = peak_of(lambda: trained(MAX_BUCKETS))
+    wv, words = classifier.model_.wv, ["oak33", "</s>"]  # only some n-grams of the first have rows
+    expected = np.average(wv[words], axis=0, weights=wv.bag_sizes(words))
+    np.testing.assert_allclose(
+        classifier.get_predictor().means(["oak33"])[0][0], expected, atol=1e-5
+    )
+    assert peak < 50e6
+
+
 def test_subwords_take_no_memory_for_unused_buckets(topics):
     small(topics, kind=FastText, bucket=999)  # compiling takes memory too
     model, peak = peak_of(lambda: small(topics, kind=FastText, bucket=MAX_BUCKETS))

@@ -74,12 +74,6 @@ class Subwords(NamedTuple):
         first_rows[entries[firsts]] = firsts
         return BucketIndex(first_rows, shift, buckets)
 
-    def row_of_bucket(self) -> Ids:
-        """For every bucket its row, or -1."""
-        rows = np.full(max(self.ngrams.bucket, 1), -1, np.int32)
-        rows[self.buckets] = np.arange(len(self.buckets))
-        return rows
-
     def bags_of(self, words: Sequence[Key]) -> tuple[Bags, Counts]:
         """The rows of each word's n-grams, and how many n-grams count in its mean."""
         found = self._found(buckets := self.ngrams.buckets_of(words))
