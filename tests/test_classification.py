@@ -152,10 +152,11 @@ def test_texts_are_classified_by_models_and_by_vectors(topics):
 def test_texts_that_the_model_cannot_read_are_not_passed_over():
     model, labels = small([["oak", "elm", "cod", "eel"]] * 9), ["tree", "fish"] * 20
     texts = ["Oak, Elm!", "Cod, Eel!"] * 20
-    with pytest.raises(CorpusError, match=r"no word.*--tokenizer words"):
-        classify_texts(model, texts, labels)
+    assert classify_texts(model, texts, labels).accuracy == 1
+    with pytest.raises(CorpusError, match="no word"):
+        classify_texts(model, ["ash", "ray"] * 20, labels)
     with pytest.warns(WordkinWarning, match="only 50% of the texts' tokens"):
-        classify_texts(model, ["Oak, elm", "Cod, eel"] * 20, labels)
+        classify_texts(model, ["ash elm", "ray eel"] * 20, labels)
     with pytest.warns(WordkinWarning, match="1 of 40 texts have no known word"):
         report = classify_texts(model, ["ash", *texts[1:]], labels, tokenizer="words")
     assert (report.unknown_texts, model.tokenizer) == (1, None)

@@ -50,7 +50,7 @@ def test_a_report_on_thousands_of_labels_is_small(many):
     finally:
         tracemalloc.stop()
     assert peak < LABELS * len(texts) / 2  # half a byte for each chance
-    assert report.accuracy == accuracy == report.sparse_confusion.diagonal().sum() / len(texts)
+    assert report.accuracy == accuracy == report.confusion.diagonal().sum() / len(texts)
     assert report.mean.recall == pytest.approx(accuracy)
     assert math.isnan(report.auc)
 

@@ -10,7 +10,6 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -58,7 +57,7 @@ class Report:
     baseline: float  # the accuracy of always answering with the training rows' largest class
     mean: Scores  # over the classes with held-out rows, each counting the same
     classes: dict[Any, Scores]
-    sparse_confusion: Any = field(repr=False)  # `confusion`, as SciPy's `csr_array`
+    confusion: Any  # [true, predicted], in the order of `classes`; sparse past 1,000 classes
     training_rows: int
     classifier: Any = field(repr=False)  # the fitted pipeline, with its scaler
     _curves: list[RocCurve] = field(repr=False)
@@ -67,23 +66,13 @@ class Report:
     words: int = 0  # in the texts of `classify_texts`
     known_words: int = 0  # those of them that the model has a vector for
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if "sparse_confusion" not in state:  # a pickle of version 0.1
-            vars(self)["sparse_confusion"] = csr_array(state["confusion"])
-
-    @cached_property
-    def confusion(self) -> NDArray[np.int64]:
-        """The counts at [true, predicted], in the order of `classes`."""
-        return self.sparse_confusion.toarray()
-
     @property
     def auc(self) -> float:
         return self.mean.auc
 
     def plot(self) -> "Figure":
         """The confusion matrix as a heat map, and the ROC curves."""
-        return classes_figure(list(self.classes), self.sparse_confusion, self._curves)
+        return classes_figure(list(self.classes), self.confusion, self._curves)
 
 
 def _sklearn(module: str) -> Any:
@@ -185,7 +174,7 @@ def _report(
         baseline=float(np.mean(truth == number_of[sizes.most_common(1)[0][0]])),
         mean=Scores._make([*means, len(truth)]),
         classes=scores,
-        sparse_confusion=confusion,
+        confusion=confusion if len(classes) > _MANY_LABELS else confusion.toarray(),
         training_rows=sizes.total(),
         classifier=fitted,
         _curves=curves,

@@ -15,7 +15,7 @@ from wordkin.errors import SettingsError
 if TYPE_CHECKING:
     from wordkin.classification import Report, Scores
 
-_MAX_PRINTED_MATRIX, _MAX_JSON_MATRIX = 12, 1000  # classes
+_MAX_PRINTED_MATRIX = 12  # classes
 
 
 def _number(value: float) -> float | None:
@@ -23,10 +23,10 @@ def _number(value: float) -> float | None:
 
 
 def _confusion_as_json(report: "Report") -> dict[str, object]:
-    """A large matrix is nearly all zeros, so its other cells stand for it."""
-    if len(report.classes) <= _MAX_JSON_MATRIX:
+    """A large matrix is sparse, and the cells that are not 0 stand for it."""
+    if not hasattr(report.confusion, "tocoo"):
         return {"confusion": report.confusion.tolist()}
-    cells = report.sparse_confusion.tocoo()
+    cells = report.confusion.tocoo()
     return {
         "confusion_cells": list(
             zip(cells.row.tolist(), cells.col.tolist(), cells.data.tolist(), strict=True)
