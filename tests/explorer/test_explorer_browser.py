@@ -176,14 +176,13 @@ def middle_of(locator):
     return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
-@pytest.mark.filterwarnings("ignore:.* a vector that means nothing")
 def test_an_unseen_word_is_said_to_be_so(page, topics, tmp_path):
     (model := small(topics, kind=FastText, bucket=99)).save(tmp_path / "model")
     with serving(tmp_path / "model") as address:
         page.goto(f"{address}&word=2_x&a=1_1&b=zebra&c=2_1")
         expect_scores(page, "neighbours", model.wv.most_similar("2_x", topn=20))
         expect(page.locator("#neighbours .content")).to_contain_text("Unseen: 2_x.")
-        expect(page.locator("#analogy .content")).to_contain_text("this answer means nothing")
+        expect(page.locator("#analogy .content")).to_contain_text("is not in the vocabulary")
         expect(page.locator("#map .content")).to_contain_text("2_x and its 40 nearest words")
 
 

@@ -301,10 +301,14 @@ def test_vectors_that_no_longer_fit_their_parts_are_not_saved(model, tmp_path):
             use()
 
 
-def test_locking_words_says_that_their_ngrams_still_move(model, tmp_path):
+def test_words_are_locked_only_with_their_ngrams(model, topics, tmp_path):
     model.wv.save_word2vec_format(tmp_path / "vectors")
-    with pytest.warns(WordkinWarning, match="n-grams still move"):
+    with pytest.raises(SettingsError, match="n-grams would still move"):
         model.wv.intersect_word2vec_format(tmp_path / "vectors")
+    before, model.wv.vectors_ngrams_lockf[:] = model.wv.vectors.copy(), 0
+    model.wv.intersect_word2vec_format(tmp_path / "vectors")
+    model.train(topics)
+    np.testing.assert_allclose(model.wv.vectors, before, atol=1e-5)
 
 
 @pytest.mark.parametrize("mean", [0, 1])

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from wordkin import Doc2Vec, KeyedVectors, TextClassifier, Word2Vec, load_facebook_model
+from wordkin import Doc2Vec, KeyedVectors, TextClassifier, Word2Vec, load_facebook_model, load_vectors
 
 pytestmark = pytest.mark.filterwarnings("always::wordkin.errors.WordkinWarning")
 
@@ -298,10 +298,11 @@ def test_fasttexts_file_holds_the_subwords(model, succeed):
         assert (found.window, found.negative, found.epochs, found.sg) == (3, 4, 6, model.sg)
 
 
-@pytest.mark.parametrize("kind", cases(["dm", "dbow"], failing=["dm", "dbow"]))
-def test_fasttexts_file_is_refused_for_documents(model, wordkin):
-    code, _, said = wordkin("convert model.wordkin out.bin --to fasttext")
-    assert (code, "documents" in said, Path("out.bin").exists()) == (1, True, False)
+@pytest.mark.parametrize("kind", ["dm", "dbow"])
+def test_fasttexts_file_holds_the_trained_vectors_of_a_model_of_documents(kind, model, succeed):
+    succeed("convert model.wordkin out.bin --to fasttext")
+    found, expected = load_vectors("out.bin"), model.dv if kind == "dbow" else model.wv
+    np.testing.assert_array_equal(found[map(str, expected.index_to_key)], expected.vectors)
 
 
 @pytest.mark.parametrize("kind", ["classifier"])

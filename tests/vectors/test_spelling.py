@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from helpers import small
 
-from wordkin import KeyedVectors
+from wordkin import FastText, KeyedVectors
 from wordkin.vectors.spelling import UnknownWordError, key_of
 
 
@@ -14,3 +15,10 @@ def test_close_spellings_ignore_letter_case(typed, meant):
     with pytest.raises(UnknownWordError) as caught:
         key_of(vectors, typed)
     assert caught.value.close[0] == meant
+
+
+def test_a_word_with_no_trained_ngram_is_unknown_even_if_buckets_collide(topics):
+    wv = small(topics, kind=FastText, bucket=3, epochs=1).wv
+    assert wv.key_of("2_1x") == "2_1x"
+    with pytest.raises(UnknownWordError, match="'oak' is not in the vocabulary"):
+        wv.key_of("oak")

@@ -181,3 +181,11 @@ def test_bad_queries_are_named(wv):
 
 def test_cosmul_keeps_to_restrict_vocab(wv):
     assert [key for key, _ in wv.most_similar_cosmul("ash", restrict_vocab=2)] == ["elm", "oak"]
+
+
+def test_intersecting_with_a_file_of_other_words_is_refused(tmp_path):
+    (tmp_path / "other.txt").write_text("1 2\nOAK 1 2\n")
+    wv = KeyedVectors(2)
+    wv["oak"] = [3, 4]
+    with pytest.raises(FormatError, match=r"no word in common.*'OAK'.*'oak'"):
+        wv.intersect_word2vec_format(tmp_path / "other.txt")

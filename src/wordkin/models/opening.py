@@ -53,11 +53,6 @@ def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | No
         check_classifier_format(chosen)
         model.save_facebook(path)
     elif chosen == "fasttext":
-        if isinstance(model, Doc2Vec):
-            raise SettingsError(
-                "a fastText model has no place for documents: write a .wordkin file, or export "
-                "vectors alone with --documents or --vectors-only"
-            )
         facebook.write_facebook(path, facebook_models.pack_model(model))
     else:
         save_vectors(main_vectors(model), path, chosen)

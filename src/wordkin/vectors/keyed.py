@@ -128,9 +128,12 @@ class KeyedVectors(VectorQueries, Storable):
         own_rows = {str(key): row for key, row in self.key_to_index.items()}
         sources = {own_rows[key]: row for row, key in enumerate(keys) if key in own_rows}
         if not sources:
-            warn(f"{fname} has no word in common with this vocabulary")
+            raise FormatError(
+                f"{fname} has no word in common with this vocabulary: its words look like "
+                f"{keys[:3]!r:.80}, and these like {self.index_to_key[:3]!r:.80}"
+            )
+        self._lock(list(sources), lockf)  # first, since it may refuse
         self._assign(list(sources), matrix[list(sources.values())])
-        self._lock(list(sources), lockf)
 
     def _lock(self, rows: list[int], factor: float) -> None:
         self.follow_keys()

@@ -113,7 +113,7 @@ class Speller:
         """The key that was typed. Digits may name an integer key, but never a row.
 
         It may be named by its title; if `folds`, by any spelling that fits only it; and if it
-        `infers`, it may be an unseen word whose subwords give it a vector other than zero.
+        `infers`, it may be an unseen word that has a trained n-gram.
         """
         vectors, text = self._vectors, folded(word)
         if vectors.has_index_for(word):
@@ -130,7 +130,7 @@ class Speller:
         if (
             infers
             and not titled
-            and vectors.can_infer(word)
+            and vectors.has_clues(word)
             and vectors.infer_vectors([word]).any()
         ):
             return word

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from wordkin.core.types import Floats, Ids, Key, RowNumbers
-from wordkin.errors import FormatError, SettingsError, TrainingError, warn
+from wordkin.errors import FormatError, SettingsError, TrainingError
 from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import END_OF_LINE, NGrams
 from wordkin.layers.subwords import Subwords, in_parts
@@ -251,12 +251,13 @@ class FastTextKeyedVectors(KeyedVectors):
             self._own[old] = self._own_rows_for(words, self._vectors[old])
 
     def _lock(self, rows: list[int], factor: float) -> None:
-        super()._lock(rows, factor)
         if factor != 1 and self.subwords.ngrams.lengths and np.any(self.vectors_ngrams_lockf):
-            warn(
-                "lockf holds only the words' own rows, and their n-grams still move them: set "
-                "vectors_ngrams_lockf too"
+            raise SettingsError(
+                f"lockf={factor} would hold only the words' own rows, and their n-grams would "
+                "still move them: pass lockf=1 to train them, or first freeze the n-grams with "
+                "wv.vectors_ngrams_lockf[:] = 0"
             )
+        super()._lock(rows, factor)
 
     def input_layer(self, zeros: Callable[[int], Floats]) -> InputLayer:
         """The parts as one matrix, which `zeros(rows)` makes, to be trained in place."""
