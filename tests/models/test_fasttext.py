@@ -301,6 +301,7 @@ def test_vectors_that_no_longer_fit_their_parts_are_not_saved(model, tmp_path):
             use()
 
 
+@pytest.mark.filterwarnings("ignore:every word is frozen")
 def test_words_are_locked_only_with_their_ngrams(model, topics, tmp_path):
     model.wv.save_word2vec_format(tmp_path / "vectors")
     with pytest.raises(SettingsError, match="n-grams would still move"):

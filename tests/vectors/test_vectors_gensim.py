@@ -26,7 +26,7 @@ def both(keys, matrix):
 @pytest.fixture(scope="module")
 def pair():
     matrix = np.random.default_rng(0).standard_normal((5000, 16), np.float32)
-    return both([*"abcdef", *map(str, range(4994))], matrix)
+    return both([*"abcdef", *(f"w{n}" for n in range(4994))], matrix)
 
 
 def assert_agree(ours, theirs):
@@ -54,7 +54,7 @@ QUERIES = [
     lambda wv: wv.most_similar(4),
     lambda wv: wv.most_similar("a", topn=None),
     lambda wv: wv.most_similar("a", topn=0),
-    lambda wv: wv.most_similar("99", restrict_vocab=4),
+    lambda wv: wv.most_similar("w99", restrict_vocab=4),
     lambda wv: wv.most_similar("d", clip_start=2, clip_end=40),
     lambda wv: wv.most_similar("d", topn=None, clip_start=2, clip_end=40),
     lambda wv: (wv.similar_by_word("a", 3), wv.similar_by_key("a", 3, 100)),
