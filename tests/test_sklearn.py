@@ -128,8 +128,10 @@ def test_pretrained_vectors_are_used_as_they_are(tmp_path):
         fitted = clone(Word2VecVectorizer(pretrained=source, tokenizer=tokenizer)).fit(TEXTS)
         restored = pickle.loads(pickle.dumps(fitted))
         np.testing.assert_array_equal(restored.transform(TEXTS), model.embed(TEXTS))
-    with pytest.warns(WordkinWarning, match="only 29% of the texts' tokens.*tokenizer="):
-        Word2VecVectorizer(pretrained=tmp_path / "vectors.bin").fit(TEXTS)
+    vectors_alone = Word2VecVectorizer(pretrained=tmp_path / "vectors.bin")
+    np.testing.assert_array_equal(vectors_alone.fit_transform(TEXTS), model.embed(TEXTS))
+    with pytest.warns(WordkinWarning, match="only 50% of the texts' tokens.*tokenizer="):
+        vectors_alone.fit(["Oak yew"])
 
 
 @pytest.mark.parametrize(
