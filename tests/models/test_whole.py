@@ -10,7 +10,14 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from wordkin import Doc2Vec, KeyedVectors, TextClassifier, Word2Vec, load_facebook_model, load_vectors
+from wordkin import (
+    Doc2Vec,
+    KeyedVectors,
+    TextClassifier,
+    Word2Vec,
+    load_facebook_model,
+    load_vectors,
+)
 
 pytestmark = pytest.mark.filterwarnings("always::wordkin.errors.WordkinWarning")
 
