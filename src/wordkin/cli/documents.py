@@ -5,10 +5,12 @@ from typing import Any
 import numpy as np
 
 from wordkin.cli.sources import refuse_unless
+from wordkin.core.types import Floats
 from wordkin.corpus.documents import TaggedFiles, TaggedLineDocument, TaggedTable
 from wordkin.corpus.pipeline import Source
 from wordkin.errors import SettingsError
-from wordkin.models.doc2vec import Doc2Vec
+from wordkin.models.doc2vec import Doc2Vec, inferred
+from wordkin.models.raw_text import TextReader, WordsUsed
 from wordkin.storage.formats.native import fits_in_memory
 
 FILE_TAG = "file"
@@ -32,9 +34,15 @@ def document_source(
     return Source(TaggedFiles(paths, encoding=encoding))
 
 
-def load_for_texts(path: str, limit: int | None) -> Doc2Vec:
-    """The model, with only its first `limit` tags."""
-    model = Doc2Vec.load(path, None if fits_in_memory(path) else "r")
-    if limit and limit < len(model.dv):
-        model.dv.keep_rows(np.arange(limit))
-    return model
+class TextSearch:
+    """A model's first `limit` tags, and what gives a text a vector to compare with them."""
+
+    def __init__(self, path: str, limit: int | None) -> None:
+        self._model = Doc2Vec.load(path, None if fits_in_memory(path) else "r")
+        self._reader = TextReader(self._model.wv, self._model.text_pipeline)
+        self.tags = self._model.dv
+        if limit and limit < len(self.tags):
+            self.tags.keep_rows(np.arange(limit))
+
+    def query_for(self, text: str) -> tuple[Floats, WordsUsed]:
+        return inferred(self._model, text), self._reader.words_used(text)

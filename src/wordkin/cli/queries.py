@@ -123,13 +123,10 @@ def _similar_documents(
     as_json: bool,
 ) -> None:
     if texts:
-        # A tag need not wait for the model.
-        from wordkin.cli.documents import load_for_texts
-        from wordkin.models.doc2vec import inferred
-        from wordkin.models.raw_text import TextReader
+        from wordkin.cli.documents import TextSearch  # a tag need not wait for the model
 
-        loaded = load_for_texts(model, limit)
-        vectors, reader = loaded.dv, TextReader(loaded.wv, loaded.text_pipeline)
+        search = TextSearch(model, limit)
+        vectors = search.tags
     else:
         vectors = load_vectors(model, limit=limit, documents=True)
     chosen = keys_in(among, vectors)
@@ -139,7 +136,7 @@ def _similar_documents(
         query: Term
         facts: dict[str, Any]
         if is_text:
-            query, used = inferred(loaded, typed), reader.words_used(typed)
+            query, used = search.query_for(typed)
             heading = f"{typed}  ({used})"
             facts = {"query": typed, "used": used.known, "unknown": used.unknown}
         else:
