@@ -20,6 +20,7 @@ from wordkin.kernels.simd import prefetch_item
 ENDED = -1  # fills a walk up from where it met a node with no way out
 TOGETHER = 32  # walks take their steps in turn, so that none waits for memory alone
 FEWEST_TRIES = 16
+HUB_DEGREE = 256  # a node with more neighbours has them weighed in runs, not one by one
 
 
 class Edges(NamedTuple):
@@ -81,24 +82,47 @@ def _bias(edges: Edges, biases: Biases, t: int, x: int) -> float:
 
 
 @inline
+def _end_of_run(edges: Edges, t: int, edge: int, stop: int) -> int:
+    """The edges from `edge` up to the result have one bias: they are far from t, or only one."""
+    x, last = edges.targets[edge], edges.targets[stop - 1]
+    near = edges.targets[_first_above(edges.targets, edges.starts[t], edges.starts[t + 1], x - 1)]
+    marked = min(near if near >= x else last + 1, t if t >= x else last + 1)
+    if marked == x:
+        return edge + 1
+    return stop if marked > last else _first_above(edges.targets, edge, stop, marked - 1)
+
+
+@inline
 def _draw_exactly(edges: Edges, biases: Biases, t: int, v: int, stream: np.uint64) -> int:
-    """Each neighbour in turn replaces the choice, with its share of all that have been seen."""
-    chosen, seen, before = 0, 0.0, 0.0
-    for edge in range(edges.starts[v], edges.starts[v + 1]):
-        total = edges.totals[edge] if len(edges.totals) else before + 1
+    """Each run of v's edges in turn replaces the choice, with its share of all that have been seen.
+
+    A hub's edges are cut into runs only at t and its neighbours, so t's degree bounds the work.
+    """
+    first, stop = edges.starts[v], edges.starts[v + 1]
+    edge, seen, before = first, 0.0, 0.0
+    chosen, chosen_end, low, high = first, first + 1, 0.0, 0.0
+    while edge < stop:
+        end = _end_of_run(edges, t, edge, stop) if stop - first > HUB_DEGREE else edge + 1
+        total = edges.totals[end - 1] if len(edges.totals) else float(end - first)
         chance = (total - before) * _bias(edges, biases, t, edges.targets[edge])
-        seen, before = seen + chance, total
+        seen += chance
         if _fraction(random_bits(stream, edge)) * seen <= chance:
-            chosen = edges.targets[edge]
-    return chosen
+            chosen, chosen_end, low, high = edge, end, before, total
+        edge, before = end, total
+    bits = random_bits(stream, stop)
+    if not len(edges.totals):
+        return edges.targets[chosen + below(bits, chosen_end - chosen)]
+    height = low + _fraction(bits) * (high - low)
+    return edges.targets[_first_above(edges.totals, chosen, chosen_end, height)]
 
 
 @inline
 def _draw_biased(edges: Edges, biases: Biases, t: int, v: int, stream: np.uint64) -> int:
     """An extreme p or q has nearly every try refused. The exact draw then bounds the work."""
     first, stop = edges.starts[v], edges.starts[v + 1]
+    exact_cost = min(stop - first, max(HUB_DEGREE, edges.starts[t + 1] - edges.starts[t]))
     lesser, greater = min(biases.near, biases.far), max(biases.near, biases.far)
-    for attempt in range(1, FEWEST_TRIES + stop - first):
+    for attempt in range(1, FEWEST_TRIES + exact_cost):
         x = edges.targets[_draw_edge(edges, first, stop, random_bits(stream, 2 * attempt))]
         height = _fraction(random_bits(stream, 2 * attempt + 1)) * max(biases.back, greater)
         if x == t:
