@@ -102,11 +102,9 @@ def test_symbols_may_hold_equals_signs_and_formulas(wordkin):
     assert r"$\oops$" in Path("tree.svg").read_text()
 
 
-@pytest.mark.filterwarnings("default")
-def test_pairs_run_together_get_a_warning(wordkin):
-    _, out, err = wordkin("huffman A=7,B=5")
-    assert "(empty)" in out
-    assert "'A=7,B' is taken as one symbol" in err
+def test_pairs_run_together_are_refused(wordkin):
+    code, out, err = wordkin("huffman A=7,B=5")
+    assert (code, out, "'A=7,B=5' holds several pairs" in err) == (1, "", True)
 
 
 def test_the_drawing_has_each_weight_bit_and_symbol_in_its_place():

@@ -11,7 +11,7 @@ import typer
 import wordkin
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Force
-from wordkin.errors import FormatError, SettingsError, warn
+from wordkin.errors import FormatError, SettingsError
 from wordkin.layers.huffman import HuffmanTree
 from wordkin.vectors.spelling import key_of
 
@@ -113,7 +113,9 @@ def _parse_weights(pairs: list[str]) -> dict[str, float]:
         if symbol in weights:
             raise SettingsError(f"{symbol!r} is given twice: give each symbol one weight")
         if re.search(r"=[\d.]+[\s,;，；、]", symbol):
-            warn(f"{symbol!r} is taken as one symbol: give each SYMBOL=WEIGHT as its own argument")
+            raise SettingsError(
+                f"{pair!r} holds several pairs: give each SYMBOL=WEIGHT as its own argument"
+            )
         try:
             weights[symbol] = int(number) if number.isdecimal() else float(number)
         except ValueError:
