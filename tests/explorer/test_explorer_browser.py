@@ -509,6 +509,7 @@ def test_a_pasted_text_finds_its_documents(page, topics, tmp_path):
         page.fill("#text textarea", "1_1 1_2\n1_3")
         page.click("#text button")
         expect_scores(page, "text", nearest)
+        expect(page.locator("#text .note")).to_have_text("Used 3 of 3 words.")
         page.locator("#text a").first.click()
         expect_scores(page, "neighbours", model.dv.most_similar(nearest[0][0], topn=20))
         expect(page.locator("[name=of]")).to_have_value("documents")

@@ -62,7 +62,9 @@ def plot(
         loaded: Any = load_model_or_vectors(model, encoding)
         figure = plot_loss(loaded)
     else:
-        vectors = load_vectors(model, encoding=encoding, documents=documents)
+        vectors = load_vectors(
+            model, encoding=encoding, documents=documents, words=bool(words) and not documents
+        )
         keys = [key_of(vectors, word) for word in words or ()]
         chosen: Any = (method or Projection.PCA).value
         figure = plot_words(vectors, keys, topn=topn, method=chosen, seed=seed)

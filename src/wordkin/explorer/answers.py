@@ -114,8 +114,7 @@ class Explored:
 
     def _unseen(self, *keys: Key) -> Json:
         unseen = unseen_of(self.vectors, keys)
-        is_blind = not all(map(self.vectors.has_clues, unseen))
-        return {"unseen": unseen, "is_blind": is_blind} if unseen else {}
+        return {"unseen": unseen} if unseen else {}
 
     def word(self, key: Key, count: int) -> Json:
         row, near = self.vectors.find_row(key), self.vectors.most_similar([key], topn=count)

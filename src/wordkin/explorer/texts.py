@@ -8,13 +8,16 @@ from wordkin.errors import CorpusError
 from wordkin.explorer.answers import Explored, Json
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.doc2vec import Doc2Vec, inferred
+from wordkin.models.raw_text import TextReader
 
 _MOST_WEIGHED = 200  # distinct words, from the text's start
 _LEAST_CHANCE = 1e-7  # float32 tells no smaller one from 1 less it
 
 
 def nearest_documents(model: Doc2Vec, tags: Explored, text: str, count: int) -> Json:
-    return tags.scored(tags.vectors.most_similar([inferred(model, text)], topn=count))
+    nearest = tags.vectors.most_similar([inferred(model, text)], topn=count)
+    used = TextReader(model.wv, model.text_pipeline).words_used(text)
+    return tags.scored(nearest) | {"used": str(used)}
 
 
 def labels_of(classifier: TextClassifier, text: str, count: int) -> Json:

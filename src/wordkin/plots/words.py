@@ -1,5 +1,6 @@
 """A map of words."""
 
+import operator
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -54,6 +55,7 @@ def plot_words(
     asked = list(dict.fromkeys(as_stored(vectors, key) for key in keys))
     if topn is None:
         topn = {0: _FREQUENT_WORDS, 1: _NEIGHBOURS_OF_ONE_WORD}.get(len(asked), 0)
+    topn = operator.index(topn)  # a small NumPy integer would overflow
     if topn < 0:
         raise SettingsError(f"topn must not be negative, but is {topn}")
     if not asked:

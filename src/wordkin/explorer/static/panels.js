@@ -27,17 +27,16 @@ export const frequentWords = ({ noun }, { words }) => [
   element("p", { className: "cloud" }, ...words.map((word) => wordLink(word))),
 ];
 
-const unseenNote = (words, isBlind) =>
+const unseenNote = (words) =>
   note(
     "Unseen: ", ...words.flatMap((word, at) => [at ? ", " : "", wordText(word)]),
     ". Such a word is not in the vocabulary, and its vector is made from its n-grams.",
-    isBlind ? " No n-gram of it was trained, so this answer means nothing." : "",
   );
 
-export function neighbours({ noun }, { word, unseen, is_blind: isBlind, rank, count, results }) {
+export function neighbours({ noun }, { word, unseen, rank, count, results }) {
   const seen = count === null ? "" : `, seen ${counted(count, "time")}`;
   const place = () => note(noun === "document" ? "" : `Rank ${number(rank)} by frequency${seen}`);
-  return [element("h3", {}, wordText(word)), unseen ? unseenNote(unseen, isBlind) : place(), cosines(results)];
+  return [element("h3", {}, wordText(word)), unseen ? unseenNote(unseen) : place(), cosines(results)];
 }
 
 export function comesNext({ next }) {
@@ -46,11 +45,11 @@ export function comesNext({ next }) {
   return scoreTable(["Likeliest first", "Chance"], next.map(row));
 }
 
-export const analogy = ({ unseen, is_blind: isBlind, results }) =>
-  [...(unseen ? [unseenNote(unseen, isBlind)] : []), cosines(results, "Best first")];
+export const analogy = ({ unseen, results }) =>
+  [...(unseen ? [unseenNote(unseen)] : []), cosines(results, "Best first")];
 
-export function text({ has_both: hasBoth }, { labels, results }) {
-  if (results) return [cosines(results, "Nearest first", { of: hasBoth ? "documents" : "" })];
+export function text({ has_both: hasBoth }, { labels, results, used }) {
+  if (results) return [cosines(results, "Nearest first", { of: hasBoth ? "documents" : "" }), note(plainText(`${used}.`))];
   const weighed = ({ word, weight }, at) => [at ? ", " : "", plainText(word), ` +${weight.toFixed(1)}`];
   const row = ({ label, chance, words }) => {
     const causes = element("small", { className: "weights" }, ...words.flatMap(weighed));
