@@ -32,11 +32,12 @@ def test_native_to_native_keeps_everything(wordkin, path):
     np.testing.assert_equal(after.tensors, before.tensors)
 
 
-def test_damage_is_not_sealed_with_new_checksums(run):
+@pytest.mark.parametrize("options", ["", "--limit 3"])
+def test_damage_is_not_sealed_with_new_checksums(run, options):
     content = bytearray(Path("labels").read_bytes())
     content[len(content) // 2] ^= 1
     Path("labels").write_bytes(content)
-    code, _, err = run("convert labels copy")
+    code, _, err = run(f"convert labels copy {options}")
     assert (code, "damaged" in err, Path("copy").exists()) == (1, True, False)
 
 
@@ -71,6 +72,7 @@ def test_what_is_left_out_is_named(run, line, part):
         ("labels o.pkl", "does not write"),
         ("labels o.bin", "--to fasttext"),
         ("subwords o.bin.gz", "--to fasttext"),
+        ("documents o --to fasttext", "no place for documents"),
         ("index o.txt", "holds an index and no vectors"),
         ("index o --limit 1", "holds an index and no vectors"),
     ],

@@ -178,6 +178,11 @@ def test_no_command_writes_over_what_it_reads_even_by_force(run, monkeypatch, tm
     assert (code, "being read" in err, snapshot()) == (1, True, before)
 
 
+def test_a_partitions_folder_adds_no_column_to_a_table(run):
+    Path("day=1").mkdir()
+    assert run("convert v day=1/o.parquet") == run("convert v day=1/o.parquet") == (0, "", "")
+
+
 def test_two_outputs_need_two_names(run):
     assert "written twice" in run("phrases topics.txt -o new --save ./new")[2]
 

@@ -120,13 +120,14 @@ def convert(
     if is_whole and chosen == "native" and contents.is_native:
         native.copy_archive(model, output)
         return
-    fits = chosen == "native" or (chosen == "fasttext" and not contents.has_documents)
-    if is_whole and fits and contents.kind != "vectors":
+    if is_whole and chosen in ("native", "fasttext") and contents.kind != "vectors":
         from wordkin.models import opening  # other commands need not wait for the model's modules
 
         if (whole := opening.load_whole(model, encoding)) is not None:
             opening.save_model(whole, output, chosen)
             return
+    if limit and contents.is_native:  # or damaged rows would be written with fresh checksums
+        native.verify_archive(model)
     vectors = load_vectors(
         model, encoding=encoding, unicode_errors=unicode_errors, limit=limit, documents=documents
     )

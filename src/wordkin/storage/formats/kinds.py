@@ -104,7 +104,8 @@ def _parquet_columns(path: PathLike) -> bytes:
             with open_read(path) as stream, (file := folder / "table").open("wb") as copy:
                 shutil.copyfileobj(stream, copy)
         try:
-            found = database.execute("DESCRIBE FROM read_parquet(?)", [tables.literal(file)])
+            query = "DESCRIBE FROM read_parquet(?, hive_partitioning = false)"
+            found = database.execute(query, [tables.literal(file)])
             return ",".join(column[0] for column in found.fetchall()).encode()
         except duckdb.Error:
             return b""
