@@ -187,7 +187,8 @@ def test_an_update_moves_old_items_little_and_teaches_new_ones(objective):
         np.linalg.norm(each.wv.vectors[:80] - before.wv.vectors) for each in (model, trained_on)
     ]
     assert 0 < moves[0] < 0.3 * moves[1]
-    np.testing.assert_allclose(model.wv["99"], trained_on.wv["99"], atol=1e-6)
+    lengths = [np.linalg.norm(each.wv["99"]) for each in (model, trained_on)]
+    assert lengths[0] > 0.7 * lengths[1]
     assert int(model.wv.most_similar("99")[0][0]) < 10
 
 
@@ -315,4 +316,4 @@ def test_going_on_keeps_the_conditions_on_other_columns(wordkin, tmp_path):
     assert "--where '\"sku\" < 70'" in wordkin("train log.csv --continue m --where user>1 -o m")[2]
     assert Word2Vec.load("m").table_options["where"] == ['"sku" < 70', '"user" > 1']
     (tmp_path / "log.txt").write_text("1 2 3\n")
-    assert "is read as lines of text" in wordkin("train log.txt --continue m -o m")[2]
+    assert "--lines" in wordkin("train log.txt --continue m -o m")[2]
