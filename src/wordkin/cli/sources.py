@@ -1,6 +1,6 @@
 """The options that say how files are read: as text, as tables or as a graph."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from typing import Annotated, Any
 
@@ -10,13 +10,13 @@ from wordkin.cli.reporting import say
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.tables import looks_like_table
 from wordkin.corpus.tables.conditions import conditions_of
-from wordkin.corpus.text import STDIN
-from wordkin.errors import SettingsError, warn
+from wordkin.corpus.text import STDIN, name_of
+from wordkin.errors import SettingsError
 from wordkin.storage.files import content_suffix, list_files
 
 _table, _graph = partial(option, "Tables"), partial(option, "Graphs")
 LOG_OPTIONS = ("item", "group_by", "order_by", "session_gap", "time_format")
-_KINDS = {"column", "item", "group_by", "baskets"}
+_KINDS = {"column", "item", "group_by", "baskets", "graph"}
 
 
 @dataclass(frozen=True)
@@ -49,6 +49,9 @@ class Table(Rows):
         str | None, _table("day-first, month-first, a unit, or a strptime pattern.")
     ] = None
     baskets: Annotated[bool | None, _table("Each row is a basket of items.", "--baskets")] = None
+    lines: Annotated[
+        bool | None, _table("With --continue: lines of text, whatever was read before.", "--lines")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -57,7 +60,9 @@ class Graph(Group):
         bool | None,
         _graph("Walk on edges; by default for skipgram, window 10, 1 epoch.", "--graph"),
     ] = None
-    directed: Annotated[bool | None, _graph("Edges lead one way.", "--directed")] = None
+    directed: Annotated[bool | None, _graph("Edges lead one way.", "--directed/--undirected")] = (
+        None
+    )
     weighted: Annotated[
         bool | None, _graph("The third cell is a weight.", "--weighted/--unweighted")
     ] = None
@@ -79,38 +84,94 @@ def refuse_unless(condition: object, options: Any, needed: str) -> None:
         raise SettingsError(f"{flag} needs {needed}")
 
 
+def _as_typed(options: dict[str, Any]) -> str:
+    opposites = {"directed": "undirected", "weighted": "unweighted"}
+    typed = {}
+    for name, value in options.items():
+        if name in opposites and not value:
+            typed[opposites[name]] = True
+        else:
+            typed[name] = f"{value:.12g}" if isinstance(value, float) else value
+    return as_flags(typed)
+
+
+def _is_table(paths: list[str], suffix: str | None) -> bool:
+    """By its name, which may end as that of the model's last table did."""
+    files = (file for path in paths for file in ([path] if path == STDIN else list_files(path)))
+    return any(looks_like_table(file) or content_suffix(file) == suffix for file in files)
+
+
+def _is_read_otherwise(typed: dict[str, Any], remembered: dict[str, Any]) -> bool:
+    """Whether the options name another kind of corpus than the last, or other columns."""
+    return any(
+        str(typed[name]).casefold() != str(remembered.get(name)).casefold()
+        for name in typed.keys() & _KINDS
+    )
+
+
+def _not_overridden(remembered: dict[str, Any], typed: dict[str, Any]) -> dict[str, Any]:
+    """A new condition replaces only those on its own column."""
+    gone = set(typed) - {"where"}
+    if typed.get("weighted") is False:
+        gone |= {"weight"}
+    if "weight" in typed:
+        gone |= {"weighted", "adjacency"}
+    if typed.get("weighted"):
+        gone |= {"adjacency"}
+    if typed.get("adjacency"):
+        gone |= {"weighted", "source", "target", "weight"}
+    kept = {name: value for name, value in remembered.items() if name not in gone}
+    renewed = {each.column.casefold() for each in conditions_of(typed.get("where"))}
+    old = conditions_of(kept.pop("where", None))
+    where = [str(each) for each in old if each.column.casefold() not in renewed]
+    return kept | {"where": where} if where else kept
+
+
 def with_remembered(
-    table: dict[str, Any], paths: list[str], model: "wordkin.Word2Vec", quiet: bool
+    typed: dict[str, Any], paths: list[str], model: "wordkin.Word2Vec", quiet: bool
 ) -> dict[str, Any]:
-    """If no column is named, a table is read as the model's last one was."""
-    remembered = dict(model.table_options or {})
+    """The `Table` and `Graph` options that are set, and for the rest those of the model's last
+    corpus. Where it is not plain that they fit these files, the user is asked."""
+    typed, remembered = dict(typed), dict(model.table_options or {})
     suffix = remembered.pop("suffix", None)
-    if not remembered or table.keys() & _KINDS:
-        return table
-    files = (file for path in paths if path != STDIN for file in list_files(path))
-    is_table = any(looks_like_table(file) or content_suffix(file) == suffix for file in files)
-    if "graph" in remembered or not is_table:
-        warn(
-            f"{paths[0]} is read as lines of text. To read it as the model's last corpus was, add "
-            f"{as_flags(remembered)}."
+    if typed.pop("lines", None):
+        if typed:
+            raise SettingsError(f"--lines does not go with {_as_typed(typed)}")
+        return typed
+    if not remembered or _is_read_otherwise(typed, remembered):
+        return typed
+
+    is_graph, is_named = "graph" in remembered, bool(typed.keys() & _KINDS)
+    if is_graph and "directed" not in remembered and not is_named:
+        raise SettingsError(
+            "the model is of a graph, but does not record how its edges were read. Add --graph, "
+            "with the options of its first run, such as --directed, --weighted, --p and --q; or "
+            f"--lines, if {paths[0]} holds walks."
         )
-        return table
-    renewed = {each.column.casefold() for each in conditions_of(table.get("where"))}
-    old = conditions_of(remembered.get("where"))
-    remembered["where"] = [str(each) for each in old if each.column.casefold() not in renewed]
-    kept = {
-        name: value for name, value in remembered.items() if name == "where" or name not in table
-    }
-    if not quiet:
-        say(f"Reading the table as before: {as_flags(kept)}.")
-    where = [*kept.pop("where"), *table.get("where", ())]
-    return kept | table | ({"where": where} if where else {})
+    if not (is_graph or is_named or _is_table(paths, suffix)):
+        if "column" in remembered and all(content_suffix(path) == ".txt" for path in paths):
+            return typed  # more text, for a model of text
+        raise SettingsError(
+            f"the model last learned from a table, and the name of {name_of(paths[0])} does not "
+            f"tell whether it is one. If it is, add {_as_typed(remembered)}. If each of its lines "
+            "is a sequence, with spaces between the items, add --lines."
+        )
+
+    kept = _not_overridden(remembered, typed)
+    if kept and not quiet:
+        say(f"Reading the {'graph' if is_graph else 'table'} as before: {_as_typed(kept)}.")
+    where = [*kept.get("where", ()), *typed.get("where", ())]
+    return kept | typed | ({"where": where} if where else {})
 
 
 def source_of(
     paths: list[str], encoding: str, table: dict[str, Any], graph: dict[str, Any], seed: int
 ) -> Source:
-    """`table` and `graph` hold the options that are set."""
+    """`table` and `graph` hold the options that are set. `table` may hold a graph's too."""
+    of_graphs = {field.name for field in fields(Graph)}
+    graph = {name: value for name, value in table.items() if name in of_graphs} | graph
+    table = {name: value for name, value in table.items() if name not in of_graphs}
+    refuse_unless(False, table.keys() & {"lines"}, "--continue")
     options, log = dict(table), [name for name in LOG_OPTIONS if name in table]
     kinds = [name for name in ("column", "baskets", "graph") if name in table | graph] + log[:1]
     if len(kinds) > 1:

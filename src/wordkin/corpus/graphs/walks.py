@@ -1,16 +1,17 @@
 """Random walks on a graph as a corpus: DeepWalk's, and node2vec's."""
 
 import numbers
-from collections.abc import Container, Iterator
-from typing import Any, ClassVar, Unpack
+from collections.abc import Container, Iterator, Mapping
+from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from wordkin.core.types import Ids, Key
 from wordkin.corpus.blocks import map_ahead
+from wordkin.corpus.graphs.sinks import Sinks
 from wordkin.corpus.graphs.sources import Reading, is_in_files, read_graph
 from wordkin.corpus.numbered import Numbered
-from wordkin.corpus.tables.sources import TableOptions, is_table_object
+from wordkin.corpus.tables.sources import Source, TableOptions, is_table_object
 from wordkin.errors import CorpusError, SettingsError, warn
 
 MAX_WALKS = MAX_LENGTH = 100_000
@@ -18,11 +19,35 @@ MAX_BIAS = 1e6
 STEPS_AT_ONCE = 1 << 18
 
 
+class _Block(NamedTuple):
+    firsts: Ids
+    stream: np.uint64
+    ends_round: bool
+
+
 def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
     if not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
         noun = "a whole number" if kind is numbers.Integral else "a number"
         raise SettingsError(f"{name} must be {noun} from {low:,} to {high:,.0f}, not {value!r}")
     return value
+
+
+def _reading_options(edges: Any, how: Reading, is_weighted: bool) -> dict[str, Any]:
+    """As JSON values. A matrix does not tell whether a file of its edges would be directed."""
+    options: dict[str, Any] = {"directed": bool(how.directed)}
+    if is_weighted or how.weighted is not None:
+        options["weighted"] = is_weighted
+    if is_table_object(edges) or is_in_files(edges):
+        if how.adjacency is not None:
+            options["adjacency"] = bool(how.adjacency)
+        columns = zip(("source", "target", "weight"), how.columns, strict=True)
+        options |= {name: str(column) for name, column in columns if column is not None}
+        return options | Source(edges, how.encoding, **how.options).options
+    if hasattr(edges, "is_directed"):  # NetworkX's
+        options["directed"] = edges.is_directed() and how.directed is not False
+    elif hasattr(edges, "tocoo") and how.directed is None:
+        del options["directed"]
+    return options
 
 
 class RandomWalks(Numbered):
@@ -36,7 +61,8 @@ class RandomWalks(Numbered):
     the other arguments.
     """
 
-    table_options: ClassVar[dict[str, Any]] = {"graph": True}
+    table_options: Mapping[str, Any] = {"graph": True}  # all that an older pickle knows
+    """What reads and walks another graph in the same way."""
 
     def __init__(
         self,
@@ -79,27 +105,47 @@ class RandomWalks(Numbered):
             kernels.running_totals(starts, weights)
         self._edges = kernels.Edges(starts, targets, np.zeros(0) if weights is None else weights)
         self._biases = kernels.Biases(back, 1.0, far)
+        self.table_options = {
+            "graph": True,
+            **_reading_options(edges, how, is_weighted=weights is not None),
+            "walks": self._walks,
+            "walk_length": self._length,
+            "p": float(p),
+            "q": float(q),
+        }
+
+    @property
+    def edge_count(self) -> int:
+        """How many edges there are to walk. An undirected one counts once in each direction."""
+        return len(self._edges.targets)
 
     def __repr__(self) -> str:
-        return f"<RandomWalks: {len(self.keys):,} nodes, {len(self._edges.targets):,} ways out>"
+        return f"<RandomWalks: {len(self.keys):,} nodes, {self.edge_count:,} ways out>"
 
-    def _plan(self) -> Iterator[tuple[Ids, np.uint64]]:
+    def _plan(self) -> Iterator[_Block]:
         """Each round starts once from every node that has a way out, in an order of its own."""
         rng, size = np.random.default_rng(self._seed), max(1, STEPS_AT_ONCE // self._length)
         firsts = np.flatnonzero(np.diff(self._edges.starts)).astype(np.int32)
         for _ in range(self._walks):
             order = rng.permutation(firsts)
             for start in range(0, len(order), size):
-                yield order[start : start + size], rng.integers(2**64, dtype=np.uint64)
+                stream = rng.integers(2**64, dtype=np.uint64)
+                yield _Block(order[start : start + size], stream, start + size >= len(order))
 
     def id_blocks(self, workers: int | None = None) -> Iterator[Ids]:
         from wordkin.kernels.walks import ENDED, walk
 
-        def block(task: tuple[Ids, np.uint64]) -> Ids:
-            walks = walk(self._edges, self._biases, task[0], self._length, task[1])
-            return walks[walks != ENDED] if (walks[:, -2] == ENDED).any() else walks.ravel()
+        def walked(block: _Block) -> tuple[Ids, bool]:
+            walks = walk(self._edges, self._biases, block.firsts, self._length, block.stream)
+            ids = walks[walks != ENDED] if (walks[:, -2] == ENDED).any() else walks.ravel()
+            return ids, block.ends_round
 
-        return map_ahead(block, self._plan(), workers)
+        sinks = Sinks(*self._edges, seed=self._seed)
+        for ids, ends_round in map_ahead(walked, self._plan(), workers):
+            sinks.count(ids)
+            yield ids
+            if ends_round and len(added := sinks.end_round()):
+                yield added
 
     def warn_of_lost_nodes(self, vocabulary: Container[Key], min_count: int) -> None:
         if lost := [key for key in self.keys if key not in vocabulary]:
