@@ -140,14 +140,25 @@ class Checkpoints:
         if archive is None:
             return None
         saved = archive.metadata["checkpoint"]
+        if not unfinished_epochs(archive):
+            if saved["run"]["corpus"] != run["corpus"]:  # as on the next night of a nightly job
+                logger.info("%s holds a finished run on other data: starting afresh", self.path)
+                return None
+            if difference := _difference(saved["run"], run):
+                raise SettingsError(
+                    f"{self.path} holds a finished run on this same corpus, but with {difference}. "
+                    "If that run's result was saved, the model has learned this corpus already. "
+                    "To train on it again, leave out --resume (resume=True)."
+                )
         # After Ctrl-C in a notebook, the model in hand is the checkpoint's own.
         may_be_own = run["start"] != saved["run"]["start"] and unfinished_epochs(archive)
         if may_be_own and _checksum_of(weights_in(archive)) == run["start"]:
             run["start"] = saved["run"]["start"]
         if difference := _difference(saved["run"], run):
             raise SettingsError(
-                f"cannot resume: {self.path} was made with {difference}. Repeat the first "
-                "command exactly, or name another checkpoint."
+                f"cannot resume: {self.path} holds an unfinished run with {difference}. Finish it "
+                "by repeating its command exactly, or delete the file to give it up, or name "
+                "another checkpoint."
             )
         self._run = saved["run"]
         return archive, Position(**saved["position"])
