@@ -1,6 +1,7 @@
 """Sequences of items held in memory, and parting them into a past and a future to test on."""
 
 import copy
+import math
 import numbers
 from array import array
 from collections.abc import Iterable, Iterator
@@ -19,6 +20,7 @@ from wordkin.corpus.tables.events import microseconds_of
 from wordkin.errors import CorpusError, SettingsError
 
 MAX_CASES = 20_000  # enough to know a hit rate within 0.003
+ASKED_OF_SHORT = 0.2  # the share of the sequences that are asked about, if most are very short
 
 
 class Holdout(NamedTuple):
@@ -100,6 +102,11 @@ class Histories(Numbered):
     def _owners(self) -> Counts:
         return np.repeat(np.arange(len(self.starts) - 1), np.diff(self.starts))
 
+    def has_pairs(self, min_count: float) -> bool:
+        """Whether any sequence has two events of items that are at least so common."""
+        is_common = np.bincount(self.items)[self.items] >= min_count
+        return bool(np.bincount(self._owners()[is_common]).max(initial=0) > 1)
+
     def _taken(self, events: Counts) -> Self:
         """Of these events alone, which must keep each sequence together."""
         part, lengths = copy.copy(self), np.bincount(self._owners()[events])
@@ -125,10 +132,13 @@ class Histories(Numbered):
             return holdout
         return Holdout("span", float(self.moments.max()) - holdout.amount)
 
-    def _is_future(self, holdout: Holdout, depth: int) -> Any:
+    def _is_future(self, holdout: Holdout, depth: int, seed: int) -> Any:
         lengths = np.diff(self.starts)
         if holdout.kind == "last" or self.moments is None:
             held = np.where(lengths > 1, np.clip(lengths // 10, 1, depth), 0)
+            if 2 * held.sum() > (lengths - 1).sum():  # most pairs of neighbours would be lost
+                candidates = np.random.default_rng(seed).permutation(np.flatnonzero(held))
+                held[candidates[math.ceil(ASKED_OF_SHORT * len(candidates)) :]] = 0
             return np.arange(len(self.items)) >= np.repeat(self.starts[1:] - held, lengths)
         if holdout.kind == "share":
             return self.moments >= np.quantile(self.moments, 1 - holdout.amount, method="higher")
@@ -138,7 +148,7 @@ class Histories(Numbered):
 
     def split(self, holdout: Holdout, seed: int, depth: int = 1) -> tuple[Self, Cases]:
         """The past, and a question for each of a sequence's last `depth` items after it."""
-        is_future, owners = self._is_future(holdout, depth), self._owners()
+        is_future, owners = self._is_future(holdout, depth, seed), self._owners()
         places = np.arange(len(self.items))
         is_asked = (places > self.starts[owners]) & (places >= self.starts[owners + 1] - depth)
         asked = np.flatnonzero(is_future & is_asked)

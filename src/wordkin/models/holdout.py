@@ -119,13 +119,34 @@ class Experiment:
         if holdout is not None:
             self._past, self._cases = self._past.split(self._holdout, self._seed)
 
-    def _trained(self, histories: Histories, changes: dict[str, Any]) -> Word2Vec:
+    def _trained(self, past: Histories, changes: dict[str, Any], warns: bool = False) -> Word2Vec:
+        """A run on the whole log mostly follows, and gives the warnings that matter."""
         with warnings.catch_warnings():
-            warnings.simplefilter("ignore", WordkinWarning)  # the last run gives those that matter
-            return Word2Vec(**self._given | changes).fit(histories)
+            if not warns:
+                warnings.simplefilter("ignore", WordkinWarning)
+            model = Word2Vec(**self._given | changes)
+            try:
+                return model.fit(past)
+            except CorpusError as error:
+                if past.has_pairs(model.settings.min_count):
+                    raise
+                raise NoPairsError(self._why_no_pairs(past, model.settings.min_count)) from error
 
-    def report(self, changes: dict[str, Any], topn: int = 10) -> HoldoutReport:
-        model, catalogue = self._trained(self._past, changes), len(self._past.keys)
+    def _why_no_pairs(self, past: Histories, min_count: float) -> str:
+        cause, advice = "no sequence has two items", []
+        if past.has_pairs(1):
+            cause += f" that occur {min_count} times or more"
+            advice.append("lower --min-count (min_count=)")
+        if self.histories.has_pairs(min_count):
+            held, events = len(self.histories.items) - len(past.items), len(self.histories.items)
+            cause = f"once {held:,} of {events:,} events are held out, {cause}"
+            if self._holdout.kind != "last":
+                advice.append("hold less out")
+            advice.append("train without --holdout and --tune")
+        return f"nothing can be learned: {cause}. To go on, {', or '.join(advice or ['add data'])}."
+
+    def report(self, changes: dict[str, Any], topn: int = 10, warns: bool = False) -> HoldoutReport:
+        model, catalogue = self._trained(self._past, changes, warns), len(self._past.keys)
         return report_on(model, self._cases, catalogue, topn)
 
     def search(self) -> Iterator[Trial]:
@@ -170,7 +191,8 @@ def evaluate_recommendations(
     `log` is an `EventLog`, or any sequences of items. `holdout` is "last", for each one's last
     item; or the latest events as a share (0.1), a duration ("7d") or a first date ("2024-01-31").
     """
-    return Experiment(log, "last" if holdout is None else holdout, settings).report({}, topn)
+    experiment = Experiment(log, "last" if holdout is None else holdout, settings)
+    return experiment.report({}, topn, warns=True)
 
 
 def tune_recommendations(log: Any, holdout: Any = None, topn: int = 10, **settings: Any) -> Tuning:
