@@ -13,7 +13,7 @@ from wordkin.cli.vector_options import Among, AsJson
 from wordkin.core.types import Key
 from wordkin.corpus.pipeline import Source
 from wordkin.errors import FormatError, warn
-from wordkin.vectors.spelling import Speller, UnknownWordError, marked
+from wordkin.vectors.spelling import AmbiguousTitleError, Speller, UnknownWordError, marked
 from wordkin.vectors.titles import check_titles
 
 
@@ -64,7 +64,14 @@ def recommend(
                 unknown.append(item)
         return keys, unknown
 
-    barred, chosen = known(exclude or [])[0], keys_in(among, vectors)
+    barred, chosen = [], keys_in(among, vectors)
+    for item in exclude or []:
+        try:
+            barred.append(speller.key_of(item, infers=False))
+        except AmbiguousTitleError:
+            raise  # skipping it would recommend what was to be left out
+        except UnknownWordError as error:
+            warn(f"{error} It is skipped.")
     recommender = Recommender(loaded, topn, barred, chosen, include_seen, recent)
 
     def answer(typed: list[str]) -> None:

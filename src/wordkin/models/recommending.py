@@ -3,6 +3,7 @@
 Cosines between input vectors tell which items are alike, and that is another question.
 """
 
+import operator
 from collections.abc import Hashable, Iterable, Iterator
 from itertools import islice
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from wordkin.core.types import Floats, Key
-from wordkin.errors import SettingsError, TrainingError, warn
+from wordkin.errors import SettingsError, TrainingError
 from wordkin.layers import prediction
 from wordkin.layers.sampling import keep_probabilities
 from wordkin.models.state import ModelState
@@ -52,12 +53,13 @@ class Recommender:
         include_seen: bool = False,
         recent: int | None = None,
     ) -> None:
+        topn = operator.index(topn)  # a small NumPy integer would overflow
+        recent = None if recent is None else operator.index(recent)
         settings, self._wv, counts = model.settings, model.wv, model.get_counts()
         self._output, self._topn = model.get_fitting_output(settings), max(topn, 0)
         if not (model.train_count or self._output.matrix.any()):
             raise TrainingError("the model is not trained yet, so it can recommend nothing")
-        if self._wv.is_untrained:
-            warn(self._wv.UNTRAINED)
+        self._wv.check_trained()
         if recent is not None and recent < 1:
             raise SettingsError(f"recent must be at least 1, not {recent}")
         self._recent, self._fade = recent, 1.0
