@@ -188,7 +188,7 @@ def test_converting_to_another_native_file(kind, model, succeed):
     assert_same(opened(kind, "other.wordkin.gz"), model)
 
 
-@pytest.mark.parametrize("kind", cases(failing=["graph"]))
+@pytest.mark.parametrize("kind", cases())
 def test_continuing_needs_no_flag_again(kind, model, succeed):
     going_on = f"train {KINDS[kind].corpus} --continue model.wordkin {SMALL}"
     succeed(f"{going_on} -o bare.wordkin")
