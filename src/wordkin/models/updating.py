@@ -5,7 +5,9 @@ second estimate, and each row is the mean of the two, weighted by how often each
 A new item has only the second, and so takes the steps in `missed_steps` too.
 """
 
+import copy
 import heapq
+import threading
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +15,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wordkin.core.serving import changing
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Doubles, Floats, Ids, Key
 from wordkin.corpus.vocabulary import Tally
@@ -21,6 +24,7 @@ from wordkin.layers.weights import InputLayer, Weights
 from wordkin.models.grafting import grafted
 from wordkin.models.missed_steps import MissedSteps
 from wordkin.models.state import ModelState
+from wordkin.vectors import KeyedVectors
 
 MAX_WAITING = 1_000_000
 
@@ -37,6 +41,29 @@ def still_waiting(totals: Mapping[Key, int], vocabulary: Container[Key]) -> dict
     if len(rare) > MAX_WAITING:  # of equals, the latest stay
         rare = heapq.nlargest(MAX_WAITING, reversed(rare), key=lambda pair: pair[1])[::-1]
     return dict(rare)
+
+
+def _copy_to_serve(model: ModelState) -> ModelState:
+    """Only what training changes is copied: a user's own attributes may not allow it."""
+    twin = copy.copy(model)
+    for name, part in vars(model).items():
+        if isinstance(part, KeyedVectors):
+            setattr(twin, name, copy.deepcopy(part))
+    output = model.get_output_layer()
+    twin.set_output_layer(replace(output, matrix=np.array(output.matrix)))
+    twin.loss_history = list(model.loss_history)
+    return twin
+
+
+@contextmanager
+def serving_as_before(model: ModelState) -> Iterator[None]:
+    """Inside, other threads' queries are answered by the model as it was at the start.
+
+    A program with one thread is spared the copy. A thread that it starts later waits for the end.
+    """
+    twin = _copy_to_serve(model) if threading.active_count() > 1 else None
+    with changing(model, twin), changing(model.wv, None if twin is None else twin.wv):
+        yield
 
 
 def _uses(weights: Weights, counts: Counts, noise: Doubles, settings: Settings) -> list[Doubles]:
