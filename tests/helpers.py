@@ -24,6 +24,7 @@ def name_of(model):
 def small(*corpus, kind=Word2Vec, **settings):
     """Every test shares one dimension, and so one compiled kernel."""
     defaults = {"vector_size": 16, "min_count": 1, "sample": 0, "workers": 1}
+    defaults["epochs"] = 10 if "Doc2Vec" in kind.__name__ else 5
     return kind(*corpus, **defaults | settings)
 
 

@@ -121,6 +121,12 @@ def test_jobs(run):
     assert rows[-1][0] == "skipgram-hs, `train` on 100 words, a vocabulary of 1,000"
 
 
+def test_small(run):
+    header = ["Task", "Epochs", "Sample", "Seconds", "Score", "Best of the grid"]
+    output = run("small.py --epochs 1 --dim 16")
+    assert len(rows_of(output, [*header, "1 epochs, sample=0.001"])) == 7
+
+
 def test_phrases(run):
     header = ["Learn and join phrases", "wordkin", "gensim", "Times faster", "Target"]
     rows = rows_of(run("phrases.py news.txt"), [*header, "Same output"])

@@ -23,7 +23,7 @@ def breaks(old, new):
                 yield f"{kind} is gone"
         elif name not in now:
             yield f"{name} is gone"
-        elif default and now[name][2] != default:
+        elif default and now[name][2] not in (default, [repr("auto")]):  # see the changelog
             yield f"the default of {name} was {default[0]}"
         elif now[name][1] not in (kind, "positional_or_keyword"):
             yield f"{name} was {kind}"

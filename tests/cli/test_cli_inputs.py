@@ -12,7 +12,7 @@ import wordkin as library
 from wordkin import Tokenizer, Word2Vec, WordkinWarning, load_vectors
 
 pytestmark = pytest.mark.filterwarnings("always::wordkin.errors.WordkinWarning")
-SMALL = "--min-count 1 --sample 0 --dim 16 --epochs 1 -o m"
+SMALL = "--min-count 1 --sample 0 --dim 16 -o m"
 LOG = "--no-header --item 2 --group-by 1 --order-by 4"
 
 

@@ -39,7 +39,7 @@ def vectors(tmp_path):
 @pytest.mark.parametrize("streams", ["2>/dev/full", "2>&1", "<&- >&- 2>&-"])
 def test_a_run_outlives_its_messages(topics_file, tmp_path, unread_pipe, streams):
     assert shell(f"{TRAIN} {streams}", tmp_path, stdout=unread_pipe).returncode == 0
-    assert len(Word2Vec.load(tmp_path / "model").loss_history) == 5
+    assert len(Word2Vec.load(tmp_path / "model").loss_history) == 11
 
 
 def test_so_does_one_in_the_library(topics, monkeypatch):

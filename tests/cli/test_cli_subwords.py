@@ -65,11 +65,8 @@ def test_conversion_keeps_a_model_whole_or_says_what_it_drops(wordkin, model):
 
 
 @pytest.mark.filterwarnings("always::wordkin.errors.WordkinWarning")
-def test_bin_is_still_word2vec_binary_and_says_so(wordkin, topics_file):
-    code, _, error = wordkin(f"{TRAIN} --subwords -o plain.bin")
-    assert code == 0
-    assert "word2vec binary, which leaves the subwords out" in error
-    assert "--to fasttext" in error
+def test_word2vec_binary_holds_the_words_alone_when_it_is_asked_for(wordkin, topics_file):
+    assert wordkin(f"{TRAIN} --subwords -o plain.bin --to binary")[0] == 0
     assert len(KeyedVectors.load_word2vec_format("plain.bin", binary=True)) == 40
 
 

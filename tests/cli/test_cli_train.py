@@ -66,7 +66,8 @@ def test_a_mistake_is_one_line_with_no_traceback():
         ("topics.txt --init start.txt -o start.txt", "is being read"),
         ("topics.txt --continue topics.txt -o m", "use --init"),
         ("topics.txt -o -", "must be a file"),
-        ("topics.txt -o m --checkpoint m", "is being read"),
+        ("topics.txt -o m --checkpoint m", "would be written twice"),
+        ("-o topics.txt start.txt", "--force"),
         ("topics.txt -o m --window 0", "window"),
         ("topics.txt -o m --window some", "'all'"),
         ("topics.txt -o m --loss hs --negative 5", "--loss both"),
@@ -101,7 +102,7 @@ def test_a_text_column_with_a_tokenizer_and_stop_words(tmp_path):
 
 
 def test_continue_keeps_the_models_settings_and_adds_words(tmp_path):
-    train("topics.txt -o model --loss hs --window 2")
+    train("topics.txt -o model --loss hs --window 2 --epochs 5")
     (tmp_path / "more.txt").write_text("0_0 0_new 0_1\n" * 9)
     train("more.txt --continue model -o model --epochs 2", defaults="")
     model = Word2Vec.load("model")

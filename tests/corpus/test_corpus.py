@@ -139,10 +139,12 @@ def test_the_token_length_limit(tmp_path):
         read(path)
 
 
-def test_unsegmented_chinese_gets_a_warning_that_names_the_option(tmp_path):
+def test_unsegmented_chinese_is_refused_unless_a_tokenizer_is_named(tmp_path):
     (tmp_path / "raw.txt").write_text("我们今天去北京大学参观图书馆和实验室。\n" * 9, "utf-8")
-    with pytest.warns(WordkinWarning, match="--tokenizer chinese"):
+    with pytest.raises(CorpusError, match="--tokenizer chinese"):
         read(tmp_path / "raw.txt")
+    with pytest.warns(WordkinWarning, match="--tokenizer chinese"):
+        assert Reader(Tokenizer("whitespace")).read(corpus_file=tmp_path / "raw.txt").words == 9
 
 
 @pytest.mark.parametrize(

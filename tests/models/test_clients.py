@@ -20,7 +20,7 @@ from node2vec import Node2Vec, edges  # before the patch, and karateclub after i
 
 fitted = []
 learn = wordkin.Word2Vec.learn_vectors
-wordkin.Word2Vec.learn_vectors = lambda *given: (fitted.append(type(given[0])), learn(*given))[1]
+wordkin.Word2Vec.learn_vectors = lambda *a, **k: (fitted.append(type(a[0])), learn(*a, **k))[1]
 wordkin.patch_gensim()
 wordkin.patch_gensim()
 import karateclub

@@ -48,7 +48,8 @@ def test_the_signature_is_gensims():
         inspect.signature(kind).parameters for kind in (gensim.models.FastText, FastText)
     )
     assert list(ours)[:-1] == list(theirs)
-    assert {n for n in theirs if ours[n].default != theirs[n].default} == {"alpha", "workers"}
+    chosen = {"alpha", "epochs", "sample", "min_n", "max_n", "workers"}
+    assert {n for n in theirs if ours[n].default != theirs[n].default} == chosen
     for name in wordkin.models.fasttext.__all__:
         assert hasattr(gensim.models.fasttext, name)
 

@@ -115,9 +115,17 @@ def test_an_event_logs_integers_are_ids_in_the_whole_model(topics, tmp_path):
     assert model.wv.most_similar(5) == model.wv.most_similar("5")
     assert model.predict_output_word([5]) == model.predict_output_word(["5"])
     np.testing.assert_array_equal(model.embed([[5]]), model.wv[["5"]])
-    with pytest.warns(wordkin.WordkinWarning, match="discarded"):
-        model.build_vocab(topics)
+    model.reset_from(small(topics))
     assert not model.wv.keys_are_ids
+
+
+def test_a_new_vocabulary_does_not_discard_trained_vectors(topics):
+    model = small(topics)
+    trained = model.wv.vectors.copy()
+    for start_afresh in model.build_vocab, model.fit:
+        with pytest.raises(wordkin.WordkinError, match="update=True"):
+            start_afresh(topics)
+    np.testing.assert_array_equal(model.wv.vectors, trained)
 
 
 @pytest.mark.parametrize(

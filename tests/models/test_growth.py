@@ -33,11 +33,6 @@ def test_counts_are_totals_even_where_the_new_corpus_is_below_min_count():
     assert counts_in(model) == {"a": 5, "b": 4, "c": 2}
 
 
-def test_rebuilding_a_trained_vocabulary_is_not_silent(topics):
-    with pytest.warns(WordkinWarning, match="update=True"):
-        small(topics, epochs=1).build_vocab(topics)
-
-
 @pytest.fixture
 def pretrained():
     vectors = KeyedVectors(16)

@@ -41,7 +41,7 @@ def test_gensims_arguments_come_first_in_its_order_with_its_defaults(method):
     )
     assert [p.name for p in ours] == [p.name for p in theirs]
     differing = {a.name for a, b in zip(ours, theirs, strict=True) if a.default != b.default}
-    assert differing <= {"alpha", "workers"}
+    assert differing <= {"alpha", "epochs", "sample", "workers"}
 
 
 def keep_the_drop_of(word, count, min_count):

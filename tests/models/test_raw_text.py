@@ -66,7 +66,6 @@ def test_the_new_spellings_meet_the_stop_words_and_phrases(topics):
     assert (used.known, str(used)) == (["new_york", "0_1"], "Used 2 of 3 words; unknown: 'oak'")
 
 
-@pytest.mark.xfail(reason="inference takes the tokens as they are")
 def test_a_headline_finds_its_documents_and_the_command_counts_its_words(wordkin):
     documents = [TaggedDocument(words, [n]) for n, words in enumerate(SENTENCES)]
     model, headline = small(documents, kind=Doc2Vec, dm=0, epochs=30), "OPEC Cuts Crude Oil Output"

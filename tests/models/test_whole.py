@@ -200,7 +200,7 @@ def test_continuing_needs_no_flag_again(kind, model, succeed):
         assert bare.wv.title_of(11) == "Film 11"
 
 
-@pytest.mark.parametrize("kind", cases(OF_VECTORS, failing=OF_VECTORS))
+@pytest.mark.parametrize("kind", cases(OF_VECTORS))
 def test_a_rate_that_was_stepped_just_below_zero_is_saved(kind, model):
     model.alpha = model.min_alpha = 0.3 - 0.1 - 0.1 - 0.1
     model.save("stepped.wordkin")
@@ -288,7 +288,7 @@ def test_training_straight_to_an_export_gives_the_same_vectors(kind, model, succ
     assert_exported("out.bin --to binary", main_vectors(model))
 
 
-@pytest.mark.parametrize("kind", cases(["dm", "dbow"], failing=["dbow"]))
+@pytest.mark.parametrize("kind", cases(["dm", "dbow"]))
 def test_a_model_of_documents_writes_no_untrained_vector(kind, model):
     model.save_word2vec_format("out.txt", prefix="")
     assert_exported("out.txt", model.dv if kind == "dbow" else model.wv)
@@ -328,7 +328,6 @@ def test_a_classifier_that_splits_at_whitespace_is_exact_in_fasttexts_file(succe
     np.testing.assert_allclose(found.predict_proba(texts), expected.predict_proba(texts), atol=1e-6)
 
 
-@pytest.mark.xfail(strict=True, reason="the subwords are dropped")
 def test_subwords_are_not_trained_for_a_file_that_would_drop_them(succeed, wordkin):
     code, _, said = wordkin(f"{training('subwords')} -o out.bin")
     assert (code, Path("out.bin").exists()) == (1, False)

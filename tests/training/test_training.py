@@ -165,9 +165,9 @@ def test_nothing_to_learn_is_an_error(corpus, settings, message):
 
 
 def test_toy_corpora_train_with_the_default_subsampling():
-    assert np.abs(small(common_texts, sample=1e-3, epochs=50).syn1neg).max() > 0
-    with pytest.warns(WordkinWarning, match="trained without subsampling"):
-        assert np.abs(small([["a", "b"]], sample=1e-3, epochs=1).syn1neg).max() > 0
+    for toy in common_texts, [["a", "b"]]:
+        losses = small(toy, sample="auto", epochs="auto").fixed_sample_losses
+        assert losses[-1] < 0.8 * losses[0]
 
 
 def test_training_on_unknown_or_no_words_is_an_error(topics):
@@ -242,7 +242,7 @@ def test_window_batching_keeps_a_graphs_communities_as_close_as_the_textbook_doe
 
 def test_a_rising_rate_gets_a_warning(topics):
     with pytest.warns(WordkinWarning, match="the rate rises"):
-        small(topics, alpha=1e-5, epochs=1)
+        small(topics, alpha=0.01, min_alpha=0.02, epochs=1)
 
 
 def click_stream(lines):
@@ -308,7 +308,7 @@ def test_ctrl_c_leaves_the_model_with_what_it_has_learned(topics, monkeypatch, m
         raise KeyboardInterrupt
 
     model, real = small(vector_size=15), getattr(cpu.CpuBackend, method)
-    model.build_vocab(topics)
+    model.fit(topics)
     before = model.wv.vectors.copy()
     monkeypatch.setattr(cpu.CpuBackend, method, interrupted)
     with pytest.raises(KeyboardInterrupt):

@@ -123,7 +123,6 @@ def test_a_reordering_that_is_half_done_is_not_saved(wv, tmp_path):
             save(tmp_path / "vectors")
 
 
-@pytest.mark.xfail(reason="training reads the locks as they lie")
 def test_training_goes_on_with_the_right_locks(topics):
     model = small(topics)
     frozen = model.wv.index_to_key[0]

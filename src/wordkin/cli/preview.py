@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from wordkin.cli.groups import as_flags
 from wordkin.cli.terminal import print_text
 from wordkin.core.machine import usable_memory
 from wordkin.core.types import Counts, Key
@@ -51,6 +52,20 @@ def show_read(
         counts = vocabulary.counts_of(model.wv.key_to_index, read.counted.entries(1))
     chosen = vocabulary.Vocabulary(model.wv.index_to_key, counts, model.effective_min_count)
     _show_counts(model, read, chosen, tell)
+    show_chosen(chosen_by(model), tell)
+
+
+def show_chosen(settings: dict[str, Any], tell: Callable[[str], None]) -> None:
+    if settings:
+        tell(f"Chosen for this corpus: {as_flags(dict(sorted(settings.items())))}")
+
+
+def chosen_by(model: "Model") -> dict[str, Any]:
+    """The settings that were left out, once the model has learned the corpus's words."""
+    return {
+        name: getattr(model.wv if name in ("min_n", "max_n") else model, name)
+        for name in model.left_out
+    }
 
 
 def _show_first(sequences: Iterable[Sequence[Any]]) -> None:
@@ -78,9 +93,12 @@ def dry_run(model: "Model", read: "ReadCorpus", is_update: bool) -> None:
         chosen = vocabulary.choose_words(counted.entries, model.settings, None, stopwords)
         _show_counts(model, read, chosen, print_text)
         vocabulary.check_trainable(chosen, counted.words)
+        tags = len(read.tags.keys) if read.tags else 0
+        model.prepare_for(chosen.words)
+        schedule = model.schedule_for(chosen.counts, tags=tags, source=read.source)
+        show_chosen(chosen_by(model) | schedule, print_text)
         subwords = getattr(model.wv, "subwords", None)
         buckets = len(subwords.buckets_with(chosen.words)) if subwords else 0
-        tags = len(read.tags.keys) if read.tags else 0
         needed = estimate_memory(model.settings, len(chosen.words), buckets, tags)["total"]
     print_text(
         f"The model needs about {needed / 1e6:,.1f} MB while it trains, of "

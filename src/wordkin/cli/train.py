@@ -25,14 +25,14 @@ from wordkin.cli.sources import (
     source_of,
     with_remembered,
 )
-from wordkin.cli.vector_options import Target
+from wordkin.cli.vector_options import Force, Target
 from wordkin.core.settings import Settings
 from wordkin.errors import SettingsError
 from wordkin.layers.ngrams import NGrams
-from wordkin.storage.files import check_output
 from wordkin.storage.formats import check_keys, format_for_name
 from wordkin.storage.formats.facebook import is_facebook
 from wordkin.storage.formats.native import is_native as is_native_file
+from wordkin.storage.outputs import check_output, kind_of_format
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.vectors import load_vectors
 from wordkin.vectors.files import warn_of_lost_subwords
@@ -67,13 +67,15 @@ class RateRule(StrEnum):
 class TokenizerName(StrEnum):
     WHITESPACE = "whitespace"
     WORDS = "words"
+    SYMBOLS = "symbols"
     CHINESE = "chinese"
 
 
 _MODEL, _RUN, _TEXT, _LONG = "Model", "Run", "Text", "Long runs and growth"
 _SUBWORDS, _LABELS = "Subwords", "Classifiers, which have defaults of their own"
 _DOCUMENTS, _SCORES = "Documents", "Scoring and tuning"
-_FOR_GRAPHS = {"sg": 1, "window": 10, "epochs": 1, "min_count": 1}
+_CHOSEN = "chosen from the corpus"
+_FOR_GRAPHS = {"sg": 1, "window": 10, "min_count": 1}
 _NGRAM_FLAGS = {"min_n": "--min-n", "max_n": "--max-n", "bucket": "--buckets"}
 _FIXED_BY_MODEL = _NGRAM_FLAGS | {
     "subwords": "--subwords",
@@ -117,6 +119,7 @@ def train(
         ),
     ] = None,
     to: Annotated[Target | None, typer.Option(help="OUT's format, whatever its name.")] = None,
+    force: Force = False,
     model: Annotated[
         Architecture | None, option(_MODEL, "Architecture.", default="cbow; dbow for documents")
     ] = None,
@@ -125,7 +128,7 @@ def train(
         option(
             _MODEL,
             "Negative sampling, hierarchical softmax; for labels, softmax or one against all too.",
-            default="neg; softmax for labels",
+            default="neg; for labels softmax, or ova if a text has several",
         ),
     ] = None,
     dim: Annotated[
@@ -151,13 +154,13 @@ def train(
         int | None, option(_MODEL, "Most words to keep; counts the rest on disk.")
     ] = None,
     sample: Annotated[
-        float | None, option(_MODEL, "Subsampling threshold; 0 is off.", default=Settings.sample)
+        float | None, option(_MODEL, "Subsampling threshold; 0 is off.", default=_CHOSEN)
     ] = None,
     subwords: Annotated[
         bool, option(_SUBWORDS, "Learn character n-grams, for unseen words.", "--subwords")
     ] = False,
-    min_n: Annotated[int | None, option(_SUBWORDS, "Shortest.", default=NGrams.min_n)] = None,
-    max_n: Annotated[int | None, option(_SUBWORDS, "Longest.", default=NGrams.max_n)] = None,
+    min_n: Annotated[int | None, option(_SUBWORDS, "Shortest.", default="3; 1 for Chinese")] = None,
+    max_n: Annotated[int | None, option(_SUBWORDS, "Longest.", default="6; 2 for Chinese")] = None,
     buckets: Annotated[
         int | None, option(_SUBWORDS, "They are hashed into so many.", default=NGrams.bucket)
     ] = None,
@@ -178,14 +181,12 @@ def train(
     ] = False,
     alpha: Annotated[
         float | None,
-        option(_RUN, "Starting rate.", default="0.05; 0.025 with hs or dm"),
+        option(_RUN, "Starting rate.", default="0.05; 0.025 with hs, dm or a graph"),
     ] = None,
     min_alpha: Annotated[
         float | None, option(_RUN, "Final rate.", default=Settings.min_alpha)
     ] = None,
-    epochs: Annotated[
-        int | None, option(_RUN, "Passes over the corpus.", default="5; 10 for documents")
-    ] = None,
+    epochs: Annotated[int | None, option(_RUN, "Passes over the corpus.", default=_CHOSEN)] = None,
     batching: Annotated[
         Batching | None,
         option(_RUN, "pair is the slow textbook update.", default=Settings.batching),
@@ -213,7 +214,8 @@ def train(
     ] = False,
     encoding: Annotated[str, option(_TEXT, "Encoding of the corpus.", default=True)] = "utf-8",
     tokenizer: Annotated[
-        TokenizerName | None, option(_TEXT, "How to split text.", default="whitespace")
+        TokenizerName | None,
+        option(_TEXT, "How to split text.", default="whitespace; symbols for labels"),
     ] = None,
     user_dict: Annotated[
         str | None, option(_TEXT, "Chinese words to add, in jieba's format.", metavar="FILE")
@@ -271,13 +273,20 @@ def train(
     prepare_process(quiet)
     if output is None and not dry_run:
         raise typer.BadParameter("name the file to write, or add --dry-run", param_hint="--output")
-    chosen = to.value if to else format_for_name(output or "")
+    chosen = to.value if to else format_for_name(output or "", has_subwords=subwords)
+    is_classifier = supervised or label is not None
     is_native = chosen == "native"
     inputs = [*corpus, stopwords, user_dict, init, titles.titles]
     if output is not None:
-        check_output(output, [*inputs, checkpoint, None if is_native else previous])
-    if checkpoint is not None:
-        check_output(checkpoint, [*inputs, previous])
+        check_output(
+            output,
+            [*inputs, None if is_native else previous],
+            kind=kind_of_format(chosen, "classifier" if is_classifier else "model"),
+            force=force,
+            other_outputs=[checkpoint],
+        )
+    if checkpoint is not None:  # opening it refuses any file that is no checkpoint
+        check_output(checkpoint, [*inputs, previous], kind="model", force=True)
     reading, walking = table.given(), graph.given()
     of_items = {k: v for k, v in reading.items() if k in (*LOG_OPTIONS, "baskets")} | walking
     refuse_unless(previous, given(update=update), "--continue")
@@ -319,7 +328,7 @@ def train(
         raise SettingsError(
             "--documents does not go with subwords, event logs, baskets, graphs or --to fasttext"
         )
-    if supervised or label is not None:
+    if is_classifier:
         from wordkin.cli.labels import Columns, train_classifier
 
         check_classifier_format(chosen)
@@ -345,7 +354,9 @@ def train(
             )
         )
         columns = Columns(reading.pop("column", None), label, label_separator, reading)
-        classifier = train_classifier(corpus, columns, previous, encoding, settings, dry_run)
+        classifier = train_classifier(
+            corpus, columns, previous, encoding, settings, dry_run, to=chosen
+        )
         if classifier is not None and output is not None:
             save_model(classifier, output, chosen)
             if not quiet:
@@ -373,6 +384,8 @@ def train(
         trained = _new_model(settings := defaults | settings)
     else:
         trained = _continued(previous, settings, loss)
+        if to is None:
+            format_for_name(output or "", has_subwords=trained.wv.can_infer(""))
         reading = reading if walking else with_remembered(reading, corpus, trained, quiet)
     names = titles.read(corpus, encoding, reading)
     if not isinstance(trained, wordkin.Doc2Vec):
@@ -388,7 +401,7 @@ def train(
 
     every = DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
     checkpoints = open_checkpoints(checkpoint, every, resume)
-    trained.tokenize_as(checkpoints)
+    trained.follow_checkpoint(checkpoints)
     warn_of_lost_subwords(trained.wv, output, chosen)  # while the run can still be stopped
     if is_experiment:
         settings |= {"vector_size": trained.vector_size}
@@ -404,7 +417,7 @@ def train(
             main_vectors(trained).set_titles(names or {})
         if not is_native:  # now, and not after training
             check_keys(main_vectors(trained).index_to_key, output, chosen)
-        trained.learn_vectors(read, checkpoints=checkpoints)
+        trained.learn_vectors(read, checkpoints=checkpoints, must_learn=True)
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).* leaves the subwords out")
@@ -450,7 +463,7 @@ def _objective(loss: Loss | None, negative: int | None) -> dict[str, Any]:
 def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
     settings = dict(settings)
     if "init" in settings:
-        start = load_vectors(settings["init"])
+        start = load_vectors(settings["init"], words=True)
         settings = {"vector_size": start.vector_size} | settings | {"init": start}
     if settings.pop("subwords", False):
         model = wordkin.FastText(**settings)
@@ -484,5 +497,5 @@ def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordk
     for name, value in settings.items():
         setattr(model, name, value)
     model.workers = model.get_placement().workers(settings["workers"])  # type: ignore[assignment]
-    model.get_placement().check(model.settings)
+    model.get_placement().check(model.training_settings())
     return model

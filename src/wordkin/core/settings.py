@@ -65,7 +65,7 @@ class Settings:
             self._integer(name, 0, 1)
         self._set("shrink_windows", bool(self.shrink_windows))
         if self.alpha is None:
-            self._set("alpha", default_alpha(self.hs))
+            self._set("alpha", self._usual_alpha())
         if self.workers is None or self.workers == -1:
             self._set("workers", usable_cores())
         if self.seed is None:
@@ -97,6 +97,9 @@ class Settings:
             raise SettingsError(f"batching must be 'window' or 'pair', not {self.batching!r}")
         if self.rate_rule not in ("frequency", "flat"):
             raise SettingsError(f"rate_rule must be 'frequency' or 'flat', not {self.rate_rule!r}")
+
+    def _usual_alpha(self) -> float:
+        return default_alpha(self.hs)
 
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
@@ -134,6 +137,7 @@ class Settings:
 class DocumentSettings(Settings):
     """`sg=1` is PV-DBOW, and `sg=0` PV-DM. A tag needs no window."""
 
+    epochs: int = 10
     dbow_words: int = 0
 
     NARROWEST_WINDOW = 0
@@ -141,6 +145,10 @@ class DocumentSettings(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._integer("dbow_words", 0, 1)
+
+    def _usual_alpha(self) -> float:
+        """At CBOW's 0.05, PV-DM's tags tell less about their documents."""
+        return super()._usual_alpha() if self.sg else 0.025
 
     def reach(self, longest_sentence: int) -> int:
         return 0 if self.sg and not self.dbow_words else super().reach(longest_sentence)

@@ -161,7 +161,7 @@ def _stored_tokenizer(
     stored = Tokenizer(
         added.name, base.stopwords | added.stopwords, base.user_dict + added.user_dict, base.rules
     )
-    if stored.name == "words":
+    if stored.name in ("words", "symbols"):
         pieces = {word: stored.separate(word).split() for word in sorted(stored.stopwords)}
         if unmatched := [word for word, parts in pieces.items() if parts not in ([], [word])]:
             warn(

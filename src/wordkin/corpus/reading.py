@@ -25,7 +25,7 @@ from wordkin.corpus.summary import warn_of_whole_sentences
 from wordkin.corpus.tables import TableColumn, is_table_object, looks_like_rows, looks_like_table
 from wordkin.corpus.text import BLOCK, advising, read_blocks, read_lines, text_files
 from wordkin.corpus.text_lexicon import Strings, TextLexicon
-from wordkin.corpus.tokenizers import Splitter, Tokenizer
+from wordkin.corpus.tokenizers import Splitter, Tokenizer, looks_unsegmented
 from wordkin.errors import CorpusError, SettingsError, warn
 
 _TABLE_ADVICE = (
@@ -33,6 +33,7 @@ _TABLE_ADVICE = (
     "--baskets or --graph. In Python, pass a TableColumn, EventLog, Baskets or RandomWalks."
 )
 _WATCHED_TOKENS = 20_000
+_WATCHED_CHARACTERS = 100_000
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Reader:
         if not has_lines:
             blocks = (block.replace("\n", " ") for block in blocks)
         head, blocks = peek(blocks)
-        if looks_like_rows("".join(head)[:100_000]):
+        if looks_like_rows("".join(head)[:_WATCHED_CHARACTERS]):
             warn(f"the text looks like a table, and is trained as prose. {_TABLE_ADVICE}")
         return self._count_text(blocks, tokenizer)
 
@@ -107,12 +108,25 @@ class Reader:
         return corpus
 
     def _count_text(self, blocks: Iterator[str], tokenizer: Tokenizer) -> CountedCorpus:
+        if self.tokenizer is None and not self.takes_tokens:
+            head, blocks = peek(blocks)
+            _refuse_unsegmented("".join(head))
         scanned = map_ahead(
             lambda block: Strings.of_text(tokenizer.separate(block)).packed(),
             advising(blocks, tokenizer),
             self.workers,
         )
         return CountedCorpus(scanned, TextLexicon, self.max_tokens)
+
+
+def _refuse_unsegmented(text: str) -> None:
+    """Split at spaces, each clause would be a word of its own."""
+    if looks_unsegmented(text[:_WATCHED_CHARACTERS]):
+        raise CorpusError(
+            "this is Chinese with no spaces between its words: add --tokenizer chinese "
+            '(tokenizer="chinese" in Python). If the spaces are right, as between long names, say '
+            "so with --tokenizer whitespace."
+        )
 
 
 def _refuse_if_missing(sentence: Any, name: str) -> None:

@@ -26,7 +26,7 @@ HISTORY = (
     *("corpus_count", "corpus_total_words", "effective_min_count", "passes_trained"),
 )
 ARCHIVED = frozenset(
-    {*SETTING_NAMES, *_LOSSES, *HISTORY, "_output", "waiting_counts", "table_options"}
+    {*SETTING_NAMES, *_LOSSES, *HISTORY, "_output", "left_out", "waiting_counts", "table_options"}
 )
 
 
@@ -40,6 +40,8 @@ def pack_model(model: ModelState) -> Archive:
     if model.waiting_counts:
         archive.tensors[_WAITING] = pack_keys(model.waiting_counts)
         archive.tensors[_WAITING_COUNTS] = np.array([*model.waiting_counts.values()], np.int64)
+    if model.left_out:
+        about["left_out"] = sorted(model.left_out)
     if model.table_options:
         about["table"] = dict(model.table_options)
     if output is not None:
@@ -99,6 +101,7 @@ def unpack_model(archive: Archive, model: ModelState, labels: list[Any] | None =
         keys, counts = unpack_keys(archive.tensors[_WAITING]), archive.tensors[_WAITING_COUNTS]
         model.waiting_counts = dict(zip(keys, counts.tolist(), strict=True))
     model.table_options = archive.metadata["model"].get("table")
+    model.left_out = frozenset(archive.metadata["model"].get("left_out", ()))
 
 
 def restore_training(archive: Archive, model: ModelState) -> None:

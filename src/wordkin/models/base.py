@@ -1,10 +1,11 @@
 """What every model inherits: reading a corpus, learning from it, and being saved."""
 
+import logging
 import os
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Self
@@ -23,7 +24,7 @@ from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import NoPairsError, SettingsError, TrainingError, warn
 from wordkin.layers.weights import Weights
 from wordkin.models import archive as model_archive
-from wordkin.models import building, updating
+from wordkin.models import building, defaults, updating
 from wordkin.models.state import ModelState
 from wordkin.storage.formats.native import Archive, read_archive, warn_if_unfinished
 from wordkin.storage.storable import naming
@@ -36,6 +37,8 @@ from wordkin.vectors.archive import MODEL_PREFIX
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import CountedCorpus
     from wordkin.training.backends.ray.corpus import ClusterCorpus
+
+logger = logging.getLogger("wordkin.settings")
 
 _TURNS: dict[int, Any] = {}  # each model's lock, which could not be copied as a part of it
 if hasattr(os, "register_at_fork"):
@@ -63,7 +66,13 @@ class Model(ModelState):
     _trim_rule: TrimRule | None = None
     _start: building.Start | None = None
     _checkpoints: Checkpoints | None = None
-    _TRANSIENT: tuple[str, ...] = (*ModelState._TRANSIENT, "_trim_rule", "_checkpoints")
+    _resumed_settings: Mapping[str, Any] = {}  # those of the checkpoint that the next run resumes
+    _TRANSIENT: tuple[str, ...] = (
+        *ModelState._TRANSIENT,
+        "_trim_rule",
+        "_checkpoints",
+        "_resumed_settings",
+    )
 
     @property
     def _turn(self) -> Any:
@@ -81,7 +90,7 @@ class Model(ModelState):
         """
         with self.read_corpus(Source.of(source)) as corpus:
             self.learn_words(corpus, update=update)
-            self.learn_vectors(corpus)
+            self.learn_vectors(corpus, must_learn=self.left_out >= defaults.SCHEDULE)
         return self
 
     def update(self, source: Any) -> Self:
@@ -98,11 +107,39 @@ class Model(ModelState):
             self.learn_vectors(corpus)
         return self
 
-    def tokenize_as(self, checkpoints: Checkpoints | None) -> None:
-        """A run goes on cutting Chinese by the rules that it began with."""
-        saved = checkpoints and checkpoints.saved_tokenizer()
-        if saved and (tokenizer := Tokenizer.from_json(saved)) == self.tokenizer:
-            self.tokenizer = self.wv.tokenizer = tokenizer
+    def follow_checkpoint(self, checkpoints: Checkpoints | None) -> None:
+        """A run goes on with the settings that were chosen for it, and its rules for Chinese."""
+        saved = checkpoints.saved_metadata() if checkpoints else {}
+        if not saved:
+            return
+        self._resumed_settings = saved["checkpoint"]["run"]["settings"] | saved.get("subwords", {})
+        for name in self.left_out & defaults.SCHEDULE:
+            vars(self)[name] = self._resumed_settings[name]
+        if "tokenizer" in saved:
+            tokenizer = Tokenizer.from_json(saved["tokenizer"])
+            if tokenizer == self.tokenizer:
+                self.tokenizer = self.wv.tokenizer = tokenizer
+
+    def _where_left_out(self, choices: dict[str, Any]) -> dict[str, Any]:
+        return {
+            name: self._resumed_settings.get(name, value)
+            for name, value in choices.items()
+            if name in self.left_out
+        }
+
+    def schedule_for(self, counts: Counts, *, tags: int, source: Source) -> dict[str, Any]:
+        """What those of `epochs`, `sample` and `alpha` that were left out would be."""
+        edges = source.sentences.edge_count if isinstance(source.sentences, RandomWalks) else 0
+        choices = defaults.choose_schedule(self.settings, counts, tags=tags, edges=edges)
+        return self._where_left_out(choices)
+
+    def choose_schedule(self, corpus: ReadCorpus | None = None) -> None:
+        """By all that the model has counted, so that a small update gets a large model's epochs."""
+        source = Source() if corpus is None else corpus.source
+        chosen = self.schedule_for(self.get_counts(), tags=self.count_tags(), source=source)
+        vars(self).update(chosen)  # an assignment would make them given
+        if chosen:
+            logger.info("Chosen for this corpus: %s", chosen)
 
     @contextmanager
     def read_corpus(self, source: Source) -> Iterator[ReadCorpus]:
@@ -142,6 +179,14 @@ class Model(ModelState):
         if not (update or trim_rule or self._trim_rule):
             corpus.rarest_word = self.effective_min_count
         self.wv.keys_are_ids |= holds_ids(sentences)
+        self.learn_tags(corpus, update)
+        self.choose_schedule(corpus)
+
+    def learn_tags(self, corpus: ReadCorpus, update: bool) -> None:
+        """Only a model of documents has any."""
+
+    def count_tags(self) -> int:
+        return 0
 
     def _set_vocabulary(
         self,
@@ -163,9 +208,14 @@ class Model(ModelState):
         corpus: ReadCorpus,
         callbacks: Sequence[Any] = (),
         checkpoints: Checkpoints | None = None,
+        *,
+        must_learn: bool = False,
     ) -> tuple[int, int]:
-        """The last step of `fit`. Returns the words trained and the words seen."""
-        settings, placement = self.settings, self.get_placement()
+        """The last step of `fit`. Returns the words trained and the words seen.
+
+        A first run that teaches the model nothing is an error if it `must_learn`, else a warning.
+        """
+        settings, placement = self.training_settings(), self.get_placement()
         placement.check(settings)
         if settings.min_alpha > settings.alpha:
             warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
@@ -179,11 +229,12 @@ class Model(ModelState):
         self.wv.keys_are_ids |= holds_ids(corpus.source.sentences)
         checkpoints = checkpoints or self._checkpoints
         self._checkpoints, self._start, self.running_training_loss = None, None, 0.0
+        self._resumed_settings = {}
         hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
         old = corpus.old_counts
         try:
             with nullcontext() if old is None else updating.blending(self, old):
-                totals = Trainer(self, encoded, hooks, checkpoints).run(self.progress)
+                totals = Trainer(self, encoded, hooks, checkpoints).run(self.progress, must_learn)
         except NoPairsError as error:
             if not self.train_count:
                 raise
@@ -259,6 +310,7 @@ class Model(ModelState):
 
     def _pickle_content(self) -> Archive:
         """`wv` is pickled beside it, so that it stays one object with any other reference to it."""
+        self.training_settings()  # if they are out of range, it is pickled as it stands
         archive = self.to_archive()
         for name, tensor in archive.tensors.items():
             if tensor.ndim == 2 and not name.startswith(MODEL_PREFIX):

@@ -13,7 +13,7 @@ from wordkin.corpus import vocabulary
 from wordkin.corpus.lexicon import Entries, plain_token
 from wordkin.corpus.summary import warn_of_filler
 from wordkin.corpus.vocabulary import Tally, TrimRule
-from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.errors import CorpusError, SettingsError, TrainingError, warn
 from wordkin.layers.weights import OutputLayer, random_inputs
 from wordkin.models.state import ModelState
 from wordkin.training.memory import check_memory
@@ -30,6 +30,7 @@ class Start(NamedTuple):
 def allocate(model: ModelState, words: list[Key], counts: Counts, start: Start | None) -> None:
     settings = model.settings
     check_memory(model.get_placement().own_share(settings), len(words))
+    model.prepare_for(words)
     model.wv.set_rows(words, random_inputs(len(words), settings.vector_size, settings.seed))
     model.wv.expandos, model.wv.keys_are_ids = {"count": counts}, False
     model.wv.vectors_lockf = np.ones(1, np.float32)
@@ -51,11 +52,14 @@ def build(
     rule: TrimRule | None,
     start: Start | None,
 ) -> None:
+    if model.loss_history:
+        raise TrainingError(
+            "the model is trained, and a new vocabulary would discard its vectors: pass "
+            "update=True to keep them and add words, or make a new model"
+        )
     chosen = vocabulary.choose_words(entries, settings, rule, model.text_pipeline.stopwords)
     warn_of_filler(chosen.words, chosen.counts)
     vocabulary.check_trainable(chosen, total)
-    if model.loss_history:
-        warn("the trained vectors are discarded: pass update=True to keep them and add words")
     allocate(model, chosen.words, chosen.counts, start)
     model.effective_min_count = chosen.min_count
 
@@ -110,7 +114,9 @@ def starting_vectors(
         if freeze:
             raise SettingsError("freeze needs vectors to keep fixed: give --init (init=)")
         return None
-    vectors = load_vectors(init) if isinstance(init, str | os.PathLike) else init
+    vectors = load_vectors(init, words=True) if isinstance(init, str | os.PathLike) else init
+    if isinstance(vectors, KeyedVectors):  # and not gensim's
+        vectors.check_trained()
     if vectors.vector_size != dimension:
         raise SettingsError(
             f"the starting vectors have dimension {vectors.vector_size}, and the model "

@@ -16,11 +16,13 @@ from wordkin.corpus.lexicon import refuse_missing
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.vocabulary import TrimRule
-from wordkin.errors import CorpusError, FormatError, SettingsError, warn
+from wordkin.errors import CorpusError, FormatError, SettingsError
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.weights import InputLayer
 from wordkin.models import tagging
 from wordkin.models.base import ReadCorpus
+from wordkin.models.defaults import AUTO, Auto
+from wordkin.models.raw_text import TextReader
 from wordkin.models.word2vec import Word2Vec
 from wordkin.storage.formats.native import Archive
 from wordkin.training.placement import Placement
@@ -33,8 +35,6 @@ if TYPE_CHECKING:
 
 # What `gensim.models.doc2vec` offers too.
 __all__ = ["Doc2Vec", "KeyedVectors", "TaggedDocument", "TaggedLineDocument"]
-
-DM_ALPHA = 0.025  # at CBOW's 0.05, PV-DM's tags tell less about their documents
 
 
 def _refuse_elsewhere(device: object, ray: object) -> None:
@@ -78,7 +78,7 @@ class Doc2Vec(Word2Vec):
         trim_rule: TrimRule | None = None,
         callbacks: Sequence[Any] = (),
         window: int | Literal["all"] = Settings.window,
-        epochs: int = 10,
+        epochs: int | Auto = AUTO,
         shrink_windows: bool = Settings.shrink_windows,
         **options: Any,
     ) -> None:
@@ -92,8 +92,6 @@ class Doc2Vec(Word2Vec):
         _refuse_elsewhere(options.get("device"), options.get("ray"))
         if dm_mean is not None:
             options["cbow_mean"] = dm_mean
-        if dm and options.get("alpha") is None:
-            options["alpha"] = DM_ALPHA
         self.dbow_words = dbow_words
         super().__init__(
             vector_size=vector_size,
@@ -132,6 +130,8 @@ class Doc2Vec(Word2Vec):
         if not isinstance(keys, KEY_TYPES):
             return np.vstack([self[key] for key in keys])
         is_word = isinstance(keys, str) and keys in self.wv
+        if self.wv.is_untrained and keys in self.dv:  # a random vector must not hide the tag's
+            is_word = False
         return (self.wv if is_word else self.dv)[keys]
 
     def __repr__(self) -> str:
@@ -208,11 +208,17 @@ class Doc2Vec(Word2Vec):
                 "or with start=0 if the first of them are the same documents."
             )
         super().learn_words(corpus, update, trim_rule, settings)
+
+    def learn_tags(self, corpus: ReadCorpus, update: bool) -> None:
+        documents = corpus.source.sentences
         if not update:
             self._forget_tags()
         self._admit(corpus)
         if isinstance(documents, TaggedTable) and documents.tags:
             self.dv.keys_are_ids = True
+
+    def count_tags(self) -> int:
+        return len(self.dv)
 
     def next_number(self) -> int:
         """The number after the greatest integer tag."""
@@ -241,6 +247,7 @@ class Doc2Vec(Word2Vec):
         self._forget_tags()
         tagging.admit(self.dv, tags, self.settings, len(self.wv))
         self.dv.keys_are_ids = keys_are_ids
+        self.choose_schedule()
 
     # Using the model
 
@@ -264,7 +271,7 @@ class Doc2Vec(Word2Vec):
         changes: dict[str, Any] = {
             name: value for name, value in given.items() if value is not None
         }
-        settings, tokens = self.settings, self.text_pipeline.tokens
+        settings, tokens = self.settings, TextReader(self.wv, self.text_pipeline).tokens
         texts = (tokens(each.words if hasattr(each, "tags") else each) for each in documents)
         return infer(self, texts, replace(settings, **changes) if changes else settings)
 
@@ -299,19 +306,24 @@ class Doc2Vec(Word2Vec):
     def save_word2vec_format(
         self,
         fname: PathLike,
-        doctag_vec: bool = False,
-        word_vec: bool = True,
+        doctag_vec: bool | None = None,
+        word_vec: bool | None = None,
         prefix: str = "*dt_",
         fvocab: PathLike | None = None,
         binary: bool = False,
     ) -> None:
-        """Write the words' vectors, the tags' with `prefix` before each, or both."""
+        """Write the words' vectors, the tags' with `prefix` before each, or both.
+
+        By default it writes the words', or the tags' if the words are untrained.
+        """
+        if word_vec is None:
+            word_vec = not self.wv.is_untrained
+        if doctag_vec is None:
+            doctag_vec = self.wv.is_untrained
         if not (word_vec or doctag_vec):
             raise SettingsError("there is nothing to write: set doctag_vec or word_vec")
         total = len(self.wv) * bool(word_vec) + len(self.dv) * bool(doctag_vec)
         if word_vec:
-            if self.wv.is_untrained:
-                warn(self.wv.UNTRAINED)
             self.wv.save_word2vec_format(fname, fvocab, binary, total)
         if doctag_vec:
             is_first, by = not word_vec, tagging.WORDS_SEEN if fvocab else ""
@@ -357,6 +369,6 @@ class Doc2Vec(Word2Vec):
 
 def inferred(model: Doc2Vec, text: str) -> Floats:
     """The vector of a typed text. One with no known word is refused, and not given zeros."""
-    if not any(word in model.wv.key_to_index for word in model.text_pipeline.tokens(text)):
+    if not TextReader(model.wv, model.text_pipeline).words_used(text).known:
         raise CorpusError(f"no word of {text!r:.60} is in the vocabulary")
     return model.infer_vector(text)

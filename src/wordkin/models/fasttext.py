@@ -1,15 +1,18 @@
 """FastText: Word2Vec, with each word standing for its own row and its character n-grams' rows."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from wordkin.core.settings import Settings
-from wordkin.core.types import PathLike
+from wordkin.core.types import Key, PathLike
 from wordkin.corpus.vocabulary import TrimRule
 from wordkin.errors import FormatError, SettingsError
 from wordkin.layers.ngrams import NGrams
-from wordkin.models import facebook
+from wordkin.layers.subwords import Subwords
+from wordkin.models import defaults, facebook
 from wordkin.models.bagged import BaggedModel
+from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.word2vec import Word2Vec
 from wordkin.storage.formats.facebook import read_facebook, write_facebook
 from wordkin.storage.formats.native import Archive
@@ -42,7 +45,8 @@ class FastText(BaggedModel, Word2Vec):
     >>> model = FastText(corpus_file="corpus.txt", sg=1)
     >>> model.wv.most_similar("unoakable")
 
-    The n-grams have `min_n` to `max_n` characters, and are hashed into so many buckets. The other
+    The n-grams have `min_n` to `max_n` characters, and are hashed into so many buckets. Unless
+    given, the lengths suit the script: 3 to 6 for English, and 1 to 2 for Chinese. The other
     arguments, and the further `options`, are those of [Word2Vec][wordkin.Word2Vec].
     """
 
@@ -60,7 +64,7 @@ class FastText(BaggedModel, Word2Vec):
         min_count: float = Settings.min_count,
         max_vocab_size: int | None = None,
         word_ngrams: int = 1,
-        sample: float = Settings.sample,
+        sample: float | Auto = AUTO,
         seed: int | None = Settings.seed,
         workers: int | None = None,
         min_alpha: float = Settings.min_alpha,
@@ -68,10 +72,10 @@ class FastText(BaggedModel, Word2Vec):
         ns_exponent: float = Settings.ns_exponent,
         cbow_mean: int = Settings.cbow_mean,
         hashfxn: Callable[[Any], int] = hash,
-        epochs: int = Settings.epochs,
+        epochs: int | Auto = AUTO,
         null_word: int = 0,
-        min_n: int = NGrams.min_n,
-        max_n: int = NGrams.max_n,
+        min_n: int | Auto = AUTO,
+        max_n: int | Auto = AUTO,
         sorted_vocab: int = Settings.sorted_vocab,
         bucket: int = NGrams.bucket,
         trim_rule: TrimRule | None = None,
@@ -90,13 +94,27 @@ class FastText(BaggedModel, Word2Vec):
                 "set wv.vectors_vocab_lockf and wv.vectors_ngrams_lockf"
             )
         _refuse_gpu(options.get("device"))
-        if not NGrams(min_n, max_n, bucket).lengths:  # as in gensim, max_n below min_n means none
+        lengths = {"min_n": min_n, "max_n": max_n}
+        given_lengths: dict[str, Any] = {name: n for name, n in lengths.items() if n != AUTO}
+        ngrams = NGrams(**given_lengths, bucket=bucket)
+        if not ngrams.lengths:  # as in gensim, max_n below min_n means none
             bucket = 0
         super().__init__(**given, **options)
         pipeline = self.text_pipeline
-        self.wv = FastTextKeyedVectors(self.vector_size, min_n, max_n, bucket)
+        self.wv = FastTextKeyedVectors(self.vector_size, ngrams.min_n, ngrams.max_n, bucket)
+        if bucket:
+            self.left_out |= lengths.keys() - given_lengths.keys()
         self.text_pipeline = pipeline
         self._train_at_once(sentences, corpus_file)
+
+    def ngrams_for(self, words: Sequence[Key]) -> NGrams:
+        """The model's n-grams, with the lengths that were left out chosen for these words."""
+        own = self.wv.subwords.ngrams
+        chosen = replace(own, **self._where_left_out(defaults.choose_ngrams(words)))
+        return chosen if chosen.lengths else own  # a given min_n may exceed the chosen max_n
+
+    def prepare_for(self, words: Sequence[Key]) -> None:
+        self.wv.subwords = Subwords.untrained(self.ngrams_for(words), self.vector_size)
 
     def get_placement(self) -> Placement:
         _refuse_gpu(self.device)

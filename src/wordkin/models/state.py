@@ -11,7 +11,7 @@ from wordkin.core.types import Counts, Floats, Key
 from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tokenizers import Splitter
-from wordkin.errors import TrainingError
+from wordkin.errors import SettingsError, TrainingError
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.huffman import PathFinder, Tree
 from wordkin.layers.weights import WORDS_REMOVED, InputLayer, OutputLayer, Weights
@@ -23,6 +23,7 @@ from wordkin.vectors.store import renamed
 
 def checked_locks(vectors: KeyedVectors, dimension: int, name: str, keys: str) -> Floats:
     """The factors on the rows' updates, once it is sure that they and the rows fit the keys."""
+    vectors.follow_keys()
     if vectors.vectors.shape != (shape := (len(vectors), dimension)):
         raise TrainingError(f"{name}.vectors has the shape {vectors.vectors.shape}, not {shape}")
     locks = np.asarray(vectors.vectors_lockf, np.float32)
@@ -60,6 +61,8 @@ class ModelState(Storable):
     rate_rule: RateRule = "flat"
     fixed_sample_losses: Sequence[float] = ()
     passes_trained = 0
+    left_out: frozenset[str] = frozenset()
+    """The settings that were not given, and so are chosen from the corpus."""
     waiting_counts: Mapping[Key, int] = {}
     """Of the items that have not reached `min_count` yet. An update adds to them."""
     table_options: Mapping[str, Any] | None = None
@@ -93,6 +96,11 @@ class ModelState(Storable):
         self.train_count = self.corpus_count = self.corpus_total_words = 0
         self.effective_min_count = int(settings.min_count)
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.left_out:  # it is given now
+            self.left_out -= {name}
+        super().__setattr__(name, value)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self._TRANSIENT}
 
@@ -114,14 +122,27 @@ class ModelState(Storable):
 
     @property
     def settings(self) -> Settings:
-        """The hyperparameters as they are now, checked and frozen."""
-        kind = self.settings_type
-        return kind(**{name: getattr(self, name) for name in kind.names()})
+        """The hyperparameters as they are now, checked and frozen.
+
+        A loop that steps `alpha` down by hand may end at 0 or below. Only training minds that: to
+        save or to use the model, the usual rates stand in.
+        """
+        try:
+            return self.training_settings()
+        except SettingsError:
+            return self.training_settings(alpha=None, min_alpha=Settings.min_alpha)
+
+    def training_settings(self, **changes: Any) -> Settings:
+        """The hyperparameters with these changes. Any that is out of range is an error."""
+        own = {name: getattr(self, name) for name in self.settings_type.names()}
+        return self.settings_type(**own | changes)
 
     def apply_settings(self, settings: Settings) -> None:
-        """Make these the model's hyperparameters."""
+        """Make these the model's hyperparameters. A left-out one is given only if it changes."""
         for name in settings.names():
-            setattr(self, name, getattr(settings, name))
+            value = getattr(settings, name)
+            if name not in self.left_out or value != getattr(self, name):
+                setattr(self, name, value)
 
     @property
     def layer1_size(self) -> int:
@@ -146,6 +167,9 @@ class ModelState(Storable):
     def extra_rows(self) -> dict[str, int]:
         """How many input rows there are, or will be, beyond the words': "buckets" or "tags"."""
         return {}
+
+    def prepare_for(self, words: Sequence[Key]) -> None:
+        """Called before a new vocabulary gets its rows."""
 
     def build_tree(self, counts: Counts) -> Tree:
         return Tree.from_counts(counts)
@@ -175,6 +199,7 @@ class ModelState(Storable):
 
     def get_counts(self) -> Counts:
         """How often each word occurred."""
+        self.wv.follow_keys()
         counts = self.wv.expandos.get("count")
         counts = np.ones(len(self.wv), np.int64) if counts is None else np.asarray(counts, np.int64)
         if counts.shape != (len(self.wv),) or counts.min(initial=0) < 0:

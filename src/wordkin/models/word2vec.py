@@ -18,6 +18,7 @@ from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingErro
 from wordkin.layers import prediction
 from wordkin.models import building
 from wordkin.models.base import Model, ReadCorpus
+from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.recommending import Recommendations, Recommender
 from wordkin.models.texts import Embedder, known_rows, listed_words
 from wordkin.storage.formats.native import Archive
@@ -60,7 +61,8 @@ class Word2Vec(Model):
     >>> model.wv.most_similar("oak")
 
     The arguments up to `shrink_windows` are gensim's; `hashfxn`, `null_word` and `batch_words` have
-    no effect. docs/training.md describes them all.
+    no effect. `epochs`, `sample` and `alpha` are chosen from the corpus unless they are given.
+    docs/training.md describes them all.
     """
 
     _counted: ReadCorpus | None = None  # by `build_vocab`, for a `train` that cannot read it again
@@ -75,7 +77,7 @@ class Word2Vec(Model):
         window: int | Literal["all"] = Settings.window,
         min_count: float = Settings.min_count,
         max_vocab_size: int | None = None,
-        sample: float = Settings.sample,
+        sample: float | Auto = AUTO,
         seed: int | None = Settings.seed,
         workers: int | None = None,
         min_alpha: float = Settings.min_alpha,
@@ -85,7 +87,7 @@ class Word2Vec(Model):
         ns_exponent: float = Settings.ns_exponent,
         cbow_mean: int = Settings.cbow_mean,
         hashfxn: Callable[[Any], int] = hash,
-        epochs: int = Settings.epochs,
+        epochs: int | Auto = AUTO,
         null_word: int = 0,
         trim_rule: TrimRule | None = None,
         sorted_vocab: int = Settings.sorted_vocab,
@@ -117,11 +119,16 @@ class Word2Vec(Model):
         _refuse_unknown(type(self).__name__, unknown)
         given: dict[str, Any] = vars(self) | locals()  # a subclass has set its further settings
         given["workers"] = Placement(device, ray).workers(workers)
-        settings = self.settings_type(**{name: given[name] for name in self.settings_type.names()})
+        left_out = {name for name in ("epochs", "sample") if given[name] == AUTO}
+        if alpha is None:
+            left_out.add("alpha")
+        names = set(self.settings_type.names()) - left_out
+        settings = self.settings_type(**{name: given[name] for name in names})
         Placement(device, ray).check(settings)
         super().__init__(
             settings, TextPipeline.from_options(tokenizer, stopwords, user_dict, phrases)
         )
+        self.left_out = frozenset(left_out)
         self.device, self.ray, self.encoding = device, ray, encoding
         self.hashfxn, self.null_word, self.batch_words = hashfxn, null_word, batch_words
         self.compute_loss, self.comment = compute_loss, comment
@@ -130,7 +137,7 @@ class Word2Vec(Model):
         self._checkpoints = open_checkpoints(checkpoint, checkpoint_every, resume)
         if seed is None and self._checkpoints:
             self.seed = self._checkpoints.saved_seed(self.seed)
-        self.tokenize_as(self._checkpoints)
+        self.follow_checkpoint(self._checkpoints)
 
         self._train_at_once(sentences, corpus_file)
 
@@ -210,6 +217,7 @@ class Word2Vec(Model):
         with self._turn:
             self._set_vocabulary(entries, total, update, trim_rule)
             self.corpus_count = corpus_count or 0
+            self.choose_schedule()
         if keep_raw_vocab:
             self._keep_raw_vocab(entries)
 
@@ -222,6 +230,7 @@ class Word2Vec(Model):
         words, counts = list(other_model.wv.index_to_key), other_model.get_counts().copy()
         with self._turn:
             building.allocate(self, words, counts, self._start)
+            self.choose_schedule()
         self.wv.keys_are_ids = other_model.wv.keys_are_ids
         self.corpus_count = other_model.corpus_count
         self.corpus_total_words = other_model.corpus_total_words
@@ -280,7 +289,7 @@ class Word2Vec(Model):
         given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
         changes: dict[str, Any] = {k: v for k, v in given.items() if v is not None}
         with self._turn:
-            settings = replace(self.settings, **changes)
+            settings = self.training_settings(**changes)
             self.get_placement().check(settings)
             is_few = isinstance(corpus_iterable, list) and len(corpus_iterable) < _FEW_SENTENCES
             if not (is_few and self.has_output_layer()):
@@ -289,6 +298,7 @@ class Word2Vec(Model):
             with self._read_again(Source(corpus_iterable, corpus_file)) as corpus:
                 _check_totals(corpus, total_examples, total_words)
                 self.apply_settings(settings)
+                self.follow_checkpoint(checkpoints)
                 self.compute_loss = self.compute_loss or compute_loss
                 return self.learn_vectors(corpus, callbacks, checkpoints)
 
@@ -382,6 +392,7 @@ class Word2Vec(Model):
         output, settings = self.get_output_layer(), self.settings
         if output.tree is None:
             raise TrainingError("score needs hierarchical softmax: train with hs=1, negative=0")
+        self.wv.check_trained()
         model = (
             self.wv.peek_vectors(),
             output.node_rows,

@@ -1,6 +1,5 @@
 """One run of training: epochs, the falling rate, callbacks, checkpoints, and the checks on it."""
 
-import dataclasses
 import itertools
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -23,6 +22,7 @@ from wordkin.training.progress import Progress
 ROUND_SECONDS = 0.25  # between rounds no thread works, so the weights are consistent
 # Healthy values stay under about 20. Between these two, the loss tells whether a run is lost.
 SUSPECT, DIVERGED = 30.0, 1e3
+AMPLE_TRAINING = 25  # uses times the rate: if the loss is still flat, the data predict little
 WATCHED_ROWS = 64  # the most frequent words diverge first
 
 
@@ -36,6 +36,7 @@ class Trainable(Protocol):
 
     @property
     def settings(self) -> Settings: ...
+    def training_settings(self) -> Settings: ...
     def get_architecture(self) -> Architecture: ...
     def get_weights(self) -> Weights: ...
     def follow_weights(self) -> None: ...
@@ -72,6 +73,16 @@ def chunks_of(
         yield Chunk(start, stop, rate(start), rate(stop), seed, epoch * length + start)
 
 
+def is_untrained(settings: Settings, *, first_loss: float, last_loss: float, uses: float) -> bool:
+    """Whether a run that trained each word so many times has left the loss where it began."""
+    if uses * settings.alpha > AMPLE_TRAINING:
+        return False
+    # The first thing that a model learns is that only one of k + 1 words is the real one.
+    k = max(settings.negative, 1)
+    easy_gain = (k + 1) * math.log(2) - math.log(k + 1) - k * math.log(1 + 1 / k)
+    return first_loss - last_loss < 0.1 * easy_gain + 0.001 * first_loss
+
+
 class Trainer:
     def __init__(
         self,
@@ -85,11 +96,14 @@ class Trainer:
         self._callbacks, self._checkpoints = callbacks, checkpoints
         self._settings, self._position = model.settings, Position()
         self._weights = model.get_weights()
-        self._run, self._subsamples, self._is_stored = model.train_count, True, True
+        self._run, self._is_stored = model.train_count, True
         self._deliver_signal: Callable[[], None] = lambda: None
 
-    def run(self, show_progress: bool) -> tuple[int, int]:
-        """Train, and return the number of words that subsampling kept, and that it saw."""
+    def run(self, show_progress: bool, must_learn: bool = False) -> tuple[int, int]:
+        """Train, and return the number of words that subsampling kept, and that it saw.
+
+        A first run that teaches the model nothing is an error if it `must_learn`, else a warning.
+        """
         self._check_sentences()
         if self._checkpoints:
             corpus = self._corpus.length, self._corpus.checksum()
@@ -104,6 +118,7 @@ class Trainer:
             self._backend = self._open_backend()
             stack.callback(lambda: self._backend.close())
             self._scale = self._check_start()
+            untrained_loss = self._untrained_loss()
             if self._checkpoints:
                 self._deliver_signal = stack.enter_context(self._checkpoints.holding_signals())
             progress = Progress(show_progress, epochs, self._corpus.words, self._done())
@@ -115,6 +130,7 @@ class Trainer:
                     self._call("on_epoch_begin")
                 self._train_epoch(progress)
                 self._call("on_epoch_end")
+            self._check_learning(untrained_loss, must_learn)
             self._model.train_count = self._run + 1
             if self._checkpoints:
                 self._checkpoints.write(self._model.to_archive(), self._position)
@@ -137,13 +153,15 @@ class Trainer:
                 raise
             raise cause from None
 
+    def _is_batch(self) -> bool:
+        """Whether this run is one of many short ones, and no pass over the corpus."""
+        return is_short(self._corpus.length * self._settings.epochs, len(self._weights.counts))
+
     def _open_backend(self) -> Backend:
         settings = self._settings
-        if not self._subsamples:
-            settings = dataclasses.replace(settings, sample=0)
         earlier = self._model.passes_trained - self._position.epoch
-        if is_short(self._corpus.length * settings.epochs, len(self._weights.counts)):
-            earlier += LONG_RUN  # it is one of many batches, and no pass over the corpus
+        if self._is_batch():
+            earlier += LONG_RUN
         architecture, longest = self._model.get_architecture(), self._corpus.longest_sentence
         self._task = Task(settings, architecture, longest, earlier, self._documents)
         return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
@@ -197,7 +215,7 @@ class Trainer:
                 "a callback changed the vocabulary, which the encoded corpus depends on: add, sort "
                 "or rebuild words between calls to train"
             )
-        settings = self._model.settings
+        settings = self._model.training_settings()
         if settings == self._settings and inputs.bags is self._weights.input.bags:
             self._backend.load(self._weights)
         else:
@@ -227,19 +245,41 @@ class Trainer:
         """Make sure that training will do something. Returns the scale of the starting values."""
         epochs = range(self._settings.epochs)
         if not self._backend.has_pairs(itertools.chain.from_iterable(map(self._chunks, epochs))):
-            cause = f"sample={self._settings.sample} leaves no word pairs in so small a corpus"
-            if self._settings.sample != Settings.sample or self._run:
-                raise NoPairsError(f"{cause}: raise it, or turn subsampling off with sample=0")
-            warn(f"the default {cause}, so it is trained without subsampling")
-            self._subsamples = False
-            self._backend.close()
-            self._backend = self._open_backend()
+            raise NoPairsError(
+                f"sample={self._settings.sample} leaves no word pairs in so small a corpus: leave "
+                "it out, or turn subsampling off with sample=0"
+            )
         largest = self._backend.largest_value()
         if not np.isfinite(largest):
             raise TrainingError(
                 "wv.vectors, syn1neg or syn1 holds NaN or infinity before training starts"
             )
         return max(1.0, largest)
+
+    def _untrained_loss(self) -> float:
+        """The fixed sample's loss, if this run starts a model of words from nothing; else NaN."""
+        is_new = not (self._run or self._position.words or self._weights.output.matrix[:1].any())
+        is_classifier = self._task.architecture.name == "classifier"  # it has a check of its own
+        if is_new and not (is_classifier or self._is_batch()) and self._weights.input.locks.all():
+            return self._backend.measure().mean_loss
+        return math.nan
+
+    def _check_learning(self, untrained_loss: float, must_learn: bool) -> None:
+        if math.isnan(untrained_loss) or not self._position.epoch:
+            return
+        settings, loss = self._settings, self._model.fixed_sample_losses[-1]
+        uses = self._position.words / len(self._weights.counts)
+        if not is_untrained(settings, first_loss=untrained_loss, last_loss=loss, uses=uses):
+            return
+        message = (
+            f"the model has learned nothing: its loss is {loss:.3f}, and an untrained model's is "
+            f"{untrained_loss:.3f}. With epochs={settings.epochs}, sample={settings.sample:g} and "
+            f"alpha={settings.alpha:g}, a word was trained {uses:,.0f} time(s) on average. Train "
+            "for more epochs, or on more data. Settings that are left out are chosen to suit it."
+        )
+        if must_learn:
+            raise TrainingError(message)
+        warn(message)
 
     def _check_values(self, rows: int | None = None) -> None:
         largest = self._backend.largest_value(rows)
