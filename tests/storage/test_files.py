@@ -14,6 +14,7 @@ import pytest
 from wordkin.errors import FormatError, SettingsError
 from wordkin.storage import files
 from wordkin.storage.files import scratch_folder
+from wordkin.storage.outputs import check_output
 
 DATA = b"oak elm fir\n" * 1000
 
@@ -171,7 +172,7 @@ def windows(monkeypatch):
 
     for name in ("unlink", "rename", "replace"):
         monkeypatch.setattr(os, name, refusing(getattr(os, name)))
-    for module in ("scratch", "replacing"):
+    for module in ("scratch", "replacing", "outputs"):
         monkeypatch.setattr(f"wordkin.storage.{module}.sys", SimpleNamespace(platform="win32"))
 
 
@@ -202,4 +203,4 @@ def test_windows_removes_only_what_the_killed_left(tmp_path, monkeypatch, window
 
 def test_windows_is_not_told_of_dev_stdout(windows):
     with pytest.raises(SettingsError, match=r"must be a file$"):
-        files.check_output("-", [])
+        check_output("-", [], kind="model", force=False)

@@ -5,22 +5,19 @@ from wordkin.storage.names import (
     content_suffix,
     is_local,
     is_stream,
-    is_within,
     plain_size,
 )
 from wordkin.storage.opening import list_files, open_read
-from wordkin.storage.replacing import atomic_path, check_output, check_writable, open_write
+from wordkin.storage.replacing import atomic_path, check_writable, open_write
 from wordkin.storage.scratch import scratch_folder
 
 __all__ = [
     "atomic_path",
-    "check_output",
     "check_writable",
     "compression_of",
     "content_suffix",
     "is_local",
     "is_stream",
-    "is_within",
     "list_files",
     "open_read",
     "open_write",

@@ -70,10 +70,3 @@ def is_stream(path: PathLike) -> bool:
         return False
     is_descriptor = file.as_posix().startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
     return is_descriptor or (file.exists() and not file.is_file() and not file.is_dir())
-
-
-def is_within(path: PathLike, other: PathLike) -> bool:
-    """Whether `path` is the file `other`, or lies in that folder."""
-    if is_local(path) and is_local(other):
-        return Path(path).expanduser().resolve().is_relative_to(Path(other).expanduser().resolve())
-    return f"{os.fspath(path)}/".startswith(f"{os.fspath(other).rstrip('/')}/")

@@ -8,7 +8,7 @@ import shutil
 import sys
 import zipfile
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -20,7 +20,6 @@ from wordkin.storage.names import (
     base_name,
     compression_of,
     is_stream,
-    is_within,
     local_path,
     outermost,
 )
@@ -148,15 +147,3 @@ def check_writable(path: PathLike) -> None:
             cause = f"Cannot write in the folder {target.parent}: {error.strerror}"
             raise OSError(error.errno, cause, os.fspath(path)) from error
         probe_file.unlink(missing_ok=True)
-
-
-def check_output(path: PathLike, inputs: Iterable[PathLike | None]) -> None:
-    """Like `check_writable`, and refuse to replace an input or to add to a folder of inputs."""
-    if path == "-":
-        advice = "" if sys.platform == "win32" else ": for standard output, name /dev/stdout"
-        raise SettingsError(f"the output must be a file{advice}")
-    for source in filter(None, inputs):
-        if is_within(path, source):
-            place = "is" if is_within(source, path) else f"lies in {source}, which is"
-            raise SettingsError(f"{path} {place} being read: choose another name for the output")
-    check_writable(path)
