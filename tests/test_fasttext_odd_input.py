@@ -197,6 +197,8 @@ def test_the_advice_on_an_encoding_works(labelled_file):
 def test_an_error_names_the_settings_as_they_are_called_here(labelled_file, tmp_path):
     with pytest.raises(SettingsError, match="epochs is called epoch"):
         fasttext.train_supervised(labelled_file, epoch=0)
+    with pytest.raises(TypeError, match=r"tokenizer= to wordkin\.TextClassifier"):
+        fasttext.train_supervised(labelled_file, tokenizer="chinese")
     (tmp_path / "tiny.txt").write_text("a b\n" * 5)
     with pytest.raises(CorpusError, match=r"sample=0.*sample is called t"):
         fasttext.train_unsupervised(tmp_path / "tiny.txt", t=1e-9, **SMALL)

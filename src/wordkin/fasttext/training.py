@@ -50,6 +50,11 @@ def settled(
             raise SettingsError(
                 f"{name}: wordkin has no autotune. wordkin.TextClassifier chooses its own settings."
             )
+        if name == "tokenizer":
+            raise TypeError(
+                "fastText's files hold no tokenizer: put spaces between the file's words, or give "
+                "tokenizer= to wordkin.TextClassifier or wordkin.FastText"
+            )
         if name not in defaults:
             raise TypeError(f"unexpected keyword argument {name!r}")
         if name in given:
