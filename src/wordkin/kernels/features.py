@@ -67,7 +67,7 @@ def _add_ngrams(
             digest, at = _hashed(digest, byte), at + 1
             while at < stop and text[np.uint64(at)] & 0xC0 == 0x80:
                 digest, at = _hashed(digest, text[np.uint64(at)]), at + 1
-            if length >= by.min_n and at > start:
+            if length >= by.min_n and (length > 1 or first >= start):  # no lone bracket
                 features[np.uint64(n)] = ~np.int32(digest % np.uint32(by.buckets))
                 n += 1
             if at > stop:
