@@ -13,6 +13,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
+from wordkin import Word2Vec
 from wordkin.errors import CorpusError, WordkinWarning
 from wordkin.sklearn import Word2VecVectorizer
 
@@ -147,3 +148,12 @@ def test_pretrained_vectors_are_used_as_they_are(tmp_path):
 def test_mistakes_are_named(texts, message):
     with pytest.raises(CorpusError, match=message):
         vectorizer().fit(texts)
+
+
+def test_left_out_settings_are_chosen_as_word2vec_chooses_them(topics):
+    settings = {"vector_size": 16, "min_count": 1, "workers": 1}
+    chosen = Word2VecVectorizer(**settings).fit(topics[:100]).model_
+    assert chosen.settings == Word2Vec(topics[:100], **settings).settings
+    assert chosen.epochs > 5
+    given = Word2VecVectorizer(**settings, epochs=5, sample=0).fit(topics[:100]).model_
+    assert (given.epochs, given.sample) == (5, 0)

@@ -14,6 +14,7 @@ from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, import_extra
 from wordkin.layers.ngrams import NGrams
 from wordkin.models import FastText, Word2Vec
+from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.opening import load_model_or_vectors
 from wordkin.models.texts import Embedder
 from wordkin.vectors import KeyedVectors
@@ -40,7 +41,10 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
     or the vectors are in `model_`.
     """
 
-    subwords, min_n, max_n = False, NGrams.min_n, NGrams.max_n  # a pickle may be older than these
+    # A pickle may be older than these.
+    subwords = False
+    min_n: int | Auto = NGrams.min_n
+    max_n: int | Auto = NGrams.max_n
 
     def __init__(
         self,
@@ -53,9 +57,9 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         window: int | str = Settings.window,
         min_count: float = Settings.min_count,
         max_final_vocab: int | None = None,
-        sample: float = Settings.sample,
+        sample: float | Auto = AUTO,
         alpha: float | None = None,
-        epochs: int = Settings.epochs,
+        epochs: int | Auto = AUTO,
         seed: int | None = Settings.seed,
         workers: int | None = 1,
         tokenizer: str | Splitter | None = None,
@@ -63,8 +67,8 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         phrases: bool = False,
         pretrained: Word2Vec | KeyedVectors | PathLike | None = None,
         subwords: bool = False,
-        min_n: int = NGrams.min_n,
-        max_n: int = NGrams.max_n,
+        min_n: int | Auto = AUTO,
+        max_n: int | Auto = AUTO,
     ) -> None:
         self.vector_size, self.sg, self.hs, self.negative = vector_size, sg, hs, negative
         self.ns_exponent, self.window, self.min_count = ns_exponent, window, min_count
