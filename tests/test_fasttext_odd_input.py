@@ -50,7 +50,7 @@ def write_labelled(path, texts):
 
 
 @needs_program
-@pytest.mark.parametrize("more", [{}, {"wordNgrams": 3, "minn": 2, "maxn": 4, "loss": "hs"}])
+@pytest.mark.parametrize("more", [{}, {"wordNgrams": 3, "minn": 1, "maxn": 4, "loss": "hs"}])
 def test_odd_texts_get_the_programs_labels(tmp_path, more):
     words = [*WORDS, "caf\udce9", "\udc80\udc80"]  # and bytes that are not UTF-8
     write_labelled(tmp_path / "odd.txt", odd_texts(0, 300, words, SPACES + LETTERS))
@@ -202,3 +202,9 @@ def test_an_error_names_the_settings_as_they_are_called_here(labelled_file, tmp_
     (tmp_path / "tiny.txt").write_text("a b\n" * 5)
     with pytest.raises(CorpusError, match=r"sample=0.*sample is called t"):
         fasttext.train_unsupervised(tmp_path / "tiny.txt", t=1e-9, **SMALL)
+
+
+def test_a_loaded_model_trains_on_with_its_files_settings(topics_file, tmp_path):
+    fasttext.train_unsupervised(topics_file, t=1e-3, **SMALL).save_model(tmp_path / "words.bin")
+    own = fasttext.load_model(tmp_path / "words.bin").own.fit(topics_file, update=True)
+    assert (own.epochs, own.sample, own.alpha) == (5, 1e-3, 0.05)

@@ -132,7 +132,7 @@ def trained_words(settings: dict[str, Any]) -> FastText:
         )
     common = _common(settings)
     if isinstance(common["init"], str | os.PathLike):
-        common["init"] = load_vectors(common["init"])
+        common["init"] = load_vectors(common["init"], words=True)
     model = FastText(
         **common,
         sg=int(kind == "skipgram"),

@@ -47,6 +47,7 @@ def unpack_model(file: Facebook, model: ModelState) -> None:
     if len(file.words) < 2 or file.outputs is None:
         raise FormatError(f"{file.path}: this fastText model has fewer than two words")
     model.apply_settings(settings)
+    model.left_out = frozenset()  # the file gives them, even where they equal the defaults
     model.wv = from_facebook(file)
     tree = model.build_tree(file.counts) if is_hs else None
     model.set_output_layer(OutputLayer(list(file.words), file.outputs, not is_hs, tree))
