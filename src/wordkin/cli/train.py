@@ -289,7 +289,7 @@ def train(
         check_output(checkpoint, [*inputs, previous], kind="model", force=True)
     reading, walking = table.given(), graph.given()
     of_items = {k: v for k, v in reading.items() if k in (*LOG_OPTIONS, "baskets")} | walking
-    refuse_unless(previous, given(update=update), "--continue")
+    refuse_unless(previous, given(update=update, lines=table.lines), "--continue")
     settings = given(
         sg=model and int(model in (Architecture.SKIPGRAM, Architecture.DBOW)),
         vector_size=dim,
@@ -386,7 +386,7 @@ def train(
         trained = _continued(previous, settings, loss)
         if to is None:
             format_for_name(output or "", has_subwords=trained.wv.can_infer(""))
-        reading = reading if walking else with_remembered(reading, corpus, trained, quiet)
+        reading = with_remembered(reading | walking, corpus, trained, quiet)
     names = titles.read(corpus, encoding, reading)
     if not isinstance(trained, wordkin.Doc2Vec):
         source = source_of(corpus, encoding, reading, walking, trained.seed)

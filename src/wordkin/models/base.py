@@ -112,9 +112,11 @@ class Model(ModelState):
         saved = checkpoints.saved_metadata() if checkpoints else {}
         if not saved:
             return
-        self._resumed_settings = saved["checkpoint"]["run"]["settings"] | saved.get("subwords", {})
-        for name in self.left_out & defaults.SCHEDULE:
-            vars(self)[name] = self._resumed_settings[name]
+        if "unfinished" in saved:  # a finished one may be of last night's corpus
+            run = saved["checkpoint"]["run"]
+            self._resumed_settings = run["settings"] | saved.get("subwords", {})
+            for name in self.left_out & defaults.SCHEDULE:
+                vars(self)[name] = self._resumed_settings[name]
         if "tokenizer" in saved:
             tokenizer = Tokenizer.from_json(saved["tokenizer"])
             if tokenizer == self.tokenizer:
@@ -231,9 +233,9 @@ class Model(ModelState):
         self._checkpoints, self._start, self.running_training_loss = None, None, 0.0
         self._resumed_settings = {}
         hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
-        old = corpus.old_counts
+        old, ids = corpus.old_counts, getattr(encoded, "ids", None)
         try:
-            with nullcontext() if old is None else updating.blending(self, old):
+            with nullcontext() if old is None else updating.blending(self, old, ids):
                 totals = Trainer(self, encoded, hooks, checkpoints).run(self.progress, must_learn)
         except NoPairsError as error:
             if not self.train_count:

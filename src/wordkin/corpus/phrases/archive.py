@@ -50,7 +50,7 @@ def pack_model(model: PhraseModel, column: str, table: Mapping[str, float]) -> A
 
 def unpack_model(archive: Archive, column: str, model: PhraseModel) -> dict[str, Any]:
     """Give the model its settings, and return its table."""
-    expect_kind(archive, "phrases", "model")
+    expect_kind(archive, "phrases", "model", "classifier")
     if FIELD not in archive.metadata:
         raise FormatError("this wordkin file holds no phrases")
     if column == SCORES and COUNTS in archive.tensors:
