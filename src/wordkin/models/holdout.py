@@ -13,6 +13,7 @@ from wordkin.core.settings import Settings
 from wordkin.corpus.histories import Cases, Histories, Holdout
 from wordkin.corpus.pipeline import Source
 from wordkin.errors import CorpusError, NoPairsError, SettingsError, TrainingError, WordkinWarning
+from wordkin.models.defaults import AUTO
 from wordkin.models.recommending import Recommendations, Recommender
 from wordkin.models.word2vec import Word2Vec
 
@@ -23,8 +24,8 @@ SEARCH: dict[str, tuple[Any, ...]] = {
     "sg": (1, 0),
     "window": (5, 2, 10),
     "ns_exponent": (0.75, 0.4, 0.0),
-    "sample": (1e-3, 0.0, 1e-4),
-    "epochs": (20, 5, 50),
+    "sample": (AUTO, 0.0, 1e-4),
+    "epochs": (AUTO, 20, 50),
 }
 # One item's place among ten is too noisy to choose by. So the search asks for up to so many of a
 # sequence's last items, and counts places so far down.
@@ -158,17 +159,20 @@ class Experiment:
                 f"tuning holds as much out again to choose by, and then {error} Hold less out, or "
                 "give the settings yourself."
             ) from error
-        axes = {name: values for name, values in SEARCH.items() if name not in self._given}
+        axes = {name: SEARCH[name] for name in SEARCH if self._given.get(name, AUTO) == AUTO}
         if not self._given.get("negative", Settings.negative):
             axes.pop("ns_exponent", None)
 
         def trial(changes: dict[str, Any]) -> Trial:
-            recommender = Recommender(self._trained(past, changes), VALIDATION_PLACES)
-            return Trial(changes, _scores(recommender.answers(cases.histories()), cases, 1).ndcg)
+            model = self._trained(past, changes)
+            answers = Recommender(model, VALIDATION_PLACES).answers(cases.histories())
+            used = {name: getattr(model, name) for name in changes}  # with numbers for AUTO
+            return Trial(used, _scores(answers, cases, 1).ndcg)
 
         yield (best := trial({name: values[0] for name, values in axes.items()}))
         for name, values in axes.items():
-            for changes in [best.settings | {name: value} for value in values[1:]]:
+            others = [value for value in values[1:] if value != best.settings[name]]
+            for changes in [best.settings | {name: value} for value in others]:
                 try:
                     yield (tried := trial(changes))
                 except (NoPairsError, TrainingError) as error:
