@@ -58,7 +58,7 @@ class Table(Rows):
 class Graph(Group):
     graph: Annotated[
         bool | None,
-        _graph("Walk on edges; by default for skipgram, window 10, 1 epoch.", "--graph"),
+        _graph("Walk on edges; by default for skipgram, window 10.", "--graph"),
     ] = None
     directed: Annotated[bool | None, _graph("Edges lead one way.", "--directed/--undirected")] = (
         None
@@ -86,7 +86,7 @@ def refuse_unless(condition: object, options: Any, needed: str) -> None:
 
 def _as_typed(options: dict[str, Any]) -> str:
     opposites = {"directed": "undirected", "weighted": "unweighted"}
-    typed = {}
+    typed: dict[str, Any] = {}
     for name, value in options.items():
         if name in opposites and not value:
             typed[opposites[name]] = True

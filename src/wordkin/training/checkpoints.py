@@ -129,9 +129,6 @@ class Checkpoints:
         """That of the checkpoint to go on from. It is empty if there is none."""
         return self._saved.metadata if self._saved else {}
 
-    def saved_tokenizer(self) -> dict[str, Any] | None:
-        return self._saved.metadata.get("tokenizer") if self._saved else None
-
     def begin(
         self, run: dict[str, Any], weights_in: Callable[[Archive], Weights]
     ) -> tuple[Archive, Position] | None:

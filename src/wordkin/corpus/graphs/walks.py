@@ -53,7 +53,7 @@ def _reading_options(edges: Any, how: Reading, is_weighted: bool) -> dict[str, A
 class RandomWalks(Numbered):
     """So many `walks` from each node, each of `walk_length` nodes. Iterating gives them as lists.
 
-    >>> model = Word2Vec(RandomWalks("edges.txt", p=1, q=0.5), sg=1, window=10, epochs=1)
+    >>> model = Word2Vec(RandomWalks("edges.txt", p=1, q=0.5), sg=1, window=10)
 
     `edges` is an edge list's or an adjacency list's file, a table, a list of pairs, a SciPy sparse
     matrix or a NetworkX graph. A walk goes back with the bias 1/`p`, and away from the node before
