@@ -128,7 +128,7 @@ def test_a_split_in_time_trains_on_the_past_alone(split, days):
 def test_the_scores_are_those_of_a_model_that_never_saw_the_last_items():
     sequences = [list(map(int, items)) for items in log_of(events(300))]
     sequences += [[1, 2, 1000 + n] for n in range(50)] + [[5, 6, 5], [7]]
-    report = evaluate_recommendations(sequences, topn=3, sample=0, **SMALL)
+    report = evaluate_recommendations(sequences, topn=3, sample=0, epochs=5, **SMALL)
     model = small([items[:-1] or items for items in sequences])
     shown = [[*dict(model.recommend(items[:-1], 3))] for items in sequences[:-1]]
     places = [own.index(s[-1]) for own, s in zip(shown, sequences, strict=False) if s[-1] in own]
