@@ -210,7 +210,7 @@ def learn_examples(
     if rehearsal is not None:
         found.append(Features(*rehearsal.texts, rehearsal.texts.sizes.astype(np.int32)))
         labels = Bags.chained([labels, rehearsal.labels])
-        weights = np.append(weights, np.ones(len(rehearsal.texts.sizes)))
+        weights = rehearsal.weights(weights)
     bags = _bags_of(model, found)
     if not bags.starts[len(data.texts)]:
         raise CorpusError("the model has a row for no word of these texts")

@@ -17,11 +17,13 @@ from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.models.labelling import LabelModel
 from wordkin.models.predictor import Predictor
 
-ONE_SIDED = 0.25  # the share of the new texts that must be in excess, and of the old ones lacking
+EXCESS = 0.05  # the share of the new texts that must be in excess of their labels' due
+OUTWEIGHED = 0.5  # fewer old texts than this for each new one need no rehearsal, if no label lacks
 SURPRISE = 7  # an excess counts if its chance in a random batch is under exp(-SURPRISE)
 MADE_UP_TEXTS, LONGEST_TEXT = 5000, 100
 TYPICAL_SHARE = 0.2  # of a made-up text's words are typical of its label; the rest are any words
 COMMON_WORDS, TOP_LABELS = 30_000, 3  # each of these words is typical of its likeliest labels
+LEAST_NEW_WEIGHT = 0.05  # of all new texts against all made-up ones, or a few would be drowned
 OLD_WORD_PACE = 0.1  # made-up texts are a rough guide, so known words move slowly beside them
 
 
@@ -30,6 +32,12 @@ class Rehearsal(NamedTuple):
     labels: Bags
     old_words: int
     old_buckets: Ids
+
+    def weights(self, of_new: Doubles) -> Doubles:
+        """For the new texts, and then for these."""
+        made_up = np.ones(len(self.texts.sizes))
+        factor = max(1, LEAST_NEW_WEIGHT * len(made_up) / len(of_new))
+        return np.append(factor * of_new, made_up)
 
     def paces(self, model: LabelModel) -> Doubles:
         """A factor for each input row. Known n-grams stay still: no made-up text has any."""
@@ -40,19 +48,18 @@ class Rehearsal(NamedTuple):
 
 
 def is_one_sided(model: LabelModel, data: LabelledTexts) -> bool:
-    """Whether some labels have far more than their share of the texts, at the others' expense.
+    """Whether some labels have far more than their share of the texts, as a new label has.
 
     A random batch of the old texts is not one-sided, however small it is.
     """
     old, new = dict(zip(model.labels, model.label_counts.tolist(), strict=True)), data.counts()
-    old_total, new_total, excess = max(sum(old.values()), 1), new.total(), 0.0
+    old_total, new_total, excess = sum(old.values()), new.total(), 0.0
     for label, count in new.items():
-        expected = new_total * (old.get(label, 0) + 1) / old_total
+        expected = new_total * (old.get(label, 0) + count) / (old_total + new_total)
         # Chernoff's bound on the tail of a Poisson distribution.
         if count > expected and count * math.log(count / expected) - count + expected > SURPRISE:
             excess += count - expected
-    lacking = sum(max(count - new[label], 0) for label, count in old.items())
-    return excess > ONE_SIDED * new_total and lacking > ONE_SIDED * old_total
+    return excess > EXCESS * new_total
 
 
 def _typical_words(
@@ -89,7 +96,10 @@ def rehearsal_for(model: LabelModel, data: LabelledTexts) -> Rehearsal | None:
     label_total = max(int(model.label_counts.sum()), 1)
     old_texts = counts[line_end].sum() or label_total
     counts[line_end] = 0
-    if not (counts.any() and is_one_sided(model, data)):
+    is_outweighed = old_texts < OUTWEIGHED * len(data.texts) and data.counts().keys() >= set(
+        model.labels
+    )
+    if is_outweighed or not counts.any() or not is_one_sided(model, data):
         return None
 
     wanted = min(old_texts, max(MADE_UP_TEXTS, len(data.texts)))
