@@ -189,7 +189,7 @@ def test_a_resumed_run_is_exact(labelled, trained, tmp_path, until_epoch_2):
     with until_epoch_2:
         quiet(**saving).fit(*labelled)
     with pytest.raises(SettingsError, match="another corpus"):
-        quiet(resume=True, class_weight={"oak": 2}, **saving).fit(*labelled)
+        quiet(resume=True, **saving).fit(*labelled, sample_weight=[1, 2] * 200)
     resumed = quiet(resume=True, **saving).fit(*labelled)
     np.testing.assert_array_equal(resumed.predict_proba(NEW), trained.predict_proba(NEW))
 

@@ -30,6 +30,7 @@ from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.tokenizers import Splitter, Tokenizer
 from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning, warn
 from wordkin.layers.ngrams import NGrams
+from wordkin.models.class_weights import apply_class_weight, check_class_weight, clear_column
 from wordkin.models.label_defaults import choose_settings
 from wordkin.models.labelling import LabelModel, fasttext_splits_alike, settings_for
 from wordkin.models.parameters import pack_parameters, parameters_of, unpack_parameters
@@ -143,7 +144,7 @@ class TextClassifier(Storable):
         if not hasattr(self, "model_"):
             return self._fit(data, sample_weight, declared)
         self._find_tokenizer()
-        weights = self._weights(data, sample_weight, self.model_, declared)
+        weights = self._weights(data, sample_weight, [*self.model_.labels, *declared])
         model = copy.deepcopy(self.model_)  # so that a failure leaves it as it was
         checkpoints = open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume)
         given = self.get_params() | choose_settings(self.get_params(), data, model)
@@ -153,13 +154,14 @@ class TextClassifier(Storable):
         self._train(model, data, weights, None, declared, checkpoints, self.verbose > 1)
         if len(weights) >= FEWEST_JUDGED:
             self._check_learned(model, data, weights)
+        self._weigh(model)
         self.model_, self._predictor, self.holdout_ = model, None, None
         return self
 
     def _fit(
         self, data: LabelledTexts, sample_weight: ArrayLike | None, classes: Sequence[Key] = ()
     ) -> Self:
-        weights, start = self._weights(data, sample_weight, None, classes), self._start()
+        weights, start = self._weights(data, sample_weight, classes), self._start()
         checkpoints = open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume)
         model = self._new_model(data, start, classes)
         if self.seed is None and checkpoints:
@@ -168,6 +170,7 @@ class TextClassifier(Storable):
         self._train(model, data, weights, start, classes, checkpoints, self.verbose > 1)
         if not classes or len(weights) >= FEWEST_JUDGED:
             self._check_learned(model, data, weights)
+        self._weigh(model)
         self.model_, self._predictor, self.holdout_ = model, None, None
         if held.any():
             self._score_held_out(data, weights, start, classes, held)
@@ -182,17 +185,15 @@ class TextClassifier(Storable):
         return start
 
     def _weights(
-        self,
-        data: LabelledTexts,
-        sample_weight: ArrayLike | None,
-        model: LabelModel | None,
-        classes: Sequence[Key],
+        self, data: LabelledTexts, sample_weight: ArrayLike | None, known: Sequence[Key]
     ) -> Doubles:
-        from wordkin.models.examples import class_weights
-
-        of_classes = class_weights(data, self.class_weight, model, classes)
-        product = checked_weights(checked_weights(sample_weight, data) * of_classes, data)
-        return product / product.mean()
+        """Of the texts in training, where a class weight counts only if it is 0."""
+        check_class_weight(self.class_weight, [*data.counts(), *known])
+        weights = checked_weights(sample_weight, data)
+        if isinstance(self.class_weight, Mapping):
+            counts = [any(self.class_weight.get(label, 1) for label in own) for own in data.labels]
+            weights = checked_weights(weights * counts, data)
+        return weights / weights.mean()
 
     def _new_model(
         self, data: LabelledTexts, start: KeyedVectors | None, classes: Sequence[Key]
@@ -247,10 +248,21 @@ class TextClassifier(Storable):
         from wordkin.models.examples import learn_examples
 
         model.parameters = self._saved_parameters()  # for the checkpoints
+        if self.class_weight and model.vector_size < 2:
+            raise SettingsError("class_weight needs a vector_size of 2 or more")
+        frees_column = model.is_weighted or (self.class_weight and not model.has_output_layer())
+        if model.is_weighted:
+            clear_column(model)  # what it rehearses must be without the weights
         examples = learn_examples(model, data, weights, start, classes)
+        if frees_column:
+            clear_column(model)  # of the new rows too
         started = time.perf_counter()
         Trainer(model, examples, (), checkpoints).run(shows_progress)
         model.total_train_time += time.perf_counter() - started
+
+    def _weigh(self, model: LabelModel) -> None:
+        if self.class_weight:
+            apply_class_weight(model, self.class_weight)
 
     def _check_learned(self, model: LabelModel, data: LabelledTexts, weights: Doubles) -> None:
         from wordkin.models.chance import is_at_chance
@@ -293,6 +305,7 @@ class TextClassifier(Storable):
         except (CorpusError, TrainingError) as error:
             warn(f"there are no held-out scores, since without those texts {error}")
             return
+        self._weigh(trial)
         scores = self.holdout_ = score_labels(Predictor(trial), data.chosen(np.flatnonzero(held)))
         summary = {"texts": scores.texts, "precision": scores.precision, "recall": scores.recall}
         self.model_.notes = {"held_out": summary}

@@ -1,7 +1,6 @@
 """Labelled texts into a classifier's words, labels and examples."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,12 @@ from wordkin.corpus import vocabulary
 from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.features import Features, Scanner, batched, features_of
-from wordkin.corpus.labelled import LabelledTexts, check_classes, some_of
+from wordkin.corpus.labelled import LabelledTexts, check_classes
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.text import advising
 from wordkin.corpus.text_lexicon import Strings, TextLexicon
 from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.errors import CorpusError, warn
 from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.layers.weights import random_inputs
@@ -74,14 +73,8 @@ def _add_words(model: LabelModel, scanned: list[Strings], start: KeyedVectors | 
     return counted.words
 
 
-def _counts_so_far(model: LabelModel | None) -> Counter[Key]:
-    if model is None or not model.has_output_layer():
-        return Counter()
-    return Counter(dict(zip(model.labels, model.label_counts.tolist(), strict=True)))
-
-
 def _add_labels(model: LabelModel, data: LabelledTexts, classes: Sequence[Key]) -> Bags:
-    sizes, counts = _counts_so_far(model), data.counts()
+    sizes, counts = model.count_labels(), data.counts()
     old = list(sizes)
     if len({isinstance(label, str) for label in [*old[:1], *counts]}) > 1:
         raise CorpusError(f"the model's labels are such as {old[0]!r}: give the new ones that type")
@@ -135,29 +128,6 @@ def _paces(bags: Bags, rows: int, words: int, by_frequency: bool) -> Floats:
     rarity[words:] *= NGRAM_PACE
     moves = np.bincount(texts, rarity[used] * repeats**2, len(sizes)) / np.maximum(sizes, 1)
     return rarity.astype(np.float32)[bags.rows] / np.repeat(moves.astype(np.float32), sizes)
-
-
-def class_weights(
-    data: LabelledTexts,
-    given: Mapping[Key, float] | str | None,
-    model: LabelModel | None,
-    classes: Sequence[Key],
-) -> Doubles:
-    """Each text's weight: the mean of its labels'. The texts that `model` has seen count too."""
-    counts = _counts_so_far(model) + data.counts()
-    if given == "balanced":
-        each = counts.total() / len(counts)
-        given = {label: each / count for label, count in counts.items()}
-    if not isinstance(given := given or {}, Mapping):
-        raise SettingsError(f"class_weight must be 'balanced' or a dict, not {given!r:.60}")
-    if unknown := given.keys() - {*counts, *classes}:
-        if mistyped := set(map(str, unknown)) & set(map(str, counts)):
-            raise SettingsError(
-                f"class_weight's key for {min(mistyped)} is not of the labels' type: they are "
-                f"such as {next(iter(counts))!r}"
-            )
-        warn(f"class_weight names labels that no text has: {some_of(unknown)}")
-    return np.array([sum(given.get(label, 1) for label in own) / len(own) for own in data.labels])
 
 
 def _start_at_base_rates(model: LabelModel, texts: int) -> None:

@@ -80,6 +80,7 @@ class LabelModel(BaggedModel):
     word_ngrams = 1
     prefix = PREFIX  # of the labels in a text
     has_several_labels = False  # some text had
+    is_weighted = False  # the last column of both layers holds the class weights
     notes: dict[str, Any] | None = None  # of how it came about, for `wordkin info`
     parameters: dict[str, Any] | None = None  # those that TextClassifier was given, as JSON
     label_counts: Counts
@@ -87,6 +88,12 @@ class LabelModel(BaggedModel):
     @property
     def labels(self) -> list[Any]:
         return self.get_output_layer().words
+
+    def count_labels(self) -> Counter[Key]:
+        """How many texts have had each label, in the order of their rows."""
+        if not self.has_output_layer():
+            return Counter()
+        return Counter(dict(zip(self.labels, self.label_counts.tolist(), strict=True)))
 
     def get_architecture(self) -> Architecture:
         return Architecture("classifier", pools=True, averages=True)
@@ -112,7 +119,7 @@ class LabelModel(BaggedModel):
         archive.tensors |= {_LABELS: pack_keys(self.labels), _COUNTS: self.label_counts}
         facts = {name: getattr(self, name) for name in _FACTS} | {"labels": len(self.labels)}
         facts["labels_are_booleans"] = all(isinstance(label, bool) for label in self.labels)
-        facts["parameters"] = self.parameters
+        facts |= {"parameters": self.parameters, "is_weighted": self.is_weighted}
         archive.metadata |= {"kind": "classifier", "classifier": facts}
         return archive
 
@@ -125,6 +132,7 @@ class LabelModel(BaggedModel):
         model_archive.unpack_model(archive, model, labels)
         vars(model).update({name: archive.metadata["classifier"][name] for name in _FACTS})
         model.parameters = archive.metadata["classifier"].get("parameters")
+        model.is_weighted = bool(archive.metadata["classifier"].get("is_weighted"))
         settings_for(model.loss, model.word_ngrams, 1)
         model.label_counts = np.array(archive.tensors[_COUNTS], np.int64).reshape(len(labels))
         if model.get_output_layer().matrix.shape != (len(labels), model.wv.vector_size):
@@ -162,7 +170,7 @@ class LabelModel(BaggedModel):
         if (tree := self.get_output_layer().tree) is None:
             return
         if more is not None:
-            sizes = Counter(dict(zip(self.labels, self.label_counts.tolist(), strict=True)))
+            sizes = self.count_labels()
             sizes.update(dict(more.most_common()))
             later = copy.copy(self)
             later.set_labels(list(sizes), np.array(list(sizes.values()), np.int64))

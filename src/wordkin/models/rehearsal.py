@@ -52,10 +52,10 @@ def is_one_sided(model: LabelModel, data: LabelledTexts) -> bool:
 
     A random batch of the old texts is not one-sided, however small it is.
     """
-    old, new = dict(zip(model.labels, model.label_counts.tolist(), strict=True)), data.counts()
-    old_total, new_total, excess = sum(old.values()), new.total(), 0.0
+    old, new = model.count_labels(), data.counts()
+    old_total, new_total, excess = old.total(), new.total(), 0.0
     for label, count in new.items():
-        expected = new_total * (old.get(label, 0) + count) / (old_total + new_total)
+        expected = new_total * (old[label] + count) / (old_total + new_total)
         # Chernoff's bound on the tail of a Poisson distribution.
         if count > expected and count * math.log(count / expected) - count + expected > SURPRISE:
             excess += count - expected
