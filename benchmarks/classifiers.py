@@ -19,7 +19,7 @@ from measure import WORDKIN, print_table, run_process
 from wordkin.storage.files import open_read
 
 TUNED = "-epoch 25 -lr 1 -wordNgrams 2 -thread 2 -verbose 0"
-SAME = "--epochs 25 --alpha 1 --dim 100 --rate-rule flat --tokenizer whitespace --holdout 0"
+SAME = "--loss softmax --epochs 25 --alpha 1 --dim 100 --rate-rule flat --tokenizer whitespace"
 SCORE = """
 import sys
 from wordkin import fasttext
@@ -51,7 +51,7 @@ def compare(name: str, folder: Path, options: argparse.Namespace) -> list[list[s
     theirs = ["-input", shuffled, "-output", folder / "model", "-bucket", buckets]
     commands = {
         "wordkin": ours,
-        "wordkin, as tuned fastText": [*ours, *SAME.split(), "--workers=2"],
+        "wordkin, as tuned fastText": [*ours, *SAME.split(), "--holdout=0", "--workers=2"],
         "fastText, tuned": ["fasttext", "supervised", *theirs, *TUNED.split()],
     }
     for command in list(commands.values())[:2]:
