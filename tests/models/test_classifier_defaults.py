@@ -82,9 +82,10 @@ def test_balanced_weights_raise_a_rare_labels_recall(loss):
 def test_class_weights_can_be_added_kept_and_dropped_while_going_on(loss):
     texts, labels = ["same"] * 200 + ["other"] * 40, ["a"] * 160 + ["b"] * 40 + ["c"] * 40
     classifier = quiet(loss=loss).fit(texts, labels)
+    error = 0.15 if loss == "hs" else 0.1  # a node has one shift for all the labels below it
     for weights, expected in [("balanced", 0.5), ("balanced", 0.5), ({"b": 16}, 0.8), (None, 0.2)]:
         classifier.set_params(class_weight=weights).partial_fit(texts, labels)
-        assert classifier.predict_proba(["same"])[0, 1] == pytest.approx(expected, abs=0.1)
+        assert classifier.predict_proba(["same"])[0, 1] == pytest.approx(expected, abs=error)
 
 
 @pytest.mark.parametrize("loss", ["softmax", "ova", "hs", "ns"])
