@@ -68,8 +68,8 @@ def test_walks_that_soon_end_find_their_communities(wordkin, tmp_path):
 def test_a_large_text_keeps_the_usual_settings():
     zipf = 1_600_000 // np.arange(1, 100_001)
     usual = {"epochs": 5, "sample": 0.001, "alpha": 0.05}
-    assert choose_schedule(Settings(), zipf * 2, tags=0, edges=0) == usual
-    chosen = choose_schedule(DocumentSettings(sg=1), zipf, tags=800_000, edges=0)
+    assert choose_schedule(Settings(), zipf * 2) == usual
+    chosen = choose_schedule(DocumentSettings(sg=1), zipf, tags=800_000)
     assert chosen == usual | {"epochs": 10}
 
 
@@ -113,7 +113,7 @@ def test_a_small_model_that_meets_a_large_corpus_chooses_again(keep, tmp_path):
 
 def test_a_dry_run_shows_the_choice_that_training_makes(wordkin, tmp_path):
     (tmp_path / "zh.txt").write_text("".join(" ".join(line) + "\n" for line in CHINESE), "utf-8")
-    line = "Chosen for this corpus: --alpha 0.05 --epochs 80 --max-n 2 --min-n 1 --sample 0.2\n"
+    line = "Chosen for this corpus: --alpha 0.05 --epochs 30 --max-n 2 --min-n 1 --sample 0.2\n"
     assert line in wordkin("train zh.txt --subwords --dim 16 --dry-run")[1]
     assert line in wordkin("train zh.txt --subwords --dim 16 -o zh.wordkin")[2]
 
@@ -126,6 +126,13 @@ def test_chinese_gets_short_ngrams(given, lengths):
     model = FastText(**given, **SIZE)
     model.build_vocab(CHINESE)
     assert (model.wv.min_n, model.wv.max_n) == lengths
+
+
+def test_chinese_subwords_find_the_morphological_analogies(shared):
+    model = FastText(corpus_file=shared / "data" / "chinese.txt.xz", sg=1)
+    questions = shared / "data" / "ca8-morphological.txt"
+    seen = model.wv.vectors_for_all(model.wv.index_to_key)
+    assert seen.evaluate_word_analogies(questions, 30_000)[0] > 0.8
 
 
 def test_ngrams_suit_each_script():

@@ -132,7 +132,9 @@ class Model(ModelState):
     def schedule_for(self, counts: Counts, *, tags: int, source: Source) -> dict[str, Any]:
         """What those of `epochs`, `sample` and `alpha` that were left out would be."""
         edges = source.sentences.edge_count if isinstance(source.sentences, RandomWalks) else 0
-        choices = defaults.choose_schedule(self.settings, counts, tags=tags, edges=edges)
+        choices = defaults.choose_schedule(
+            self.settings, counts, tags=tags, edges=edges, has_subwords=self.wv.can_infer("")
+        )
         return self._where_left_out(choices)
 
     def choose_schedule(self, corpus: ReadCorpus | None = None) -> None:

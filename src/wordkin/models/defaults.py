@@ -20,6 +20,7 @@ SCHEDULE = frozenset({"epochs", "sample", "alpha"})
 
 COVERAGE = 0.95  # the main words make up this share of a corpus, whatever its tail of rare ones
 WORD_USES = 2_000  # in a whole run. With far fewer, vectors stay near their random start
+SUBWORD_USES = 700  # n-grams learn from many words. More would teach each word apart from its kin
 NODE_USES = 800  # skip-gram learns more from a step of a walk, whose window is wide and full
 TAG_USES = 200
 MOST_EPOCHS = 80  # more overfit, under hierarchical softmax and in PV-DM
@@ -35,10 +36,12 @@ def main_words(counts: Counts) -> int:
     return 1 + int(np.searchsorted(covered, COVERAGE * counts.sum()))
 
 
-def choose_schedule(settings: Settings, counts: Counts, *, tags: int, edges: int) -> dict[str, Any]:
+def choose_schedule(
+    settings: Settings, counts: Counts, *, tags: int = 0, edges: int = 0, has_subwords: bool = False
+) -> dict[str, Any]:
     """`epochs`, `sample` and `alpha` for a corpus with these word counts.
 
-    Documents also have so many `tags`, and walks so many `edges`. Other corpora have 0 of each.
+    Documents also have so many `tags`, and walks so many `edges`.
     """
     usual = type(settings)(sg=settings.sg, hs=settings.hs)
     total, words = max(int(counts.sum()), 1), main_words(counts)
@@ -46,7 +49,8 @@ def choose_schedule(settings: Settings, counts: Counts, *, tags: int, edges: int
     if edges and settings.sg:
         epochs = max(1, NODE_USES * words / total)
     else:
-        epochs = max(usual.epochs, WORD_USES * words / total)
+        uses = SUBWORD_USES if has_subwords else WORD_USES
+        epochs = max(usual.epochs, uses * words / total)
     if isinstance(settings, DocumentSettings):
         epochs = max(epochs, TAG_USES * tags / total)
 
