@@ -218,7 +218,7 @@ def test_errors_in_an_iterator_or_a_worker_reach_the_caller(topics, monkeypatch)
 def test_a_window_is_limited_by_what_it_really_covers(topics):
     assert topic_purity(small(topics, window=999_999_999).wv) == 1
     with pytest.raises(SettingsError, match="limit is 100,000"):
-        small([[0, 1] * 60_000], window="all")
+        small([[0, 1] * 60_000], window=200_000)
 
 
 def test_a_model_too_large_for_memory_is_refused_with_its_size(monkeypatch):

@@ -16,6 +16,9 @@ from wordkin.errors import SettingsError
 MAX_DIMENSION = 10_000
 MAX_NEGATIVE = 10_000
 MAX_REACH = 100_000  # words on each side of a centre that a window really covers
+# With window="all". A longer basket is shuffled, so that each item meets a random sample of the
+# others, and its time grows only with its length.
+BASKET_REACH = 500
 MAX_EXPONENT = 1_000
 MAX_WORKERS = MAX_REPLICAS = 4_096
 
@@ -122,9 +125,7 @@ class Settings:
 
     def reach(self, longest_sentence: int) -> int:
         """How many words on each side of a centre a window can cover in this corpus."""
-        reach = longest_sentence - 1
-        if self.window != "all":
-            reach = min(reach, self.window)
+        reach = min(longest_sentence - 1, BASKET_REACH if self.window == "all" else self.window)
         if reach > MAX_REACH:
             raise SettingsError(
                 f"window={self.window!r} covers {reach:,} words on each side in the longest "

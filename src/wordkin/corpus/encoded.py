@@ -41,6 +41,14 @@ class Corpus:
         found = (at + np.flatnonzero(self.ids[at : at + _STEP] == BREAK) for at in starts)
         return np.concatenate([np.zeros(0, np.int64), *found])
 
+    def shuffle_sentences(self, longer_than: int, seed: int) -> None:
+        """Put the words of each such sentence in a random order, in place."""
+        rng, ends = np.random.default_rng(seed), self.sentence_ends()
+        starts = np.append(0, ends[:-1] + 1)
+        is_long = ends - starts > longer_than
+        for start, end in zip(starts[is_long], ends[is_long], strict=True):
+            rng.shuffle(self.ids[start:end])
+
     def checksum(self, before: int = 0) -> int:
         """`before` is the checksum of the ids that come before these."""
         for start in range(0, len(self.ids), _STEP):

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from wordkin.core.settings import Settings
+from wordkin.core.serving import changing, served
+from wordkin.core.settings import BASKET_REACH, Settings
 from wordkin.core.types import Counts, PathLike
 from wordkin.corpus.documents import Tags
 from wordkin.corpus.graphs import RandomWalks
@@ -97,11 +98,12 @@ class Model(ModelState):
         """Learn from new data, such as a day's events, and keep what the old data has taught.
 
         Each vector moves by the new data's share of all that it has been trained on. Counts below
-        `min_count` are remembered from one update to the next.
+        `min_count` are remembered from one update to the next. Until it ends, other threads get
+        their answers from the model as it was.
 
         >>> model.update(EventLog("today.csv", item="sku", group_by="user", order_by="time"))
         """
-        with self.read_corpus(Source.of(source)) as corpus:
+        with self.read_corpus(Source.of(source)) as corpus, updating.serving_as_before(self):
             corpus.is_blended = True
             self.learn_words(corpus, update=True)
             self.learn_vectors(corpus)
@@ -201,10 +203,11 @@ class Model(ModelState):
         settings: Settings | None = None,
     ) -> None:
         how = entries, total, settings or self.settings, trim_rule or self._trim_rule
-        if update:
-            building.grow(self, *how)
-        else:
-            building.build(self, *how, self._start)
+        with changing(self), changing(self.wv):
+            if update:
+                building.grow(self, *how)
+            else:
+                building.build(self, *how, self._start)
         self.corpus_total_words = total
 
     def learn_vectors(
@@ -223,7 +226,8 @@ class Model(ModelState):
         placement.check(settings)
         if settings.min_alpha > settings.alpha:
             warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
-        inputs, words = self.get_input_layer(), len(self.wv)
+        with changing(self), changing(self.wv):  # subwords' rows may be laid out anew
+            inputs, words = self.get_input_layer(), len(self.wv)
         more = {"buckets" if inputs.bags else "tags": len(inputs.matrix) - words}
         memory.check_memory(placement.own_share(settings), words, **more)
         if not inputs.locks.any():
@@ -253,6 +257,8 @@ class Model(ModelState):
         """The corpus as rows of this model, for the trainer."""
         encoded = corpus.counted.into_rows(self.wv.key_to_index, corpus.rarest_word)
         self._check_rows(getattr(encoded, "ids", None))
+        if self.settings.window == "all" and encoded.longest_sentence > BASKET_REACH + 1:
+            encoded.shuffle_sentences(longer_than=BASKET_REACH + 1, seed=self.seed)
         return encoded
 
     def _check_rows(self, ids: Any) -> None:
@@ -272,6 +278,8 @@ class Model(ModelState):
         return report
 
     # Files
+
+    save = served(ModelState.save)
 
     def to_archive(self) -> Archive:
         return model_archive.pack_model(self)

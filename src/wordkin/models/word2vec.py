@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
+from wordkin.core.serving import changing, served
 from wordkin.core.settings import Batching, RateRule, Settings
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.phrases import FrozenPhrases, Phrases
@@ -228,7 +229,7 @@ class Word2Vec(Model):
     def reset_from(self, other_model: "Word2Vec") -> None:
         """Take a copy of another model's vocabulary, with untrained vectors."""
         words, counts = list(other_model.wv.index_to_key), other_model.get_counts().copy()
-        with self._turn:
+        with self._turn, changing(self), changing(self.wv):
             building.allocate(self, words, counts, self._start)
             self.choose_schedule()
         self.wv.keys_are_ids = other_model.wv.keys_are_ids
@@ -312,6 +313,7 @@ class Word2Vec(Model):
 
     # Using the model
 
+    @served
     def embed(self, texts: str | Iterable[str | Sequence[Key]]) -> Floats:
         """Each text's mean word vector, with the tokenizer, stop words and phrases of training.
 
@@ -321,6 +323,7 @@ class Word2Vec(Model):
         embedder = Embedder.of(self)
         return embedder.embed([texts])[0] if isinstance(texts, str) else embedder.embed(texts)
 
+    @served
     def recommend(
         self,
         history: Key | Iterable[Key],
@@ -343,6 +346,7 @@ class Word2Vec(Model):
         how = topn, exclude, among, include_seen, recent
         return next(Recommender(self, *how).answers([history]))
 
+    @served
     def recommend_batch(
         self,
         histories: Iterable[Key | Iterable[Key]],
@@ -362,6 +366,7 @@ class Word2Vec(Model):
             Recommender(self, topn, exclude, among, include_seen, recent).answers(histories)
         )
 
+    @served
     def predict_output_word(
         self, context_words_list: Iterable[Key], topn: int = 10
     ) -> list[tuple[Key, float]] | None:
@@ -377,6 +382,7 @@ class Word2Vec(Model):
         best = np.argsort(-chances, kind="stable")[: max(topn, 0)]
         return [(self.wv.index_to_key[row], float(chances[row])) for row in best.tolist()]
 
+    @served
     def score(
         self,
         sentences: Iterable[Sequence[Key]],

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from wordkin.core.serving import served
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.storage.files import check_writable
@@ -35,6 +36,8 @@ class KeyedVectors(VectorQueries, Storable):
     """
 
     archived = frozenset({*vars(VectorQueries(0)), "keys_are_ids", "is_untrained"})
+
+    save = served(Storable.save)
 
     def to_archive(self) -> Archive:
         return pack_store(self)
@@ -140,6 +143,7 @@ class KeyedVectors(VectorQueries, Storable):
         self.vectors_lockf = np.broadcast_to(self.vectors_lockf, len(self)).astype(np.float32)
         self.vectors_lockf[rows] = factor
 
+    @served
     def save_word2vec_format(
         self,
         fname: PathLike,
@@ -182,11 +186,13 @@ class KeyedVectors(VectorQueries, Storable):
             listed, counts = [keys[row] for row in order.tolist()], self.expandos[sort_attr][order]
             writing.write_word_numbers(fvocab, listed, counts, prefix=prefix, append=append)
 
+    @served
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder to explore with `tensorboard --logdir FOLDER`."""
         self.check_trained()
         projector.write_projector(folder, *self.keys_and_matrix(), titles.titles_of(self))
 
+    @served
     def save_neighbours(
         self, path: PathLike, topn: int = 10, *, among: Iterable[Key] | None = None
     ) -> None:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wordkin.core.serving import served
 from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.vectors import search
@@ -117,6 +118,7 @@ class VectorQueries(VectorStore):
         norms = self.norms[span]  # first: a slice of the matrix would count as another holder
         return search.cosines(vector, self._vectors[span], norms)
 
+    @served
     def most_similar(
         self,
         positive: Terms = None,
@@ -155,6 +157,7 @@ class VectorQueries(VectorStore):
         rows = [row for key, _ in found if (row := self.get_index(key)) not in own_rows]
         return self._named(*search.rescored(self._vectors, query, np.array(rows, np.intp)))[:topn]
 
+    @served
     def most_similar_batch(
         self,
         queries: Iterable[Terms],
@@ -207,6 +210,7 @@ class VectorQueries(VectorStore):
         term = vector if isinstance(vector, KEY_TYPES) else np.asarray(vector)
         return self.most_similar([term], topn=topn, restrict_vocab=restrict_vocab)
 
+    @served
     def most_similar_cosmul(
         self,
         positive: Terms = None,
@@ -236,6 +240,7 @@ class VectorQueries(VectorStore):
         keys = list(keys_list)
         return keys[int(search.cosines(self._direction_of(key1), self[keys]).argmax())]
 
+    @served
     def get_mean_vector(
         self,
         keys: Sequence[Term],
@@ -262,6 +267,7 @@ class VectorQueries(VectorStore):
         result = search.unit(mean) if post_normalize else mean / (total or 1.0)
         return result.astype(np.promote_types(self._vectors.dtype, np.float32))
 
+    @served
     def similarity(self, w1: Key, w2: Key) -> Any:
         """The cosine of two keys' vectors, from -1 to 1."""
         return search.cosine(self._direction_of(w1, False), self._direction_of(w2, False))
@@ -294,6 +300,7 @@ class VectorQueries(VectorStore):
         """One less the cosine of two keys' vectors."""
         return 1 - self.similarity(w1, w2)
 
+    @served
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Reals:
         """The distance to each of `other_words`, or to every key if none is given."""
         refuse_string(other_words)
@@ -304,6 +311,7 @@ class VectorQueries(VectorStore):
             distances[places if others else list(own)] = 0
         return distances
 
+    @served
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to `key1` than `key2` is, in the order of their rows."""
         distances, row = self.distances(key1), self.find_row(key2)

@@ -145,9 +145,10 @@ class FastTextKeyedVectors(KeyedVectors):
         """`vectors_vocab`, with a row for each word, in the words' order."""
         self.follow_keys()
         self._check_parts()
-        if (done := len(self._own)) < (count := self.filled_rows()):
+        own = self._own  # read once, since two threads' queries may both get here
+        if (done := len(own)) < (count := self.filled_rows()):
             added = self._own_rows_for(self.index_to_key[done:count], self._vectors[done:count])
-            self._own, self._joined = np.concatenate([self._own, added]) if done else added, None
+            self._own, self._joined = np.concatenate([own, added]) if done else added, None
         return self._own
 
     @property

@@ -83,6 +83,12 @@ class ClusterCorpus:
         self.longest_sentence = max(part.longest_sentence for part in self._parts.values())
         return self
 
+    def shuffle_sentences(self, longer_than: int, seed: int) -> None:
+        raise CorpusError(
+            f"on Ray, window='all' takes baskets of up to {longer_than:,} items, and one has "
+            f"{self.longest_sentence:,}: leave it out, or train on one machine"
+        )
+
     def checksum(self, before: int = 0) -> int:
         def chain() -> int:
             checksum = before
