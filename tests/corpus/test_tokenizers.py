@@ -143,7 +143,7 @@ def test_a_used_tokenizer_survives_json_and_pickle():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"name": "word"}, "whitespace, words, chinese"),
+        ({"name": "word"}, "whitespace, words, symbols, chinese"),
         ({"stopwords": "the"}, "collection of words"),
         ({"stopwords": [1]}, "not a string"),
         ({"name": "words", "user_dict": ["词"]}, "--tokenizer chinese"),
