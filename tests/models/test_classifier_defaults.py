@@ -43,6 +43,13 @@ def test_text_without_spaces_is_served(first):
     assert quiet().fit(texts[:600], labels[:600]).score(texts[600:], labels[600:]) > 0.97
 
 
+def test_known_punctuation_does_not_make_a_foreign_sentence_known():
+    classifier = quiet().fit(["Good, yes! 👍", "Bad, no?"] * 20, [0, 1] * 20)
+    texts = ["Wo ist der Bahnhof?", "Nein, danke!", "?", "Prima 👍", "So good!", ""]
+    is_known = classifier.get_predictor().answer(texts, 1).is_known
+    assert is_known.tolist() == [False, False, True, True, True, False]
+
+
 def test_a_stored_classifier_keeps_its_tokenizer():
     classifier = TextClassifier.load(FIXTURES / "version-2" / "labels.wordkin")
     classifier.partial_fit(["a1 a2!", "b3 b4?"], [0, 1])

@@ -105,17 +105,28 @@ class Scanner(NamedTuple):
 
 
 def feature_rules(
-    words: list[bytes], lengths: range, word_ngrams: int, buckets: int
+    words: list[bytes], lengths: range, word_ngrams: int, buckets: int, punctuation: str = ""
 ) -> FeatureRules:
-    """`words` are the vocabulary's, in the order of their rows."""
+    """`words` are the vocabulary's, in the order of their rows.
+
+    The characters of `punctuation` are tokens that do not make a text of unknown words known.
+    """
     lexicon, spelt = TextLexicon(), (word.replace(b" ", b"\xff") + b" " for word in words)
     ids = lexicon.encode(Strings.of([], then=b"".join(spelt)).packed())
     rows = np.full(len(lexicon) + 1, -1, np.int32)
     rows[ids + 1] = np.arange(len(words))
     rows[1] = words.index(b"</s>") if b"</s>" in words else -1  # the lexicon's first is "\n"
     shortest, longest = (lengths[0], lengths[-1]) if lengths else (1, 0)
+    signs = {sign.encode() for sign in punctuation}
+    is_punctuation = np.array([word in signs for word in words], np.uint8)
     return FeatureRules(
-        *lexicon.table, rows, shortest, longest, word_ngrams if buckets else 1, buckets
+        *lexicon.table,
+        rows,
+        shortest,
+        longest,
+        word_ngrams if buckets else 1,
+        buckets,
+        is_punctuation,
     )
 
 

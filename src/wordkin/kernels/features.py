@@ -25,6 +25,7 @@ class FeatureRules(NamedTuple):
     max_n: int
     word_ngrams: int
     buckets: int
+    is_punctuation: Bytes  # for each word's row
 
 
 @entry_point
@@ -79,12 +80,15 @@ def _add_ngrams(
 def find_features(
     text: Bytes, edges: Index, starts: Index, cells: Cells, hashes: Index, by: FeatureRules
 ) -> tuple[Counts, Ids, Ids]:
-    """Each line's features, and how many of its tokens gave any, its end aside."""
+    """Each line's features, and how many of its tokens gave any, its end aside.
+
+    Punctuation does not count if all the line's other tokens are unknown.
+    """
     tokens, lengths = len(hashes), max(by.max_n - by.min_n + 1, 0)
     features = np.empty((len(text) + tokens) * lengths + tokens * by.word_ngrams, np.int32)
     firsts, clues = np.zeros(tokens + 1, np.int64), np.zeros(tokens + 1, np.int32)
     word_hashes = np.empty(tokens, np.uint64)
-    n = line = line_start = 0
+    n = line = line_start = punctuation = 0
     for t in range(tokens):
         start, stop, before = np.int64(edges[2 * t]), np.int64(edges[2 * t + 1]), n
         packed = np.uint64(starts[t]), np.uint64(starts[t + 1])
@@ -98,12 +102,15 @@ def find_features(
             word_hashes[t] = _word_hash(text, start, stop)
         if not ends_line:
             clues[line] += n > before
+            punctuation += row >= 0 and by.is_punctuation[row] > 0
             continue
+        if clues[line] == punctuation < t - line_start:
+            clues[line] = 0
         for first in range(line_start, t if by.word_ngrams > 1 else 0):
             digest = word_hashes[first]
             for last in range(first + 1, min(first + by.word_ngrams, t + 1)):
                 digest = digest * np.uint64(_NEXT_WORD) + word_hashes[last]
                 features[n], n = ~np.int32(digest % np.uint64(by.buckets)), n + 1
-        line, line_start = line + 1, t + 1
+        line, line_start, punctuation = line + 1, t + 1, 0
         firsts[line] = n
     return firsts[: line + 1], features[:n], clues[:line]

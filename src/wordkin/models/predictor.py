@@ -15,6 +15,8 @@ from wordkin.kernels.features import FeatureRules
 from wordkin.kernels.jit import for_arguments
 from wordkin.models.labelling import LabelModel
 
+_PUNCTUATION = ".,;:?!'\"()-。、"  # which a sentence in any language may have
+
 
 class Answers(NamedTuple):
     """A row for each text."""
@@ -27,7 +29,8 @@ class Answers(NamedTuple):
 def rules_of(model: LabelModel) -> FeatureRules:
     ngrams = model.wv.subwords.ngrams
     words = list(map(ngrams.encode, model.wv.index_to_key))
-    return feature_rules(words, ngrams.lengths, model.word_ngrams, ngrams.bucket)
+    punctuation = _PUNCTUATION if getattr(model.tokenizer, "name", None) == "symbols" else ""
+    return feature_rules(words, ngrams.lengths, model.word_ngrams, ngrams.bucket, punctuation)
 
 
 def _plain(matrix: NDArray[Any]) -> Floats:
