@@ -174,7 +174,7 @@ def test_python_warns_of_what_no_one_would_see(sentences, options, message):
 
 
 def test_long_names_of_products_are_no_sentences(recwarn):
-    small([["white hanging heart lamp", "set of 3 cake tins"]] * 3)
+    small([["white hanging heart lamp", "set of 3 cake tins"]] * 3, epochs="auto")
     assert not recwarn
 
 

@@ -47,6 +47,16 @@ def test_a_small_log_recommends_its_groups(groups, users, sg):
     assert np.mean(hits) > 0.95
 
 
+@pytest.mark.parametrize(
+    "padding", [[["bot"] * 40_000], [[items[0]] for items in shop(30, 60_000)]], ids=["bot", "lone"]
+)
+def test_events_that_teach_nothing_do_not_shorten_the_run(padding):
+    model, questions = Word2Vec(shop(30, 900) + padding, **SIZE), shop(30, 300, seed=1)
+    answers = model.recommend_batch([items[:-1] for items in questions], topn=1, exclude=["bot"])
+    groups = [found[0][0].split("_")[0] for found in answers]
+    assert np.mean(np.array(groups) == [items[0].split("_")[0] for items in questions]) > 0.95
+
+
 @pytest.mark.parametrize("dm", [0, 1])
 def test_short_documents_find_their_topics(dm):
     documents = [

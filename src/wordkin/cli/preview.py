@@ -95,7 +95,7 @@ def dry_run(model: "Model", read: "ReadCorpus", is_update: bool) -> None:
         vocabulary.check_trainable(chosen, counted.words)
         tags = len(read.tags.keys) if read.tags else 0
         model.prepare_for(chosen.words)
-        schedule = model.schedule_for(chosen.counts, tags=tags, source=read.source)
+        schedule = model.schedule_for(chosen.counts, tags, read)
         show_chosen(chosen_by(model) | schedule, print_text)
         subwords = getattr(model.wv, "subwords", None)
         buckets = len(subwords.buckets_with(chosen.words)) if subwords else 0

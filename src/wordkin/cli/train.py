@@ -478,6 +478,12 @@ def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
 
 
 def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordkin.Word2Vec":
+    from wordkin.models.opening import holds_classifier  # slow to import
+
+    if holds_classifier(path):
+        raise SettingsError(
+            f"{path} is a classifier: add --supervised, or --column and --label for a table"
+        )
     if is_facebook(path):
         model: wordkin.Word2Vec = wordkin.load_facebook_model(path)
     elif is_native_file(path):

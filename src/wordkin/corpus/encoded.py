@@ -69,10 +69,11 @@ class CountedCorpus:
         self, blocks: Iterable[Any], new_lexicon: Callable[[], Lexicon], max_tokens: int | None
     ) -> None:
         self.words = self.sentences = self.breaks = 0
+        self.lone_words = 0  # that are a whole sentence
         self._lexicon = new_lexicon()
         self._spilled: SpilledLexicons | None = None
         self._bounds = [0]  # where each lexicon's ids start
-        self._in_sentence = False
+        self._last_two = [False, False]  # whether each of the last two ids was a word
         with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as file:
             for block in blocks:
                 if max_tokens and len(self._lexicon) > max(max_tokens, _SMALLEST_SPILL):
@@ -93,11 +94,12 @@ class CountedCorpus:
             self._spilled.add(self._lexicon)
 
     def _append(self, file: Any, ids: Ids) -> None:
-        is_word = np.concatenate([[self._in_sentence], ids != 0])
-        words = int(np.count_nonzero(is_word[1:]))
+        is_word = np.concatenate([self._last_two, ids != 0])
+        words = int(np.count_nonzero(is_word[2:]))
         self.words, self.breaks = self.words + words, self.breaks + len(ids) - words
-        self.sentences += int(np.count_nonzero(is_word[1:] > is_word[:-1]))
-        self._in_sentence = bool(is_word[-1])
+        self.sentences += int(np.count_nonzero(is_word[2:] > is_word[1:-1]))
+        self.lone_words += int(np.count_nonzero(is_word[1:-1] > (is_word[:-2] | is_word[2:])))
+        self._last_two = is_word[-2:].tolist()
         with needing_room("The corpus takes 4 bytes a word", file):
             file.write(ids.data)
 

@@ -131,18 +131,26 @@ class Model(ModelState):
             if name in self.left_out
         }
 
-    def schedule_for(self, counts: Counts, *, tags: int, source: Source) -> dict[str, Any]:
+    def schedule_for(self, counts: Counts, tags: int, corpus: ReadCorpus | None) -> dict[str, Any]:
         """What those of `epochs`, `sample` and `alpha` that were left out would be."""
-        edges = source.sentences.edge_count if isinstance(source.sentences, RandomWalks) else 0
+        edges, lone_share = 0, 0.0
+        if corpus is not None:
+            lone_share = corpus.counted.lone_words / max(corpus.counted.words, 1)
+            if isinstance(corpus.source.sentences, RandomWalks):
+                edges = corpus.source.sentences.edge_count
         choices = defaults.choose_schedule(
-            self.settings, counts, tags=tags, edges=edges, has_subwords=self.wv.can_infer("")
+            self.settings,
+            counts,
+            tags=tags,
+            edges=edges,
+            has_subwords=self.wv.can_infer(""),
+            lone_share=lone_share,
         )
         return self._where_left_out(choices)
 
     def choose_schedule(self, corpus: ReadCorpus | None = None) -> None:
         """By all that the model has counted, so that a small update gets a large model's epochs."""
-        source = Source() if corpus is None else corpus.source
-        chosen = self.schedule_for(self.get_counts(), tags=self.count_tags(), source=source)
+        chosen = self.schedule_for(self.get_counts(), self.count_tags(), corpus)
         vars(self).update(chosen)  # an assignment would make them given
         if chosen:
             logger.info("Chosen for this corpus: %s", chosen)

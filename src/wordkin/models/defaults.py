@@ -27,7 +27,17 @@ MOST_EPOCHS = 80  # more overfit, under hierarchical softmax and in PV-DM
 FEWEST_USES = 400  # but a toy corpus, whose words occur once or twice, needs these to start at all
 # Walks that pass each edge so many times fit single edges at a higher rate, and lose communities.
 WALK_ALPHA, WALK_REPEATS = 0.025, 20
+ZIPF_RANK = 20
 WORDS_LOOKED_AT = 10_000
+
+
+def without_outliers(counts: Counts) -> Counts:
+    """By Zipf's law the commonest word has about 20 times the count of the 20th.
+
+    One with far more, such as the item that a bot asks for all day, does not help the rest learn.
+    """
+    rank = min(ZIPF_RANK, len(counts))
+    return np.minimum(counts, rank * max(np.partition(counts, -rank)[-rank], 1))
 
 
 def main_words(counts: Counts) -> int:
@@ -37,14 +47,22 @@ def main_words(counts: Counts) -> int:
 
 
 def choose_schedule(
-    settings: Settings, counts: Counts, *, tags: int = 0, edges: int = 0, has_subwords: bool = False
+    settings: Settings,
+    counts: Counts,
+    *,
+    tags: int = 0,
+    edges: int = 0,
+    has_subwords: bool = False,
+    lone_share: float = 0.0,
 ) -> dict[str, Any]:
     """`epochs`, `sample` and `alpha` for a corpus with these word counts.
 
-    Documents also have so many `tags`, and walks so many `edges`.
+    Documents also have so many `tags`, and walks so many `edges`. The `lone_share` of the words
+    are alone in their sequence, as a user's only purchase is, and so teach nothing.
     """
     usual = type(settings)(sg=settings.sg, hs=settings.hs)
-    total, words = max(int(counts.sum()), 1), main_words(counts)
+    counts = without_outliers(counts)
+    total, words = max(counts.sum() * (1 if tags else 1 - lone_share), 1), main_words(counts)
 
     if edges and settings.sg:
         epochs = max(1, NODE_USES * words / total)
@@ -63,7 +81,7 @@ def choose_schedule(
     return {
         "epochs": round(epochs),
         # Among 50 items every one is frequent. Only those far above the average are thinned out.
-        "sample": max(usual.sample, float(f"{1 / words:.1g}")),
+        "sample": max(usual.sample, float(f"{1 / max(words, 2):.1g}")),
         "alpha": alpha,
     }
 

@@ -80,7 +80,8 @@ def is_untrained(settings: Settings, *, first_loss: float, last_loss: float, use
     # The first thing that a model learns is that only one of k + 1 words is the real one.
     k = max(settings.negative, 1)
     easy_gain = (k + 1) * math.log(2) - math.log(k + 1) - k * math.log(1 + 1 / k)
-    return first_loss - last_loss < 0.1 * easy_gain + 0.001 * first_loss
+    # Where subsampling has left the sample no pair, both losses are NaN.
+    return not first_loss - last_loss >= 0.1 * easy_gain + 0.001 * first_loss
 
 
 class Trainer:
@@ -233,7 +234,8 @@ class Trainer:
         if self._corpus.longest_sentence == 0:
             raise NoPairsError(
                 f"none of the corpus's {self._corpus.words:,} words is in the model's vocabulary: "
-                "add them with build_vocab(..., update=True)"
+                "a word joins it by update(...) or build_vocab(..., update=True), once it has "
+                "occurred min_count times"
             )
         if self._corpus.longest_sentence == 1 and not self._documents:
             raise NoPairsError(
@@ -256,26 +258,29 @@ class Trainer:
             )
         return max(1.0, largest)
 
-    def _untrained_loss(self) -> float:
-        """The fixed sample's loss, if this run starts a model of words from nothing; else NaN."""
+    def _untrained_loss(self) -> float | None:
+        """The fixed sample's loss, if this run starts a model of words from nothing."""
         is_new = not (self._run or self._position.words or self._weights.output.matrix[:1].any())
         is_classifier = self._task.architecture.name == "classifier"  # it has a check of its own
         if is_new and not (is_classifier or self._is_batch()) and self._weights.input.locks.all():
             return self._backend.measure().mean_loss
-        return math.nan
+        return None
 
-    def _check_learning(self, untrained_loss: float, must_learn: bool) -> None:
-        if math.isnan(untrained_loss) or not self._position.epoch:
+    def _check_learning(self, untrained_loss: float | None, must_learn: bool) -> None:
+        if untrained_loss is None or not self._position.epoch:
             return
         settings, loss = self._settings, self._model.fixed_sample_losses[-1]
         uses = self._position.words / len(self._weights.counts)
         if not is_untrained(settings, first_loss=untrained_loss, last_loss=loss, uses=uses):
             return
+        evidence = f"its loss is {loss:.3f}, and an untrained model's is {untrained_loss:.3f}"
+        if math.isnan(loss):
+            evidence = "the corpus gives it hardly a word pair"
         message = (
-            f"the model has learned nothing: its loss is {loss:.3f}, and an untrained model's is "
-            f"{untrained_loss:.3f}. With epochs={settings.epochs}, sample={settings.sample:g} and "
-            f"alpha={settings.alpha:g}, a word was trained {uses:,.0f} time(s) on average. Train "
-            "for more epochs, or on more data. Settings that are left out are chosen to suit it."
+            f"the model has learned nothing: {evidence}. With epochs={settings.epochs}, "
+            f"sample={settings.sample:g} and alpha={settings.alpha:g}, a word was trained "
+            f"{uses:,.0f} time(s) on average. Train for more epochs, or on more data. Settings "
+            "that are left out are chosen to suit it."
         )
         if must_learn:
             raise TrainingError(message)

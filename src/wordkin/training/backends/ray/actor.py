@@ -34,6 +34,7 @@ VALUES_AT_ONCE = 1 << 22
 
 class Tally(NamedTuple):
     words: int
+    lone_words: int
     sentences: int
     warnings: list[str]
 
@@ -84,7 +85,7 @@ class Actor:
             self._counted = counted = reader.read_files(sources, reader.encoding)
         self._encoded: Any = None
         ours = [str(each.message) for each in caught if each.category is WordkinWarning]
-        return Tally(counted.words, counted.sentences, ours)
+        return Tally(counted.words, counted.lone_words, counted.sentences, ours)
 
     def entries(self) -> list[Ref]:
         return [ray.put(entries) for entries in self._counted.entries(1)]

@@ -51,6 +51,7 @@ class ClusterCorpus:
 
         crew.prepare(read)
         self.words = sum(tally.words for tally in tallies.values())
+        self.lone_words = sum(tally.lone_words for tally in tallies.values())
         self.sentences = sum(tally.sentences for tally in tallies.values())
         for message in dict.fromkeys(text for tally in tallies.values() for text in tally.warnings):
             warn(message)
