@@ -58,6 +58,17 @@ def test_a_new_item_is_recommended_with_the_old_ones_that_it_is_bought_with(obje
     assert hits(model, asked) > 0.7
 
 
+def test_new_items_do_not_crowd_a_model_of_many_epochs():
+    """Each of them has been seen in five baskets, which many epochs learn by heart."""
+    shop = Shop()
+    model = Word2Vec(shop.baskets(1500), **SETTINGS | {"epochs": 80})
+    for night in range(NIGHTS):
+        model.update(
+            [[*basket, f"new{night}_{n % 20}"] for n, basket in enumerate(shop.baskets(100))]
+        )
+    assert hits(model, shop.baskets(200, size=3)) > 0.95
+
+
 def test_an_untrained_model_has_nothing_to_keep():
     shop, model = Shop(), Word2Vec(**SETTINGS)
     model.build_vocab(shop.baskets(20_000))

@@ -249,8 +249,9 @@ class Model(ModelState):
         hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
         old, ids = corpus.old_counts, getattr(encoded, "ids", None)
         try:
-            with nullcontext() if old is None else updating.blending(self, old, ids):
-                totals = Trainer(self, encoded, hooks, checkpoints).run(self.progress, must_learn)
+            with nullcontext(()) if old is None else updating.blending(self, old, ids) as own:
+                trainer = Trainer(self, encoded, (*own, *hooks), checkpoints)
+                totals = trainer.run(self.progress, must_learn)
         except NoPairsError as error:
             if not self.train_count:
                 raise

@@ -9,6 +9,7 @@ hierarchical softmax it is taken by a new node, for the events of the old words 
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -17,23 +18,27 @@ from wordkin.layers import prediction
 from wordkin.layers.huffman import Tree
 from wordkin.layers.sampling import keep_probabilities, noise_probabilities
 from wordkin.layers.weights import OutputLayer
+from wordkin.models.callbacks import CallbackAny2Vec
 from wordkin.models.state import ModelState
 
 SAMPLED_INPUTS = 2048
-MAX_STEPS = 256  # for one row at a time. Further ones would change little, as the error has shrunk.
+MAX_STEPS = 256  # of one row in an epoch. Further ones change little, as the error has shrunk.
 ROWS_AT_ONCE = 512
 
 
-class MissedSteps:
-    """Make it before the update trains, while the old input vectors are as they will stay."""
+class MissedSteps(CallbackAny2Vec):
+    """Takes each epoch's steps at its end. All taken at once would drown what the new data teaches.
+
+    Make it before the update trains, while the old input vectors are as they will stay.
+    """
 
     def __init__(self, model: ModelState, old_counts: Counts, old_words: int) -> None:
         """`old_counts` has a 0 for each word after the `old_words`."""
         settings, counts = model.settings, model.get_counts()
-        self._model, self._old_words = model, old_words
-        self._rng = np.random.default_rng([settings.seed, model.train_count])
+        self._earlier_epochs = model.passes_trained
         events = old_counts * keep_probabilities(counts, settings.sample)
-        sampled = self._rng.choice(len(events), SAMPLED_INPUTS, p=events / events.sum())
+        rng = _generator(model)
+        sampled = rng.choice(len(events), SAMPLED_INPUTS, p=events / events.sum())
         self._inputs = np.asarray(model.wv.peek_vectors()[sampled], np.float32)
 
         predictions = events * _predictions_of_an_event(model)
@@ -46,15 +51,23 @@ class MissedSteps:
         self._steps = np.zeros(len(output.matrix))  # that each row misses in an epoch
         if output.has_negative:
             self._steps[: len(counts)] = as_noise
+        self._coming: dict[int, Counts] = {}  # to each new node: some of the sampled inputs
         if output.tree is not None:
             new_nodes = slice(len(output.word_rows) + old_words - 1, None)
             self._steps[new_nodes] = output.uses(predictions)[new_nodes]
+            nodes = np.flatnonzero(self._steps[len(output.word_rows) :])
+            for node, path in _paths_to(output.tree, nodes).items():
+                chances = self._chances_of_coming(output.node_rows, path)
+                self._coming[node] = rng.choice(SAMPLED_INPUTS, MAX_STEPS, p=chances)
 
-    def take(self, rate: float) -> None:
-        output = self._model.get_output_layer()
-        if not output.matrix.flags.writeable:
-            output.matrix = np.array(output.matrix)
-        for rows, chosen in self._plan(output):
+    def __bool__(self) -> bool:
+        return bool(self._steps.any())
+
+    def on_epoch_end(self, model: Any) -> None:
+        settings, output = model.settings, model.get_output_layer()
+        done = (model.passes_trained - self._earlier_epochs - 0.5) / settings.epochs
+        rate = settings.alpha + done * (settings.min_alpha - settings.alpha)
+        for rows, chosen in self._plan(output, _generator(model)):
             vectors = output.matrix[rows]
             for step, picks in enumerate(chosen):
                 inputs = self._inputs[picks]
@@ -64,21 +77,17 @@ class MissedSteps:
                 vectors -= (rate * shares * errors).astype(np.float32)[:, None] * inputs
             output.matrix[rows] = vectors
 
-    def _plan(self, output: OutputLayer) -> Iterator[tuple[Counts, Counts]]:
+    def _plan(
+        self, output: OutputLayer, rng: np.random.Generator
+    ) -> Iterator[tuple[Counts, Counts]]:
         """Some rows, and for each step and each of those rows the sampled input that it meets."""
         missing, first_node = np.flatnonzero(self._steps), len(output.word_rows)
-        above = {}
-        if output.tree is not None:
-            above = _paths_to(output.tree, missing[missing >= first_node] - first_node)
         for at in range(0, len(missing), ROWS_AT_ONCE):
             rows = missing[at : at + ROWS_AT_ONCE]
             steps = int(min(np.ceil(self._steps[rows].max()), MAX_STEPS))
-            chosen = self._rng.integers(SAMPLED_INPUTS, size=(steps, len(rows)))
+            chosen = rng.integers(SAMPLED_INPUTS, size=(steps, len(rows)))
             for column in np.flatnonzero(rows >= first_node):
-                chances = self._chances_of_coming(
-                    output.node_rows, above[rows[column] - first_node]
-                )
-                chosen[:, column] = self._rng.choice(SAMPLED_INPUTS, steps, p=chances)
+                chosen[:, column] = rng.choice(self._coming[rows[column] - first_node], steps)
             yield rows, chosen
 
     def _chances_of_coming(self, node_rows: Floats, path: Counts) -> Doubles:
@@ -87,6 +96,11 @@ class MissedSteps:
         log_chances = prediction.log_decisions(logits, (path & 1).astype(np.int32)).sum(axis=1)
         chances = np.exp(log_chances - log_chances.max())
         return chances / chances.sum()
+
+
+def _generator(model: ModelState) -> np.random.Generator:
+    """One for each epoch, so that a resumed run draws what an unbroken one does."""
+    return np.random.default_rng([model.seed, model.passes_trained])
 
 
 def _predictions_of_an_event(model: ModelState) -> float:

@@ -102,14 +102,16 @@ def _blend_inputs(inputs: InputLayer, before: Floats, shares: Floats, new_words:
 
 
 @contextmanager
-def blending(model: ModelState, old_counts: Counts, ids: Ids | None = None) -> Iterator[None]:
+def blending(
+    model: ModelState, old_counts: Counts, ids: Ids | None
+) -> Iterator[tuple[MissedSteps, ...]]:
     """Around the training of a model whose counts were `old_counts` before it learned new words.
 
-    `ids` is the new data as rows, unless it lies on other machines.
+    `ids` is the new data as rows, unless it lies on other machines. Yields callbacks for the run.
     """
     output, counts, old_words = model.get_output_layer(), model.get_counts(), len(old_counts)
     if not (old_counts.any() and output.matrix.any()):  # there is nothing learned to keep
-        yield
+        yield ()
         return
     if output.tree is not None and ids is not None:
         model.set_output_layer(replace(output, tree=grafted(output.tree, counts, old_words, ids)))
@@ -119,14 +121,10 @@ def blending(model: ModelState, old_counts: Counts, ids: Ids | None = None) -> I
     old_inputs, old_outputs = model.get_input_layer().matrix.copy(), output.matrix.copy()
     del output  # training may replace its matrix, which should then go
 
-    # Taken first, these steps make new inputs find directions of their own. Taken last, they undo
-    # what the new outputs have picked up of the shared direction meanwhile.
     missed = MissedSteps(model, old_counts, old_words)
-    missed.take(model.settings.alpha)
     try:
-        yield
+        yield (missed,) if missed else ()
     finally:  # after Ctrl-C too, since the model lives on
-        missed.take(model.settings.alpha / 2)
         new_words = np.arange(old_words, len(counts))
         _blend_inputs(model.get_input_layer(), old_inputs, input_shares, new_words)
         _move_back(model.get_output_layer().matrix, old_outputs, output_shares)
