@@ -47,6 +47,7 @@ if TYPE_CHECKING:  # these import Numba, which takes a second
 
 FEWEST_HELD, MOST_HELD = 20, 10_000
 FEWEST_JUDGED = 20  # in a batch of fewer texts, doing no better than chance tells nothing
+LEAST_KEPT = 0.5  # of the old labels' typical texts, when training goes on without those labels
 # A model's file is passed around, so it names no file to read or write.
 _NOT_SAVED = frozenset({"init", "checkpoint", "resume"})
 
@@ -155,6 +156,7 @@ class TextClassifier(Storable):
         if len(weights) >= FEWEST_JUDGED:
             self._check_learned(model, data, weights)
         self._weigh(model)
+        self._check_old_labels(model, data)
         self.model_, self._predictor, self.holdout_ = model, None, None
         return self
 
@@ -278,6 +280,17 @@ class TextClassifier(Storable):
         if model.rate_rule == "frequency" or self.epochs is None or self.alpha is None:
             raise TrainingError(message)
         warn(message)  # a program that gives fastText's rule and settings expects its result
+
+    def _check_old_labels(self, model: LabelModel, data: LabelledTexts) -> None:
+        from wordkin.models.rehearsal import share_kept
+
+        kept = share_kept(self.model_, model, data)
+        if kept < LEAST_KEPT:
+            raise TrainingError(
+                "going on with these texts would lose the old labels that they lack: only "
+                f"{kept:.0%} of such labels' typical texts would keep their label. The classifier "
+                "is as it was. Add texts of the old labels, or train a new one on all the texts."
+            )
 
     def _held_out(self, texts: int, seed: int) -> NDArray[np.bool_]:
         if not (isinstance(self.holdout, int | float) and 0 <= self.holdout <= 0.5):
