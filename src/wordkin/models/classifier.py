@@ -45,7 +45,6 @@ if TYPE_CHECKING:  # these import Numba, which takes a second
     from wordkin.models.label_scores import LabelScores
     from wordkin.models.predictor import Answers, Predictor
 
-FEWEST_HELD, MOST_HELD = 20, 10_000
 FEWEST_JUDGED = 20  # in a batch of fewer texts, doing no better than chance tells nothing
 LEAST_KEPT = 0.5  # of the old labels' typical texts, when training goes on without those labels
 # A model's file is passed around, so it names no file to read or write.
@@ -163,17 +162,21 @@ class TextClassifier(Storable):
     def _fit(
         self, data: LabelledTexts, sample_weight: ArrayLike | None, classes: Sequence[Key] = ()
     ) -> Self:
+        from wordkin.models.held_texts import choose_held_out
+
         weights, start = self._weights(data, sample_weight, classes), self._start()
         checkpoints = open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume)
         model = self._new_model(data, start, classes)
         if self.seed is None and checkpoints:
             model.seed = checkpoints.saved_seed(model.seed)
-        held = self._held_out(len(weights), model.seed)
+        if not (isinstance(self.holdout, int | float) and 0 <= self.holdout <= 0.5):
+            raise SettingsError(f"holdout must be a share from 0 to 0.5, not {self.holdout!r}")
         self._train(model, data, weights, start, classes, checkpoints, self.verbose > 1)
         if not classes or len(weights) >= FEWEST_JUDGED:
             self._check_learned(model, data, weights)
         self._weigh(model)
         self.model_, self._predictor, self.holdout_ = model, None, None
+        held = choose_held_out(model, data.texts, self.holdout)
         if held.any():
             self._score_held_out(data, weights, start, classes, held)
         return self
@@ -291,12 +294,6 @@ class TextClassifier(Storable):
                 f"{kept:.0%} of such labels' typical texts would keep their label. The classifier "
                 "is as it was. Add texts of the old labels, or train a new one on all the texts."
             )
-
-    def _held_out(self, texts: int, seed: int) -> NDArray[np.bool_]:
-        if not (isinstance(self.holdout, int | float) and 0 <= self.holdout <= 0.5):
-            raise SettingsError(f"holdout must be a share from 0 to 0.5, not {self.holdout!r}")
-        count = min(round(self.holdout * texts), MOST_HELD)
-        return np.random.default_rng(seed).permutation(texts) < count * (count >= FEWEST_HELD)
 
     def _score_held_out(
         self,
