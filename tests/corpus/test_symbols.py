@@ -7,6 +7,7 @@ import pytest
 from wordkin import Tokenizer
 
 SYMBOLS = Tokenizer("symbols")
+WALES = "🏴\U000e0067\U000e0062\U000e0077\U000e006c\U000e0073\U000e007f"
 
 
 @pytest.mark.parametrize(
@@ -15,6 +16,14 @@ SYMBOLS = Tokenizer("symbols")
         "Don’t pay $3.50, Zoë!": "don't pay $ 3.50 , zoë !",
         "C++ or C#?": "c + + or c # ?",
         "so👍🏽 ❤️": "so 👍 🏽 ❤",
+        "Acme™ x® y℠": "acme ™ x ® y ℠",
+        "go🇺🇸🇩🇪🇫!": "go 🇺🇸 🇩🇪 🇫 !",
+        "🇷🇸🇸🇸🇸🇪" + "🇺🇸" * 5: "🇷🇸 🇸🇸 🇸🇪 🇺🇸 🇺🇸 🇺🇸",
+        f"a{WALES}{WALES}b\U000e0067\U000e0062c": f"a {WALES} {WALES} bc",
+        "👩🏽\u200d💻👨\u200d👩\u200d👧x": "👩\u200d💻 🏽 👨\u200d👩\u200d👧 x",
+        "🏳\ufe0f\u200d🌈": "🏳\u200d🌈",
+        "a1\ufe0f\u20e32\u20e3b": "a 1\u20e3 2\u20e3 b",
+        "#\ufe0f\u20e3#": "#\u20e3 #",
         "| !!! $$$": "| ! ! ! $ $ $",
         "a" + "-" * 80 + "b": "a - - - b",
         "'new_york' _x 1,000. a.b": "' new_york ' _ x 1,000 . a . b",
@@ -44,6 +53,6 @@ def test_prose_keeps_the_words_that_the_words_tokenizer_finds():
 
 
 def test_it_is_stored_with_its_stop_words():
-    tokenizer = Tokenizer("symbols", stopwords=["The", ","])
+    tokenizer = Tokenizer("symbols", stopwords=["The", ",", "™"])
     for twin in pickle.loads(pickle.dumps(tokenizer)), Tokenizer.from_json(tokenizer.to_json()):
-        assert twin("The end, 👍") == ["end", "👍"]
+        assert twin("The end™, 👍") == ["end", "👍"]

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from wordkin.corpus.chinese import Segmenter, looks_unsegmented, token_of
 from wordkin.corpus.cleaning import FOLD, FOLD_AND_BLANK, normalize, separate_words
-from wordkin.corpus.symbols import separate_symbols
+from wordkin.corpus.symbols import normalize_symbols, separate_symbols
 from wordkin.corpus.word_lists import MAX_FREQUENCY, read_stopwords, read_user_dict
 from wordkin.errors import SettingsError
 
@@ -142,6 +142,8 @@ class Tokenizer:
 
     def normalize(self, word: str) -> str:
         """One word, spelled as training would have spelled it."""
+        if self.name == "symbols":
+            return normalize_symbols(word)
         return word if self.name == "whitespace" else normalize(word)
 
     def dictionary_tokens(self) -> frozenset[str]:
