@@ -2,29 +2,34 @@
 
 import os
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from wordkin.core.types import Key, PathLike
+from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus.features import FASTTEXT_SPACES
 from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
 from wordkin.corpus.pipeline import Source
 from wordkin.corpus.vocabulary import RULE_DEFAULT, RULE_KEEP
-from wordkin.errors import CorpusError, SettingsError, TrainingError
+from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning
 from wordkin.fasttext.corpus import count_words
 from wordkin.models import FastText
 from wordkin.models.base import ReadCorpus
 from wordkin.models.classifier import TextClassifier
+from wordkin.models.defaults import main_words
 from wordkin.models.facebook import sample_for
 from wordkin.vectors import KeyedVectors, load_vectors
+
+USUAL_T = 1e-4
+LARGE_CORPUS = 1_000_000  # words
 
 # In the order in which they can be given by position.
 _SHARED: dict[str, Any] = {"lr": 0.05, "dim": 100, "ws": 5, "epoch": 5, "minCount": 5}
 _SHARED |= {"minCountLabel": 0, "minn": 3, "maxn": 6, "neg": 5, "wordNgrams": 1, "loss": "ns"}
-_SHARED |= {"bucket": 2_000_000, "thread": None, "lrUpdateRate": 100, "t": 1e-4, "label": PREFIX}
+_SHARED |= {"bucket": 2_000_000, "thread": None, "lrUpdateRate": 100, "t": USUAL_T, "label": PREFIX}
 _SHARED |= {"verbose": 2, "pretrainedVectors": "", "seed": 0, "encoding": "utf-8"}
-UNSUPERVISED = {"input": None, "model": "skipgram"} | _SHARED
+UNSUPERVISED = {"input": None, "model": "skipgram"} | _SHARED | {"t": None}
 SUPERVISED = {"input": None} | _SHARED
 SUPERVISED |= {"lr": 0.1, "minCount": 1, "minn": 0, "maxn": 0, "loss": "softmax"}
 
@@ -65,19 +70,34 @@ def settled(
     return defaults | given
 
 
+def _translated(message: str) -> str:
+    """With fastText's names for the settings, so that its advice can be followed."""
+    message = message.replace(" Settings that are left out are chosen to suit it.", "")
+    for ours, theirs in _THEIR_NAMES.items():
+        message = re.sub(rf"\b{ours}=", f"{theirs}=", message)
+    words = set(re.findall(r"\w+", message))
+    names = [f"{ours} is called {theirs}" for ours, theirs in _THEIR_NAMES.items() if ours in words]
+    if not names:
+        return message
+    return f"{message.rstrip('.')}. In wordkin.fasttext, {', and '.join(names)}."
+
+
 @contextmanager
 def in_fasttexts_terms() -> Iterator[None]:
-    """Add to an error what its settings are called here, so that its advice can be followed."""
+    """Translate the errors and the warnings of a run."""
+    show = warnings.showwarning
+
+    def show_translated(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+        if issubclass(category, WordkinWarning):
+            message = category(_translated(str(message)))
+        show(message, category, *place, **more)
+
     try:
-        yield
-    except (SettingsError, CorpusError, TrainingError) as error:
-        message = str(error)
-        words = set(re.findall(r"\w+", message))
-        names = [
-            f"{ours} is called {theirs}" for ours, theirs in _THEIR_NAMES.items() if ours in words
-        ]
-        if names:
-            error.args = (f"{message.rstrip('.')}. In wordkin.fasttext, {', and '.join(names)}.",)
+        with warnings.catch_warnings():
+            warnings.showwarning = show_translated
+            yield
+    except (SettingsError, CorpusError, TrainingError, WordkinWarning) as error:
+        error.args = (_translated(str(error)),)
         raise
 
 
@@ -124,7 +144,15 @@ def _learn_words_with(model: FastText, corpus: ReadCorpus, pretrained: KeyedVect
     )
 
 
+def _chosen_t(counts: Counts) -> float:
+    """In a small corpus every word is frequent, and fastText's threshold would leave few."""
+    if counts.sum() >= LARGE_CORPUS:
+        return USUAL_T
+    return max(USUAL_T, float(f"{1 / main_words(counts):.1g}"))
+
+
 def trained_words(settings: dict[str, Any]) -> FastText:
+    """A `t` that is left out is chosen, and written to `settings`."""
     kind, loss = settings["model"], settings["loss"]
     if kind not in ("cbow", "skipgram") or loss not in ("ns", "hs"):
         raise SettingsError(
@@ -139,7 +167,7 @@ def trained_words(settings: dict[str, Any]) -> FastText:
         hs=int(loss == "hs"),
         negative=settings["neg"] if loss == "ns" else 0,
         window=settings["ws"],
-        sample=settings["t"],
+        sample=USUAL_T if settings["t"] is None else settings["t"],
         ns_exponent=0.5,
         workers=settings["thread"] or None,
         progress=settings["verbose"] > 1,
@@ -151,5 +179,8 @@ def trained_words(settings: dict[str, Any]) -> FastText:
         model.learn_words(corpus)
     else:
         _learn_words_with(model, corpus, common["init"])
+    if settings["t"] is None:
+        settings["t"] = _chosen_t(model.get_counts())
+        model.sample = sample_for(settings["t"])
     model.learn_vectors(corpus)
     return model

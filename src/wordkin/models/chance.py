@@ -1,6 +1,7 @@
 """Whether a classifier has learned anything from its own training texts."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,11 +27,18 @@ def _sample_of(data: LabelledTexts, weights: Doubles) -> tuple[LabelledTexts, Do
     return data.chosen(drawn), shares / shares.sum()
 
 
-def is_at_chance(model: LabelModel, data: LabelledTexts, weights: Doubles) -> bool:
-    """Whether it does no better than a guess from how common the labels are.
+class Learned(NamedTuple):
+    """In what a classifier does better than a guess from how common the labels are."""
 
-    Either of two measures clears it. A short run has the right labels first, with weak
-    probabilities. A rare label may never come first, and yet have telling probabilities.
+    order: bool  # the right labels come first
+    probabilities: bool
+
+
+def what_is_learned(model: LabelModel, data: LabelledTexts, weights: Doubles) -> Learned:
+    """Either may be learned without the other.
+
+    A short run has the right labels first, with weak probabilities. A rare label may never come
+    first, and yet have telling probabilities.
     """
     sample, shares = _sample_of(data, weights)
     row_of = {label: row for row, label in enumerate(model.labels)}
@@ -40,15 +48,14 @@ def is_at_chance(model: LabelModel, data: LabelledTexts, weights: Doubles) -> bo
     base_rates = np.array([shares[column].sum() for column in is_own.T])
     is_undecided = (base_rates > 0) & ~np.isclose(base_rates, 1)
     if not is_undecided.any():  # the texts all have the same labels
-        return False
+        return Learned(order=True, probabilities=True)
 
     chances = Predictor(model).answer_all(sample.texts, 0).chances
     accuracy = shares[is_own[np.arange(len(shares)), chances.argmax(axis=1)]].sum()
     halfway_from_a_guess = (1 + base_rates.max()) / 2
-    if accuracy >= halfway_from_a_guess or math.isclose(accuracy, halfway_from_a_guess):
-        return False
+    has_order = accuracy >= halfway_from_a_guess or math.isclose(accuracy, halfway_from_a_guess)
     texts, labels = np.nonzero(is_own)
     of_own = chances[texts, labels] / np.maximum(chances.sum(axis=1), _TINY)[texts]
     loss = -shares[texts] @ np.log(np.maximum(of_own, _TINY))
     guess_loss = -shares[texts] @ np.log(np.maximum(base_rates[labels] / base_rates.sum(), _TINY))
-    return bool(loss > (1 - LOSS_GAIN) * guess_loss)
+    return Learned(order=bool(has_order), probabilities=bool(loss <= (1 - LOSS_GAIN) * guess_loss))

@@ -270,19 +270,30 @@ class TextClassifier(Storable):
             apply_class_weight(model, self.class_weight)
 
     def _check_learned(self, model: LabelModel, data: LabelledTexts, weights: Doubles) -> None:
-        from wordkin.models.chance import is_at_chance
+        from wordkin.models.chance import what_is_learned
 
-        if not is_at_chance(model, data, weights):
+        learned = what_is_learned(model, data, weights)
+        if learned.probabilities:
+            return
+        # A program that gives fastText's rule and settings expects its result.
+        is_as_fasttext = model.rate_rule == "flat" and None not in (self.epochs, self.alpha)
+        if learned.order:
+            if is_as_fasttext:
+                warn(
+                    "the classifier has learned almost nothing: its probabilities are no better "
+                    f"than a guess's. Give it more than epochs={model.epochs} and "
+                    f"alpha={model.alpha:g}, or more texts."
+                )
             return
         message = (
             "the classifier has learned nothing: on its own training texts it does no better "
             "than a guess from how common the labels are. Check that the texts differ between "
-            f"the labels. If they do, train for more than {model.epochs} epoch(s), or at another "
-            f"rate than {model.alpha:g}."
+            f"the labels. If they do, give it more than epochs={model.epochs}, or another rate "
+            f"than alpha={model.alpha:g}."
         )
-        if model.rate_rule == "frequency" or self.epochs is None or self.alpha is None:
+        if not is_as_fasttext:
             raise TrainingError(message)
-        warn(message)  # a program that gives fastText's rule and settings expects its result
+        warn(message)
 
     def _check_old_labels(self, model: LabelModel, data: LabelledTexts) -> None:
         from wordkin.models.rehearsal import share_kept
