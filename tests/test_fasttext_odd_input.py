@@ -200,7 +200,7 @@ def test_an_error_names_the_settings_as_they_are_called_here(labelled_file, tmp_
     with pytest.raises(TypeError, match=r"tokenizer= to wordkin\.TextClassifier"):
         fasttext.train_supervised(labelled_file, tokenizer="chinese")
     (tmp_path / "tiny.txt").write_text("a b\n" * 5)
-    with pytest.raises(CorpusError, match=r"sample=0.*sample is called t"):
+    with pytest.raises(CorpusError, match=r"turn subsampling off with t=0"):
         fasttext.train_unsupervised(tmp_path / "tiny.txt", t=1e-9, **SMALL)
 
 
