@@ -180,7 +180,7 @@ def trained_words(settings: dict[str, Any]) -> FastText:
     else:
         _learn_words_with(model, corpus, common["init"])
     if settings["t"] is None:
-        settings["t"] = _chosen_t(model.get_counts())
-        model.sample = sample_for(settings["t"])
+        settings["t"] = chosen = _chosen_t(model.get_counts())
+        model.sample = sample_for(chosen)
     model.learn_vectors(corpus)
     return model
