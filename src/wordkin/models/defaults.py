@@ -20,8 +20,8 @@ SCHEDULE = frozenset({"epochs", "sample", "alpha"})
 
 COVERAGE = 0.95  # the main words make up this share of a corpus, whatever its tail of rare ones
 WORD_USES = 2_000  # in a whole run. With far fewer, vectors stay near their random start
-SUBWORD_USES = 700  # n-grams learn from many words. More would teach each word apart from its kin
-NODE_USES = 800  # skip-gram learns more from a step of a walk, whose window is wide and full
+# A use teaches more in a wide window, or where n-grams learn from many words. More uses overfit.
+RICH_USES, WIDE_WINDOW = 700, 10
 TAG_USES = 200
 MOST_EPOCHS = 80  # more overfit, under hierarchical softmax and in PV-DM
 FEWEST_USES = 400  # but a toy corpus, whose words occur once or twice, needs these to start at all
@@ -64,11 +64,10 @@ def choose_schedule(
     counts = without_outliers(counts)
     total, words = max(counts.sum() * (1 if tags else 1 - lone_share), 1), main_words(counts)
 
-    if edges and settings.sg:
-        epochs = max(1, NODE_USES * words / total)
-    else:
-        uses = SUBWORD_USES if has_subwords else WORD_USES
-        epochs = max(usual.epochs, uses * words / total)
+    is_wide = settings.window == "all" or settings.window >= WIDE_WINDOW
+    uses = RICH_USES if has_subwords or (is_wide and not tags) else WORD_USES
+    fewest = 1 if edges and settings.sg else usual.epochs  # the walks repeat the graph already
+    epochs = max(fewest, uses * words / total)
     if isinstance(settings, DocumentSettings):
         epochs = max(epochs, TAG_USES * tags / total)
 
