@@ -51,8 +51,8 @@ def read(name: Path, kind: str) -> tuple[Texts, list[str]]:
     return [text.split() for text in found.texts], [labels[0] for labels in found.labels]
 
 
-def settings_of(options: argparse.Namespace, seed: int = 1) -> dict[str, int]:
-    given = {"vector_size": options.dim, "epochs": options.epochs or 20}
+def settings_of(options: argparse.Namespace, seed: int = 1) -> dict[str, float]:
+    given = {"vector_size": options.dim, "epochs": options.epochs or 20, "sample": 1e-3}
     return given | {"min_count": 2, "workers": THREADS, "seed": seed}
 
 

@@ -31,6 +31,7 @@ def lines_of(corpus: Path, step: int = 1) -> list[list[str]]:
 
 
 def train_both(name: str, repeats: int = 1, **given: Any) -> Result:
+    given = {"epochs": 5, "sample": 1e-3} | given  # gensim's, so that both do the same work
     wordkin.Word2Vec(**given | {"workers": THREADS})  # compiles the kernels
     runs = [
         [seconds_of(library, **given, workers=THREADS) for library in LIBRARIES]
