@@ -161,7 +161,7 @@ def test_groups_come_in_a_fixed_shuffled_order():
 def test_empty_cells_are_counted_and_ids_stay_text(tmp_path):
     path = tmp_path / "log.csv"
     path.write_text("user,item,time\n007,a,1\n7,b,2\n,c,3\n7,,4\n,,\n7, ,\n007,red wine,5\n")
-    report = r"3 of 6 rows for an empty cell \(2 in 'item', 1 in 'user', 1 in 'time'\)"
+    report = r"3 of 6 rows for an empty cell \(2 in 'item', 1 in 'user'\)"
     with pytest.warns(WordkinWarning, match=report):
         log = sorted(EventLog(path, item="item", group_by="user", order_by="time"))
     assert log == [["a", "red wine"], ["b"]]

@@ -8,7 +8,7 @@ from wordkin.cli.groups import as_flags, flag_of
 from wordkin.cli.reporting import say
 from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.tables.column import every_cell
+from wordkin.corpus.tables.column import every_text
 from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.models.classifier import TextClassifier
@@ -41,7 +41,7 @@ class Columns(NamedTuple):
             )
         found, skipped = LabelledTexts([], []), []
         cells = (
-            every_cell(paths, name, encoding, **self.options) for name in (self.column, self.label)
+            every_text(paths, name, encoding, **self.options) for name in (self.column, self.label)
         )
         for row, (text, cell) in enumerate(zip(*cells, strict=True), 1):
             if text and (labels := self._labels_in(cell)):

@@ -15,7 +15,7 @@ from wordkin.cli.terminal import end_of_input_keys, printable
 from wordkin.cli.vector_options import AsJson, Force
 from wordkin.corpus.labelled import MAX_TEXT
 from wordkin.corpus.tables import looks_like_table
-from wordkin.corpus.tables.column import every_cell
+from wordkin.corpus.tables.column import every_text
 from wordkin.corpus.text import STDIN, read_lines, text_files
 from wordkin.errors import SettingsError, warn
 from wordkin.storage.files import content_suffix, open_write
@@ -64,7 +64,7 @@ def _found(answers: "Answers", labels: list[str], threshold: float) -> Iterator[
 def _texts(file: str, column: str | None, encoding: str, table: Dialect) -> Iterable[Any]:
     refuse_unless(column, table.given(), "--column")
     if column is not None:
-        return every_cell(file, column, encoding, **table.given())
+        return every_text(file, column, encoding, **table.given())
     files = text_files(file)
     for name in filter(looks_like_table, files):
         raise SettingsError(f"{name} is a table: name its column of texts with --column")

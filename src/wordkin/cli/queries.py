@@ -91,7 +91,7 @@ def keys_in(path: str | None, vectors: KeyedVectors) -> list[Key] | None:
     """The first cell of each row: a key or a whole title. A header does no harm."""
     if path is None:
         return None
-    from wordkin.corpus.tables.rows import first_cells
+    from wordkin.corpus.tables.keys import first_cells
 
     if path == "-":
         raise SettingsError("--among needs a file: standard input is for the questions")

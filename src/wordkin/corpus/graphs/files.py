@@ -11,7 +11,8 @@ from wordkin.corpus.blocks import peek
 from wordkin.corpus.graphs.columns import Columns, columns_in
 from wordkin.corpus.graphs.graph import Gatherer
 from wordkin.corpus.graphs.lines import HEADER_ROWS, GraphFile
-from wordkin.corpus.tables.rows import SAMPLE_LINES, Row
+from wordkin.corpus.tables.ragged import NumberedRow as Row
+from wordkin.corpus.tables.separators import SAMPLE_LINES
 from wordkin.corpus.tables.sources import Source
 from wordkin.errors import CorpusError, warn
 from wordkin.storage.files import content_suffix

@@ -1,10 +1,13 @@
 """A graph's text file as rows of cells, without its comments."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from wordkin.corpus.blocks import peek
-from wordkin.corpus.tables.rows import SAMPLE_LINES, Row, separator_in, split_lines
+from wordkin.corpus.tables.account import Account
+from wordkin.corpus.tables.ragged import NumberedRow as Row
+from wordkin.corpus.tables.ragged import split_lines
+from wordkin.corpus.tables.separators import SAMPLE_LINES, SPACES
 from wordkin.corpus.text import name_of, read_lines
 from wordkin.errors import warn
 from wordkin.storage.formats.layout import is_number
@@ -14,6 +17,13 @@ _ATTRIBUTES = re.compile(r"(?<=[\s,;|])\{(?:'[^']*': .*)?\}$")  # NetworkX's
 _WEIGHT = re.compile(r"'weight': (?:np\.\w+\()?([^,})]*)")
 _LATER_COMMENT = re.compile(r"\s#\s.*")
 _HEADED = re.compile(r"([^:]+):(?:\s|$)(.*)")  # as in "1: 2, 3"
+
+
+def separator_in(sample: Iterable[str]) -> str | None:
+    """None stands for whitespace. Names often hold a comma, so a rarer sign beside it wins."""
+    lines = [re.sub('"[^"]*"', "", line.strip()) for line in sample]
+    counts = {mark: sum(mark in line for line in lines) for mark in "\t;,|"}
+    return next((mark for mark, n in counts.items() if n and 2 * n >= max(counts.values())), None)
 
 
 def _separator_of(sample: list[str]) -> str | None:
@@ -75,4 +85,4 @@ class GraphFile:
             mark = separator or _separator_of(sample)
         if mark is None:  # elsewhere a name may hold spaces, and so " # "
             lines = ((n, _LATER_COMMENT.sub("", s) if "#" in s else s) for n, s in lines)
-        return split_lines(lines, mark, self.origin)
+        return split_lines(lines, mark or SPACES, None, self.origin, Account())

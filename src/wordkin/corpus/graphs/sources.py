@@ -12,9 +12,8 @@ from wordkin.corpus.graphs.columns import columns_in
 from wordkin.corpus.graphs.files import read_edge_file, weight_column
 from wordkin.corpus.graphs.graph import Gatherer, Graph, checked_weight
 from wordkin.corpus.lexicon import as_id, is_missing
-from wordkin.corpus.tables.column import read_rows
-from wordkin.corpus.tables.header import Position
-from wordkin.corpus.tables.loading import checked_name
+from wordkin.corpus.tables.columns import Position, checked_name
+from wordkin.corpus.tables.rows import read_rows
 from wordkin.corpus.tables.sources import Source, is_table_object, suffix_of
 from wordkin.errors import CorpusError, SettingsError
 
@@ -76,12 +75,12 @@ def _from_source(source: Source, how: Reading) -> Graph:
         Position(place, partial(find, place)) if name is None else checked_name(option, name)
         for place, (option, name) in enumerate(given)
     ]
-    for row in read_rows(source.with_files(files), wanted, skips=False):
+    for row in read_rows(source.with_files(files), wanted):
         if row.is_blank:
             continue
-        if not (row.content and row.others[0] and isinstance(row.content, str)):
+        if not (row.cells[0] and row.cells[1]):
             raise CorpusError(f"{row.locate()}: an edge needs one node in each of {wanted[:2]}")
-        edges.add(row.content, row.others[0], row.others[-1], row.locate)
+        edges.add(row.cells[0], row.cells[1], row.cells[-1], row.locate)
     return edges.graph(bool(how.directed))
 
 

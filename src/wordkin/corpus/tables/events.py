@@ -7,8 +7,9 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from typing import Any, Unpack
 
+from wordkin.corpus.tables.columns import checked_name
 from wordkin.corpus.tables.database import scratch_database
-from wordkin.corpus.tables.loading import checked_name, load_cells
+from wordkin.corpus.tables.loading import load_cells
 from wordkin.corpus.tables.sources import Source, TableOptions
 from wordkin.corpus.tables.times import TimeColumn, check_time_format
 from wordkin.errors import SettingsError
@@ -74,11 +75,11 @@ class EventLog:
         """Each sequence's items and their times, which are microseconds if a unit is needed."""
         with scratch_database() as database:
             check_time_format(database, self._time_format)
-            index = load_cells(database, self._source, self._columns, allow_lists=False)
-            filled = " AND ".join(f"text{n} IS NOT NULL" for n in range(len(self._columns)))
+            needed = [[number] for number in range(len(self._columns))]
+            index = load_cells(database, self._source, self._columns, needed=needed).index
             database.run(f"""CREATE OR REPLACE VIEW events AS SELECT rowid AS place, text0 AS item,
                 text1 AS owner, text{len(self._columns) - 1} AS stamp FROM cells
-                WHERE {filled} AND NOT is_blank""")
+                WHERE NOT is_blank""")
             timed = "SELECT *, 0 AS moment, 0 AS exact FROM events"
             if self._order_by is not None:
                 times = TimeColumn(database, index, self._order_by, "text2", self._time_format)

@@ -1,5 +1,6 @@
 """Marking the rows of `cells` that fail a condition as blank, so that no reader sees them."""
 
+from wordkin.corpus.tables.account import Account
 from wordkin.corpus.tables.conditions import Condition, microseconds_at
 from wordkin.corpus.tables.database import Database
 from wordkin.corpus.tables.sources import RowIndex, Source
@@ -10,14 +11,17 @@ from wordkin.errors import CorpusError, warn
 _AS_NUMBER = r"try_cast(regexp_replace({}, '^(-?\d+),(\d\d?)$', '\1.\2') AS DOUBLE)"
 
 
-def keep_rows(database: Database, source: Source, first_cell: int, index: RowIndex) -> None:
+def keep_rows(
+    database: Database, source: Source, first_cell: int, index: RowIndex, read: Account
+) -> None:
     """The conditions' columns are `text{first_cell}` and those after it."""
     for number, condition in enumerate(source.conditions, first_cell):
         cell = f"text{number}"
         rows, empty, values = database.first(f"""SELECT count(*), count(*) - count({cell}),
             min(DISTINCT {cell}[:40], 5) FROM cells WHERE NOT is_blank""")
         test, value = _test_of(database, condition, cell, index, source.time_format)
-        database.run(f"UPDATE cells SET is_blank = true WHERE ({test}) IS NOT TRUE", value)
+        query = f"UPDATE cells SET is_blank = true WHERE NOT is_blank AND ({test}) IS NOT TRUE"
+        read.skip(f"row(s) dropped by {condition}", database.first(query, value)[0])
         if rows and not database.first("FROM cells WHERE NOT is_blank LIMIT 1"):
             raise CorpusError(
                 f"{index}: no row has {condition}. That column holds values such as {values or []}."

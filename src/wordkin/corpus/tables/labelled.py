@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple, Unpack
 
-from wordkin.corpus.tables.column import read_rows
+from wordkin.corpus.tables.rows import read_rows
 from wordkin.corpus.tables.sources import Source, TableOptions
 from wordkin.errors import SettingsError
 
@@ -20,9 +20,11 @@ def read_labelled(
     if text.casefold() == label.casefold():
         raise SettingsError(f"the texts and the labels cannot be the same column, {text!r}")
     texts, labels, rows = [], [], 0
-    for row in read_rows(Source(source, encoding, **options), [text, label], skips=True):
-        rows += not row.is_blank
-        if row.content and row.others[0]:
-            texts.append(row.content)
-            labels.append(row.others[0])
+    for row in read_rows(
+        Source(source, encoding, **options), [text, label], may_be_lists=[0], needed=[[0], [1]]
+    ):
+        rows += 1
+        if not row.is_blank:
+            texts.append(row.cells[0])
+            labels.append(str(row.cells[1]))
     return Labelled(texts, labels, rows - len(labels))

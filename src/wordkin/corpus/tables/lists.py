@@ -2,6 +2,9 @@
 
 import ast
 import re
+from collections.abc import Sequence
+
+from wordkin.errors import CorpusError
 
 _ELEMENT = r"""u?'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?[0-9][0-9.]*+|\.\.\.|nan|None|null"""
 _WRAPPED = rf"(?:np\.\w+\((?:{_ELEMENT})\)|{_ELEMENT})"  # NumPy 2 prints np.str_('oak')
@@ -11,6 +14,11 @@ _ELEMENTS = re.compile(rf"(?:np\.\w+\()?({_ELEMENT})", re.DOTALL)
 
 def is_printed_list(text: str) -> bool:
     return bool(_LIST.fullmatch(text))
+
+
+def is_plainly_list(text: str) -> bool:
+    """A text may well be "(1)" or "[2]"."""
+    return is_printed_list(text) and (text.startswith(("['", '["')) or "," in text or " " in text)
 
 
 def is_meant_as_list(text: str) -> bool:
@@ -39,3 +47,17 @@ def elements_of(text: str) -> list[str]:
         else:
             elements.append(element[1:-1])
     return [*filter(None, map(str.strip, elements))]
+
+
+def are_lists(cells: Sequence[str], origin: str) -> bool:
+    """Whether a column holds printed lists, judged by some of its cells."""
+    if not any(map(is_plainly_list, cells)):
+        return False
+    texts = [cell for cell in cells if not is_meant_as_list(cell)]
+    if texts:
+        example = next(filter(is_plainly_list, cells))
+        raise CorpusError(
+            f"{origin} holds lists, such as {example[:60]!r}, and text, such as "
+            f"{texts[0][:60]!r}. Add --lists to read those as lists, or --no-lists (lists=)."
+        )
+    return True

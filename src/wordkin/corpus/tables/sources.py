@@ -1,32 +1,28 @@
-"""What counts as a table, and getting each file to where DuckDB can read it."""
+"""What counts as a table, and the options by which every table is read."""
 
 import copy
 import os
 import re
-import shutil
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self, TypedDict, Unpack
 
 from wordkin.core.types import PathLike
-from wordkin.corpus.tables import workbooks
 from wordkin.corpus.tables.conditions import Condition, conditions_of
-from wordkin.corpus.text import STDIN, name_of, open_source
-from wordkin.errors import CorpusError, DecodingError, SettingsError, warn
-from wordkin.storage.decoding import BAD_BYTES_ADVICE, checked_encoding, open_text, without_bom
-from wordkin.storage.files import compression_of, content_suffix, is_local, list_files
+from wordkin.corpus.text import STDIN
+from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.storage.decoding import checked_encoding
+from wordkin.storage.files import content_suffix, is_local, list_files
 
+WORKBOOK_SUFFIXES = ("xlsx", "xlsm", "xlsb", "xls", "ods")
 _TABLE_NAME = re.compile(
-    rf"\.(csv|tsv|jsonl|ndjson|json|parquet|{'|'.join(workbooks.SUFFIXES)})"
+    rf"\.(csv|tsv|jsonl|ndjson|json|parquet|{'|'.join(WORKBOOK_SUFFIXES)})"
     r"(\.(gz|bz2|xz|lzma|zst|lz4|zip))?$",
     re.IGNORECASE,
 )
 _TABLE_CLASSES = (("pandas", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch"))
-_SPACES_ONLY_LINE = re.compile(r"\n[ \t]+(?=\n|\Z)")
-_BLOCK_CHARACTERS = 1 << 20
 _NAMED_SEPARATORS = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 
 
@@ -62,8 +58,10 @@ def is_table_object(candidate: object) -> bool:
 class TableOptions(TypedDict, total=False):
     header: bool | None  # False numbers the columns from 1
     separator: str | None
-    sheet: str | int | None
-    lists: bool  # text cells may hold printed lists
+    quotes: bool | None  # False takes a quote for an ordinary character
+    skip: int | None  # lines at the top of each file
+    sheet: str | int | Sequence[str | int] | None
+    lists: bool | None  # whether text cells such as ['a', 'b'] are lists
     where: Any
 
 
@@ -82,11 +80,14 @@ class Source:
     """A table in memory, or the paths of files and folders, with how they are to be read."""
 
     time_format: str | None = None  # for a condition on times
+    keeps_doubtful_row = False  # where a header that is taken for data does no harm
     # A pickled source may be older than these.
     header: bool | None = None
     separator: str | None = None
-    sheet: str | int | None = None
-    lists = False
+    quotes: bool | None = None
+    skip = 0
+    sheet: str | int | Sequence[str | int] | None = None
+    lists: bool | None = None
     conditions: Sequence[Condition] = ()
 
     def __init__(self, source: Any, encoding: str, **options: Unpack[TableOptions]) -> None:
@@ -95,7 +96,10 @@ class Source:
         checked_encoding(encoding)
         self.encoding, self.header = encoding, options.get("header")
         self.separator = checked_separator(options.get("separator"))
-        self.sheet, self.lists = options.get("sheet"), bool(options.get("lists"))
+        self.sheet, self.lists = options.get("sheet"), options.get("lists")
+        self.quotes, self.skip = options.get("quotes"), options.get("skip") or 0
+        if not isinstance(self.skip, int) or self.skip < 0:
+            raise SettingsError(f"skip must be a number of lines, not {self.skip!r}")
         self.conditions = conditions_of(options.get("where"))
         self.frame = source if is_table_object(source) else None
         self._paths = [] if is_table_object(source) else _paths_of(source)
@@ -105,10 +109,16 @@ class Source:
     def options(self) -> dict[str, Any]:
         """Those that are set, as JSON values, and the suffix of the first file's name."""
         options = {"header": self.header, "separator": self.separator, "sheet": self.sheet}
-        options |= {"lists": self.lists or None}
+        options |= {"quotes": self.quotes, "skip": self.skip or None, "lists": self.lists}
         where = {"where": list(map(str, self.conditions))} if self.conditions else {}
         suffix = {"suffix": content_suffix(self._paths[0])} if self._paths else {}
         return {k: v for k, v in options.items() if v is not None} | where | suffix
+
+    @property
+    def sheets(self) -> list[str | int]:
+        if self.sheet is None:
+            return []
+        return [self.sheet] if isinstance(self.sheet, str | int) else list(self.sheet)
 
     def with_files(self, files: list[str]) -> Self:
         """The same source, for a caller that has listed its files already."""
@@ -169,47 +179,3 @@ def _table_files(path: str) -> list[str]:
     if tables and (others := [file for file in files if not looks_like_table(file)]):
         warn(f"left out {len(others):,} file(s) not named like tables, such as {others[0]}")
     return tables or files
-
-
-@contextmanager
-def local_bytes(path: str, folder: Path) -> Iterator[Path]:
-    """The file itself if it is local and not compressed, or else a copy in `folder` that is."""
-    if is_local(path) and compression_of(path) is None:
-        yield Path(path).expanduser().absolute()
-        return
-    copy = folder / "bytes"
-    with open_source(path) as stream, copy.open("wb") as target:
-        shutil.copyfileobj(stream, target)
-    yield copy
-    copy.unlink()  # after an error it goes with the folder
-
-
-@contextmanager
-def local_text(path: str, encoding: str, folder: Path) -> Iterator[Path]:
-    """A copy in `folder`, in the one form of text that DuckDB always reads: UTF-8 with LF."""
-    copy = folder / "text"
-    with (
-        open_source(path) as stream,
-        open_text(stream, encoding) as text,
-        copy.open("w", encoding="utf-8", newline="") as target,
-    ):
-        try:
-            target.write(without_bom(text.readline()))
-            while block := text.read(_BLOCK_CHARACTERS) + text.readline():
-                target.write(_SPACES_ONLY_LINE.sub("\n", "\n" + block)[1:])
-        except UnicodeError as error:
-            raise DecodingError(
-                f"{name_of(path)}: not {encoding} text{_context_of(error)}. "
-                "Name its encoding with --encoding (encoding= of TableColumn or EventLog). "
-                + BAD_BYTES_ADVICE,
-                error,
-            ) from error
-    yield copy
-    copy.unlink()
-
-
-def _context_of(error: UnicodeError) -> str:
-    if not isinstance(error, UnicodeDecodeError):
-        return ""
-    nearby = error.object[max(error.start - 30, 0) : error.end + 10]
-    return f", near {nearby.decode(error.encoding, 'replace')!r}"

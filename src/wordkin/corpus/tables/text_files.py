@@ -1,0 +1,23 @@
+"""A text file, or each sheet of a workbook, as a copy that can be read."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from wordkin.corpus.tables.account import Account
+from wordkin.corpus.tables.copies import TextCopy, copy_text
+from wordkin.corpus.tables.sources import WORKBOOK_SUFFIXES, Source, suffix_of
+from wordkin.corpus.tables.workbooks import copy_sheets
+from wordkin.corpus.text import name_of
+from wordkin.errors import CorpusError
+
+
+def copies_of(
+    path: str, source: Source, names: Sequence[str], folder: Path, read: Account
+) -> Iterator[TextCopy]:
+    """`names` are those of the wanted columns. Each copy lasts until the next is made."""
+    if suffix_of(path) in WORKBOOK_SUFFIXES:
+        yield from copy_sheets(path, source, names, folder, read)
+    elif source.sheets:
+        raise CorpusError(f"{name_of(path)} is not named like a workbook, so it has no sheets")
+    else:
+        yield copy_text(path, source.encoding, folder)
