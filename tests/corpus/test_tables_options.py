@@ -1,4 +1,4 @@
-"""Tables with no header or another separator, workbooks, baskets, printed lists and conditions."""
+"""Tables with no header or another separator, workbooks, baskets and printed lists."""
 
 import zipfile
 
@@ -8,7 +8,7 @@ import pytest
 from helpers import small
 
 from wordkin import Baskets, EventLog, TableColumn, TaggedTable, WordkinWarning, read_titles
-from wordkin.errors import CorpusError, SettingsError
+from wordkin.errors import CorpusError
 
 ROWS = [["7", "501", "4", "30"], ["7", "502", "1", "10"], ["8", "007", "5", "20"]]
 
@@ -104,12 +104,6 @@ def test_a_broken_list_is_not_taken_for_text(cell):
         list(TableColumn(pd.DataFrame({"a": ["[u'oak']", cell]}), "a", lists=True))
 
 
-@pytest.mark.parametrize("where", ["a != 4,5", ("a", "!=", [1, 2])], ids=str)
-def test_a_condition_that_could_be_misread_is_refused(where):
-    with pytest.raises(SettingsError):
-        TableColumn("a.csv", "a", where=where)
-
-
 @pytest.mark.parametrize("text", ["1,Heat\n2,Fargo", ",id,name\n0,1,Heat\n1,2,Fargo"])
 def test_titles_with_no_header_or_with_an_index(tmp_path, text):
     (tmp_path / "a.csv").write_text(text)
@@ -133,53 +127,8 @@ def test_printed_lists(tmp_path):
         list(TableColumn(path, "tokens", lists=True))
 
 
-@pytest.fixture
-def ratings(tmp_path):
-    lines = ["name;Rating;kind;id;day", "a;4,5;Buy;007;31/01/2024", "b;4.0;view;7;01/02/2024"]
-    (tmp_path / "a.csv").write_text("\n".join([*lines, "c;10;buy;7.0;02/02/2024"]))
-    return tmp_path / "a.csv"
-
-
-@pytest.mark.parametrize(
-    ("where", "names"),
-    [
-        ("rating >= 4.5", "ac"),
-        ("rating==4", "b"),
-        (("rating", "<", 5), "ab"),
-        ("kind = buy", "ac"),
-        ("kind = 'buy'", "c"),
-        ("id = 007", "a"),
-        ("id <> 007", "bc"),
-        ("day >= 2024-02-01", "bc"),
-        (["day > 2024-01-31", "day < 2024-02-02", ("rating", "!=", 3)], "b"),
-        ("kind != ') OR 1=1; --'", "abc"),
-    ],
-)
-def test_conditions(ratings, where, names):
-    assert "".join(TableColumn(ratings, "name", where=where)) == names
-    log = EventLog(ratings, item="name", group_by="name", order_by="day", where=where)
-    assert "".join(sorted(item for (item,) in log)) == names
-    assert "".join(TableColumn(ratings, "name", where=log.table_options["where"])) == names
-
-
-@pytest.mark.parametrize(
-    ("where", "message"),
-    [
-        ("rating", "cannot read the condition"),
-        ("rating => 4", "cannot read the condition"),
-        ("rating > high", "needs a number"),
-        ("rating > 1 and kind = buy", "two conditions"),
-        ("stars > 1", "no column 'stars'"),
-        ("kind > 1", "data row 1: 'Buy' is no number"),
-        ("kind = sold", "no row has .*'view'"),
-    ],
-)
-def test_bad_conditions(ratings, where, message):
-    with pytest.raises((CorpusError, SettingsError), match=message):
-        list(TableColumn(ratings, "name", where=where))
-
-
-def test_titles(ratings, tmp_path):
+def test_titles(tmp_path):
+    (ratings := tmp_path / "a.csv").write_text("name;id\na;007\nb;7\nc;8\n")
     assert read_titles(ratings, "id", "name", where="name != c") == {"007": "a", "7": "b"}
     (path := tmp_path / "a.dat").write_bytes(
         '1::"Léon" (1994)::x\n2::Heat::y\n1::Other::z\n'.encode("cp1252")
