@@ -72,6 +72,11 @@ class Reader:
             blocks = (block.replace("\n", " ") for block in blocks)
         head, blocks = peek(blocks)
         if looks_like_rows("".join(head)[:_WATCHED_CHARACTERS]):
+            if self.tokenizer is None and not self.takes_tokens:
+                raise CorpusError(
+                    f"the text looks like a table. {_TABLE_ADVICE} If it is prose, say so with "
+                    "--tokenizer whitespace (tokenizer=)."
+                )
             warn(f"the text looks like a table, and is trained as prose. {_TABLE_ADVICE}")
         return self._count_text(blocks, tokenizer)
 

@@ -177,6 +177,8 @@ class Model(ModelState):
         counted, sentences = corpus.counted, corpus.source.sentences
         entries: Tally = counted.entries
         totals = None
+        if update and holds_ids(sentences):
+            building.respell_ids(self)
         if holds_ids(sentences) or corpus.is_blended or (update and self.waiting_counts):
             totals = updating.counts_with(self.waiting_counts if update else {}, entries)
             entries = building.entries_of(totals)[0] if update else entries

@@ -12,6 +12,7 @@ from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus import vocabulary
 from wordkin.corpus.lexicon import Entries, plain_token
 from wordkin.corpus.summary import warn_of_filler
+from wordkin.corpus.tables.ids import one_spelling
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import CorpusError, SettingsError, TrainingError, warn
 from wordkin.layers.weights import OutputLayer, random_inputs
@@ -81,6 +82,21 @@ def grow(
     wv.add_vectors(new.words, vectors + wv.infer_vectors(new.words))
     wv.expandos["count"] = np.append(counts, new.counts)
     model.get_output_layer()
+
+
+def respell_ids(model: ModelState) -> None:
+    """A stored model may have the id 7.0 or True, which a table spells 7 or true."""
+    words = model.wv.index_to_key
+    if not (model.wv.keys_are_ids and all(isinstance(word, str) for word in words)):
+        return
+    spelt = one_spelling(words)
+    if spelt == words or len(set(spelt)) < len(words):
+        return
+    model.get_output_layer()
+    words[:] = spelt
+    model.wv.key_to_index = {word: row for row, word in enumerate(spelt)}
+    waiting = one_spelling(list(map(str, model.waiting_counts)))
+    model.waiting_counts = dict(zip(waiting, model.waiting_counts.values(), strict=True))
 
 
 def _check_spellings(old: list[Key], new: list[Key]) -> None:

@@ -1,6 +1,7 @@
 """A file of baskets as a corpus: one row for each, of any length."""
 
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, Unpack
@@ -72,6 +73,7 @@ class Baskets:
 
     def _baskets(self, copy: TextCopy, read: Account) -> Iterator[list[str]]:
         head, rows = peek(ragged_rows(copy, self._source, read), SAMPLE_LINES)
+        _refuse_lists(head, copy.origin)
         header: list[str] = []
         place = _place_of_header(head, self._source.header, copy.origin)
         if place is not None:
@@ -80,7 +82,7 @@ class Baskets:
             read.skip(account.TITLE, place)
             read.add_header(header)
         first_item = 1 if _has_id_column(header) else 0
-        _check_items([cells[first_item:] for _, cells in head], header, self._source, copy.origin)
+        _check_items([cells[first_item:] for _, cells in head], copy.origin)
         for _, cells in rows:
             if cells == header:
                 read.skip(account.REPEATED_HEADER)
@@ -131,15 +133,24 @@ def _place_of_header(head: list[NumberedRow], has_header: bool | None, origin: s
     return None
 
 
-def _check_items(baskets: list[list[str]], header: list[str], source: Source, origin: str) -> None:
+def _refuse_lists(head: list[NumberedRow], origin: str) -> None:
+    for number, cells in head:
+        for place, cell in enumerate(cells):
+            if not lists.is_plainly_list(cell):
+                continue
+            first = head[0][1]
+            column = f"{place + 1} --no-header"
+            if place < len(first) and not lists.is_printed_list(first[place]):
+                column = shlex.quote(first[place])
+            raise CorpusError(
+                f"{origin}, line {number}: a cell is a whole list. In the place of --baskets, read "
+                f"these with --column {column} --window all (TableColumn)."
+            )
+
+
+def _check_items(baskets: list[list[str]], origin: str) -> None:
     """Refuse the other layouts in which baskets are kept."""
     cells = [cell for basket in baskets for cell in basket]
-    if any(lists.is_plainly_list(cell) for cell in cells):
-        name = header[-1] if header else "NAME"
-        raise CorpusError(
-            f"{origin}: its cells are whole lists. In the place of --baskets, read them with "
-            f"--column {name!r} --window all (TableColumn)."
-        )
     rows = baskets[1:]
     if len(rows) > 1 and len(rows[0]) > 2 and all(set(map(str.lower, r)) <= _FLAGS for r in rows):
         raise CorpusError(
