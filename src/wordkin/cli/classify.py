@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from wordkin.cli.reporting import say
+from wordkin.cli.reporting import hide_what_is_read, say
 from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.train import TokenizerName
-from wordkin.cli.vector_options import AsJson, Force, Model
+from wordkin.cli.vector_options import AsJson, Force, Model, Quiet
 from wordkin.errors import SettingsError
 
 if TYPE_CHECKING:
@@ -113,6 +113,7 @@ def classify(
     encoding: Annotated[str, typer.Option(help="The encoding of the table.")] = "utf-8",
     as_json: AsJson = False,
     force: Force = False,
+    quiet: Quiet = False,
     rows: Rows = Rows(),
 ) -> None:
     """Fit a logistic regression on texts' mean vectors, and score it on held-out rows."""
@@ -122,6 +123,8 @@ def classify(
     from wordkin.models.opening import load_model_or_vectors
     from wordkin.plots.figures import check_figure_output, save_figure
 
+    if quiet:
+        hide_what_is_read()
     if plot is not None:
         check_figure_output(plot, [model, table], force=force)
     texts, labels, skipped_rows = read_labelled(table, text, label, encoding, **rows.given())

@@ -6,9 +6,10 @@ import typer
 
 import wordkin
 from wordkin.cli.queries import MethodOption, Scoring, answer_each
+from wordkin.cli.reporting import hide_what_is_read
 from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
-from wordkin.cli.vector_options import AsJson, Encoding, Force, Model
+from wordkin.cli.vector_options import AsJson, Encoding, Force, Model, Quiet
 from wordkin.errors import SettingsError
 from wordkin.storage.formats import facebook, native
 from wordkin.storage.formats.testsets import read_test_set
@@ -81,7 +82,9 @@ def evaluate(
     encoding: Annotated[str, typer.Option(help="The encoding of the test files.")] = "utf-8",
     model_encoding: Encoding = "utf-8",
     as_json: AsJson = False,
-    column: Annotated[str | None, _option("A table's column of texts.")] = None,
+    column: Annotated[
+        list[str] | None, _option("A table's column of texts. Several make one text.")
+    ] = None,
     label: Annotated[str | None, _option("Its column of labels.")] = None,
     label_separator: Annotated[str | None, _option("What parts several in a cell.")] = None,
     topn: Annotated[int, _option("Labels for each text.", "--topn", "-n", min=1)] = 1,
@@ -92,9 +95,12 @@ def evaluate(
         bool, _option("Work out the AUC even for thousands of labels, which is slow.", "--auc")
     ] = False,
     force: Force = False,
+    quiet: Quiet = False,
     rows: Rows = Rows(),
 ) -> None:
     """Score vectors on analogies and on rated word pairs, or a classifier on labelled texts."""
+    if quiet:
+        hide_what_is_read()
     if facebook.holds_classifier(model) or native.kind_of(model) == "classifier":
         from wordkin.cli import evaluate_labels, labels  # slow to import, so only when needed
         from wordkin.plots.figures import check_figure_output

@@ -25,7 +25,7 @@ _FLAGS = {"vector_size": "dim", "bucket": "buckets", "sg": "model"}
 class Columns(NamedTuple):
     """Where a table has its texts and labels. With none, the files are of marked lines."""
 
-    column: str | None
+    column: str | list[str] | None
     label: str | None
     label_separator: str | None
     options: dict[str, Any]
@@ -35,7 +35,7 @@ class Columns(NamedTuple):
             return read_marked(paths, prefix or PREFIX, encoding)
         if self.column is None or self.label is None:
             raise SettingsError("a table needs both --column, of texts, and --label")
-        if self.column.casefold() == self.label.casefold():
+        if str(self.column).casefold() == self.label.casefold():
             raise SettingsError(
                 f"the texts and the labels cannot be the same column, {self.label!r}"
             )

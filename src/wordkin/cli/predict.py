@@ -9,10 +9,10 @@ import typer
 
 import wordkin
 from wordkin.cli import terminal
-from wordkin.cli.reporting import say
+from wordkin.cli.reporting import hide_what_is_read, say
 from wordkin.cli.sources import Dialect, refuse_unless
 from wordkin.cli.terminal import end_of_input_keys, printable
-from wordkin.cli.vector_options import AsJson, Force
+from wordkin.cli.vector_options import AsJson, Force, Quiet
 from wordkin.corpus.labelled import MAX_TEXT
 from wordkin.corpus.tables import looks_like_table
 from wordkin.corpus.tables.column import every_text
@@ -61,7 +61,7 @@ def _found(answers: "Answers", labels: list[str], threshold: float) -> Iterator[
         yield [(labels[row], p) for row, p in pairs if p >= threshold] if is_known else None
 
 
-def _texts(file: str, column: str | None, encoding: str, table: Dialect) -> Iterable[Any]:
+def _texts(file: str, column: list[str] | None, encoding: str, table: Dialect) -> Iterable[Any]:
     refuse_unless(column, table.given(), "--column")
     if column is not None:
         return every_text(file, column, encoding, **table.given())
@@ -82,7 +82,9 @@ def predict(
     threshold: Annotated[
         float, typer.Option(min=0, max=1, help="Leave out labels that are less likely.")
     ] = 0.0,
-    column: Annotated[str | None, typer.Option(help="A table's column of texts.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(help="A table's column of texts. Several make one text.")
+    ] = None,
     output: Annotated[
         str | None,
         typer.Option("--output", "-o", metavar="OUT", help=".csv, .tsv, .jsonl, or plain lines."),
@@ -90,9 +92,12 @@ def predict(
     encoding: Annotated[str, typer.Option(help="The encoding of the texts.")] = "utf-8",
     as_json: AsJson = False,
     force: Force = False,
+    quiet: Quiet = False,
     table: Dialect = Dialect(),
 ) -> None:
     """Print each text's likeliest labels and their probabilities, a line for each text."""
+    if quiet:
+        hide_what_is_read()
     suffix = content_suffix(output or "")[1:]
     if suffix in ("parquet", "xlsx", "xls", "json"):
         raise SettingsError(f"predict writes .csv, .tsv, .jsonl or plain lines, not .{suffix}")

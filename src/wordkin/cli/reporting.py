@@ -5,15 +5,47 @@ import gc
 import logging
 import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache
 
 from wordkin.cli.terminal import finish_output, prepare_streams, printable
 from wordkin.errors import WordkinError
 
+_ACCOUNTS = logging.getLogger("wordkin.corpus.tables.account")
+
 
 def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+class _SayOnce(logging.Handler):
+    """A source that is read twice gives the same account twice."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._say = cache(say)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._say(record.getMessage())
+
+
+@contextmanager
+def _saying_what_is_read() -> Iterator[None]:
+    handler, level = _SayOnce(), _ACCOUNTS.level
+    _ACCOUNTS.addHandler(handler)
+    _ACCOUNTS.setLevel(logging.INFO)
+    _ACCOUNTS.propagate = False  # the root's handler would print a file's text unescaped
+    try:
+        yield
+    finally:
+        _ACCOUNTS.removeHandler(handler)
+        _ACCOUNTS.setLevel(level)
+        _ACCOUNTS.propagate = True
+
+
+def hide_what_is_read() -> None:
+    _ACCOUNTS.setLevel(logging.WARNING)
 
 
 def run(program: Callable[[], object]) -> None:
@@ -26,7 +58,8 @@ def run(program: Callable[[], object]) -> None:
     warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
     try:
         try:
-            program()
+            with _saying_what_is_read():
+                program()
         finally:
             finish_output()
     except OSError as error:

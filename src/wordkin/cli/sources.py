@@ -17,6 +17,7 @@ from wordkin.storage.files import content_suffix, list_files
 _table, _graph = partial(option, "Tables"), partial(option, "Graphs")
 LOG_OPTIONS = ("item", "group_by", "order_by", "session_gap", "time_format")
 _KINDS = {"column", "item", "group_by", "baskets", "graph"}
+_SWITCHES = ("header", "quotes", "lists")
 
 
 @dataclass(frozen=True)
@@ -27,8 +28,26 @@ class Dialect(Group):
     separator: Annotated[
         str | None, _table("What parts the cells, such as tab or ::.", default=", ; tab or |")
     ] = None
-    sheet: Annotated[str | None, _table("A workbook's, by name or number.", default="1")] = None
-    lists: Annotated[bool | None, _table("Read cells like ['a', 'b'] as lists.", "--lists")] = None
+    quotes: Annotated[
+        bool | None, _table("Whether quotes enclose a cell.", "--quotes/--no-quotes")
+    ] = None
+    skip: Annotated[
+        int | None, _table("Lines to pass over at the top of each file.", metavar="N", min=0)
+    ] = None
+    sheet: Annotated[
+        list[str] | None, _table("A workbook's, by name or number; may be repeated.")
+    ] = None
+    lists: Annotated[
+        bool | None, _table("Whether cells like ['a', 'b'] are lists.", "--lists/--no-lists")
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        """One sheet or column is given as a name, and several as a list, as a model stores them."""
+        options = super().given()
+        for name in options.keys() & {"sheet", "column"}:
+            values = list(dict.fromkeys(options[name]))
+            options[name] = values[0] if len(values) == 1 else values
+        return options
 
 
 @dataclass(frozen=True)
@@ -40,7 +59,9 @@ class Rows(Dialect):
 
 @dataclass(frozen=True)
 class Table(Rows):
-    column: Annotated[str | None, _table("A column of texts or of lists.")] = None
+    column: Annotated[
+        list[str] | None, _table("A column of texts or of lists. Several make one text.")
+    ] = None
     item: Annotated[str | None, _table("An event log's column of items.")] = None
     group_by: Annotated[str | None, _table("Its column of users or baskets.")] = None
     order_by: Annotated[str | None, _table("Its column of times.")] = None
@@ -80,7 +101,7 @@ class Graph(Group):
 
 def refuse_unless(condition: object, options: Any, needed: str) -> None:
     for name in () if condition else options:
-        flag = "--header or --no-header" if name == "header" else flag_of(name)
+        flag = f"--{name} or --no-{name}" if name in _SWITCHES else flag_of(name)
         raise SettingsError(f"{flag} needs {needed}")
 
 

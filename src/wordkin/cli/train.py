@@ -15,7 +15,7 @@ from typer.core import TyperCommand
 import wordkin
 from wordkin.cli import preview, shops
 from wordkin.cli.groups import given, option
-from wordkin.cli.reporting import say
+from wordkin.cli.reporting import hide_what_is_read, say
 from wordkin.cli.sources import (
     LOG_OPTIONS,
     Graph,
@@ -432,6 +432,7 @@ def prepare_process(quiet: bool) -> None:
     # An exit unwinds, so that no half-written file and no hidden cursor is left behind.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
     if quiet:
+        hide_what_is_read()
         logging.getLogger("wordkin.kernels.jit").setLevel(logging.ERROR)
     else:
         for name in "wordkin.models", "wordkin.corpus.graphs":

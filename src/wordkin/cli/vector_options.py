@@ -38,3 +38,4 @@ Among = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="Choose only among these keys, one a line, as for a stock."),
 ]
+Quiet = Annotated[bool, typer.Option("--quiet", "-q", help="Do not print what was read.")]

@@ -76,7 +76,7 @@ class TaggedFiles:
 
 
 class TaggedTable:
-    """Each row of a table is a document, with its words in `column`.
+    """Each row of a table is a document, with its words in `column`, or in a list of columns.
 
     Its tags are its cells in the columns `tags`. With none, its tag is its number among the rows
     that are not blank, from `start` or 0. `source` and the `options` are as for
@@ -88,7 +88,7 @@ class TaggedTable:
     def __init__(
         self,
         source: Any,
-        column: str | int,
+        column: str | int | Sequence[str | int],
         tags: str | int | Sequence[str | int] = (),
         start: int | None = None,
         *,
