@@ -92,7 +92,8 @@ def test_random_baskets_keep_every_item_or_are_refused(
     tmp_path_factory, baskets, separator, by_pandas
 ):
     path = tmp_path_factory.mktemp("baskets") / "b.csv"
-    pd.DataFrame(baskets).to_csv(path, sep=separator, header=by_pandas, index=by_pandas)
+    padded = [[*basket, *[None] * (4 - len(basket))] for basket in baskets]
+    pd.DataFrame(padded).to_csv(path, sep=separator, header=by_pandas, index=by_pandas)
     try:
         found = list(Baskets(path))
     except CorpusError as error:
@@ -230,7 +231,7 @@ def test_titles_are_not_numbers_by_mistake(write):
         ",0,1,2\n0,1,2,3.0\n1,4,5,\n2,6,7,8.0\n",
         "order_id,item1,item2,item3\n901,1,2,3\n902,4,5\n903,6,7,8\n",
         "Baskets of May\nItem 1;Item 2;Item 3\n1;2;3\n4;5;\n6;7;8\n",
-        "1 2 3\n4\t5\n  6 7   8\n",
+        "# Exported: May, 2024\n1 2 3\n4\t5\n  6 7   8\n",
     ],
 )
 def test_a_header_and_an_index_are_no_items(write, text):

@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from itertools import takewhile
 
 from wordkin.corpus.tables import account
 from wordkin.corpus.tables.account import Account
@@ -49,6 +50,9 @@ def ragged_rows(copy: TextCopy, source: Source, read: Account) -> Iterator[Numbe
     declared = declared_separator(head[0])
     skip = max(source.skip, 1 if declared else 0)
     read.skip(account.TITLE, min(skip, copy.lines))
+    comments = sum(1 for _ in takewhile(lambda line: line.startswith("# "), head[skip:]))
+    read.skip(account.COMMENT, comments)
+    skip += comments
     separator = copy.separator or source.separator or declared
     if separator is None:
         separator = choose_separator(head[skip:], copy.origin, suffix=copy.suffix, is_ragged=True)
