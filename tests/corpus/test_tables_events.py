@@ -55,6 +55,7 @@ def test_spellings_of_time(sequences, pattern):
     "spell",
     [
         datetime.isoformat,
+        lambda time: time.strftime("%Y-%m-%dT%H:%M:%S.1234567%z"),
         lambda time: time.strftime("%d/%b/%Y:%H:%M:%S %z"),
         lambda time: time.strftime("%a %b %d %H:%M:%S %z %Y"),
     ],
@@ -83,6 +84,11 @@ def test_spellings_may_be_mixed(sequences):
         [-1, 2, 2.5, 10, "1e3"],
         [2**62, 2**62 + 1, 2**62 + 2],
         ["9:05", "10:00:01", "1:00 PM"],
+        ["January 31st, 2024", "2 May 2024", "3 Sept 2024", "Oct. 2nd, 2024"],
+        ["31/12/99", "31/12/2023", "1/1/24"],
+        ["12:05 AM", "12:05 pm"],
+        ["45000,25", "45000,5", 45001],
+        ["2024-01-31 00:00:00.25", "2024-01-31 00:00:00.5", "9999-12-31 23:59:59.999"],
         ["12/31/2023", "1/2/2024", "1/10/2024"],
     ],
 )
@@ -97,6 +103,22 @@ def test_ambiguous_dates_need_a_format(sequences):
     assert sequences(dates, time_format="day-first") == [["0", "1"]]
     assert sequences(dates, time_format="month-first") == [["1", "0"]]
     assert sequences(dates, time_format="%d/%m/%Y") == [["0", "1"]]
+
+
+@pytest.mark.parametrize(
+    "pattern", ["%d.%m.%Y %Hh%M", "%dth of %B %Y %H:%M", "%Y-%m-%d %H:%M o'clock"]
+)
+def test_a_rare_spelling_needs_its_pattern(sequences, pattern):
+    times = [time.strftime(pattern) for time in TIMES]
+    with pytest.raises(CorpusError, match=r"pattern.*--time-format"):
+        sequences(times)
+    assert sequences(times, session_gap="30m", time_format=pattern) == SESSIONS
+
+
+def test_one_late_row_settles_the_order_or_brings_a_new_spelling(sequences):
+    dates = ["1 Jan 2024", "01/13/2024", *["02/01/2024"] * 5000, "01/02/2025"]
+    (items,) = sequences(dates)
+    assert items[:2] + items[-1:] == ["0", "1", "5002"]
 
 
 def test_small_numbers_need_a_unit_for_a_gap(sequences):
@@ -115,6 +137,14 @@ def test_small_numbers_need_a_unit_for_a_gap(sequences):
         ("2024-01-02 10:00 EST", "2024-01-02", {}),
         ("10:00", "2024-01-02", {}),
         ("NaN", "1", {}),
+        ("inf", "1", {}),
+        ("1,250", "1", {}),
+        ("epoch", "2024-01-02", {}),
+        ("epoch", "13/01/2024", {"time_format": "%d/%m/%Y"}),
+        ("13/01/202", "13/01/2024", {}),
+        ("13/01/24", "13/01/2024", {"time_format": "%d/%m/%Y"}),
+        ("2024-01-02 10:00-99", "2024-01-02", {}),
+        ("24-Jan-31", "24-01-30", {"time_format": "year-first"}),
         ("n/a", "1700000000", {"session_gap": "1d"}),
         ("01/13/2024", "13/01/2024", {}),
         ("01/13/2024", "13/01/2024", {"time_format": "%d/%m/%Y"}),

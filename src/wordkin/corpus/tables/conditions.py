@@ -7,7 +7,13 @@ from typing import Any, NamedTuple
 
 from wordkin.errors import SettingsError
 
-_CONDITION = re.compile(r"\s*(.+?)(?<![<>=!])\s*(<=|>=|!=|<>|==|=|<|>)\s*(?![<>=])(.+?)\s*", re.S)
+# The first comparison counts, so a value may hold such signs, and so may a column in quotes.
+# =<, => and !== are slips, and must not pass for a comparison and the start of a value.
+_CONDITION = re.compile(
+    r"""\s*(".+?"|'.+?'|[^<>=]+?)\s*((?><=|>=|!=|<>|(?<!!)==?(?![<>])|<|>))"""
+    r"\s*([^=\s].*?)\s*",
+    re.S,
+)
 _SPELLINGS = {"==": "=", "<>": "!="}
 _NUMBER = re.compile(r"[-+]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][-+]?\d\d?)?")  # 007 is an id
 _SEVERAL = re.compile(r"[-\d.]+(,\s*[-\d.]+)+|[\[({].*,.*[\])}]|\[.*\]")
@@ -47,12 +53,14 @@ def _unquoted(text: str) -> str:
 
 
 def _condition(given: Any) -> Condition:
-    is_triple = isinstance(given, Sequence) and not isinstance(given, str) and len(given) == 3
-    text = " ".join(map(str, given)) if is_triple else given
+    text = given
+    if isinstance(given, Sequence) and not isinstance(given, str) and len(given) == 3:
+        text = f'"{_unquoted(str(given[0]))}" {given[1]} {given[2]}'
     if not (found := isinstance(text, str) and _CONDITION.fullmatch(text)):
         raise SettingsError(
             f"cannot read the condition {given!r:.80}: give a column, one of = != < <= > >=, and "
-            "a value, as in --where 'rating >= 4'. In a shell it needs the quotes."
+            "a value, as in --where 'rating >= 4'. In a shell it needs the quotes. A column or a "
+            "value that holds one of those signs goes in quotes of its own."
         )
     column, comparison, value = _unquoted(found[1]), found[2], _unquoted(found[3])
     if value == found[3] and _SECOND_CONDITION.search(value):
@@ -64,7 +72,8 @@ def _condition(given: Any) -> Condition:
     condition = Condition(column, _SPELLINGS.get(comparison, comparison), value, value != found[3])
     if condition.orders and not condition.is_number and microseconds_at(value) is None:
         raise SettingsError(
-            f"in {text!r:.80}, {comparison} needs a number, or a date such as 2024-01-31"
+            f"in {text!r:.80}, {comparison} needs a number, or a date such as 2024-01-31. If "
+            f"the {comparison} is part of the column's name, put that name in quotes."
         )
     return condition
 

@@ -11,7 +11,7 @@ from wordkin.corpus.tables.columns import checked_name
 from wordkin.corpus.tables.database import scratch_database
 from wordkin.corpus.tables.loading import load_cells
 from wordkin.corpus.tables.sources import Source, TableOptions
-from wordkin.corpus.tables.times import TimeColumn, check_time_format
+from wordkin.corpus.tables.times import SortKeys, TimeColumn, check_time_format
 from wordkin.errors import SettingsError
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -77,17 +77,14 @@ class EventLog:
             check_time_format(database, self._time_format)
             needed = [[number] for number in range(len(self._columns))]
             index = load_cells(database, self._source, self._columns, needed=needed).index
-            database.run(f"""CREATE OR REPLACE VIEW events AS SELECT rowid AS place, text0 AS item,
-                text1 AS owner, text{len(self._columns) - 1} AS stamp FROM cells
-                WHERE NOT is_blank""")
-            timed = "SELECT *, 0 AS moment, 0 AS exact FROM events"
+            keys = SortKeys(moment="0")
             if self._order_by is not None:
                 times = TimeColumn(database, index, self._order_by, "text2", self._time_format)
-                timed = times.query(needs_unit=needs_unit or self._gap < math.inf)
+                keys = times.keys(needs_unit=needs_unit or self._gap < math.inf)
             # The digest shuffles the groups, which suits SGD, and is the same on every machine.
             # A sort can spill to disk, which gathering lists in SQL cannot.
-            query = f"""SELECT owner, moment, item FROM ({timed})
-                ORDER BY md5_number(owner), moment, exact, place"""
+            query = f"""SELECT text1, {keys.moment} AS moment, text0 FROM cells WHERE NOT is_blank
+                ORDER BY md5_number(text1), moment, {keys.exact}, rowid"""
             yield from _sequences(database.stream(query), self._gap)
 
 

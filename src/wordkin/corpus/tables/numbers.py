@@ -6,7 +6,8 @@ well mark thousands. The patterns serve DuckDB as well as Python.
 
 import re
 
-NUMBER = r"(?i)[-+]?(([0-9]+([.,][0-9]*)?|\.[0-9]+)(e[-+]?[0-9]+)?|inf|infinity)"
+_FINITE = r"[-+]?([0-9]+([.,][0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,3})?"
+NUMBER = f"{_FINITE}|[-+]?(?i:inf|infinity)"
 AMBIGUOUS = r"[-+]?[1-9][0-9]{0,2},[0-9]{3}"
 
 _NUMBER, _AMBIGUOUS = re.compile(NUMBER, re.ASCII), re.compile(AMBIGUOUS)
@@ -27,6 +28,19 @@ def is_ambiguous(cell: str) -> bool:
 
 def number_sql(cell: str) -> str:
     """SQL for `number_of` a column of trimmed text: a DOUBLE, or NULL."""
-    return f"""CASE WHEN regexp_full_match({cell}, '{NUMBER}')
-        AND NOT regexp_full_match({cell}, '{AMBIGUOUS}')
-        THEN try_cast(replace({cell}, ',', '.') AS DOUBLE) END"""
+    return f"if({_is_number_sql(cell, NUMBER)}, {value_sql(cell)}, NULL)"
+
+
+def value_sql(cell: str) -> str:
+    """SQL for the value of a cell that is known to be a number."""
+    return f"try_cast(if(contains({cell}, ','), replace({cell}, ',', '.'), {cell}) AS DOUBLE)"
+
+
+def is_finite_sql(cell: str) -> str:
+    """SQL for whether a cell is a number other than infinity, without the cost of reading it."""
+    return _is_number_sql(cell, _FINITE)
+
+
+def _is_number_sql(cell: str, pattern: str) -> str:
+    return f"""CASE WHEN contains({cell}, ',') AND regexp_full_match({cell}, '{AMBIGUOUS}')
+        THEN false ELSE regexp_full_match({cell}, '{pattern}') END"""

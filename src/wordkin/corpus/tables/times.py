@@ -1,14 +1,15 @@
-"""Turning the `order_by` column, whatever its spelling, into numbers that sort as times do."""
+"""Turning a column of times, whatever its spelling, into numbers that sort as times do."""
 
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from wordkin.corpus.tables.database import Database, summary_of
-from wordkin.corpus.tables.dates import DATE_ORDERS, days_since_epoch
+from wordkin.corpus.tables.dates import ORDERS, patterns_like, shape_of, suits
+from wordkin.corpus.tables.numbers import is_finite_sql, value_sql
 from wordkin.corpus.tables.sources import RowIndex
 from wordkin.errors import CorpusError, SettingsError
 
-_MICROSECONDS = {
+MICROSECONDS = {
     "days": 86400e6,
     "seconds": 1e6,
     "milliseconds": 1e3,
@@ -17,37 +18,22 @@ _MICROSECONDS = {
 }
 _OPTION = "--time-format (time_format= in Python)"
 _UNREADABLE = (
-    f"is not a time. Mend it, or give its pattern, such as '%d/%m/%Y %H:%M', with {_OPTION}"
+    "is not a time in a known spelling. Mend it, or give the column's pattern, such as "
+    f"'%d/%m/%Y %H:%M', with {_OPTION}"
 )
-
-_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d\d?)?"
-# The usual case, which a cast reads many times faster than the general pattern below.
 _ISO_IN_UTC = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?)?"
-_CLOCK = (
-    r"(?:^|[\st:,_日])([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?"
-    r"\s*(?:z|utc|gmt)?\s*(?:([-+])(\d\d?):?(\d\d)?)?(?:\s|$)"
-)
-_CLOCK_PARTS = ["hour", "minute", "second", "half", "sign", "zone_hour", "zone_minute"]
-_CLOCK_MACRO = """
-    CREATE OR REPLACE MACRO or_zero(part) AS
-        coalesce(try_cast(replace(part, ',', '.') AS DOUBLE), 0);
-    CREATE OR REPLACE MACRO clock_microseconds(c) AS round(1e6 * (
-        3600 * CASE c.half WHEN 'a' THEN or_zero(c.hour) % 12
-            WHEN 'p' THEN or_zero(c.hour) % 12 + 12 ELSE or_zero(c.hour) END
-        + 60 * or_zero(c.minute) + or_zero(c.second)
-        - if(c.sign = '-', -60, 60) * (60 * or_zero(c.zone_hour) + or_zero(c.zone_minute))))
-"""
 # Digits alone that spell a date, by their length.
 _COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_MOST_PATTERNS = 200  # in one column, since each may be tried on every row
 
 
 def check_time_format(database: Database, time_format: str | None) -> None:
-    if time_format is None or time_format in (*_MICROSECONDS, *DATE_ORDERS):
+    if time_format is None or time_format in (*MICROSECONDS, *ORDERS):
         return
     if not isinstance(time_format, str) or "%" not in time_format:
         raise SettingsError(
             f"time_format is {time_format!r}: give a pattern such as '%d/%m/%Y %H:%M', "
-            f"or one of {', '.join([*DATE_ORDERS, *_MICROSECONDS])}"
+            f"or one of {', '.join([*ORDERS, *MICROSECONDS])}"
         )
     try:
         database.run("SELECT try_strptime('', ?)", time_format)
@@ -55,144 +41,154 @@ def check_time_format(database: Database, time_format: str | None) -> None:
         raise SettingsError(f"time_format is {time_format!r}: {summary_of(error)}") from error
 
 
+class SortKeys(NamedTuple):
+    """SQL for a row's time."""
+
+    moment: str
+    exact: str = "0::BIGINT"  # tells apart the long numbers that a float rounds to the same
+
+
 @dataclass(frozen=True)
 class TimeColumn:
-    """The column `stamp` of the view `events`, which the user knows as `name`.
-
-    It was taken from the column `cell` of the table `cells`.
-    """
+    """The column `cell` of the table `cells`, which the user knows as `name`."""
 
     database: Database
     index: RowIndex
     name: str
     cell: str
     time_format: str | None
+    advice: str = ""  # ends every refusal
 
-    def query(self, *, needs_unit: bool) -> str:
-        """SQL for the events with two sort keys: `moment`, and `exact` for what a float rounds off.
-
-        The moment is in microseconds, unless the column is plain numbers and no unit is needed.
-        """
-        is_number = f"regexp_full_match(stamp, '{_NUMBER}')"
+    def keys(self, *, needs_unit: bool) -> SortKeys:
+        """The moment is in microseconds, unless the column is numbers and no unit is needed."""
         if self.time_format is not None and "%" in self.time_format:
-            return self._by_pattern()
-        rows, numbers = self.database.first(f"SELECT count(*), count_if({is_number}) FROM events")
-        if numbers == rows:
-            moment = self._number_moment("true") if needs_unit else "stamp::DOUBLE"
-            return f"SELECT *, {moment} AS moment, try_cast(stamp AS BIGINT) AS exact FROM events"
-        if numbers > rows / 2:
-            # A word among numbers is the fault to name, rather than the numbers' unit.
-            self._refuse(f"events WHERE NOT {is_number} AND stamp NOT SIMILAR TO '.*\\d[-/:].*'")
-        return self._by_spelling(is_number, self._number_moment(is_number) if numbers else "NULL")
+            return SortKeys(self._by_given_pattern(self.time_format))
+        is_number = is_finite_sql(self.cell)
+        number = value_sql(self.cell)
+        if self._first(f"NOT ({is_number})") is None:
+            moment = self._by_unit(number, "true") if needs_unit else number
+            return SortKeys(moment, exact=f"try_cast({self.cell} AS BIGINT)")
+        patterns, has_numbers = self._find_patterns(is_number)
+        moment = self._by_patterns(patterns, f"NOT ({is_number})" if has_numbers else "true")
+        if has_numbers:
+            moment = f"if({is_number}, {self._by_unit(number, is_number)}, {moment})"
+        return SortKeys(moment)
 
-    def _by_pattern(self) -> str:
+    def _by_given_pattern(self, pattern: str) -> str:
+        self.database.run("SET VARIABLE pattern = ?", pattern)
+        parsed = f"try_strptime(nullif({self.cell}, 'epoch'), getvariable('pattern'))"
         # A file that stores real timestamps gives them in ISO form, whatever the pattern says.
-        self.database.run(
-            f"""CREATE OR REPLACE TABLE timed AS SELECT *, 0 AS exact, coalesce(
-                epoch_us(try_strptime(stamp, ?)), {_iso_moment()}) AS moment FROM events""",
-            self.time_format,
+        moment = f"""coalesce(
+            epoch_us({parsed}{_cast_for(pattern)}),
+            if(regexp_full_match({self.cell}, '{_ISO_IN_UTC}'),
+                epoch_us(try_cast({self.cell} AS TIMESTAMP)), NULL))"""
+        self._refuse(
+            f"({moment} >= epoch_us(DATE '1000-01-01')) IS NOT TRUE",
+            f"does not fit the format {pattern!r} (%Y is a year of four digits, and %y one of two)",
         )
-        self._refuse("timed WHERE moment IS NULL", f"does not fit the format {self.time_format!r}")
-        return "FROM timed"
+        return moment
 
-    def _number_moment(self, is_number: str) -> str:
-        """SQL for a number as microseconds. Only one unit gives a date between 1973 and 5138."""
-        if self.time_format in _MICROSECONDS:
-            return f"round(stamp::DOUBLE * {_MICROSECONDS[self.time_format]}::DOUBLE)"
-        numbers = f"events WHERE {is_number}"
+    def _by_unit(self, number: str, is_number: str) -> str:
+        """Only one unit makes a number a date between 1973 and 5138."""
+        if self.time_format in MICROSECONDS:
+            return f"round({number} * {MICROSECONDS[self.time_format]}::DOUBLE)"
         for digits, pattern in _COMPACT.items():
-            moment = f"epoch_us(try_strptime(stamp, '{pattern}'))"
-            fits = f"length(stamp) = {digits} AND stamp[:2] IN ('19', '20') AND {moment} NOTNULL"
-            if not self.database.first(f"FROM {numbers} AND NOT ({fits}) LIMIT 1"):
+            moment = f"epoch_us(try_strptime({self.cell}, '{pattern}'))"
+            fits = f"regexp_full_match({self.cell}, '(19|20)[0-9]{{{digits - 2}}}')"
+            if self._first(f"{is_number} AND if({fits}, {moment}, NULL) IS NULL") is None:
                 return moment
         self._refuse(
-            f"{numbers} AND abs(try_cast(stamp AS DOUBLE)) < 1e8",
-            f"is a number of unknown unit. Give one of {', '.join(_MICROSECONDS)} with {_OPTION}",
+            f"{is_number} AND abs({number}) < 1e8",
+            f"is a number of unknown unit. Give one of {', '.join(MICROSECONDS)} with {_OPTION}",
         )
-        return """round(stamp::DOUBLE * CASE WHEN abs(stamp::DOUBLE) < 1e11 THEN 1e6
-            WHEN abs(stamp::DOUBLE) < 1e14 THEN 1e3 WHEN abs(stamp::DOUBLE) < 1e17 THEN 1
-            ELSE 1e-3 END)"""
+        return f"""round({number} * CASE WHEN abs({number}) < 1e11 THEN 1e6
+            WHEN abs({number}) < 1e14 THEN 1e3 WHEN abs({number}) < 1e17 THEN 1 ELSE 1e-3 END)"""
 
-    def _by_spelling(self, is_number: str, number_moment: str) -> str:
-        """Split each time into its clock, read in SQL, and its date, of which there are few."""
-        self.database.run(_CLOCK_MACRO)
-        self.database.run(rf"""
-            CREATE OR REPLACE TABLE timed AS
-            WITH quick AS (
-                SELECT *,
-                    CASE WHEN {is_number} THEN {number_moment} ELSE {_iso_moment()} END AS utc,
-                    CASE WHEN utc IS NULL THEN regexp_replace(lower(stamp), '\pZ', ' ', 'g')
-                    END AS spelled
-                FROM events
-            ), split AS (
-                SELECT *, regexp_extract(spelled, '{_CLOCK}', {_CLOCK_PARTS}) AS clock FROM quick
+    def _find_patterns(self, is_number: str) -> tuple[list[str], bool]:
+        """The few patterns that the column needs, and whether it also holds numbers."""
+        patterns: list[str] = []
+        has_numbers = False
+        while True:
+            shapes = "|".join(map(shape_of, patterns))
+            is_new = f"NOT regexp_full_match({self.cell}, '{shapes}')"
+            place = self._first(f"{is_new} AND NOT ({is_number})" if has_numbers else is_new)
+            if place is None:
+                break
+            if self._value(is_number, place):
+                has_numbers = True
+                continue
+            found = patterns_like(self._value(self.cell, place))
+            if not found:
+                self._fail(place, _UNREADABLE)
+            patterns += found
+            if len(patterns) > _MOST_PATTERNS:
+                self._fail(place, "is one spelling too many. Spell the column's times one way")
+        # Beside dates, a time of day alone cannot be placed.
+        dated = [pattern for pattern in patterns if "%d" in pattern]
+        return (dated if dated or has_numbers else patterns), has_numbers
+
+    def _by_patterns(self, patterns: list[str], is_spelt: str) -> str:
+        """Read the column in the one order of day, month and year that all of it fits."""
+        every = {order: self._reading(patterns, order) for order in ORDERS}
+        orders = [self.time_format] if self.time_format in ORDERS else list(ORDERS)
+        readings = dict.fromkeys(every[order] for order in orders)
+        misfits = {each: self._first(f"{is_spelt} AND {each} IS NULL") for each in readings}
+        fitting = [order for order in orders if misfits[every[order]] is None]
+        is_time = f"coalesce({', '.join(every.values())}) IS NOT NULL"
+        if not fitting:
+            place = max(place for place in misfits.values() if place is not None)
+            if not self._value(is_time, place):
+                self._fail(place, _UNREADABLE)
+            last = " or ".join(order for order in orders if misfits[every[order]] == place)
+            self._fail(
+                place,
+                f"is not {last}, as the column otherwise is. Spell all its dates one way, or "
+                f"check {_OPTION}",
             )
-            SELECT place, item, owner,
-                CASE WHEN utc IS NULL THEN clock_microseconds(clock) ELSE utc END AS microseconds,
-                regexp_replace(spelled, '{_CLOCK}', ' ') AS day
-            FROM split""")
-        days = self._read_days()
-        self.database.run(
-            """CREATE OR REPLACE TABLE days AS
-                SELECT unnest(?::VARCHAR[]) AS day, unnest(?::INT[]) AS number""",
-            list(days),
-            list(days.values()),
-        )
-        return f"""SELECT *, 0 AS exact,
-            microseconds + coalesce(number, 0) * {_MICROSECONDS["days"]}::DOUBLE AS moment
-            FROM timed LEFT JOIN days USING (day)"""
+        if len({every[order] for order in fitting}) > 1:
+            # The rows that a condition left out still tell whether the day comes first.
+            query = f"FROM cells WHERE is_blank AND {is_time} AND "
+            fitting = [
+                order
+                for order in fitting
+                if not self.database.first(f"{query} {every[order]} IS NULL LIMIT 1")
+            ] or fitting
+        chosen = every[fitting[0]]
+        for other in {every[order] for order in fitting} - {chosen}:
+            doubt = f"could be {' or '.join(fitting)}. Say which with {_OPTION}"
+            self._refuse(f"{chosen} != {other}", doubt)
+        return chosen
 
-    def _read_days(self) -> dict[str, int]:
-        if not self.database.first("FROM timed WHERE day IS DISTINCT FROM ' ' LIMIT 1"):
-            return {}  # Times of day alone.
-        chosen = [self.time_format] if self.time_format in DATE_ORDERS else DATE_ORDERS
-        readings: dict[str, dict[str, int]] = {order: {} for order in chosen}
-        places = {}
-        query = "SELECT day, min(place) FROM timed WHERE day NOTNULL GROUP BY day ORDER BY 2"
-        for day, place in self.database.stream(query):
-            places[day] = place
-            numbers = {order: days_since_epoch(day, DATE_ORDERS[order]) for order in DATE_ORDERS}
-            if all(numbers[order] is None for order in readings):
-                clash = (
-                    f"is not {' or '.join(readings)}, as the column otherwise is. Spell all its "
-                    f"dates one way, or check {_OPTION}"
-                )
-                self._fail(place, _UNREADABLE if set(numbers.values()) == {None} else clash)
-            for order in list(readings):
-                if (number := numbers[order]) is None:
-                    del readings[order]
-                else:
-                    readings[order][day] = number
-        for day, place in places.items():
-            if len({days[day] for days in readings.values()}) > 1:
-                readings = {order: readings[order] for order in self._fitting_the_rest([*readings])}
-            if len({days[day] for days in readings.values()}) > 1:
-                self._fail(place, f"could be {' or '.join(readings)}. Say which with {_OPTION}")
-        return next(iter(readings.values()))
+    def _reading(self, patterns: list[str], order: str) -> str:
+        tries = [
+            f"""CASE WHEN regexp_full_match({self.cell}, '{shape_of(pattern)}')
+                THEN epoch_us(try_strptime({self.cell}, '{pattern}'){_cast_for(pattern)}) END"""
+            for pattern in patterns
+            if suits(pattern, order)
+        ]
+        return f"coalesce({', '.join(tries)})" if tries else "NULL::BIGINT"
 
-    def _fitting_the_rest(self, orders: list[str]) -> list[str]:
-        """The rows that a condition left out still tell whether the day comes first."""
-        query = f"""SELECT DISTINCT regexp_replace(lower({self.cell}), '{_CLOCK}', ' ') FROM cells
-            WHERE is_blank AND {self.cell} NOTNULL"""
-        fitting = set(orders)
-        for (day,) in self.database.stream(query):
-            own = {each for each in orders if days_since_epoch(day, DATE_ORDERS[each]) is not None}
-            fitting &= own or fitting
-        return [order for order in orders if order in fitting] or orders
+    def _first(self, test: str) -> int | None:
+        """The place of the first row in use that meets the test."""
+        found = self.database.first(f"""SELECT rowid FROM cells
+            WHERE NOT is_blank AND {self.cell} IS NOT NULL AND ({test}) LIMIT 1""")
+        return found[0] if found else None
 
-    def _refuse(self, rows: str, complaint: str = _UNREADABLE) -> None:
-        """Fail at the first of these rows, if there is one."""
-        (place,) = self.database.first(f"SELECT min(place) FROM {rows}")
-        if place is not None:
+    def _value(self, expression: str, place: int) -> Any:
+        return self.database.first(f"SELECT {expression} FROM cells WHERE rowid = ?", place)[0]
+
+    def _refuse(self, test: str, complaint: str) -> None:
+        if (place := self._first(test)) is not None:
             self._fail(place, complaint)
 
     def _fail(self, place: int, complaint: str) -> NoReturn:
-        (stamp,) = self.database.first("SELECT stamp FROM events WHERE place = ?", place)
+        text = self._value(self.cell, place)
         raise CorpusError(
-            f"{self.index.locate(place)}: {stamp[:80]!r} in column {self.name!r} {complaint}."
+            f"{self.index.locate(place)}: {text[:80]!r} in column {self.name!r} {complaint}."
+            f"{self.advice}"
         )
 
 
-def _iso_moment() -> str:
-    return f"""CASE WHEN regexp_full_match(stamp, '{_ISO_IN_UTC}')
-        THEN epoch_us(try_cast(stamp AS TIMESTAMP)) END"""
+def _cast_for(pattern: str) -> str:
+    """Nanoseconds with a zone have a type that `epoch_us` does not take."""
+    return "::TIMESTAMPTZ" if "%n" in pattern and "%z" in pattern.lower() else ""
