@@ -121,6 +121,12 @@ def test_jobs(run):
     assert rows[-1][0] == "skipgram-hs, `train` on 100 words, a vocabulary of 1,000"
 
 
+def test_logs(run):
+    output = run("logs.py --rows 100 --spellings iso american")
+    rows = rows_of(output, ["Times", "Rows read", "CPU seconds", "Peak MB"])
+    assert [row[:2] for row in rows] == [["iso", "100"], ["american", "100"]]
+
+
 def test_small(run):
     header = ["Task", "Epochs", "Sample", "Seconds", "Score", "Best of the grid"]
     output = run("small.py --epochs 1 --dim 16")
