@@ -21,6 +21,7 @@ from wordkin.cli import (
     train,
 )
 from wordkin.cli.groups import expanded
+from wordkin.cli.repeats import Command
 from wordkin.cli.reporting import run
 
 app = typer.Typer(
@@ -44,7 +45,7 @@ _GROUPS: list[Any] = [
 ]
 app.command(cls=train.TrainCommand)(expanded(train.train))
 for command in (*(each for group in _GROUPS for each in group.COMMANDS), demo.demo):
-    app.command()(expanded(command))
+    app.command(cls=Command)(expanded(command))
 
 
 def _print_version(is_asked: bool) -> None:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
 import wordkin
 from wordkin.cli import preview, shops
 from wordkin.cli.groups import given, option
+from wordkin.cli.repeats import Command
 from wordkin.cli.reporting import hide_what_is_read, say
 from wordkin.cli.sources import (
     LOG_OPTIONS,
@@ -92,7 +92,7 @@ _FIXED_BY_MODEL = _NGRAM_FLAGS | {
 }
 
 
-class TrainCommand(TyperCommand):
+class TrainCommand(Command):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """--holdout needs no value, and Typer has no such options."""
         pairs = zip(args, [*args[1:], "--"], strict=False)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import wordkin
+from wordkin.cli.repeats import StoreOnce
 from wordkin.cli.reporting import run, say
 from wordkin.cli.train import prepare_process
 from wordkin.core.machine import usable_cores
@@ -49,7 +50,14 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser("wordkin-word2vec", description=__doc__, allow_abbrev=False)
     for flag, kind, default, text in _FLAGS:
         shown = text if default is None else f"{text} (default {default})"
-        parser.add_argument(flag, type=kind, default=default, help=shown, required=flag == "-train")
+        parser.add_argument(
+            flag,
+            action=StoreOnce,
+            type=kind,
+            default=default,
+            help=shown,
+            required=flag == "-train",
+        )
     parser.add_argument(
         "-force", "--force", action="store_true", help="replace an output that is of another kind"
     )

@@ -1,0 +1,53 @@
+"""A repeated flag means all of its values, or is refused. Parsers would take the last."""
+
+import argparse
+import copy
+import shlex
+from typing import Any
+
+from typer.core import TyperCommand
+
+
+def _conflict(first: str, second: str) -> str:
+    return f"{first} and {second} cannot both hold: give one of them"
+
+
+def _as_typed(option: Any, value: object) -> str:
+    if isinstance(value, bool):
+        return str(option.opts[0] if value else option.secondary_opts[0])
+    return shlex.join([option.opts[0], str(value)])
+
+
+class Command(TyperCommand):
+    """Refuses two different values for an option that takes one."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        options = [each for each in self.params if each.param_type_name == "option"]
+        single = [option for option in options if not option.multiple]
+        parser = self.make_parser(ctx)
+        for option in single:
+            collecting = copy.copy(option)
+            collecting.multiple = True
+            collecting.add_to_parser(parser, ctx)
+        given, _, _ = parser.parse_args(list(args))
+        for option in single:
+            values = list(dict.fromkeys(given.get(option.name or "", ())))
+            if len(values) > 1 and not ctx.resilient_parsing:
+                ctx.fail(_conflict(_as_typed(option, values[0]), _as_typed(option, values[1])))
+        return super().parse_args(ctx, args)
+
+
+class StoreOnce(argparse.Action):
+    """The same rule for argparse."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        first = vars(namespace).setdefault("first_values", {}).setdefault(self.dest, values)
+        if first is not values and first != values:
+            parser.error(_conflict(f"{option_string} {first!r}", f"{option_string} {values!r}"))
+        setattr(namespace, self.dest, values)
