@@ -76,13 +76,15 @@ def print_report(report: "Report") -> None:
 
 def _refuse_if_trained_on(labels: list[Any], model: str) -> None:
     """A classifier's word vectors hold the labels of its texts, which may be the held-out rows."""
+    from wordkin.corpus.label_names import spelling_of
     from wordkin.models.classifier import TextClassifier
     from wordkin.models.opening import holds_classifier
 
     if not holds_classifier(model):
         return
-    learned = TextClassifier.load(model).model_.labels
-    if len(set(map(str, learned)) & set(map(str, labels))) > 1:
+    trained = TextClassifier.load(model).model_
+    learned = {spelling_of(label, trained.prefix) for label in trained.labels}
+    if len(learned & set(map(spelling_of, labels))) > 1:
         raise SettingsError(
             f"{model} is a classifier of these labels, so its vectors may give the held-out rows' "
             "answers away: score it with wordkin evaluate, on texts that it has not seen. If it "
@@ -96,8 +98,22 @@ def classify(
         str,
         typer.Argument(metavar="TABLE", help="CSV, TSV, JSON, Parquet, a workbook, or a folder."),
     ],
-    text: Annotated[str, typer.Option(metavar="COLUMN", help="The texts, or lists of tokens.")],
-    label: Annotated[str, typer.Option(metavar="COLUMN", help="Each text's class.")],
+    text: Annotated[
+        list[str],
+        typer.Option(
+            "--text",
+            "--column",
+            metavar="COLUMN",
+            help="The texts, or lists of tokens. Several columns make one text.",
+        ),
+    ],
+    label: Annotated[
+        list[str],
+        typer.Option(metavar="COLUMN", help="Each text's class; may be repeated, for 0/1 flags."),
+    ],
+    label_separator: Annotated[
+        str | None, typer.Option(help="none keeps a label such as a,b whole.")
+    ] = None,
     plot: Annotated[
         str | None,
         typer.Option(
@@ -127,11 +143,19 @@ def classify(
         hide_what_is_read()
     if plot is not None:
         check_figure_output(plot, [model, table], force=force)
-    texts, labels, skipped_rows = read_labelled(table, text, label, encoding, **rows.given())
+    data, skipped_rows = read_labelled(
+        table, text, label, encoding, label_separator=label_separator, **rows.given()
+    )
+    if data.has_several_labels():
+        raise SettingsError(
+            f"{table}: classify needs one label for each text, and some have several. To learn "
+            "those, train a classifier: wordkin train with --column and --label."
+        )
+    labels = [own for (own,) in data.labels]
     _refuse_if_trained_on(labels, model)
     report = classify_texts(
         load_model_or_vectors(model),
-        texts,
+        data.texts,
         labels,
         tokenizer=tokenizer and tokenizer.value,
         test_size=test_size,

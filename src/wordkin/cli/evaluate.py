@@ -85,8 +85,13 @@ def evaluate(
     column: Annotated[
         list[str] | None, _option("A table's column of texts. Several make one text.")
     ] = None,
-    label: Annotated[str | None, _option("Its column of labels.")] = None,
+    label: Annotated[
+        list[str] | None, _option("Its column of labels; may be repeated, as for 0/1 flags.")
+    ] = None,
     label_separator: Annotated[str | None, _option("What parts several in a cell.")] = None,
+    label_prefix: Annotated[
+        str | None, _option("What marks a label.", show_default="the model's")
+    ] = None,
     topn: Annotated[int, _option("Labels for each text.", "--topn", "-n", min=1)] = 1,
     plot: Annotated[
         str | None, _option("Draw the confusion matrix and the ROC curves.", metavar="IMAGE")
@@ -108,13 +113,14 @@ def evaluate(
         if plot is not None:
             check_figure_output(plot, [model, *files], force=force)
         classifier = wordkin.TextClassifier.load(model)
-        columns = labels.Columns(column, label, label_separator, rows.given())
-        data = columns.read(files, encoding, classifier.label_prefix)
+        columns = labels.Columns(column, label, label_separator, label_prefix, rows.given())
+        data = columns.read(files, encoding, classifier.model_)
         evaluate_labels.evaluate_classifier(
             classifier, ", ".join(files), data, topn=topn, plot=plot, as_json=as_json, auc=auc
         )
         return
-    if column or label or label_separator or plot or auc or topn != 1 or rows.given():
+    of_labels = column or label or label_separator or label_prefix
+    if of_labels or plot or auc or topn != 1 or rows.given():
         raise SettingsError(
             f"{model} is no classifier. To judge it on labelled texts, use wordkin classify."
         )

@@ -4,7 +4,6 @@ import math
 
 from wordkin.classification import report_on
 from wordkin.cli.classify import print_report, report_as_json
-from wordkin.cli.labels import as_the_models
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_json, print_text
 from wordkin.corpus.labelled import LabelledTexts
@@ -23,7 +22,7 @@ def evaluate_classifier(
     auc: bool,
 ) -> None:
     """With one label a text, the report of `classify` too."""
-    data, report = as_the_models(data, classifier), None
+    report = None
     known = set(classifier.model_.labels)
     if strangers := sum(known.isdisjoint(own) for own in data.labels):
         warn(

@@ -1,16 +1,18 @@
 """What `wordkin train` does for a classifier."""
 
-import re
 from typing import Any, NamedTuple
 
 from wordkin.cli import preview
 from wordkin.cli.groups import as_flags, flag_of
 from wordkin.cli.reporting import say
-from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
+from wordkin.core.types import Key
+from wordkin.corpus.label_names import as_known, parted, refuse_joined
+from wordkin.corpus.labelled import PREFIX, LabelledTexts, check_prefix, read_marked, some_of
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.tables.column import every_text
+from wordkin.corpus.tables.labelled import read_labelled
+from wordkin.corpus.text import name_of
 from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.errors import CorpusError, SettingsError
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.label_defaults import choose_settings
 from wordkin.models.labelling import LabelModel, check_fasttext_reads
@@ -26,42 +28,45 @@ class Columns(NamedTuple):
     """Where a table has its texts and labels. With none, the files are of marked lines."""
 
     column: str | list[str] | None
-    label: str | None
+    label: list[str] | None
     label_separator: str | None
+    label_prefix: str | None
     options: dict[str, Any]
 
-    def read(self, paths: list[str], encoding: str, prefix: str = PREFIX) -> LabelledTexts:
-        if not any(self):
-            return read_marked(paths, prefix or PREFIX, encoding)
-        if self.column is None or self.label is None:
+    def read(self, paths: list[str], encoding: str, model: LabelModel | None) -> LabelledTexts:
+        """With a model, its prefix is the default, and labels are spelt as its own are."""
+        known = model.labels if model else []
+        own_prefix = model.prefix if model and model.prefix else PREFIX
+        prefix = own_prefix if self.label_prefix is None else self.label_prefix
+        check_prefix(prefix)
+        if self.column is None and not self.label and not self.options:
+            data = self._parted(read_marked(paths, prefix, encoding, known=known), paths, known)
+        elif self.column is None or not self.label:
             raise SettingsError("a table needs both --column, of texts, and --label")
-        if str(self.column).casefold() == self.label.casefold():
-            raise SettingsError(
-                f"the texts and the labels cannot be the same column, {self.label!r}"
+        else:
+            data, _ = read_labelled(
+                paths,
+                self.column,
+                self.label,
+                encoding,
+                label_separator=self.label_separator,
+                prefix=prefix,
+                known=known,
+                **self.options,
             )
-        found, skipped = LabelledTexts([], []), []
-        cells = (
-            every_text(paths, name, encoding, **self.options) for name in (self.column, self.label)
-        )
-        for row, (text, cell) in enumerate(zip(*cells, strict=True), 1):
-            if text and (labels := self._labels_in(cell)):
-                found.texts.append(text)
-                found.labels.append(labels)
-            elif text or cell:
-                skipped.append(row)
-        files, cause = ", ".join(paths), f"no text in {self.column!r} or no label in {self.label!r}"
-        if not (found.texts or skipped):
-            raise CorpusError(f"{files}: there are no rows of data")
-        if not found.texts:
-            raise CorpusError(f"{files}: all {len(skipped):,} rows have {cause}")
-        if skipped:
-            warn(f"{files}: skipped {len(skipped):,} row(s) with {cause}, as data row {skipped[0]}")
-        return found
+        return data._replace(labels=as_known(data.labels, known, prefix)) if known else data
 
-    def _labels_in(self, cell: str | list[str]) -> list[Any]:
-        if isinstance(cell, str):
-            cell = cell.split(self.label_separator) if self.label_separator else [cell]
-        return list(dict.fromkeys(filter(None, map(str.strip, cell))))
+    def _parted(self, data: LabelledTexts, paths: list[str], known: list[Key]) -> LabelledTexts:
+        """One mark may stand before several labels, as in `__label__a,b`."""
+        if self.label_separator is None:
+            refuse_joined(data.counts(), ", ".join(map(name_of, paths)), known)
+            return data
+        names = {label: parted(str(label), self.label_separator) for label in data.counts()}
+        rows: list[list[Key]] = [
+            list(dict.fromkeys(name for label in labels for name in names[label] or [label]))
+            for labels in data.labels
+        ]
+        return data._replace(labels=rows)
 
 
 def _flag(name: str) -> str:
@@ -107,6 +112,8 @@ def train_classifier(
         raise SettingsError(f"{_flag(min(lengths))} needs --subwords")
     if to == "fasttext" and previous is None and given.get("tokenizer") == "whitespace":
         given = given | {"tokenizer": None}  # fastText's spaces, whatever the texts hold
+    if previous is None and columns.label_prefix is not None:
+        given = given | {"label_prefix": columns.label_prefix}
     classifier = _with_options(previous, given)
     model = None if previous is None else classifier.model_
     if model is None:
@@ -117,7 +124,7 @@ def train_classifier(
         pipeline = model.text_pipeline
     if to == "fasttext":
         check_fasttext_reads(pipeline)
-    data = columns.read(paths, encoding, classifier.label_prefix)
+    data = columns.read(paths, encoding, model)
     if is_dry_run:
         preview.dry_run_labelled(data, pipeline.tokens)
         return None
@@ -126,13 +133,12 @@ def train_classifier(
     counts = data.counts()
     if columns.label and 2 * sum(n == 1 for n in counts.values()) > max(counts.total(), 20):
         raise CorpusError(
-            f"most of the {len(counts):,} labels in {columns.label!r} occur only once, so they are "
-            "not classes: choose another column, or part several labels with --label-separator"
+            f"most of the {len(counts):,} labels in {some_of(columns.label)} occur only once, so "
+            "they are not classes: choose another column, or part several labels with "
+            "--label-separator"
         )
-    if model is not None:
-        data = as_the_models(data, classifier)
-        if to == "fasttext":
-            model.check_fasttext_tree(data.counts())
+    if model is not None and to == "fasttext":
+        model.check_fasttext_tree(data.counts())
     chosen = choose_settings(classifier.get_params(), data, model)
     if chosen and classifier.verbose:
         flags = {_FLAGS.get(name, name): value for name, value in chosen.items()}
@@ -140,16 +146,3 @@ def train_classifier(
     classifier.partial_fit(data.texts, data.labels)
     # How much this one command says is no setting of the classifier that it saves.
     return classifier.set_params(verbose=TextClassifier().verbose)
-
-
-def as_the_models(data: LabelledTexts, classifier: TextClassifier) -> LabelledTexts:
-    """Files give text, where a classifier that was trained in Python may have numbers."""
-    own = {str(label): label for label in classifier.model_.labels}
-    if not isinstance(example := classifier.model_.labels[0], str):
-        for label in data.counts().keys() - own.keys():
-            if isinstance(example, bool) or not re.fullmatch(r"-?[0-9]{1,18}(\.0)?", str(label)):
-                raise CorpusError(
-                    f"the label {label!r:.60} is not like the model's, such as {example}"
-                )
-            own[str(label)] = int(str(label).removesuffix(".0"))
-    return data._replace(labels=[[own.get(str(x), x) for x in labels] for labels in data.labels])

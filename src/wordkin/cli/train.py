@@ -225,8 +225,14 @@ def train(
     table: Table = Table(),
     titles: Titles = Titles(),
     graph: Graph = Graph(),
-    label: Annotated[str | None, option(_LABELS, "Learn this column of a table.")] = None,
+    label: Annotated[
+        list[str] | None,
+        option(_LABELS, "Learn this column of a table; may be repeated, as for 0/1 flags."),
+    ] = None,
     label_separator: Annotated[str | None, option(_LABELS, "Parts several in a cell.")] = None,
+    label_prefix: Annotated[
+        str | None, option(_LABELS, "What marks a label.", default="__label__")
+    ] = None,
     supervised: Annotated[
         bool, option(_LABELS, "Learn the __label__NAME on each line.", "--supervised")
     ] = False,
@@ -274,7 +280,7 @@ def train(
     if output is None and not dry_run:
         raise typer.BadParameter("name the file to write, or add --dry-run", param_hint="--output")
     chosen = to.value if to else format_for_name(output or "", has_subwords=subwords)
-    is_classifier = supervised or label is not None
+    is_classifier = supervised or bool(label)
     is_native = chosen == "native"
     inputs = [*corpus, stopwords, user_dict, init, titles.titles]
     if output is not None:
@@ -353,7 +359,8 @@ def train(
                 verbose=0 if quiet else 2,
             )
         )
-        columns = Columns(reading.pop("column", None), label, label_separator, reading)
+        column = reading.pop("column", None)
+        columns = Columns(column, label, label_separator, label_prefix, reading)
         classifier = train_classifier(
             corpus, columns, previous, encoding, settings, dry_run, to=chosen
         )
@@ -364,7 +371,7 @@ def train(
                 say("Saved a classifier of {:,} labels to {}, from all {:,} texts.".format(*sizes))
         return
     of_labels = given(word_ngrams=word_ngrams, label_separator=label_separator)
-    of_labels |= given(balanced=balanced or None)
+    of_labels |= given(balanced=balanced or None, label_prefix=label_prefix)
     for name in [*of_labels, *[f"loss {loss}"] * (loss in (Loss.SOFTMAX, Loss.OVA))]:
         raise SettingsError(f"--{name.replace('_', '-')} needs --label or --supervised")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wordkin.core.types import Doubles, Key, PathLike
+from wordkin.corpus.label_names import without_list_marks
 from wordkin.corpus.lexicon import refuse_missing
 from wordkin.corpus.tables import is_table_object, looks_like_table
 from wordkin.corpus.text import name_of, read_lines, text_files
@@ -201,20 +202,29 @@ def marks(prefix: str, spaces: str = r"\s") -> re.Pattern[str]:
     return re.compile(rf"{start}(?<![^{spaces}]{start})([^{spaces}]*)")
 
 
+def check_prefix(prefix: str) -> None:
+    if not prefix or prefix.split() != [prefix]:
+        raise SettingsError(f"the labels' prefix must be some letters or signs, not {prefix!r}")
+
+
 def read_marked(
     paths: PathLike | Sequence[PathLike],
     prefix: str = PREFIX,
     encoding: str = "utf-8",
-    spaces: str = r"\s",
+    spaces: str | None = None,
+    known: Collection[Key] = (),
 ) -> LabelledTexts:
-    """Lines such as `__label__spam buy now`. Those without a label are skipped, with a warning."""
-    if not prefix or prefix.split() != [prefix]:
-        raise SettingsError(f"the labels' prefix must be some letters or signs, not {prefix!r}")
+    """Lines such as `__label__spam buy now`. Those without a label are skipped, with a warning.
+
+    A comma between labels is dropped, unless it is part of a `known` label. With `spaces`, those
+    alone part tokens, and labels stay exactly as they are written, as in fastText.
+    """
+    check_prefix(prefix)
     found, bare, place = LabelledTexts([], []), 0, ""
     for file in (files := text_files(paths)):
         may_be_table = looks_like_table(file)
         for number, line in enumerate(read_lines(file, encoding, MAX_TEXT), 1):
-            parts = marks(prefix, spaces).split(line)
+            parts = marks(prefix, spaces or r"\s").split(line)
             if may_be_table and line.strip():  # its first line tells
                 if len(parts) == 1 or re.search('[,;"]', parts[1]):
                     raise CorpusError(
@@ -235,7 +245,12 @@ def read_marked(
     if not found.texts:
         empty = f"{', '.join(map(name_of, files))} is empty"
         where = f"{place}: none of the {bare:,} lines has a label" if bare else empty
-        raise CorpusError(f"{where}. Put {prefix}NAME before each text.")
+        raise CorpusError(
+            f"{where}. Put {prefix}NAME before each text, or name the labels' own prefix with "
+            "--label-prefix (label_prefix=)."
+        )
     if bare:
         warn(f"skipped {bare:,} line(s) with no {prefix}, the first at {place}")
+    if spaces is None:
+        return found._replace(labels=without_list_marks(found.labels, prefix, known))
     return found
