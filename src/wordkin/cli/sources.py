@@ -218,21 +218,3 @@ def source_of(
         if log
         else Source(None, paths)
     )
-
-
-@dataclass(frozen=True)
-class Titles(Group):
-    titles: Annotated[str | None, _table("Names for the ids.", metavar="TABLE")] = None
-    title_key: Annotated[str | None, _table("Its column of ids.", default="1")] = None
-    title: Annotated[str | None, _table("Its column of names.", default="2")] = None
-
-    def read(self, paths: list[str], encoding: str, table: dict[str, Any]) -> dict[str, str] | None:
-        """The corpus's header and separator hold too, unless this file's name says otherwise."""
-        refuse_unless(self.titles, self.given(), "--titles")
-        if self.titles is None:
-            return None
-        is_alike = content_suffix(self.titles) == content_suffix(paths[0])
-        shared = ("header", "separator") if is_alike or not looks_like_table(self.titles) else ()
-        options = {name: table[name] for name in shared if name in table}
-        columns = self.title_key, self.title
-        return wordkin.read_titles(self.titles, *columns, encoding=encoding, **options)

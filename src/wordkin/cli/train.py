@@ -20,11 +20,11 @@ from wordkin.cli.sources import (
     LOG_OPTIONS,
     Graph,
     Table,
-    Titles,
     refuse_unless,
     source_of,
     with_remembered,
 )
+from wordkin.cli.titles import Titles
 from wordkin.cli.vector_options import Force, Target
 from wordkin.core.settings import Settings
 from wordkin.errors import SettingsError
@@ -394,7 +394,7 @@ def train(
         if to is None:
             format_for_name(output or "", has_subwords=trained.wv.can_infer(""))
         reading = with_remembered(reading | walking, corpus, trained, quiet)
-    names = titles.read(corpus, encoding, reading)
+    names = titles.read(encoding, reading)
     if not isinstance(trained, wordkin.Doc2Vec):
         source = source_of(corpus, encoding, reading, walking, trained.seed)
     elif documents:

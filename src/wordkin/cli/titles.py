@@ -1,0 +1,87 @@
+"""The options for a table of titles, which has a layout of its own."""
+
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Any
+
+import wordkin
+from wordkin.cli.groups import Group, given, option
+from wordkin.cli.sources import refuse_unless
+from wordkin.corpus.tables.separators import MARKS, SPACES
+from wordkin.corpus.tables.sources import checked_separator
+from wordkin.corpus.text import STDIN
+from wordkin.errors import CorpusError, DecodingError
+from wordkin.storage.decoding import errors_of, with_errors
+
+_titles = partial(option, "Titles")
+_LAYOUT_FLAG = re.compile(r"(?<![\w-])--(?=(no-)?(header|separator|quotes|skip|sheet|encoding)\b)")
+
+
+@dataclass(frozen=True)
+class Titles(Group):
+    titles: Annotated[str | None, _titles("Names for the ids.", metavar="TABLE")] = None
+    title_key: Annotated[
+        str | None, _titles("Its column of ids.", default="found by name, or 1")
+    ] = None
+    title: Annotated[str | None, _titles("Its column of names.", default="found by name, or 2")] = (
+        None
+    )
+    titles_header: Annotated[
+        bool | None, _titles("As --header, for it.", "--titles-header/--titles-no-header")
+    ] = None
+    titles_separator: Annotated[str | None, _titles("As --separator.")] = None
+    titles_quotes: Annotated[
+        bool | None, _titles("As --quotes.", "--titles-quotes/--titles-no-quotes")
+    ] = None
+    titles_skip: Annotated[int | None, _titles("As --skip.", metavar="N", min=0)] = None
+    titles_sheet: Annotated[list[str] | None, _titles("As --sheet.")] = None
+    titles_encoding: Annotated[
+        str | None, _titles("As --encoding.", default="utf-8, or else the corpus's")
+    ] = None
+
+    def read(self, encoding: str, table: dict[str, Any]) -> dict[str, str] | None:
+        """`encoding` and `table` are the corpus's. They help only where the file does not tell."""
+        refuse_unless(self.titles, self.given(), "--titles")
+        if self.titles is None:
+            return None
+        own = given(
+            item=table.get("item"),
+            header=self.titles_header,
+            separator=self.titles_separator,
+            quotes=self.titles_quotes,
+            skip=self.titles_skip,
+            sheet=self.titles_sheet and list(dict.fromkeys(self.titles_sheet)),
+        )
+        # No reader would guess a separator such as ~, and no pipe can be tried twice.
+        is_pipe = self.titles == STDIN or Path(self.titles).is_fifo()
+        is_unusual = checked_separator(table.get("separator")) not in (None, SPACES, *MARKS)
+        like_corpus = given(header=table.get("header"), separator=table.get("separator")) | own
+        layouts = [like_corpus, own] if is_unusual else [own, like_corpus]
+        encodings = [encoding] if is_pipe else list(dict.fromkeys(["utf-8", encoding]))
+        if self.titles_encoding is not None:
+            encodings = [with_errors(self.titles_encoding, errors_of(encoding))]
+        if is_pipe or like_corpus == own:
+            layouts = [like_corpus]
+
+        errors = []
+        for layout in layouts:
+            try:
+                return self._read_as(layout, encodings)
+            except (CorpusError, DecodingError) as error:
+                errors.append(error)
+        cause = errors[layouts.index(own) if own in layouts else 0]
+        raise CorpusError(_LAYOUT_FLAG.sub("--titles-", str(cause))) from cause
+
+    def _read_as(self, layout: dict[str, Any], encodings: list[str]) -> dict[str, str]:
+        """Text in another encoding is hardly ever valid as UTF-8, so that can be tried first."""
+        encoding, *others = encodings
+        try:
+            return wordkin.read_titles(
+                self.titles, self.title_key, self.title, encoding=encoding, **layout
+            )
+        except DecodingError:
+            if not others:
+                raise
+            return self._read_as(layout, others)
