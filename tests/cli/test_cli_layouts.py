@@ -7,9 +7,10 @@ import shutil
 
 import pandas as pd
 import pytest
+from corpus.test_layouts import write_xlsx
 from helpers import run_wordkin
 
-from wordkin import TextClassifier, Word2Vec
+from wordkin import TextClassifier, Word2Vec, WordkinWarning
 from wordkin.corpus.tables.labelled import read_labelled
 from wordkin.fasttext.training import read_labelled_lines
 
@@ -17,12 +18,13 @@ pytestmark = pytest.mark.filterwarnings("always::wordkin.errors.WordkinWarning")
 
 ROOMS = {"garden", "kitchen", "garage"}
 LOG = "--item item --group-by user"
-SMALL = "--min-count 1 --sample 0 --dim 16 --epochs 1 --workers 1"
+SMALL = "--min-count 1 --sample 0 --dim 16 --workers 1"
 TEXTS = ["late parcel", "wrong invoice"] * 50
 
 
 @pytest.fixture
-def layouts(shared, tmp_path):
+def layouts(shared, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     shutil.copytree(shared / "cases" / "layouts", tmp_path, dirs_exist_ok=True)
 
 
@@ -91,7 +93,8 @@ def test_columns_of_flags_give_several_labels(layouts, labels_of):
 @pytest.mark.parametrize(("on", "off"), [("1", "0"), ("1.0", "0.0"), ("True", "False"), ("Y", "n")])
 def test_a_row_with_no_flag_is_a_class_and_one_with_no_cells_is_dropped(wordkin, write, on, off):
     write("t.csv", f"text,a,b\noak,{on},{on}\nelm,{off},{on}\nfir,{off},{off}\nyew,,\n")
-    data, skipped = pytest.warns(Warning, read_labelled, "t.csv", "text", ["a", "b"])
+    with pytest.warns(WordkinWarning, match="skipped 1 of 4 rows"):
+        data, skipped = read_labelled("t.csv", "text", ["a", "b"])
     assert (data.labels, skipped) == ([["a", "b"], ["b"], ["none"]], 1)
     said = wordkin("train t.csv --column text --label a --label b --dry-run")[2]
     assert "1 row(s) have no flag set, and get the label 'none'" in said
@@ -314,40 +317,42 @@ def test_a_missing_id_makes_no_new_items(wordkin, plays, write):
 
 def test_stray_quotes_merge_no_rows(wordkin, write, advice_for, sequences_of):
     write("t.tsv", 'id\ttext\n1\t"apple\n2\tpear\n3\ttv 55"\n')
-    table = "t.tsv --column text"
-    advice = advice_for(table, "--no-quotes")
-    assert sequences_of(f"{table} {advice}") == [['"apple'], ["pear"], ["tv", '55"']]
+    rows = [['"apple'], ["pear"], ["tv", '55"']]
+    assert sequences_of("t.tsv --column text") == rows
+    write("t.csv", 'id,text\n1,"apple\n2,pear\n3,tv 55"\n')
+    table = "t.csv --column text"
+    assert sequences_of(f"{table} {advice_for(table, '--no-quotes')}") == rows
     assert len(sequences_of(f"{table} {advice_for(table, '--quotes')}")) == 1
     TextClassifier().fit(["pear", "tv"] * 9, ["a", "b"] * 9).save("m")
-    assert len(wordkin(f"predict m {table} {advice}")[1].splitlines()) == 3
+    assert len(wordkin("predict m t.tsv --column text")[1].splitlines()) == 3
 
 
 def test_a_row_of_data_is_not_taken_for_the_header(write, advice_for, sequences_of):
-    write("t.csv", "review,kind\ngood,image\nbad,text\nfine,sound\n")
+    write("t.csv", "review,kind\ngood,image\nbad,text\nfine,a sound\n")
     advice = advice_for("t.csv --column text", r"--skip \d+")
-    assert sequences_of(f"t.csv --column text {advice}") == [["sound"]]
+    assert sequences_of(f"t.csv --column text {advice}") == [["a", "sound"]]
 
 
 def test_lists_among_texts_are_read_as_advised(write, advice_for, sequences_of):
     write("t.tsv", "id\ttext\n1\t['a', 'b']\n2\tc d\n")
     table = "t.tsv --column text"
-    assert sequences_of(f"{table} {advice_for(table, '--lists')}")[0] == ["a", "b"]
+    labelled = f"{table} --label id"
+    assert sequences_of(f"{labelled} {advice_for(labelled, '--lists')}") == [["a", "b"], ["c", "d"]]
     assert sequences_of(f"{table} {advice_for(table, '--no-lists')}")[0] == ["['a',", "'b']"]
 
 
-def test_every_sheet_is_read_as_advised_and_remembered(wordkin, advice_for, sequences_of):
-    with pd.ExcelWriter("t.xlsx") as book:
-        for sheet, text in ("May", "oak elm"), ("June 1", "fir yew"):
-            pd.DataFrame({"text": [text]}).to_excel(book, sheet_name=sheet, index=False)
+def test_every_sheet_is_read_as_advised_and_remembered(wordkin, advice_for, sequences_of, tmp_path):
+    sheets = {"May": [["text"], ["oak elm"]], "June 1": [["text"], ["fir yew"]]}
+    write_xlsx(tmp_path / "t.xlsx", sheets)
     table = "t.xlsx --column text"
     advice = advice_for(table, "--sheet May --sheet 'June 1'")
     assert wordkin(f"train {table} {advice} {SMALL} -q -o m")[0] == 0
     assert sequences_of("t.xlsx --continue m") == [["oak", "elm"], ["fir", "yew"]]
 
 
-def test_merged_cells_keep_an_orders_rows(sequences_of):
-    orders = pd.DataFrame({"user": [1, 1, 2, 2], "item": [*"abcd"], "n": 1})
-    orders.set_index(["user", "item"]).to_excel("t.xlsx")
+def test_merged_cells_keep_an_orders_rows(sequences_of, tmp_path):
+    rows = [["user", "item"], ["u1", "a"], ["", "b"], ["u2", "c"], ["", "d"]]
+    write_xlsx(tmp_path / "t.xlsx", {"May": rows}, merged=["A2:A3", "A4:A5"])
     assert sorted(sequences_of(f"t.xlsx {LOG}")) == [["a", "b"], ["c", "d"]]
 
 

@@ -54,25 +54,26 @@ class Titles(Group):
             skip=self.titles_skip,
             sheet=self.titles_sheet and list(dict.fromkeys(self.titles_sheet)),
         )
-        # No reader would guess a separator such as ~, and no pipe can be tried twice.
-        is_pipe = self.titles == STDIN or Path(self.titles).is_fifo()
-        is_unusual = checked_separator(table.get("separator")) not in (None, SPACES, *MARKS)
-        like_corpus = given(header=table.get("header"), separator=table.get("separator")) | own
-        layouts = [like_corpus, own] if is_unusual else [own, like_corpus]
-        encodings = [encoding] if is_pipe else list(dict.fromkeys(["utf-8", encoding]))
+        with_header = given(header=table.get("header")) | own
+        like_corpus = given(separator=table.get("separator")) | with_header
+        layouts = [own, with_header, like_corpus]
+        if checked_separator(table.get("separator")) not in (None, SPACES, *MARKS):
+            layouts.insert(0, like_corpus)  # no reader would guess a separator such as ~
+        encodings = list(dict.fromkeys(["utf-8", encoding]))
+        if self.titles == STDIN or Path(self.titles).is_fifo():  # it can be tried only once
+            layouts, encodings = [like_corpus], [encoding]
         if self.titles_encoding is not None:
             encodings = [with_errors(self.titles_encoding, errors_of(encoding))]
-        if is_pipe or like_corpus == own:
-            layouts = [like_corpus]
 
-        errors = []
-        for layout in layouts:
+        causes = []
+        for place, layout in enumerate(layouts):
+            if layout in layouts[:place]:
+                continue
             try:
                 return self._read_as(layout, encodings)
             except (CorpusError, DecodingError) as error:
-                errors.append(error)
-        cause = errors[layouts.index(own) if own in layouts else 0]
-        raise CorpusError(_LAYOUT_FLAG.sub("--titles-", str(cause))) from cause
+                causes.insert(0 if layout == own else len(causes), error)
+        raise CorpusError(_LAYOUT_FLAG.sub("--titles-", str(causes[0]))) from causes[0]
 
     def _read_as(self, layout: dict[str, Any], encodings: list[str]) -> dict[str, str]:
         """Text in another encoding is hardly ever valid as UTF-8, so that can be tried first."""
@@ -85,3 +86,6 @@ class Titles(Group):
             if not others:
                 raise
             return self._read_as(layout, others)
+
+
+NO_TITLES = Titles()

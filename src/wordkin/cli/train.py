@@ -24,7 +24,7 @@ from wordkin.cli.sources import (
     source_of,
     with_remembered,
 )
-from wordkin.cli.titles import Titles
+from wordkin.cli.titles import NO_TITLES, Titles
 from wordkin.cli.vector_options import Force, Target
 from wordkin.core.settings import Settings
 from wordkin.errors import SettingsError
@@ -223,7 +223,7 @@ def train(
     stopwords: Annotated[str | None, option(_TEXT, "Words to drop.", metavar="FILE")] = None,
     phrases: Annotated[bool, option(_TEXT, "Join collocations first.", "--phrases")] = False,
     table: Table = Table(),
-    titles: Titles = Titles(),
+    titles: Titles = NO_TITLES,
     graph: Graph = Graph(),
     label: Annotated[
         list[str] | None,
