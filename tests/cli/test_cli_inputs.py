@@ -30,7 +30,7 @@ def inputs(wordkin, shared, tmp_path):
         (f"log_colons.dat {LOG} --separator ::", "3 sequences, of 15 words", ["501"], ["71"]),
         ("baskets_ragged.csv --baskets", "has 5;", ["rye bread", "green tea", "honey"], []),
         ("reviews.xlsx --column text", "6 sequences", [], []),
-        ("list_words.csv --column tokens", "--lists", [], []),
+        ("list_words.csv --column tokens", "has 3;", ["oak", "elm", "fir"], []),
         ("list_words.csv --column tokens --lists", "has 3;", ["oak", "elm", "fir"], []),
         (
             "prose.txt --tokenizer words --stopwords stop_bar.txt",

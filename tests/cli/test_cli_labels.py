@@ -82,7 +82,7 @@ def test_lists_of_labels_and_new_numbers(wordkin, tmp_path):
     (tmp_path / "more.jsonl").write_text("\n".join(map(json.dumps, rows * 9)))
     code, _, said = wordkin("train more.jsonl --column text --label stars --continue model -o more")
     assert (code, TextClassifier.load("more").classes_.tolist()) == (0, [1, 2, 3])
-    assert "skipped 9 row(s)" in said
+    assert "skipped 9 of 27 rows" in said
 
 
 def test_labels_are_text_in_a_terminal(wordkin, tmp_path):

@@ -40,7 +40,7 @@ def test_the_flags_mean_what_the_arguments_do(topics):
 
 @pytest.mark.parametrize("name", ["out.bin", "out.txt", "out.vec", "out.bin.gz"])
 def test_the_name_chooses_the_format(topics, name):
-    assert train(f"topics.txt -o {name} --quiet") == ""
+    assert train(f"topics.txt -o {name} --epochs 5 --quiet") == ""
     written = gensim.models.KeyedVectors.load_word2vec_format(name, binary=".bin" in name)
     np.testing.assert_array_equal(written.vectors, small(topics).wv.vectors)
 
@@ -80,7 +80,7 @@ def test_a_mistake_is_one_line_with_no_traceback():
 )
 def test_mistakes_name_their_cause(arguments, message):
     with pytest.raises(WordkinError, match=message):
-        train(arguments)
+        train(arguments, defaults="--dim 16 --workers 1")
 
 
 def test_an_event_log_with_sessions_and_baskets(tmp_path):

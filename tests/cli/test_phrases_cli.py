@@ -54,8 +54,8 @@ def test_raw_text_in_another_encoding(phrases):
 
 def test_files_are_joined_in_order(phrases):
     Path("more").write_text("the end")
-    phrases(f"more text {OPTIONS} -o joined")
-    assert Path("joined").read_text() == "the end\n" + JOINED
+    phrases(f"more text {OPTIONS}")
+    assert Path("out").read_text() == "the end\n" + JOINED
 
 
 def test_a_long_line_stays_one_line(phrases, monkeypatch):
@@ -93,6 +93,7 @@ def test_warnings(phrases):
 )
 def test_a_mistake_is_named_and_the_old_output_stays(phrases, arguments, text, message):
     Path("out").write_text("old")
-    code, _, err = phrases(f"-o out --force {arguments}", text)
+    output = "" if " -o " in arguments else "-o out"
+    code, _, err = phrases(f"{output} --force {arguments}", text)
     assert (code, Path("out").read_text()) == (1, "old")
     assert message in err
