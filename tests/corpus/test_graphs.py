@@ -73,7 +73,7 @@ def test_training_counts_the_walks_that_iterating_gives():
         ("\ufeff# Nodes: 4\r\n% x\r\n01\t2\r\n\r\n2\t3 # a note\r\n3\t4\r\n4\t01\r\n", {}),
         ("A graph\nSource,Target\n01,2\n2,3\n3,4\n4,01\n", {}),
         ('"id";"to";"from"\n1;"2";"01"\n2;3;2\n3;4;3\n4;01;4\n', {}),
-        ("left right\n01  2\n2  3\n3  4\n4  01\n", {}),
+        ("left right\n01  2\n2  3\n3  4\n4  01\n", {"header": True}),
         ("01|2|9\n2|3|9\n3|4|9\n4|01|9\n", {"adjacency": False}),
         ("01::2\n2::3\n3::4\n4::01\n", {"separator": "::"}),
         ("01 2 {}\n2 3 {'a': 1, 'b': 2}\n3 4 {}\n4 01 {}\n", {}),
@@ -83,7 +83,7 @@ def test_training_counts_the_walks_that_iterating_gives():
         ("01,2,{'weight': 2}\n2,3,{}\n3,4,{'a': 1, 'b': 2}\n4,01,{}\n", {"weighted": False}),
         (",a,b\n0,01,2\n1,2,3\n2,3,4\n3,4,01\n", {"adjacency": False}),
         ("id,source,target\n0,01,2\n1,2,3\n2,3,4\n3,4,01\n9,9,9\n", {"where": "id < 9"}),
-        ("%%MatrixMarket matrix coordinate pattern\n4 4 4\n01 2\n2 3\n3 4\n4 01\n", {}),
+        ("%%MatrixMarket matrix coordinate pattern\n4 4 4\n01 2\n2 3\n3 4\n4 01\n", {"skip": 2}),
         (
             "x,b,a\n7,2,01\n7,3,2\n7,4,3\n7,01,4\n1,1,1\n",
             {"source": "a", "target": "b", "where": "x>1"},
@@ -112,7 +112,8 @@ def test_adjacency_lists(tmp_path, text):
 
 def test_names_keep_their_spelling(tmp_path):
     (tmp_path / "a.csv").write_text('New York,"Rome, Italy"\nNA,北京\n', "utf-8")
-    assert edges_in(tmp_path / "a.csv") == {("New York", "Rome, Italy"), ("NA", "北京")}
+    edges = edges_in(tmp_path / "a.csv", header=False)
+    assert edges == {("New York", "Rome, Italy"), ("NA", "北京")}
 
 
 @pytest.mark.parametrize(
@@ -120,41 +121,16 @@ def test_names_keep_their_spelling(tmp_path):
     [
         "node0 node1\nnode1 node2\nnode2 node3",
         "fe80:: fe81::\nfe81:: a",
-        "Apt # 4,set {x}\nb,set {y}",
-        "start end\nend a",
+        "Apt # 4,set {x}\nb,set {x}",
+        "alice bob\ncarol dave\n1 2\n2 3",
+        "#python,#java\na,b",
+        "oak elm\nash fir",
     ],
 )
 def test_names_that_look_like_something_else(tmp_path, text):
     (tmp_path / "edges").write_text(text)
     pairs = {tuple(line.split("," if "," in text else None)) for line in text.splitlines()}
     assert edges_in(tmp_path / "edges") == pairs
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "message"),
-    [
-        ("alice bob\ncarol dave\n1 2\n2 3", {}, "up to line 2, .* is skipped"),
-        ("a,b\nb,\nc,d", {}, "line 2: an edge needs two nodes"),
-        ("a\tb c\nb\tc\nc\ta", {}, "'b c' is read as one node"),
-        ("#python,#java\na,b", {}, "skipped as comments"),
-        ("a,b,1,5\nb,c,2,5", {"weighted": True}, "the third is taken as its weight"),
-        ("source,target,weight\na,b,1", {}, "have weights.*--weighted"),
-        ("a b {'weight': 2}", {}, "have weights.*--weighted"),
-    ],
-)
-def test_what_may_be_misread_is_named(tmp_path, text, options, message):
-    (tmp_path / "edges").write_text(text)
-    with pytest.warns(WordkinWarning, match=message):
-        RandomWalks(tmp_path / "edges", **options)
-
-
-def test_a_first_line_that_may_be_a_header_is_named(tmp_path):
-    (path := tmp_path / "a.csv").write_text(
-        "Hero,Friend\n" + "".join(f"a{n},b\n" for n in range(12))
-    )
-    with pytest.warns(WordkinWarning, match="line 1: .*--header"):
-        assert ("Hero", "Friend") in edges_in(path)
-    assert len(edges_in(path, header=True)) == 12
 
 
 @pytest.mark.parametrize(
@@ -170,6 +146,9 @@ def test_a_first_line_that_may_be_a_header_is_named(tmp_path):
         ("1 2 0.5\n2 3\n3 4 0.7\n", {}, "line 1: .*--weighted"),
         ("source,target,time,value\na,b,9,1\n", {"weighted": True}, "--weight "),
         ("1-2\n2-3\n", {}, "no edges.*--separator"),
+        ("a,b\nb,\nc,d", {}, "line 2: an edge needs two nodes"),
+        ("New York Los Angeles {}\nReno Boston {}", {}, "line 1: .* not two nodes"),
+        ("from to\nNew York Boston\n", {}, "line 2: .* more than 2 cells"),
         ("# nothing\n", {}, "holds no edges"),
     ],
 )
@@ -205,10 +184,12 @@ def test_every_source_gives_the_same_walks():
     [
         (sparse.csr_array([[0, -2], [1, 0]]), {}, "row 0, column 1: the weight is -2"),
         (sparse.csr_array([[0, 1, 1]]), {}, "square"),
-        (np.eye(4), {}, "edge 1 .*dense"),
+        (np.eye(4).tolist(), {}, "edge 1 .*dense"),
+        (np.eye(3), {}, "adjacency=True"),
+        ([(0, 1, 0), (0, 1, 1)], {}, "multigraph's key"),
         ([(1, 2), (2, None)], {}, "edge 2"),
-        (networkx.path_graph(3), {"weighted": True}, "from 0 to 1: the weight is missing"),
-        (networkx.grid_2d_graph(2, 2), {}, "a node must be a string or an integer"),
+        (networkx.path_graph(3), {"weighted": True}, "no edge has a weight"),
+        (networkx.Graph([(0.5, 1)]), {}, "a node must be a string or an integer"),
         (pd.DataFrame({"a": [1, 2], "b": [2, None]}), {}, "data row 2: an edge needs"),
         ({"a": "bob"}, {}, "neighbours of 'a'"),
         ([(1, 2)], {"p": 0}, "p must be"),

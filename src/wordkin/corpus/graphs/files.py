@@ -1,164 +1,276 @@
 """Edge lists and adjacency lists in text files."""
 
-import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 import numpy as np
 
 from wordkin.corpus.blocks import peek
-from wordkin.corpus.graphs.columns import Columns, columns_in
-from wordkin.corpus.graphs.graph import Gatherer
-from wordkin.corpus.graphs.lines import HEADER_ROWS, GraphFile
-from wordkin.corpus.tables.ragged import NumberedRow as Row
+from wordkin.corpus.graphs.columns import Columns, columns_in, triple_doubt, weight_column
+from wordkin.corpus.graphs.graph import LEFT, RIGHT, Gatherer, Reading
+from wordkin.corpus.graphs.lines import GraphText
+from wordkin.corpus.graphs.matrices import add_text_matrix, matrix_layout
+from wordkin.corpus.graphs.top import find_top
+from wordkin.corpus.tables import account
+from wordkin.corpus.tables.account import Account
+from wordkin.corpus.tables.columns import numbered
+from wordkin.corpus.tables.headers import has_index_column, header_doubt
+from wordkin.corpus.tables.ragged import NumberedRow
 from wordkin.corpus.tables.separators import SAMPLE_LINES
-from wordkin.corpus.tables.sources import Source
-from wordkin.errors import CorpusError, warn
-from wordkin.storage.files import content_suffix
+from wordkin.errors import CorpusError, SettingsError
 from wordkin.storage.formats.layout import is_number
 
-logger = logging.getLogger(__name__)
-
 _WATCHED_NODES = 1000
-_CHOICES = (
-    "Add --weighted (weighted=True) if the third is a weight, --adjacency (adjacency=True) if they "
-    "are a node and its neighbours, or --no-adjacency (adjacency=False) to read only two."
+_NEIGHBOURS = "If a line is a node and its neighbours, add --adjacency (adjacency=True)."
+_SPACED_NAMES = (
+    "If names hold the separator, put them in double quotes, or part the cells by tabs, as "
+    "NetworkX does with delimiter='\\t'."
 )
 
 
-def _rows_above_edges(rows: list[list[str]], has_header: bool | None, is_weighted: bool) -> int:
-    if has_header is False:
-        return 0
-    stems = [[cell.rstrip("0123456789") for cell in cells] for cells in rows]
-    for above, cells in enumerate(rows[:HEADER_ROWS]):
-        if (columns := columns_in(cells)).names_nodes:
-            own = {stems[above][place] for place in columns[:2]}
-            if all(map(own.isdisjoint, stems[:above] + stems[above + 1 :])):  # node1 beside node3
-                return above + 1
-    # Words above numbers are a header too, whatever they are.
-    watched = slice(2, 3) if is_weighted else slice(0, 2)
-    are_numbers = [any(is_number(cell.replace(",", ".")) for cell in row[watched]) for row in rows]
-    words = are_numbers.index(True) if any(are_numbers[:HEADER_ROWS]) else 0
-    if is_weighted:  # a row that merely lacks its weight is no header
-        words *= len(rows[words - 1]) > 2 and not any(map(is_number, rows[words - 1]))
-    elif not all(is_number(cell) for row in rows[words:] for cell in row[:2]):
-        words = 0
-    return words or int(bool(has_header))
-
-
-def read_edge_file(edges: Gatherer, path: str, source: Source, adjacency: bool | None) -> None:
-    file = GraphFile(path, source.encoding)
-    origin, (head, rows) = file.origin, peek(file.rows(source.separator), SAMPLE_LINES)
+def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: Account) -> None:
+    origin = text.origin
+    head, rows = peek(text.rows(), SAMPLE_LINES)
     if not head:
         raise CorpusError(f"{origin} holds no edges: it is empty, or all its lines are comments")
-    above = _rows_above_edges([cells for _, cells in head], source.header, edges.is_weighted)
-    for number, cells in (skipped := list(islice(rows, above))):
-        logger.info("%s: line %d is taken for a title or header: %.80r", origin, number, cells)
-    columns = columns_in(skipped[-1][1]) if skipped else Columns()
-    if adjacency is None and (file.is_adjacency_list or content_suffix(path) == ".adjlist"):
+    if layout := matrix_layout([cells for _, cells in head], text.copy.lines, how):
+        add_text_matrix(edges, rows, layout, origin, read)
+        return
+
+    has_header = _has_header(text, head[0], how)
+    top = find_top(head, has_header, origin, is_table=text.copy.suffix is not None)
+    read.skip(account.TITLE, len(list(islice(rows, top.titles))))
+    if top.header:
+        read.add_header(next(rows)[1])
+        rows = _without_repeats(rows, top.header, read)
+    names = top.header or []
+    columns = _columns_of(names, how)
+
+    is_edge_list = (
+        text.has_attributes
+        or text.konect_kind is not None
+        or columns.names_nodes
+        or columns.names_weight
+        or (len(names) == 3 and has_index_column(names))
+        or how.names_columns
+    )
+    adjacency = how.adjacency
+    if adjacency is None and (text.is_headed or suffix == ".adjlist"):
         adjacency = True
-    elif adjacency is None and (file.is_edge_list or columns.names_nodes or columns.names_weight):
-        adjacency = False
-    if adjacency and edges.is_weighted:
+    if adjacency and edges.needs_weights:
         raise CorpusError(f"{origin}: an adjacency list has no weights. Leave out --weighted.")
-    if edges.is_weighted and not skipped and len(head[0][1]) > 3:
-        warn(
-            f"{origin}: of the {len(head[0][1])} cells in a line, the third is taken as its weight"
+    if adjacency and how.names_columns:
+        raise SettingsError("an adjacency list has no columns to name")
+
+    if adjacency is None and not (is_edge_list or edges.needs_weights) and has_index_column(names):
+        raise CorpusError(
+            f"{origin}: it is not plain which of the columns {names[1:]!r:.100} hold the nodes. "
+            "Name them with --source and --target (source=, target=)."
         )
-    edges.has_weights |= file.has_weights or columns.names_weight
+
     first_edge = len(edges.sources)
-    if edges.is_weighted or adjacency is False:
-        _add_edges(edges, rows, columns, origin)
+    is_edge_list = not adjacency and (is_edge_list or edges.needs_weights or adjacency is False)
+    if is_edge_list and text.has_attributes:
+        read.used += _add_attributed_edges(edges, rows, columns, origin)
+    elif is_edge_list:
+        read.used += _add_edges(edges, rows, columns, names, text, how)
     else:
-        _add_neighbours(edges, rows, origin, is_certain=bool(adjacency))
-    _warn_of_joined_nodes(edges, origin)
-    if source.header is None and skipped:
-        _warn_of_possible_edges(edges, skipped, origin)
-    elif source.header is None and len(edges.sources) > first_edge + 10:
-        _warn_of_possible_header(edges, head[0], origin)
+        read.used += _add_neighbours(edges, rows, origin, is_certain=bool(adjacency))
+    if not how.options.get("separator") and not text.copy.separator:
+        _refuse_joined_nodes(edges, origin)
+    if top.doubtful:
+        number, cells = top.doubtful
+        own_edges = 1 if is_edge_list else len(cells) - 1
+        if not _comes_again(edges, cells, first_edge + own_edges):
+            raise header_doubt(f"{origin}, line {number}", cells)
 
 
-def weight_column(columns: Columns, origin: object) -> int:
-    if columns.weight is None:
-        raise CorpusError(f"{origin}: name the column of weights with --weight (weight=)")
-    return columns.weight
+def _has_header(text: GraphText, first: NumberedRow, how: Reading) -> bool | None:
+    """None if neither the user nor the file's notation tells."""
+    if how.options.get("header") is not None:
+        return bool(how.options["header"])
+    if text.konect_kind or text.is_headed or (text.has_attributes and first[1][-1][-1] == "}"):
+        return False
+    # pandas calls nameless columns 0, 1, 2...
+    number, cells = first
+    asked = {str(column) for column in how.columns if column is not None}
+    if asked and asked <= set(cells) and cells == ["0", *numbered(len(cells) - 1)]:
+        if "0" not in asked:
+            raise header_doubt(f"{text.origin}, line {number}", cells)
+        return True
+    return None
 
 
-def _add_edges(edges: Gatherer, rows: Iterable[Row], columns: Columns, origin: str) -> None:
-    source, target, number = columns.source, columns.target, 0
-    width, weight = 1 + max(source, target), edges.is_weighted and weight_column(columns, origin)
+def _without_repeats(
+    rows: Iterable[NumberedRow], header: list[str], read: Account
+) -> Iterator[NumberedRow]:
+    for row in rows:
+        if row[1] == header:
+            read.skip(account.REPEATED_HEADER)
+        else:
+            yield row
+
+
+def _columns_of(names: list[str], how: Reading) -> Columns:
+    """A number that the user gives is a name in the header, or else counts from 1."""
+    columns = columns_in(names)
+    source, target, weight = (
+        usual if asked is None else _place_of(str(asked), names)
+        for asked, usual in zip(how.columns, columns[:3], strict=True)
+    )
+    assert source is not None and target is not None
+    if source == target:
+        raise SettingsError("the two nodes are in one column: give both --source and --target")
+    if weight in (source, target) and how.columns[2] is None:
+        return Columns(source, target, None)
+    return columns._replace(source=source, target=target, weight=weight)
+
+
+def _place_of(number: str, names: list[str]) -> int:
+    if number in names:
+        return names.index(number)
+    if int(number) < 1:
+        raise SettingsError(f"there is no column {number}: they count from 1")
+    return int(number) - 1
+
+
+def _add_edges(
+    edges: Gatherer,
+    rows: Iterable[NumberedRow],
+    columns: Columns,
+    names: list[str],
+    text: GraphText,
+    how: Reading,
+) -> int:
+    origin, kind, number = text.origin, text.konect_kind, 0
+    source, target, first_edge = columns.source, columns.target, len(edges.sources)
+    weight = None
+    if edges.needs_weights or (
+        edges.takes_weights and (columns.names_weight or text.has_konect_weights)
+    ):
+        weight = weight_column(columns, origin)
+    if kind == "asym" or (kind and not how.directed):
+        edges.declare(kind == "asym", origin)
+    fewest, most = 1 + max(source, target), None
+    if not (how.names_columns or kind or (how.adjacency is False and weight is None)):
+        most = max(len(names), 2 if weight is None else weight + 1)
+    absent = None if kind else ""  # KONECT leaves out a weight of 1
 
     def where() -> str:
         return f"{origin}, line {number}"
 
     for number, cells in rows:  # noqa: B007
-        if len(cells) < width or not (cells[source] and cells[target]):
+        if len(cells) < fewest or not (cells[source] and cells[target]):
             raise CorpusError(f"{where()}: an edge needs two nodes, but this is {cells!r:.80}")
-        edges.add(cells[source], cells[target], cells[weight] if weight < len(cells) else "", where)
+        if most and len(cells) > most:
+            flags = "--source 1 --target 2" + (" --weight 3" if weight is not None else "")
+            raise CorpusError(
+                f"{where()}: {cells!r:.80} has more than {most} cells. {_SPACED_NAMES} Otherwise "
+                f"name the columns, as in {flags} (source=, target=, weight=)."
+            )
+        given = None if weight is None else cells[weight] if weight < len(cells) else absent
+        if kind == "bip":
+            edges.add(LEFT + cells[source], RIGHT + cells[target], given, where)
+        else:
+            edges.add(cells[source], cells[target], given, where)
+    return len(edges.sources) - first_edge
 
 
-def _add_neighbours(edges: Gatherer, rows: Iterable[Row], origin: str, is_certain: bool) -> None:
+def _add_attributed_edges(
+    edges: Gatherer, rows: Iterable[NumberedRow], columns: Columns, origin: str
+) -> int:
+    """NetworkX's lines: two nodes, and a dict."""
+    number, first_edge = 0, len(edges.sources)
+
+    def where() -> str:
+        return f"{origin}, line {number}"
+
+    for number, cells in rows:  # noqa: B007
+        nodes, last = (cells, "{}") if len(cells) == 2 else (cells[:-1], cells[-1])
+        has_two_nodes = len(nodes) == 2 and all(nodes) and not nodes[1].startswith("{")
+        if not has_two_nodes or not (last.startswith("{") or is_number(last)):
+            raise CorpusError(
+                f"{where()}: {cells!r:.80} is not two nodes and their attributes. {_SPACED_NAMES}"
+            )
+        edges.add(cells[columns.source], cells[columns.target], last.strip("{}") or None, where)
+    return len(edges.sources) - first_edge
+
+
+def _add_neighbours(
+    edges: Gatherer, rows: Iterable[NumberedRow], origin: str, is_certain: bool
+) -> int:
     """An edge list is an adjacency list with one neighbour a line, but a third cell may be either.
 
     Adjacency lists have one line for each node, of different lengths, and some over three cells.
     """
-    number_of, firsts, repeats = edges.number_of, bytearray(), False
-    first_line: dict[int, int] = {}  # with so many neighbours
-    for number, (name, *neighbours) in rows:
-        if not name:
+    number_of, add_source, add_target = edges.number_of, edges.sources.append, edges.targets.append
+    firsts, repeats, used = bytearray(), False, 0
+    first_rows: dict[int, NumberedRow] = {}  # of each length but 2
+    has_pairs = False
+    for number, cells in rows:
+        if not cells[0]:
             raise CorpusError(f"{origin}, line {number}: its first node is missing")
-        node = number_of[name]
-        for neighbour in filter(None, neighbours):
-            edges.sources.append(node)
-            edges.targets.append(number_of[neighbour])
-        if is_certain:
-            continue
-        first_line.setdefault(len(neighbours), number)
+        node = number_of[cells[0]]
+        used += 1
+        if len(cells) == 2:
+            add_source(node)
+            add_target(number_of[cells[1]])
+            has_pairs = True
+        else:
+            for neighbour in filter(None, cells[1:]):
+                add_source(node)
+                add_target(number_of[neighbour])
+            first_rows.setdefault(len(cells), (number, cells))
+            if repeats and not is_certain:
+                break
         if not repeats:
             firsts.extend(bytes(len(number_of) - len(firsts)))
             repeats, firsts[node] = bool(firsts[node]), 1
-        if repeats and len(neighbours) > 1:
-            break
-    if wide := [line for width, line in first_line.items() if width > 1]:
-        if repeats or len(first_line) == 1 or max(first_line) == 2:
-            raise CorpusError(
-                f"{origin}, line {min(wide)}: there are more than two cells, and it is not plain "
-                f"what they are. {_CHOICES}"
-            )
-    elif len(first_line) == 2:
-        warn(f"{origin}, line {first_line[0]}: an edge needs two nodes, and this line has one")
+    if is_certain or not first_rows:
+        return used
+    if max(first_rows) == 1:
+        if not has_pairs:
+            return used  # the lack of any edge has an error of its own
+        number, cells = first_rows[1]
+        raise CorpusError(
+            f"{origin}, line {number}: an edge needs two nodes, but this is {cells!r:.80}. Mend "
+            f"it, or pass over lines at the top with --skip (skip=). {_NEIGHBOURS}"
+        )
+    if repeats or max(first_rows) == 3 or len(first_rows) + has_pairs == 1:
+        number, cells = min(row for length, row in first_rows.items() if length > 2)
+        raise _third_cell_doubt(f"{origin}, line {number}", cells, repeats)
+    return used
 
 
-def _warn_of_joined_nodes(edges: Gatherer, origin: str) -> None:
+def _third_cell_doubt(place: str, cells: list[str], repeats: bool) -> CorpusError:
+    if not is_number(cells[2].replace(",", ".")):
+        return triple_doubt(
+            place, cells, f" {_SPACED_NAMES}" + ("" if repeats else f" {_NEIGHBOURS}")
+        )
+    weight = "--weighted (weighted=True)" if len(cells) == 3 else "--weight 3 (weight=3)"
+    return CorpusError(
+        f"{place}: there are more than two cells, and it is not plain what they are. Add {weight} "
+        "if the third is a weight; --adjacency (adjacency=True) if they are a node and its "
+        "neighbours, or a row of a square matrix; or --no-adjacency (adjacency=False) to read the "
+        "first two alone. Other columns are named as in --source 1 --target 3 (source=, target=)."
+    )
+
+
+def _refuse_joined_nodes(edges: Gatherer, origin: str) -> None:
+    """A name that is made of other nodes shows that the cells are not all parted alike."""
     for name in islice(edges.number_of, _WATCHED_NODES):
         parts = re.split(r"[\s,;]+", name)
         if len(parts) > 1 and all(part.isdigit() or part in edges.number_of for part in parts):
-            warn(
-                f"{origin}: {name!r:.60} is read as one node. If it is several, part all cells "
-                "alike, or name what parts them with --separator (separator=)."
+            raise CorpusError(
+                f"{origin}: {name!r:.60} could be one node or several. Name what parts the cells "
+                "with --separator (separator=), as in --separator space or --separator tab."
             )
-            return
 
 
-def _warn_of_possible_edges(edges: Gatherer, skipped: list[Row], origin: str) -> None:
-    widths = [len(cells) for _, cells in skipped]
-    names_nodes = any(cell in edges.number_of for cell in skipped[-1][1][:2])
-    if names_nodes or widths.count(widths[-1]) > 1:
-        warn(
-            f"{origin}: up to line {skipped[-1][0]}, {skipped[-1][1]!r:.80}, is skipped as a title "
-            "or header. Say which it is, with --header or --no-header (header=)."
-        )
-
-
-def _warn_of_possible_header(edges: Gatherer, first: Row, origin: str) -> None:
-    number, cells = first
-    if any(map(is_number, cells[:2])) or not all(name in edges.number_of for name in cells[:2]):
-        return
-    nodes = [edges.number_of[name] for name in cells[:2]]
-    ends = (np.frombuffer(end, np.int32) for end in (edges.sources, edges.targets))
-    if sum(np.count_nonzero(end == node) for end in ends for node in nodes) <= 2 * (len(cells) - 1):
-        warn(
-            f"{origin}, line {number}: {cells!r:.80} is read as nodes, which no other line names. "
-            "If it is a header, add --header (header=True); if not, --no-header (header=False)."
-        )
+def _comes_again(edges: Gatherer, cells: list[str], first_other_edge: int) -> bool:
+    nodes = [edges.number_of[cell] for cell in cells if cell in edges.number_of]
+    ends = (
+        np.frombuffer(end, np.int32)[first_other_edge:] for end in (edges.sources, edges.targets)
+    )
+    return any((end == node).any() for end in ends for node in nodes[:_WATCHED_NODES])

@@ -8,8 +8,9 @@ import numpy as np
 
 from wordkin.core.types import Ids, Key
 from wordkin.corpus.blocks import map_ahead
+from wordkin.corpus.graphs.graph import Graph, Reading
 from wordkin.corpus.graphs.sinks import Sinks
-from wordkin.corpus.graphs.sources import Reading, is_in_files, read_graph
+from wordkin.corpus.graphs.sources import is_in_files, read_graph
 from wordkin.corpus.numbered import Numbered
 from wordkin.corpus.tables.sources import Source, TableOptions, is_table_object
 from wordkin.errors import CorpusError, SettingsError, warn
@@ -32,20 +33,16 @@ def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
     return value
 
 
-def _reading_options(edges: Any, how: Reading, is_weighted: bool) -> dict[str, Any]:
+def _reading_options(edges: Any, how: Reading, graph: Graph) -> dict[str, Any]:
     """As JSON values. A matrix does not tell whether a file of its edges would be directed."""
-    options: dict[str, Any] = {"directed": bool(how.directed)}
-    if is_weighted or how.weighted is not None:
-        options["weighted"] = is_weighted
+    options: dict[str, Any] = {"directed": graph.directed, "weighted": graph.weights is not None}
     if is_table_object(edges) or is_in_files(edges):
-        if how.adjacency is not None:
-            options["adjacency"] = bool(how.adjacency)
+        choices = {"adjacency": how.adjacency, "comments": how.comments}
+        options |= {name: bool(choice) for name, choice in choices.items() if choice is not None}
         columns = zip(("source", "target", "weight"), how.columns, strict=True)
         options |= {name: str(column) for name, column in columns if column is not None}
         return options | Source(edges, how.encoding, **how.options).options
-    if hasattr(edges, "is_directed"):  # NetworkX's
-        options["directed"] = edges.is_directed() and how.directed is not False
-    elif hasattr(edges, "tocoo") and how.directed is None:
+    if hasattr(edges, "tocoo") and how.directed is None:
         del options["directed"]
     return options
 
@@ -55,10 +52,9 @@ class RandomWalks(Numbered):
 
     >>> model = Word2Vec(RandomWalks("edges.txt", p=1, q=0.5), sg=1, window=10)
 
-    `edges` is an edge list's or an adjacency list's file, a table, a list of pairs, a SciPy sparse
-    matrix or a NetworkX graph. A walk goes back with the bias 1/`p`, and away from the node before
-    with 1/`q`. One `seed` gives the same walks on any number of threads. docs/graphs.md describes
-    the other arguments.
+    `edges` is a graph's file, a table, a list of pairs, an adjacency matrix or a NetworkX graph.
+    A walk goes back with the bias 1/`p`, and away from the node before with 1/`q`. One `seed`
+    gives the same walks on any number of threads. docs/graphs.md describes the other arguments.
     """
 
     table_options: Mapping[str, Any] = {"graph": True}  # all that an older pickle knows
@@ -75,6 +71,7 @@ class RandomWalks(Numbered):
         directed: bool | None = None,
         weighted: bool | None = None,
         adjacency: bool | None = None,
+        comments: bool | None = None,
         source: str | int | None = None,
         target: str | int | None = None,
         weight: str | int | None = None,
@@ -91,8 +88,11 @@ class RandomWalks(Numbered):
             1 / float(_checked(name, value, numbers.Real, 1 / MAX_BIAS, MAX_BIAS))
             for name, value in (("p", p), ("q", q))
         )
-        how = Reading(directed, weighted, adjacency, (source, target, weight), encoding, options)
-        self.keys, starts, targets, weights = read_graph(edges, how)
+        columns = source, target, weight
+        how = Reading(directed, weighted, adjacency, comments, columns, encoding, options)
+        graph = read_graph(edges, how)
+        starts, targets, weights = graph.starts, graph.targets, graph.weights
+        self.keys = graph.keys
         """Every node, in the order of first appearance."""
         self.holds_ids = is_table_object(edges) or is_in_files(edges)
         if not len(targets):
@@ -107,7 +107,7 @@ class RandomWalks(Numbered):
         self._biases = kernels.Biases(back, 1.0, far)
         self.table_options = {
             "graph": True,
-            **_reading_options(edges, how, is_weighted=weights is not None),
+            **_reading_options(edges, how, graph),
             "walks": self._walks,
             "walk_length": self._length,
             "p": float(p),
