@@ -41,7 +41,7 @@ def test_earlier_epochs_count_toward_the_fading(topics):
 
 
 def test_the_rule_is_saved_and_has_a_flag(wordkin, topics, topics_file):
-    flags = "--dim 16 --sample 0 --workers 1 --rate-rule flat"
+    flags = "--dim 16 --sample 0 --workers 1 --epochs 5 --rate-rule flat"
     assert wordkin(f"train {topics_file} -o first {flags}")[0] == 0
     assert_same_model(Word2Vec.load("first"), small(topics, rate_rule="flat"))
     assert not np.array_equal(Word2Vec.load("first").wv.vectors, small(topics).wv.vectors)

@@ -50,7 +50,7 @@ def test_the_constructor_calls_a_subclasss_own_methods(topics):
             return super().train(corpus_iterable, **options)
 
     corpus = iter(topics)
-    model = Logged(corpus, vector_size=16, min_count=1, sample=0, workers=1)
+    model = Logged(corpus, epochs=5, vector_size=16, min_count=1, sample=0, workers=1)
     assert model.seen is corpus
     assert_same_model(model, small(topics))
 
@@ -67,7 +67,7 @@ def test_a_subclass_that_is_no_key_reads_its_corpus_once(topics):
             return iter(batches.pop())
 
     batches = [topics]
-    model = Odd(Batches(), vector_size=16, min_count=1, sample=0, workers=1)
+    model = Odd(Batches(), epochs=5, vector_size=16, min_count=1, sample=0, workers=1)
     assert_same_model(model, small(topics))
 
 

@@ -307,7 +307,7 @@ def test_fasttexts_file_holds_the_subwords(model, succeed):
 
 @pytest.mark.parametrize("kind", ["dm", "dbow"])
 def test_fasttexts_file_holds_the_trained_vectors_of_a_model_of_documents(kind, model, succeed):
-    succeed("convert model.wordkin out.bin --to fasttext")
+    succeed("convert model.wordkin out.bin --to fasttext --vectors-only")
     found, expected = load_vectors("out.bin"), model.dv if kind == "dbow" else model.wv
     np.testing.assert_array_equal(found[map(str, expected.index_to_key)], expected.vectors)
 

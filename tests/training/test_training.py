@@ -40,7 +40,7 @@ def english(shared, tmp_path_factory):
 
 @pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
 def test_each_model_learns_english(english, model):
-    vectors = Word2Vec(corpus_file=english, workers=1, **model).wv
+    vectors = Word2Vec(corpus_file=english, epochs=5, workers=1, **model).wv
     assert vectors.evaluate_word_pairs(datapath("wordsim353.tsv"))[1][0] > 0.35
     assert {"two", "four", "five"} <= dict(vectors.most_similar("three")).keys()
 

@@ -53,6 +53,11 @@ def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | No
         check_classifier_format(chosen)
         model.save_facebook(path)
     elif chosen == "fasttext":
+        if isinstance(model, Doc2Vec):
+            raise SettingsError(
+                "fastText's format has no place for documents. Add --documents to write their "
+                "vectors as if they were words, or --vectors-only."
+            )
         facebook.write_facebook(path, facebook_models.pack_model(model))
     else:
         save_vectors(main_vectors(model), path, chosen)

@@ -81,7 +81,7 @@ def is_untrained(settings: Settings, *, first_loss: float, last_loss: float, use
     k = max(settings.negative, 1)
     easy_gain = (k + 1) * math.log(2) - math.log(k + 1) - k * math.log(1 + 1 / k)
     # Where subsampling has left the sample no pair, both losses are NaN.
-    return not first_loss - last_loss >= 0.1 * easy_gain + 0.001 * first_loss
+    return not abs(first_loss - last_loss) >= 0.1 * easy_gain + 0.001 * first_loss
 
 
 class Trainer:
