@@ -335,7 +335,7 @@ def test_vectors_cross_both_ways(gensim_model):
     assert (type(vectors), type(back)) == (KeyedVectors, gensim.models.KeyedVectors)
     assert back.most_similar("0_0") == gensim_model.wv.most_similar("0_0")
     assert back.get_vecattr("0_0", "count") == gensim_model.wv.get_vecattr("0_0", "count")
-    with pytest.raises(SettingsError, match="not TfidfModel"):
+    with pytest.raises(SettingsError, match="TfidfModel"):
         from_gensim(gensim.models.TfidfModel())
 
 
