@@ -38,8 +38,13 @@ def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: 
         add_text_matrix(edges, rows, layout, origin, read)
         return
 
+    adjacency = how.adjacency
+    if adjacency is None and (text.is_headed or suffix == ".adjlist"):
+        adjacency = True
     has_header = _has_header(text, head[0], how)
-    top = find_top(head, has_header, origin, is_table=text.copy.suffix is not None)
+    top = find_top(
+        head, has_header, origin, is_table=text.copy.suffix is not None, is_ragged=bool(adjacency)
+    )
     read.skip(account.TITLE, len(list(islice(rows, top.titles))))
     if top.header:
         read.add_header(next(rows)[1])
@@ -55,9 +60,6 @@ def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: 
         or (len(names) == 3 and has_index_column(names))
         or how.names_columns
     )
-    adjacency = how.adjacency
-    if adjacency is None and (text.is_headed or suffix == ".adjlist"):
-        adjacency = True
     if adjacency and edges.needs_weights:
         raise CorpusError(f"{origin}: an adjacency list has no weights. Leave out --weighted.")
     if adjacency and how.names_columns:

@@ -174,11 +174,13 @@ def matrix_layout(head: list[list[str]], lines: int, how: Reading) -> MatrixLayo
     starts = [row[0] for row in below]
     for nodes in first[1:], first:  # R writes no cell above the rows' names
         is_named = not first[0] or not all(map(is_number, first))
-        if is_named and len(nodes) > 1 and len(starts) > 1 and starts == nodes[: len(starts)]:
+        is_full = not first[0] or all(len(row) == len(nodes) + 1 for row in below)
+        if is_named and is_full and len(starts) > 1 and starts == nodes[: len(starts)]:
             return MatrixLayout(nodes, has_header=True, has_row_names=True)
     size = len(first)
     is_square = all(len(row) == size for row in head) and lines <= size + _MOST_OTHER_LINES
-    if size < 3 or not is_square or not all(map(is_number, starts)):
+    are_weighted_edges = size == 3 and how.weighted and not how.adjacency
+    if size < 3 or are_weighted_edges or not is_square or not all(map(is_number, starts)):
         return None
     has_header = not all(map(is_number, first))
     body = np.array([[float(cell or 0) for cell in row] for row in head[has_header:]])

@@ -45,15 +45,22 @@ def _shape(cell: str) -> tuple[bool, bool]:
 
 
 def find_top(
-    head: Sequence[NumberedRow], has_header: bool | None, origin: str, *, is_table: bool
+    head: Sequence[NumberedRow],
+    has_header: bool | None,
+    origin: str,
+    *,
+    is_table: bool,
+    is_ragged: bool,
 ) -> Top:
     """`is_table` says that the file is named like a table, as those with a header mostly are."""
     if has_header is False:
         return Top()
-    titles = _count_titles([cells for _, cells in head])
+    titles = 0 if is_ragged else _count_titles([cells for _, cells in head])
     number, first = head[titles]
     below = [cells for _, cells in head[titles + 1 :]]
-    verdict = FirstRow.HEADER if has_header else judge_first_row(first, below)
+    # Neighbours stand in no columns, so a word above numbers tells nothing there.
+    judged = first[:2] if is_ragged else first
+    verdict = FirstRow.HEADER if has_header else judge_first_row(judged, below)
     if verdict is FirstRow.BOTH:
         raise header_doubt(f"{origin}, line {number}", first)
     if verdict is FirstRow.HEADER:
