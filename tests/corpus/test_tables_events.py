@@ -41,6 +41,9 @@ def sequences(tmp_path):
         "%d.%m.%Y %H:%M:%S,000",
         "%m/%d/%y %I:%M %p",
         "%d-%b-%y %H:%M",
+        "%d/%b/%y %I:%M %p",
+        "%d%b%Y:%H:%M:%S",
+        "%d. %m. %Y %H:%M",
         "%A, %B %dth, %Y at %I:%M\u202f%p",
         "%a, %d %b %Y %H:%M:%S GMT",
         "%Y年%m月%d日 %H:%M",
@@ -94,6 +97,33 @@ def test_spellings_may_be_mixed(sequences):
 )
 def test_values_sort_by_meaning(sequences, values):
     assert sequences(values) == [[str(number) for number in range(len(values))]]
+
+
+@pytest.mark.parametrize(
+    ("text", "meant"),
+    [
+        ("2024-01-31", "00:00"),
+        ("2024-01-31 14:05", "14:05"),
+        ("2024-01-31T14:05:00.250Z", "14:05:00.25"),
+        ("2024-01-31T14:05:00+05:30", "08:35"),
+        ("2024/01/31", "00:00"),
+        ("31.01.2024 14:05", "14:05"),
+        ("1/31/24 2:05 PM", "14:05"),
+        ("2024年1月31日", "00:00"),
+        ("20240131140500", "14:05"),
+        ("31 Jan 2024", "00:00"),
+        ("January 31st, 2024", "00:00"),
+        ("Wed, 31 Jan 2024 14:05:00 GMT", "14:05"),
+        ("31/Jan/2024:14:05:00 -0700", "21:05"),
+        ("1706709900", "14:05"),
+        ("1706709900000", "14:05"),
+    ],
+)
+def test_the_moment_of_each_documented_spelling(text, meant):
+    frame = pd.DataFrame({"id": ["a"], "time": [text]})
+    log = EventLog(frame, item="id", group_by="id", order_by="time")
+    expected = datetime.fromisoformat(f"2024-01-31T{meant}Z").timestamp() * 1e6
+    assert list(log.with_moments(needs_unit=True)) == [(["a"], [expected])]
 
 
 def test_ambiguous_dates_need_a_format(sequences):

@@ -6,8 +6,9 @@ Every format gives its cells as text, so the values decide, and never a type tha
 import re
 import shlex
 from dataclasses import dataclass
-from datetime import date, timedelta
 from typing import NamedTuple, NoReturn
+
+import numpy as np
 
 from wordkin.corpus.tables import ids
 from wordkin.corpus.tables.conditions import Condition, microseconds_at
@@ -134,7 +135,8 @@ class Comparison:
                 self._fail(
                     found,
                     f"is a time, and no cell is spelt as {value!r}. Give a date in ISO 8601, such "
-                    f"as 2024-01-31, or compare text: {self._as_text(value)}",
+                    "as 2024-01-31. Or compare text: give the value in quotes, spelt as the cells "
+                    f"are, as in {self._as_text(found[1])}",
                 )
         return False
 
@@ -151,7 +153,7 @@ class Comparison:
         if not condition.orders and re.fullmatch(_ISO_DATE, value):
             is_later_that_day = f"({moment} - ?) BETWEEN 1 AND {MICROSECONDS['days'] - 1}"
             if found := self._first(is_later_that_day, given):
-                after = date.fromisoformat(value) + timedelta(days=1)
+                after = np.datetime64(value) + 1
                 self._fail(
                     found,
                     f"is on {value}, but not at its midnight. For that moment, write {value}T00:00."

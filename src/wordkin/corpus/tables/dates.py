@@ -9,14 +9,15 @@ _WEEKDAYS = ["", "%a ", "%a, ", "%A ", "%A, "]
 _NUMERIC = ["%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d"]
 _NAMED = ["%d %b %Y", "%d %b, %Y", "%b %d %Y", "%b %d, %Y", "%d %b %y", "%Y %b %d"]
 _DATES = [
-    *(date.replace("-", mark) for date in _NUMERIC for mark in "-/. "),
+    *(date.replace("-", mark) for date in _NUMERIC for mark in ("-", "/", ".", ". ", " ")),
     *(
         date.replace("%b", month).replace("%d", day)
         for date in _NAMED
         for month in ("%b", "%B", "%b.", "%bt")  # the last is for Sept
         for day in ("%d", "%dst", "%dnd", "%drd", "%dth")
     ),
-    *("%d-%b-%Y", "%d-%b-%y", "%d/%b/%Y", "%b-%d-%Y", "%Y-%b-%d", "%Y年%m月%d日", "%Y%m%d"),
+    *("%d-%b-%Y", "%d-%b-%y", "%d-%B-%Y", "%d/%b/%Y", "%d/%b/%y", "%d%b%Y"),
+    *("%b-%d-%Y", "%Y-%b-%d", "%Y年%m月%d日", "%Y%m%d"),
 ]
 _JOINS = [" ", "T", ", ", " at ", ":", "_"]
 _CLOCKS = [

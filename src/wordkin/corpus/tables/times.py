@@ -160,12 +160,14 @@ class TimeColumn:
         return chosen
 
     def _reading(self, patterns: list[str], order: str) -> str:
-        tries = [
-            f"""CASE WHEN regexp_full_match({self.cell}, '{shape_of(pattern)}')
-                THEN epoch_us(try_strptime({self.cell}, '{pattern}'){_cast_for(pattern)}) END"""
-            for pattern in patterns
-            if suits(pattern, order)
-        ]
+        tries = []
+        for pattern in patterns:
+            moment = f"epoch_us(try_strptime({self.cell}, '{pattern}'){_cast_for(pattern)})"
+            if len(patterns) > 1:  # a lone pattern's shape was checked when it was found
+                has_shape = f"regexp_full_match({self.cell}, '{shape_of(pattern)}')"
+                moment = f"if({has_shape}, {moment}, NULL)"
+            if suits(pattern, order):
+                tries.append(moment)
         return f"coalesce({', '.join(tries)})" if tries else "NULL::BIGINT"
 
     def _first(self, test: str) -> int | None:
