@@ -100,6 +100,14 @@ def test_a_row_with_no_flag_is_a_class_and_one_with_no_cells_is_dropped(wordkin,
     assert "1 row(s) have no flag set, and get the label 'none'" in said
 
 
+@pytest.mark.parametrize("stray", ["-1", "#DIV/0!"])
+def test_a_stray_value_among_flags_makes_no_class(write, advice_for, labels_of, stray):
+    write("t.csv", "text,a,b\n" + "x,1,0\ny,0,1\n" * 4 + f"z,{stray},0\nw,NA,1\n")
+    table = "t.csv --column text --label a --label b"
+    flag = advice_for(table, "--where")
+    assert labels_of(f"{table} {flag} 'a != \"{stray}\"'").keys() == {"a", "b"}
+
+
 def test_other_columns_each_give_a_label(write, labels_of):
     write("t.csv", "text,tag1,tag2,hot\nx,oak,elm,1\ny,elm,,0\n")
     found = labels_of("t.csv --column text --label tag1 --label tag2 --label hot")
@@ -392,8 +400,8 @@ def test_aligned_columns(write, sequences_of):
     ],
 )
 def test_conditions_keep_the_right_rows(write, sequences_of, condition, kept, dropped):
-    write("t.csv", f"text,x\nkept,{kept}\ndropped,{dropped}\n")
-    assert sequences_of(f"t.csv --column text --where '{condition}'") == [["kept"]]
+    write("t.csv", f"text,x\nkept row,{kept}\ndropped,{dropped}\n")
+    assert sequences_of(f"t.csv --column text --where '{condition}'") == [["kept", "row"]]
 
 
 @pytest.mark.parametrize(

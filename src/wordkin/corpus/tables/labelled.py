@@ -18,6 +18,8 @@ NO_FLAG = "none"  # the label of a row in which no flag is set
 
 _SET = {"1", "true", "yes", "y"}
 _UNSET = {"0", "false", "no", "n"}
+_MISSING = {"na", "n/a", "nan", "null"}
+_MOSTLY = 0.75  # a column with such a share of flags is meant to hold nothing else
 _SLIPS = 0.1  # so few rows may name a label twice by mistake
 
 _Column = list[list[str]]  # the labels that it gives to each row
@@ -94,26 +96,37 @@ def _in_one_spelling(column: _Column) -> _Column:
     return [list(dict.fromkeys(spelt[label] for label in labels)) for labels in column]
 
 
-def _holds_flags(column: _Column) -> bool:
-    values = {label.lower() for label in _distinct(column)}
-    return values <= _SET | _UNSET and all(len(labels) < 2 for labels in column)
+def _as_flags(column: _Column, origin: str) -> list[bool | None] | None:
+    """None if it holds labels. One stray cell must not turn its zeros and ones into classes."""
+    cells = [" ".join(labels) for labels in column]
+    filled = [cell for cell in cells if cell and cell.lower() not in _MISSING]
+    meanings = dict.fromkeys(_SET, True) | dict.fromkeys(_UNSET, False)
+    strays = [cell for cell in filled if cell.lower() not in meanings]
+    if not strays:
+        return [meanings.get(cell.lower()) for cell in cells]
+    if len(filled) - len(strays) < _MOSTLY * len(filled):
+        return None
+    raise CorpusError(
+        f"{origin} holds flags, but also {len(strays):,} other value(s), such as "
+        f"{strays[0]!r:.60}. Write 0 or 1 there, or leave those rows out with --where."
+    )
 
 
 def _combined(columns: dict[str, _Column], origin: str, known: Collection[Key]) -> _Column:
     """A row with no flag set shows what the labels are not, so it is kept, as a class."""
-    flags = [name for name, column in columns.items() if _holds_flags(column)]
-    _refuse_ratings({name: own for name, own in columns.items() if name not in flags}, origin)
     known_names = {folded(str(label)): str(label) for label in known}
-    label_of = {name: known_names.get(folded(name), name) for name in flags}
+    flags, others = {}, {}
+    for name, column in columns.items():
+        if (found := _as_flags(column, f"{origin}, column {name!r}")) is None:
+            others[name] = column
+        else:
+            flags[known_names.get(folded(name), name)] = found
+    _refuse_ratings(others, origin)
     combined, unflagged = [], 0
-    for cells in zip(*columns.values(), strict=True):
-        labels = []
-        for name, own in zip(columns, cells, strict=True):
-            if name not in label_of:
-                labels += own
-            elif own and own[0].lower() in _SET:
-                labels.append(label_of[name])
-        if any(cells) and not labels:
+    for row in range(max(map(len, columns.values()))):
+        labels = [name for name, own in flags.items() if own[row]]
+        labels += (label for own in others.values() for label in own[row])
+        if not labels and any(own[row] is False for own in flags.values()):
             labels, unflagged = [NO_FLAG], unflagged + 1
         combined.append(list(dict.fromkeys(labels)))
     if unflagged:
