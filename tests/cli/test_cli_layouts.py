@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+from itertools import pairwise
 
 import pandas as pd
 import pytest
@@ -381,6 +382,14 @@ def test_going_on_remembers_the_layout(wordkin, write, sequences_of):
 def test_baskets_keep_their_items(write, sequences_of, name, text):
     write(name, text)
     assert sequences_of(f"{name} --baskets") == [["a", "b"], ["c", "d,e"], ["f", "g"]]
+
+
+def test_a_node_may_start_as_a_comment_does(write, advice_for, sequences_of):
+    write("edges.txt", "#ai ml\nml nlp\nnlp ml\n")
+    for pattern, has_edge in ("--no-comments", True), ("--comments", False):
+        flag = advice_for("edges.txt --graph", pattern)
+        walks = sequences_of(f"edges.txt --graph {flag} --directed")
+        assert any(("#ai", "ml") in pairwise(walk) for walk in walks) == has_edge
 
 
 def test_aligned_columns(write, sequences_of):

@@ -214,7 +214,14 @@ def test_kill_9_at_many_moments_loses_nothing_and_leaves_nothing(long_run, tmp_p
 @pytest.mark.parametrize("saves", [True, False])
 @pytest.mark.parametrize("kind", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_stops_the_run_and_writes_the_checkpoint(long_run, tmp_path, kind, saves):
-    command = [*WORDKIN, *long_run[:-1], "--epochs", "100000", "--workers", "2"]
+    command = [
+        *WORDKIN,
+        *long_run[: long_run.index("--epochs")],
+        "--epochs",
+        "100000",
+        "--workers",
+        "2",
+    ]
     command += ["--checkpoint", tmp_path / "run"] * saves
     # A test runner in the background has Ctrl-C ignored, which a child would inherit.
     listen = {"preexec_fn": lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)}

@@ -63,7 +63,7 @@ class Columns(NamedTuple):
             return data
         names = {label: parted(str(label), self.label_separator) for label in data.counts()}
         rows: list[list[Key]] = [
-            list(dict.fromkeys(name for label in labels for name in names[label] or [label]))
+            list(dict.fromkeys(name for label in labels for name in names[label] or [str(label)]))
             for labels in data.labels
         ]
         return data._replace(labels=rows)

@@ -17,7 +17,7 @@ from wordkin.storage.files import content_suffix, list_files
 _table, _graph = partial(option, "Tables"), partial(option, "Graphs")
 LOG_OPTIONS = ("item", "group_by", "order_by", "session_gap", "time_format")
 _KINDS = {"column", "item", "group_by", "baskets", "graph"}
-_SWITCHES = ("header", "quotes", "lists")
+_SWITCHES = ("header", "quotes", "lists", "comments")
 
 
 @dataclass(frozen=True)
@@ -85,14 +85,23 @@ class Graph(Group):
         None
     )
     weighted: Annotated[
-        bool | None, _graph("The third cell is a weight.", "--weighted/--unweighted")
+        bool | None,
+        _graph(
+            "Steps go by weight; by default if the file names weights.", "--weighted/--unweighted"
+        ),
     ] = None
     walks: Annotated[int | None, _graph("From each node.", default=10)] = None
     walk_length: Annotated[int | None, _graph("Nodes in a walk.", default=80)] = None
     p: Annotated[float | None, _graph("Low makes walks turn back.", "--p", default=1)] = None
     q: Annotated[float | None, _graph("Low makes walks go far.", "--q", default=1)] = None
     adjacency: Annotated[
-        bool | None, _graph("A line is a node and its neighbours.", "--adjacency/--no-adjacency")
+        bool | None,
+        _graph(
+            "A line is a node and its neighbours, or a matrix's row.", "--adjacency/--no-adjacency"
+        ),
+    ] = None
+    comments: Annotated[
+        bool | None, _graph("Lines such as '#ai ml' are comments.", "--comments/--no-comments")
     ] = None
     source: Annotated[str | None, _graph("A table's column of first nodes.", default="1")] = None
     target: Annotated[str | None, _graph("That of second nodes.", default="2")] = None
@@ -169,6 +178,8 @@ def with_remembered(
             "with the options of its first run, such as --directed, --weighted, --p and --q; or "
             f"--lines, if {paths[0]} holds walks."
         )
+    if is_graph and "directed" in remembered:
+        remembered.setdefault("weighted", False)  # version 0.2 left out that it ignored weights
     if not (is_graph or is_named or _is_table(paths, suffix)):
         if "column" in remembered and all(content_suffix(path) == ".txt" for path in paths):
             return typed  # more text, for a model of text

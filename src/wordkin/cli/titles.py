@@ -65,7 +65,7 @@ class Titles(Group):
         if self.titles_encoding is not None:
             encodings = [with_errors(self.titles_encoding, errors_of(encoding))]
 
-        causes = []
+        causes: list[Exception] = []
         for place, layout in enumerate(layouts):
             if layout in layouts[:place]:
                 continue
