@@ -178,8 +178,9 @@ def with_remembered(
             "with the options of its first run, such as --directed, --weighted, --p and --q; or "
             f"--lines, if {paths[0]} holds walks."
         )
-    if is_graph and "directed" in remembered:
-        remembered.setdefault("weighted", False)  # version 0.2 left out that it ignored weights
+    if is_graph and "weighted" not in remembered:
+        # Version 0.1 took a file's direction and weights only from flags.
+        remembered = {"directed": False, "weighted": False} | remembered
     if not (is_graph or is_named or _is_table(paths, suffix)):
         if "column" in remembered and all(content_suffix(path) == ".txt" for path in paths):
             return typed  # more text, for a model of text
