@@ -19,7 +19,7 @@ from measure import WORDKIN, print_table, run_process
 from wordkin.storage.files import open_read
 
 TUNED = "-epoch 25 -lr 1 -wordNgrams 2 -thread 2 -verbose 0"
-SAME = "--loss softmax --epochs 25 --alpha 1 --dim 100 --rate-rule flat --tokenizer whitespace"
+SAME = "--loss softmax --alpha 1 --dim 100 --rate-rule flat --tokenizer whitespace"
 SCORE = """
 import sys
 from wordkin import fasttext
@@ -49,12 +49,13 @@ def compare(name: str, folder: Path, options: argparse.Namespace) -> list[list[s
         buckets,
     ]
     theirs = ["-input", shuffled, "-output", folder / "model", "-bucket", buckets]
+    like_fasttext = [*ours, *SAME.split(), "--holdout=0", "--workers=2"]
     commands = {
         "wordkin": ours,
-        "wordkin, as tuned fastText": [*ours, *SAME.split(), "--holdout=0", "--workers=2"],
+        "wordkin, as tuned fastText": [*like_fasttext, "--epochs=25"],
         "fastText, tuned": ["fasttext", "supervised", *theirs, *TUNED.split()],
     }
-    for command in list(commands.values())[:2]:
+    for command in ours, like_fasttext:
         run_process([*command, "--epochs=1"])  # fills the kernel cache
     runs: dict[str, list[tuple[float, float, float]]] = {side: [] for side in commands}
     for seed in range(1, options.repeats + 1):

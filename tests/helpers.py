@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -78,3 +79,40 @@ ONE_CORE = {"preexec_fn": keep_to_one_core} if os.name == "posix" else {}
 def run_wordkin(*arguments, **options):
     command = [*WORDKIN, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, timeout=300, **options)
+
+
+def write_xlsx(path, sheets, merged=()):
+    """`merged` ranges, such as A2:A3, are in every sheet."""
+    main = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
+    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
+    listed = relations = ""
+    with zipfile.ZipFile(path, "w") as book:
+        for number, (name, rows) in enumerate(sheets.items(), 1):
+            listed += f'<sheet name="{name}" sheetId="{number}" r:id="r{number}"/>'
+            relations += f'<Relationship Id="r{number}" Type="{links}/worksheet" '
+            relations += f'Target="worksheets/s{number}.xml"/>'
+            data = ""
+            for line, row in enumerate(rows, 1):
+                cells = (
+                    f'<c r="{letter}{line}" t="inlineStr"><is><t>{cell}</t></is></c>'
+                    for letter, cell in zip("ABC", row, strict=False)
+                    if cell
+                )
+                data += f'<row r="{line}">{"".join(cells)}</row>'
+            merges = "".join(f'<mergeCell ref="{each}"/>' for each in merged)
+            book.writestr(
+                f"xl/worksheets/s{number}.xml",
+                f'<worksheet xmlns="{main}"><sheetData>{data}</sheetData>'
+                f"<mergeCells>{merges}</mergeCells></worksheet>",
+            )
+        book.writestr(
+            "xl/workbook.xml",
+            f'<workbook xmlns="{main}" xmlns:r="{links}"><sheets>{listed}</sheets></workbook>',
+        )
+        book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{relations}</Relationships>")
+        book.writestr(
+            "_rels/.rels",
+            f'<Relationships><Relationship Id="r" Type="{links}/officeDocument" '
+            'Target="xl/workbook.xml"/></Relationships>',
+        )
+    return path

@@ -8,8 +8,7 @@ from itertools import pairwise
 
 import pandas as pd
 import pytest
-from corpus.test_layouts import write_xlsx
-from helpers import run_wordkin
+from helpers import run_wordkin, write_xlsx
 
 from wordkin import TextClassifier, Word2Vec, WordkinWarning
 from wordkin.corpus.tables.labelled import read_labelled

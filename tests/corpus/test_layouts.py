@@ -4,13 +4,12 @@ import csv
 import io
 import json
 import logging
-import zipfile
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import small
+from helpers import small, write_xlsx
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
@@ -188,6 +187,21 @@ def test_a_column_of_printed_lists_is_read_as_lists(write):
     assert list(TableColumn(path, "tokens", lists=False)) == ["['a', 'd']", "['b']"]
 
 
+def test_lists_among_texts_are_trained_once_the_user_says_so(write):
+    path = write("tokens\n" + "c d\n\"['a', 'b e']\"\n" * 20)
+    with pytest.raises(CorpusError, match="--lists"):
+        small(TableColumn(path, "tokens"))
+    assert set(small(TableColumn(path, "tokens", lists=True)).wv.index_to_key) == {*"cda", "b e"}
+
+
+def test_a_condition_takes_the_format_of_its_times(write):
+    path = write("text,day\na,01/02/2024\nb,03/01/2024\n")
+    with pytest.raises(CorpusError, match="--time-format"):
+        list(TableColumn(path, "text", where="day < 2024-01-15"))
+    options = {"where": "day < 2024-01-15", "time_format": "day-first"}
+    assert list(TableColumn(path, "text", **options)) == ["b"]
+
+
 def test_every_line_is_accounted_for(write, caplog):
     lines = ["Sales", "# by hand", "", "user,item,n", "1,a,5", "", ",,", "1,,5", "user,item,n"]
     path = write("\n".join([*lines, "1,b,1", "2,c,5"]))
@@ -257,43 +271,6 @@ def test_one_comma_does_not_cut_a_file_of_spaces(write):
 def test_other_layouts_of_baskets_are_refused(write, text, advice):
     with pytest.raises(CorpusError, match=advice):
         list(Baskets(write(text)))
-
-
-def write_xlsx(path, sheets, merged=()):
-    """`merged` ranges, such as A2:A3, are in every sheet."""
-    main = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
-    links = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    listed = relations = ""
-    with zipfile.ZipFile(path, "w") as book:
-        for number, (name, rows) in enumerate(sheets.items(), 1):
-            listed += f'<sheet name="{name}" sheetId="{number}" r:id="r{number}"/>'
-            relations += f'<Relationship Id="r{number}" Type="{links}/worksheet" '
-            relations += f'Target="worksheets/s{number}.xml"/>'
-            data = ""
-            for line, row in enumerate(rows, 1):
-                cells = (
-                    f'<c r="{letter}{line}" t="inlineStr"><is><t>{cell}</t></is></c>'
-                    for letter, cell in zip("ABC", row, strict=False)
-                    if cell
-                )
-                data += f'<row r="{line}">{"".join(cells)}</row>'
-            merges = "".join(f'<mergeCell ref="{each}"/>' for each in merged)
-            book.writestr(
-                f"xl/worksheets/s{number}.xml",
-                f'<worksheet xmlns="{main}"><sheetData>{data}</sheetData>'
-                f"<mergeCells>{merges}</mergeCells></worksheet>",
-            )
-        book.writestr(
-            "xl/workbook.xml",
-            f'<workbook xmlns="{main}" xmlns:r="{links}"><sheets>{listed}</sheets></workbook>',
-        )
-        book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{relations}</Relationships>")
-        book.writestr(
-            "_rels/.rels",
-            f'<Relationships><Relationship Id="r" Type="{links}/officeDocument" '
-            'Target="xl/workbook.xml"/></Relationships>',
-        )
-    return path
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):

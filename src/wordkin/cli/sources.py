@@ -15,7 +15,7 @@ from wordkin.errors import SettingsError
 from wordkin.storage.files import content_suffix, list_files
 
 _table, _graph = partial(option, "Tables"), partial(option, "Graphs")
-LOG_OPTIONS = ("item", "group_by", "order_by", "session_gap", "time_format")
+LOG_OPTIONS = ("item", "group_by", "order_by", "session_gap")
 _KINDS = {"column", "item", "group_by", "baskets", "graph"}
 _SWITCHES = ("header", "quotes", "lists", "comments")
 
@@ -55,6 +55,9 @@ class Rows(Dialect):
     where: Annotated[
         list[str] | None, _table("Keep these rows, as in 'rating >= 4'; may be repeated.")
     ] = None
+    time_format: Annotated[
+        str | None, _table("day-first, month-first, a unit, or a strptime pattern.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,6 @@ class Table(Rows):
     group_by: Annotated[str | None, _table("Its column of users or baskets.")] = None
     order_by: Annotated[str | None, _table("Its column of times.")] = None
     session_gap: Annotated[str | None, _table("Cut at pauses, as in 30m.")] = None
-    time_format: Annotated[
-        str | None, _table("day-first, month-first, a unit, or a strptime pattern.")
-    ] = None
     baskets: Annotated[bool | None, _table("Each row is a basket of items.", "--baskets")] = None
     lines: Annotated[
         bool | None, _table("With --continue: lines of text, whatever was read before.", "--lines")

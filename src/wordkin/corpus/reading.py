@@ -91,6 +91,11 @@ class Reader:
         if not hasattr(sentences, "__iter__") and not np.iterable(sentences):
             raise CorpusError(f"cannot iterate over the corpus {sentences!r:.60}")
         refuse_missing(sentences)
+        if isinstance(sentences, TableColumn) and sentences.may_mix_lists_and_texts:
+            split = self.tokenizer or str.split
+            return self._count_sequences(
+                split(cell) if isinstance(cell, str) else cell for cell in sentences
+            )
         head, items = peek(sentences)
         is_text = bool(head) and isinstance(head[0], str)
         tokenizer = self.tokenizer

@@ -30,6 +30,10 @@ class TableColumn:
         self._column = names[0] if len(names) == 1 else names
         self.table_options = self._source.options | {"column": self._column}
 
+    @property
+    def may_mix_lists_and_texts(self) -> bool:
+        return bool(self._source.lists)
+
     def __iter__(self) -> Iterator[Content]:
         names = checked_names("column", self._column)
         all_of_them = range(len(names))

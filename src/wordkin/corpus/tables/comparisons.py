@@ -142,10 +142,7 @@ class Comparison:
 
     def _of_times(self) -> Test:
         condition, value = self.condition, self.condition.value
-        advice = " Only an event log with --order-by takes --time-format: in another table, write "
-        advice += "the times in ISO 8601."
-        if not condition.orders:
-            advice += f" Or compare text: {self._as_text(value)}."
+        advice = "" if condition.orders else f" Or compare text: {self._as_text(value)}."
         times = TimeColumn(
             self.database, self.index, condition.column, self.cell, self.time_format, advice
         )

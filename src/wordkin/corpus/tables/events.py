@@ -10,8 +10,8 @@ from typing import Any, Unpack
 from wordkin.corpus.tables.columns import checked_name
 from wordkin.corpus.tables.database import scratch_database
 from wordkin.corpus.tables.loading import load_cells
-from wordkin.corpus.tables.sources import Source, TableOptions
-from wordkin.corpus.tables.times import SortKeys, TimeColumn, check_time_format
+from wordkin.corpus.tables.sources import LayoutOptions, Source
+from wordkin.corpus.tables.times import SortKeys, TimeColumn
 from wordkin.errors import SettingsError
 
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 7 * 86400}
@@ -40,21 +40,20 @@ class EventLog:
         session_gap: str | float | timedelta | None = None,
         time_format: str | None = None,
         encoding: str = "utf-8",
-        **options: Unpack[TableOptions],
+        **options: Unpack[LayoutOptions],
     ) -> None:
         self._source = Source(source, encoding, **options)
         self._source.time_format = time_format
         self._columns = [checked_name("item", item), checked_name("group_by", group_by)]
         if order_by is not None:
             self._columns.append(checked_name("order_by", order_by))
-        elif session_gap is not None or time_format is not None:
+        elif session_gap is not None or (self._source.time_format and not self._source.conditions):
             option = "--session-gap" if session_gap is not None else "--time-format"
             raise SettingsError(
                 f"{option} needs a column of times: name it with --order-by (order_by= in Python)"
             )
         self._order_by = None if order_by is None else str(order_by)
         self._gap = math.inf if session_gap is None else microseconds_of(session_gap, "session_gap")
-        self._time_format = time_format
 
     @property
     def table_options(self) -> dict[str, Any]:
@@ -62,7 +61,7 @@ class EventLog:
         options = self._source.options
         options |= zip(("item", "group_by", "order_by"), self._columns, strict=False)
         options |= {"session_gap": f"{self._gap / 1e6:f}s"} if self._gap < math.inf else {}
-        return options | ({"time_format": self._time_format} if self._time_format else {})
+        return options
 
     @property
     def has_times(self) -> bool:
@@ -74,12 +73,13 @@ class EventLog:
     def with_moments(self, *, needs_unit: bool) -> Iterator[tuple[list[str], list[float]]]:
         """Each sequence's items and their times, which are microseconds if a unit is needed."""
         with scratch_database() as database:
-            check_time_format(database, self._time_format)
             needed = [[number] for number in range(len(self._columns))]
-            index = load_cells(database, self._source, self._columns, needed=needed).index
+            index = load_cells(database, self._source, self._columns, needed=needed).origins
             keys = SortKeys(moment="0")
             if self._order_by is not None:
-                times = TimeColumn(database, index, self._order_by, "text2", self._time_format)
+                times = TimeColumn(
+                    database, index, self._order_by, "text2", self._source.time_format
+                )
                 keys = times.keys(needs_unit=needs_unit or self._gap < math.inf)
             # The digest shuffles the groups, which suits SGD, and is the same on every machine.
             # A sort can spill to disk, which gathering lists in SQL cannot.

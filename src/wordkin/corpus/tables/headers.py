@@ -8,7 +8,7 @@ from wordkin.errors import CorpusError
 from wordkin.storage.formats.layout import is_number
 
 _ID_NAME = re.compile(
-    r"(.*_)?(ids?|key|code|sku|isbn|asin|no|nr|number|index)|[a-z]{4,}id|(uid|iid|tid)"
+    r"(.*_)?(ids?|key|code|sku|isbn|asin|no|nr|number|index)(_?[0-9])?|[a-z]{4,}id|(uid|iid|tid)"
     r"|.*(编号|编码|代码|[^\x00-\x7f]id)"
 )
 _NOUNS = (
@@ -68,6 +68,8 @@ def judge_first_row(first: Sequence[str], below: Sequence[Sequence[str]]) -> Fir
     if any(map(is_number, cells)) or any(map(_DIGITS.search, again)):
         return FirstRow.DATA
     names = sum(map(is_column_name, cells))
+    if "".join(cells[:2]).casefold() in ("uv", "ij", "xy") and _holds_numbers(below, 0):
+        names = len(cells)
     above_numbers = [place for place in range(len(first)) if _holds_numbers(below, place)]
     # Two nodes may be words above numbers, as in "root hub". A weight may not.
     is_named = names >= min(2, len(cells)) or any(names or place > 1 for place in above_numbers)

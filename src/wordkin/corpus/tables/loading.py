@@ -15,6 +15,7 @@ from wordkin.corpus.tables.scan_typed import scan_frame, scan_parquet
 from wordkin.corpus.tables.scans import Scan, naming_failure
 from wordkin.corpus.tables.sources import RowIndex, Source, suffix_of
 from wordkin.corpus.tables.text_files import copies_of
+from wordkin.corpus.tables.times import check_time_format
 from wordkin.corpus.text import name_of
 from wordkin.errors import CorpusError, warn
 
@@ -22,7 +23,7 @@ _WATCHED_ROWS = 20
 
 
 class Loaded(NamedTuple):
-    index: RowIndex
+    origins: RowIndex
     printed_lists: set[int]  # the columns whose texts are lists such as ['a', 'b']
 
 
@@ -39,6 +40,7 @@ def load_cells(
     A cell with nothing in it is NULL. A row `is_blank` if it is empty, repeats the header, fails a
     condition, or has nothing in some group of the `needed` columns. All of them are reported.
     """
+    check_time_format(database, source.time_format)
     wanted = [*columns, *(condition.column for condition in source.conditions)]
     fields = [f"text{number} VARCHAR" for number in range(len(wanted))]
     fields += [f"items{number} VARCHAR[]" for number in sorted(may_be_lists)]

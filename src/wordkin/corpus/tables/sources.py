@@ -55,7 +55,7 @@ def is_table_object(candidate: object) -> bool:
     )
 
 
-class TableOptions(TypedDict, total=False):
+class LayoutOptions(TypedDict, total=False):
     header: bool | None  # False numbers the columns from 1
     separator: str | None
     quotes: bool | None  # False takes a quote for an ordinary character
@@ -63,6 +63,10 @@ class TableOptions(TypedDict, total=False):
     sheet: str | int | Sequence[str | int] | None
     lists: bool | None  # whether text cells such as ['a', 'b'] are lists
     where: Any
+
+
+class TableOptions(LayoutOptions, total=False):
+    time_format: str | None  # of the times in a condition, or in an event log
 
 
 def checked_separator(separator: str | None) -> str | None:
@@ -79,13 +83,13 @@ def checked_separator(separator: str | None) -> str | None:
 class Source:
     """A table in memory, or the paths of files and folders, with how they are to be read."""
 
-    time_format: str | None = None  # for a condition on times
     keeps_doubtful_row = False  # where a header that is taken for data does no harm
     # A pickled source may be older than these.
     header: bool | None = None
     separator: str | None = None
     quotes: bool | None = None
     skip = 0
+    time_format: str | None = None
     sheet: str | int | Sequence[str | int] | None = None
     lists: bool | None = None
     conditions: Sequence[Condition] = ()
@@ -101,6 +105,7 @@ class Source:
         if not isinstance(self.skip, int) or self.skip < 0:
             raise SettingsError(f"skip must be a number of lines, not {self.skip!r}")
         self.conditions = conditions_of(options.get("where"))
+        self.time_format = options.get("time_format")
         self.frame = source if is_table_object(source) else None
         self._paths = [] if is_table_object(source) else _paths_of(source)
         self._stdin_is_spent = False
@@ -110,6 +115,7 @@ class Source:
         """Those that are set, as JSON values, and the suffix of the first file's name."""
         options = {"header": self.header, "separator": self.separator, "sheet": self.sheet}
         options |= {"quotes": self.quotes, "skip": self.skip or None, "lists": self.lists}
+        options |= {"time_format": self.time_format}
         where = {"where": list(map(str, self.conditions))} if self.conditions else {}
         suffix = {"suffix": content_suffix(self._paths[0])} if self._paths else {}
         return {k: v for k, v in options.items() if v is not None} | where | suffix
