@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from wordkin import Word2Vec
 from wordkin.core.types import Floats, Ids
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import as_source
 from wordkin.kernels import architectures
 from wordkin.kernels.jit import inline
 from wordkin.kernels.objectives import PADDING
@@ -101,7 +101,7 @@ def products(backend: CpuBackend, chunk: Chunk, skipgram: bool) -> int:
 def measure(name: str, peak: float, options: argparse.Namespace) -> list[str]:
     given = model_settings(name)
     model = Word2Vec(corpus_file=options.corpus, epochs=1, vector_size=options.dim, **given)
-    with model.read_corpus(Source(corpus_file=options.corpus)) as read:
+    with model.read_corpus(as_source(options.corpus)) as read:
         corpus = read.counted.into_rows(model.wv.key_to_index)
 
     def backend(threads: int) -> CpuBackend:

@@ -18,7 +18,7 @@ import numpy as np
 from measure import MODELS, model_settings, print_table, seconds_of
 
 import wordkin
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import as_source
 
 LIBRARIES = wordkin.Word2Vec, gensim.models.Word2Vec
 THREADS = 2
@@ -44,7 +44,7 @@ def encoding(options: argparse.Namespace) -> Iterator[Result]:
     corpus = options.corpus
 
     def encode() -> int:
-        with wordkin.Word2Vec(workers=THREADS).read_corpus(Source(corpus_file=corpus)) as read:
+        with wordkin.Word2Vec(workers=THREADS).read_corpus(as_source(corpus)) as read:
             return read.counted.words
 
     words = encode()

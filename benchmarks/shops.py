@@ -23,7 +23,7 @@ from measure import print_table
 
 import wordkin
 from wordkin.corpus.histories import Histories, Holdout
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import as_source
 from wordkin.models.holdout import report_on
 
 Rows = Iterator[list[object]]
@@ -85,7 +85,7 @@ def nights(options: argparse.Namespace) -> Rows:
     """A model of the first days is brought up to date each night, and tested on the next week."""
     rows, last = transactions(options.file), options.start + options.nights
     day = (rows[WHEN] - rows[WHEN].min()).dt.days
-    week = Histories(Source(log_of(rows[(last <= day) & (day < last + 7)])), Holdout())
+    week = Histories(as_source(log_of(rows[(last <= day) & (day < last + 7)])), Holdout())
     cases = week.shuffled_ties(True, 1).split(Holdout(), 1)[1]
     settings = {"window": "all", "vector_size": options.dim, "sg": options.sg}
     first = wordkin.Word2Vec(log_of(rows[day < options.start]), **settings)

@@ -64,7 +64,8 @@ def assert_same_model(first, second):
     assert first.wv.index_to_key == second.wv.index_to_key
     np.testing.assert_array_equal(first.wv.vectors, second.wv.vectors)
     np.testing.assert_array_equal(*(each.get_output_layer().matrix for each in (first, second)))
-    np.testing.assert_array_equal(first.loss_history, second.loss_history)
+    losses = (each.training_history.loss_history for each in (first, second))
+    np.testing.assert_array_equal(*losses)
 
 
 def keep_to_one_core():

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from wordkin import Baskets, EventLog, TableColumn, Word2Vec, read_titles
 from wordkin.corpus.tables.rows import read_rows
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.sources import TableSource
 from wordkin.errors import CorpusError
 
 
@@ -29,7 +29,7 @@ def write(tmp_path):
 
 
 def cells_of(source, names, **options):
-    rows = read_rows(Source(source, "utf-8", **options), names)
+    rows = read_rows(TableSource(source, "utf-8", **options), names)
     return [row.cells for row in rows if not row.is_blank]
 
 

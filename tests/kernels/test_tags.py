@@ -6,7 +6,7 @@ import reference
 from helpers import ALL_MODELS, name_of, paces_of, small
 
 from wordkin import Doc2Vec, TaggedDocument
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import as_source
 from wordkin.kernels.architectures import MAX_BATCH
 from wordkin.training.backends.base import Chunk, Task
 from wordkin.training.backends.cpu import CpuBackend
@@ -21,8 +21,8 @@ def prepare(vocabulary, dm, **options):
     rng = np.random.default_rng(0)
     texts = [rng.integers(0, vocabulary, length).tolist() for length in LENGTHS]
     model = small(kind=Doc2Vec, dm=dm, shrink_windows=False, **options)
-    with model.read_corpus(Source(list(map(TaggedDocument, texts, TAGS)))) as read:
-        model.learn_words(read)
+    with model.read_corpus(as_source(list(map(TaggedDocument, texts, TAGS)))) as read:
+        model.learn_words(read, model.new_run())
         corpus = model.encode(read)
         ids = np.array(corpus.ids)
     weights = model.get_weights()

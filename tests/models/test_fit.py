@@ -12,7 +12,6 @@ from wordkin import CallbackAny2Vec, EventLog, Word2Vec
 from wordkin.core.settings import Settings
 from wordkin.layers.architecture import Architecture
 from wordkin.models.base import Model
-from wordkin.training.checkpoints import Checkpoints
 
 
 def test_fit_takes_sentences_or_a_path_and_can_add_words(topics, topics_file):
@@ -34,9 +33,7 @@ def test_a_small_class_inherits_reading_replicas_checkpoints_and_saving(
     topics_file, topics, tmp_path, replicas
 ):
     model = Summing(Settings(vector_size=16, min_count=1, sample=0, workers=1, replicas=replicas))
-    with model.read_corpus(wordkin.corpus.pipeline.Source(corpus_file=topics_file)) as corpus:
-        model.learn_words(corpus)
-        model.learn_vectors(corpus, checkpoints=Checkpoints(tmp_path / "run"))
+    model.fit(topics_file, checkpoint=tmp_path / "run")
     model.save(tmp_path / "model")
     expected = small(topics, cbow_mean=0, replicas=replicas)
     for each in (model, Summing.load(tmp_path / "model"), Summing.load(tmp_path / "run")):
@@ -73,7 +70,7 @@ def test_a_subclass_that_is_no_key_reads_its_corpus_once(topics):
 
 def test_the_parts_of_the_pipeline_are_plain_attributes(topics):
     model = small()
-    vars(model).update(tokenizer=lambda text: text.split("+"))
+    model.tokenizer = lambda text: text.split("+")
     model.wv.tokenizer = wordkin.Tokenizer(stopwords=["0_0"])
     model.fit(map("+".join, topics))
     assert len(model.wv) == 39

@@ -18,7 +18,7 @@ from wordkin import (
     tune_recommendations,
 )
 from wordkin.corpus.histories import Histories, Holdout
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import as_source
 from wordkin.errors import CorpusError, SettingsError, TrainingError
 from wordkin.layers.sampling import keep_probabilities
 from wordkin.models import holdout
@@ -117,7 +117,7 @@ def test_neighbours_among_some_keys_and_a_batch_with_an_unknown_one(shop):
 def test_a_split_in_time_trains_on_the_past_alone(split, days):
     rows = events(500)
     rows["time"] = rows["time"].dt.floor("D")
-    past, cases = Histories(Source(log_of(rows)), Holdout.of(split)).split(Holdout.of(split), 1)
+    past, cases = Histories(as_source(log_of(rows)), Holdout.of(split)).split(Holdout.of(split), 1)
     assert sorted(past) == sorted(log_of(rows[: 250 * days]))
     asked = [
         [*history, last] for history, last in zip(cases.histories(), cases.answers(), strict=True)
@@ -141,7 +141,7 @@ def test_the_scores_are_those_of_a_model_that_never_saw_the_last_items():
 
 def test_the_order_of_one_moments_items_does_not_choose_the_question():
     rows = events(200).sort_values(["user", "sku"]).assign(time=0)
-    histories = Histories(Source(log_of(rows)), Holdout()).shuffled_ties(False, 1)
+    histories = Histories(as_source(log_of(rows)), Holdout()).shuffled_ties(False, 1)
     cases = histories.split(Holdout(), 1)[1]
     pairs = zip(cases.histories(), cases.answers(), strict=True)
     assert 0.1 < np.mean([int(last) > max(map(int, history)) for history, last in pairs]) < 0.3

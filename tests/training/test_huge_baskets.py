@@ -4,7 +4,7 @@ import numpy as np
 
 from wordkin import Word2Vec
 from wordkin.core.settings import BASKET_REACH, Settings
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import as_source
 
 
 def test_the_reach_does_not_grow_with_the_basket():
@@ -16,7 +16,7 @@ def test_only_a_huge_basket_is_shuffled():
     baskets = [[3, 1, 2], list(range(3000)), list(range(BASKET_REACH + 1))]
     model = Word2Vec(window="all", min_count=1, vector_size=16)
     model.build_vocab(baskets)
-    with model.read_corpus(Source(baskets)) as corpus:
+    with model.read_corpus(as_source(baskets)) as corpus:
         keys = np.array([*model.wv.index_to_key, -1])[model.encode(corpus).ids]
     first, huge, last, _ = (part[:-1] for part in np.split(keys, np.flatnonzero(keys < 0) + 1))
     assert [first.tolist(), sorted(huge), last.tolist()] == baskets

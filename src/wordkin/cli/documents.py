@@ -7,7 +7,7 @@ import numpy as np
 from wordkin.cli.sources import refuse_unless
 from wordkin.core.types import Floats
 from wordkin.corpus.documents import TaggedFiles, TaggedLineDocument, TaggedTable
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import Iterated, Source
 from wordkin.errors import SettingsError
 from wordkin.models.doc2vec import Doc2Vec, inferred
 from wordkin.models.raw_text import TextReader, WordsUsed
@@ -22,16 +22,16 @@ def document_source(
     """Numbers go on from the model's last."""
     start = model.next_number()
     if "column" in table:
-        return Source(TaggedTable(paths, tags=tags, start=start, encoding=encoding, **table))
+        return Iterated(TaggedTable(paths, tags=tags, start=start, encoding=encoding, **table))
     refuse_unless(False, table, "--column")
     if not tags:
-        return Source(TaggedLineDocument(paths, start))
+        return Iterated(TaggedLineDocument(paths, start))
     if [tag.lower() for tag in tags] != [FILE_TAG]:
         raise SettingsError(
             f"--tag names a table's column, so it needs --column. --tag {FILE_TAG} makes each "
             "file a document, and with no --tag each line is one."
         )
-    return Source(TaggedFiles(paths, encoding=encoding))
+    return Iterated(TaggedFiles(paths, encoding=encoding))
 
 
 class TextSearch:

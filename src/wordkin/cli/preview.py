@@ -11,7 +11,8 @@ from wordkin.corpus import summary, vocabulary
 from wordkin.corpus.labelled import LabelledTexts
 
 if TYPE_CHECKING:
-    from wordkin.models.base import Model, ReadCorpus
+    from wordkin.models.base import Model
+    from wordkin.models.run import ReadCorpus
 
 COMMONEST, FIRST_SEQUENCES, FIRST_TOKENS = 12, 5, 20
 
@@ -50,7 +51,9 @@ def show_read(
     counts: Counts = model.get_counts()
     if is_update:
         counts = vocabulary.counts_of(model.wv.key_to_index, read.counted.entries(1))
-    chosen = vocabulary.Vocabulary(model.wv.index_to_key, counts, model.effective_min_count)
+    chosen = vocabulary.Vocabulary(
+        model.wv.index_to_key, counts, model.training_history.effective_min_count
+    )
     _show_counts(model, read, chosen, tell)
     show_chosen(chosen_by(model), tell)
 
@@ -63,7 +66,7 @@ def show_chosen(settings: dict[str, Any], tell: Callable[[str], None]) -> None:
 def chosen_by(model: "Model") -> dict[str, Any]:
     """The settings that were left out, once the model has learned the corpus's words."""
     return {
-        name: getattr(model.wv if name in ("min_n", "max_n") else model, name)
+        name: getattr(model.wv if name in ("min_n", "max_n") else model.settings, name)
         for name in model.left_out
     }
 
@@ -86,7 +89,7 @@ def dry_run(model: "Model", read: "ReadCorpus", is_update: bool) -> None:
     )
     _show_first([token for token in tokens if token not in stopwords] for tokens in first)
     if is_update:
-        model.learn_words(read, update=True)
+        model.learn_words(read, model.new_run(update=True))
         show_read(model, read, True, print_text)
         needed = model.estimate_memory()["total"]
     else:

@@ -11,7 +11,7 @@ from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_text
 from wordkin.cli.vector_options import Among, AsJson
 from wordkin.core.types import Key
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import Source
 from wordkin.errors import FormatError, warn
 from wordkin.vectors.spelling import AmbiguousTitleError, Speller, UnknownWordError, marked
 from wordkin.vectors.titles import check_titles
@@ -122,7 +122,7 @@ def experiment(
     if holdout is not None:
         for line in str(log.report(chosen)).splitlines():
             print_text(line)
-    return Source(log.histories), chosen
+    return log.histories, chosen
 
 
 COMMANDS: list[Callable[..., None]] = [recommend]

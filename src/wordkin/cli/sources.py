@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import wordkin
 from wordkin.cli.groups import Group, as_flags, flag_of, option
 from wordkin.cli.reporting import say
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import Source, TextFiles
 from wordkin.corpus.tables import looks_like_table
 from wordkin.corpus.tables.conditions import conditions_of
 from wordkin.corpus.text import STDIN, name_of
@@ -217,16 +217,12 @@ def source_of(
     refuse_unless("column" in table, table.keys() & {"lists"}, "--column")
     if "graph" in graph:
         options |= {name: value for name, value in graph.items() if name != "graph"}
-        return Source(wordkin.RandomWalks(paths, seed=seed, encoding=encoding, **options))
+        return wordkin.RandomWalks(paths, seed=seed, encoding=encoding, **options)
     if options.pop("baskets", None):
         refuse_unless(False, options.keys() & {"where"}, "columns, which --baskets has not")
-        return Source(wordkin.Baskets(paths, encoding=encoding, **options))
+        return wordkin.Baskets(paths, encoding=encoding, **options)
     if "column" in table:
-        return Source(wordkin.TableColumn(paths, encoding=encoding, **options))
+        return wordkin.TableColumn(paths, encoding=encoding, **options)
     if log and not {"item", "group_by"} <= table.keys():
         raise SettingsError("an event log needs both --item and --group-by")
-    return (
-        Source(wordkin.EventLog(paths, encoding=encoding, **options))
-        if log
-        else Source(None, paths)
-    )
+    return wordkin.EventLog(paths, encoding=encoding, **options) if log else TextFiles(paths)

@@ -7,7 +7,7 @@ import sys
 import warnings
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -37,6 +37,9 @@ from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.vectors import load_vectors
 from wordkin.vectors.files import warn_of_lost_subwords
 from wordkin.vectors.titles import titles_of
+
+if TYPE_CHECKING:
+    from wordkin.models.run import ReadCorpus
 
 
 class Architecture(StrEnum):
@@ -408,23 +411,29 @@ def train(
 
     every = DEFAULT_INTERVAL if checkpoint_every is None else checkpoint_every
     checkpoints = open_checkpoints(checkpoint, every, resume)
-    trained.follow_checkpoint(checkpoints)
     warn_of_lost_subwords(trained.wv, output, chosen)  # while the run can still be stopped
     if is_experiment:
         settings |= {"vector_size": trained.vector_size}
         source, best = shops.experiment(source, settings, holdout, tune, names, quiet)
         trained = _new_model(settings | best)
-    is_log = isinstance(source.sentences, wordkin.EventLog | wordkin.Baskets)
-    with trained.read_corpus(source) as read:
-        read.is_blended = previous is not None and (is_log if update is None else update)
-        trained.learn_words(read, update=previous is not None)
+    is_log = isinstance(source, wordkin.EventLog | wordkin.Baskets)
+
+    def before_training(read: "ReadCorpus") -> None:
         if not quiet:
             preview.show_read(trained, read, previous is not None, say)
         if names is not None or titles_of(main_vectors(trained)):  # new items may lack theirs
             main_vectors(trained).set_titles(names or {})
         if not is_native:  # now, and not after training
             check_keys(main_vectors(trained).index_to_key, output, chosen)
-        trained.learn_vectors(read, checkpoints=checkpoints, must_learn=True)
+
+    run = trained.new_run(
+        update=previous is not None,
+        blends=previous is not None and (is_log if update is None else update),
+        checkpoints=checkpoints,
+        must_learn=True,
+        before_training=before_training,
+    )
+    trained.learn(source, run)
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).* leaves the subwords out")

@@ -12,7 +12,7 @@ from wordkin.cli.repeats import StoreOnce
 from wordkin.cli.reporting import run, say
 from wordkin.cli.train import prepare_process
 from wordkin.core.machine import usable_cores
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import TextFiles
 from wordkin.errors import SettingsError, import_extra
 from wordkin.layers.weights import random_inputs
 from wordkin.storage.decoding import with_errors
@@ -115,11 +115,11 @@ def _train(flags: argparse.Namespace) -> None:
         if flags.output:
             model.train(corpus_file=flags.train)
     else:
-        with model.read_corpus(Source(corpus_file=flags.train)) as corpus:
-            model.learn_words(corpus)
+        with model.read_corpus(TextFiles(flags.train)) as corpus:
+            corpus = model.learn_words(corpus, model.new_run())
             words = _list_words(model, flags)
             if flags.output:
-                model.learn_vectors(corpus)
+                model.learn_vectors(corpus, model.new_run())
     if not flags.output:
         return
     vectors = np.concatenate([random_inputs(1, flags.size, seed=0), model.wv.vectors])

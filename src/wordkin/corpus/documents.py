@@ -13,7 +13,8 @@ import numpy as np
 from wordkin.core.types import Counts, Ids, Key, PathLike
 from wordkin.corpus.lexicon import plain_token
 from wordkin.corpus.sentences import LineSentence
-from wordkin.corpus.tables.sources import Source, TableOptions
+from wordkin.corpus.source import Iterated, Source, TextFiles
+from wordkin.corpus.tables.sources import TableOptions, TableSource
 from wordkin.corpus.tables.tagged import tagged_cells
 from wordkin.corpus.text import name_of, read_lines, text_files
 from wordkin.errors import CorpusError
@@ -101,17 +102,31 @@ class TaggedTable:
 
     def __iter__(self) -> Iterator[TaggedDocument]:
         rows = tagged_cells(
-            Source(self.source, self.encoding, **self.options), self.column, self.tags
+            TableSource(self.source, self.encoding, **self.options), self.column, self.tags
         )
         for number, (words, tags) in enumerate(rows, self.start or 0):
             yield TaggedDocument(words, tags or [number])
 
 
-def is_numbered_from_nowhere(documents: object) -> bool:
+def _documents_in(source: Source) -> object:
+    return source.items if isinstance(source, Iterated) else source
+
+
+def first_number(source: Source) -> int | None:
+    """Of documents that are numbered, if it was given."""
+    documents = _documents_in(source)
+    return documents.start if isinstance(documents, TaggedTable | TaggedLineDocument) else None
+
+
+def has_ids_as_tags(source: Source) -> bool:
+    documents = _documents_in(source)
+    return isinstance(documents, TaggedTable) and bool(documents.tags)
+
+
+def is_numbered_from_nowhere(source: Source) -> bool:
     """Whether the tags are numbers that begin at 0 only because nothing else was said."""
-    if isinstance(documents, TaggedTable):
-        return not documents.tags and documents.start is None
-    return isinstance(documents, TaggedLineDocument) and documents.start is None
+    is_numbered = isinstance(_documents_in(source), TextFiles | TaggedTable | TaggedLineDocument)
+    return is_numbered and not has_ids_as_tags(source) and first_number(source) is None
 
 
 class Tags:

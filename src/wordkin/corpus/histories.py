@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from wordkin.core.types import Counts, Doubles, Ids, Key
 from wordkin.corpus.lexicon import BATCH
-from wordkin.corpus.numbered import Numbered, holds_ids
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.numbered import Numbered
+from wordkin.corpus.source import Iterated, Source
 from wordkin.corpus.tables import EventLog
 from wordkin.corpus.tables.conditions import microseconds_at
 from wordkin.corpus.tables.events import microseconds_of
@@ -76,23 +76,23 @@ class Histories(Numbered):
         """Read the source, once."""
         from wordkin.corpus.reading import Reader  # Numba takes a second to import
 
-        log, moments = source.sentences, array("d")
-        self.holds_ids, self.table_options = holds_ids(log), getattr(log, "table_options", None)
-        has_times = isinstance(log, EventLog) and log.has_times
-        if holdout.kind != "last" and not has_times:
+        self.holds_ids, self.table_options = source.holds_ids, source.table_options
+        log = source if isinstance(source, EventLog) and source.has_times else None
+        if holdout.kind != "last" and log is None:
             raise SettingsError("a split in time needs an event log with --order-by (order_by=)")
+        moments = array("d")
 
-        def timed() -> Iterable[list[str]]:
+        def timed(log: EventLog) -> Iterable[list[str]]:
             for items, own in log.with_moments(needs_unit=holdout.kind in ("span", "from")):
                 moments.extend(own)
                 yield items
 
-        counted = Reader(encoding=encoding).read(timed() if has_times else log, source.corpus_file)
+        counted = Reader(encoding=encoding).read(source if log is None else Iterated(timed(log)))
         self.keys = [word for part in counted.entries(1) for word in part.words]
         ids = counted.into_rows({key: row for row, key in enumerate(self.keys)}).ids
         ends = np.flatnonzero(ids < 0)
         self.items, self.starts = ids[ids >= 0], np.union1d([0], ends - np.arange(len(ends)))
-        self.moments = np.frombuffer(moments) if has_times else None
+        self.moments = None if log is None else np.frombuffer(moments)
 
     def id_blocks(self, workers: int | None = None) -> Iterator[Ids]:
         for first in range(0, len(self.starts) - 1, step := BATCH // 16):

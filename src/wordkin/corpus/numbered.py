@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from wordkin.core.types import Ids, Key
+from wordkin.corpus.source import Source
 
 
-class Numbered:
+class Numbered(Source):
     keys: list[Key]
 
     def id_blocks(self, workers: int | None = None) -> Iterator[Ids]:
@@ -19,8 +20,3 @@ class Numbered:
         for block in self.id_blocks():
             for sequence in np.split(block, np.flatnonzero(block == 0) + 1)[:-1]:
                 yield keys[sequence[:-1]].tolist()
-
-
-def holds_ids(sentences: object) -> bool:
-    """Whether the tokens are items' ids, spelt as text, so that the integer 7 can mean "7"."""
-    return getattr(sentences, "holds_ids", False) is True

@@ -1,51 +1,24 @@
 """The treatment of text: decoding, tokens, stop words and phrases, for training and afterwards."""
 
-import os
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Key, PathLike
-from wordkin.corpus.numbered import Numbered, holds_ids
+from wordkin.corpus.numbered import Numbered
 from wordkin.corpus.phrases import FrozenPhrases, Phrases, join_in_corpus
-from wordkin.corpus.sentences import LineSentence
+from wordkin.corpus.source import Source
 from wordkin.corpus.summary import warn_of_idle_lists
-from wordkin.corpus.tables import TableColumn
-from wordkin.corpus.text import STDIN
 from wordkin.corpus.tokenizers import Splitter, Tokenizer
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.storage.formats.native import Archive
-from wordkin.storage.names import is_stream
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import CountedCorpus
     from wordkin.corpus.reading import Reader
 
 _FUNCTION = "function"  # a tokenizer's name in a file that could not hold it
-
-
-class Source(NamedTuple):
-    """Where a corpus comes from: one of gensim's two arguments."""
-
-    sentences: Any = None
-    corpus_file: Any = None
-
-    @classmethod
-    def of(cls, source: Any) -> "Source":
-        """From a path, or from sentences of any kind."""
-        if isinstance(source, Source):
-            return source
-        return cls(None, source) if isinstance(source, str | os.PathLike) else cls(source)
-
-    def is_same(self, other: "Source") -> bool:
-        return self.sentences is other.sentences and self.corpus_file == other.corpus_file
-
-    def is_read_once(self) -> bool:
-        if (files := self.corpus_file) is None:
-            return isinstance(self.sentences, Iterator)
-        paths = [files] if isinstance(files, str | os.PathLike) else files
-        return any(path == STDIN or is_stream(path) for path in paths)
 
 
 @dataclass
@@ -108,10 +81,9 @@ class TextPipeline:
     def reader(self, source: Source, settings: Settings) -> "Reader":
         from wordkin.corpus.reading import Reader  # Numba takes a second to import
 
-        sentences, corpus_file = source
-        if corpus_file is not None or isinstance(sentences, TableColumn | LineSentence):
+        if source.holds_text:
             self._check_tokenizer()
-        are_items = holds_ids(sentences) or isinstance(sentences, Numbered)
+        are_items = source.holds_ids or isinstance(source, Numbered)
         if self.joins_phrases and (are_items or settings.window == "all"):
             raise SettingsError(
                 "phrases would merge the items of an event log, basket or graph: drop them"
@@ -119,7 +91,7 @@ class TextPipeline:
         return Reader(self.tokenizer, self.encoding, settings.workers, settings.max_vocab_size)
 
     def read(self, source: Source, settings: Settings, takes_tokens: bool) -> "CountedCorpus":
-        corpus = replace(self.reader(source, settings), takes_tokens=takes_tokens).read(*source)
+        corpus = replace(self.reader(source, settings), takes_tokens=takes_tokens).read(source)
         if corpus.words and not takes_tokens:
             warn_of_idle_lists(self.stored, corpus.entries)
         if self.joins_phrases and corpus.words:

@@ -19,14 +19,15 @@ from wordkin.corpus.lexicon import (
     is_missing,
     refuse_missing,
 )
-from wordkin.corpus.numbered import Numbered, holds_ids
+from wordkin.corpus.numbered import Numbered
 from wordkin.corpus.sentences import Text8Corpus, plain_files
+from wordkin.corpus.source import Iterated, Source, TextFiles
 from wordkin.corpus.summary import warn_of_whole_sentences
 from wordkin.corpus.tables import TableColumn, is_table_object, looks_like_rows, looks_like_table
 from wordkin.corpus.text import BLOCK, advising, read_blocks, read_lines, text_files
 from wordkin.corpus.text_lexicon import Strings, TextLexicon
 from wordkin.corpus.tokenizers import Splitter, Tokenizer, looks_unsegmented
-from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.errors import CorpusError, warn
 
 _TABLE_ADVICE = (
     "Name its text with --column, or an event log's columns with --item and --group-by; or add "
@@ -44,21 +45,24 @@ class Reader:
     max_tokens: int | None = None
     takes_tokens: bool = False  # lists pass the tokenizer by, as tokenized already
 
-    def read(self, sentences: Any = None, corpus_file: Any = None) -> CountedCorpus:
-        if (sentences is None) == (corpus_file is None):
-            raise SettingsError("give either sentences or corpus_file, and not both")
-        if corpus_file is not None:
-            named = text_files(corpus_file)
-            for file in filter(looks_like_table, named):
-                raise CorpusError(f"{file} is a table. {_TABLE_ADVICE} If it is text, rename it.")
-            return self.read_files(named, self.encoding)
-        if (files := plain_files(sentences)) is not None:
-            encoding = sentences.encoding or self.encoding
-            return self.read_files(files, encoding, type(sentences) is not Text8Corpus)
-        if isinstance(sentences, Numbered):
-            lexicon = partial(NumberedLexicon, sentences.keys)
-            return CountedCorpus(sentences.id_blocks(self.workers), lexicon, None)
-        return self._read_iterable(sentences)
+    def read(self, source: Source) -> CountedCorpus:
+        if isinstance(source, TextFiles):
+            files = text_files(source.paths)
+            if tables := [file for file in files if looks_like_table(file)]:
+                raise CorpusError(
+                    f"{tables[0]} is a table. {_TABLE_ADVICE} If it is text, rename it."
+                )
+            return self.read_files(files, self.encoding)
+        if isinstance(source, Numbered):
+            lexicon = partial(NumberedLexicon, source.keys)
+            return CountedCorpus(source.id_blocks(self.workers), lexicon, None)
+        if isinstance(source, Iterated):
+            plain = plain_files(source.items)
+            if plain is not None:
+                has_lines = type(source.items) is not Text8Corpus
+                return self.read_files(plain, source.items.encoding or self.encoding, has_lines)
+            _check_iterable(source.items)
+        return self._read_iterable(source)
 
     def read_files(
         self, files: Iterable[PathLike | IO[bytes]], encoding: str, has_lines: bool = True
@@ -80,30 +84,22 @@ class Reader:
             warn(f"the text looks like a table, and is trained as prose. {_TABLE_ADVICE}")
         return self._count_text(blocks, tokenizer)
 
-    def _read_iterable(self, sentences: Any) -> CountedCorpus:
-        if isinstance(sentences, str | bytes | os.PathLike):
-            raise CorpusError(
-                "the corpus is a single string or path: pass a file as corpus_file=, "
-                "or sentences as lists of tokens"
-            )
-        if is_table_object(sentences):
-            raise CorpusError(f"this {type(sentences).__name__} is a table. {_TABLE_ADVICE}")
-        if not hasattr(sentences, "__iter__") and not np.iterable(sentences):
-            raise CorpusError(f"cannot iterate over the corpus {sentences!r:.60}")
-        refuse_missing(sentences)
-        if isinstance(sentences, TableColumn) and sentences.may_mix_lists_and_texts:
+    def _read_iterable(self, source: Source) -> CountedCorpus:
+        if isinstance(source, TableColumn) and source.may_mix_lists_and_texts:
             split = self.tokenizer or str.split
             return self._count_sequences(
-                split(cell) if isinstance(cell, str) else cell for cell in sentences
+                split(cell) if isinstance(cell, str) else cell for cell in source
             )
-        head, items = peek(sentences)
+        head, items = peek(source)
         is_text = bool(head) and isinstance(head[0], str)
         tokenizer = self.tokenizer
-        if is_text and isinstance(sentences, TableColumn):
+        if is_text and source.holds_text:
             tokenizer = tokenizer or Tokenizer()
         only_splits = isinstance(tokenizer, Tokenizer) and tokenizer.name == "whitespace"
         if tokenizer is None or ((self.takes_tokens or only_splits) and not is_text):
-            return self._count_sequences(items, not (holds_ids(sentences) or self.takes_tokens))
+            return self._count_sequences(
+                items, are_words=not (source.holds_ids or self.takes_tokens)
+            )
         if isinstance(tokenizer, Tokenizer):
             return self._count_text(_text_blocks(_texts(items)), tokenizer)
         return self._count_sequences(map(tokenizer, _texts(items)))
@@ -127,6 +123,19 @@ class Reader:
             self.workers,
         )
         return CountedCorpus(scanned, TextLexicon, self.max_tokens)
+
+
+def _check_iterable(sentences: Any) -> None:
+    if isinstance(sentences, str | bytes | os.PathLike):
+        raise CorpusError(
+            "the corpus is a single string or path: pass a file as corpus_file=, "
+            "or sentences as lists of tokens"
+        )
+    if is_table_object(sentences):
+        raise CorpusError(f"this {type(sentences).__name__} is a table. {_TABLE_ADVICE}")
+    if not hasattr(sentences, "__iter__") and not np.iterable(sentences):
+        raise CorpusError(f"cannot iterate over the corpus {sentences!r:.60}")
+    refuse_missing(sentences)
 
 
 def _refuse_unsegmented(text: str) -> None:

@@ -30,10 +30,14 @@ def _scored(neighbours: Neighbours) -> list[Json]:
 def _training_of(model: ModelState) -> Json:
     return {
         "model": model.get_architecture().name,
-        "hs": bool(model.hs),
-        "negative": model.negative,
-        "loss": [loss if math.isfinite(loss) else None for loss in model.loss_history],
-        "fixed_sample_loss": [x if math.isfinite(x) else None for x in model.fixed_sample_losses],
+        "hs": bool(model.settings.hs),
+        "negative": model.settings.negative,
+        "loss": [
+            loss if math.isfinite(loss) else None for loss in model.training_history.loss_history
+        ],
+        "fixed_sample_loss": [
+            x if math.isfinite(x) else None for x in model.training_history.fixed_sample_losses
+        ],
     }
 
 
@@ -74,7 +78,7 @@ class Explored:
         if (tree := model.get_output_layer().tree) is not None:
             self._paths = tree.paths()
             self._words_after = np.bincount(self._paths.steps)
-        if are_ids and model.train_count:
+        if are_ids and model.training_history.train_count:
             among = None if vectors is model.wv else self.frequent
             self._recommender = Recommender(model, _NEXT_ITEMS, among=among)
 

@@ -10,15 +10,15 @@ from typing import Any
 from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus.features import FASTTEXT_SPACES
 from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import TextFiles
 from wordkin.corpus.vocabulary import RULE_DEFAULT, RULE_KEEP
 from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning
 from wordkin.fasttext.corpus import count_words
 from wordkin.models import FastText
-from wordkin.models.base import ReadCorpus
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.defaults import main_words
 from wordkin.models.facebook import sample_for
+from wordkin.models.run import ReadCorpus
 from wordkin.vectors import KeyedVectors, load_vectors
 
 USUAL_T = 1e-4
@@ -174,13 +174,13 @@ def trained_words(settings: dict[str, Any]) -> FastText:
     )
     model.sample = sample_for(model.sample)
     counted = count_words(settings["input"], settings["label"], settings["encoding"], model.workers)
-    corpus = ReadCorpus(Source(corpus_file=settings["input"]), counted)
+    corpus = ReadCorpus(TextFiles(settings["input"]), counted)
     if common["init"] is None or not counted.words:
-        model.learn_words(corpus)
+        corpus = model.learn_words(corpus, model.new_run())
     else:
         _learn_words_with(model, corpus, common["init"])
     if settings["t"] is None:
         settings["t"] = chosen = _chosen_t(model.get_counts())
         model.sample = sample_for(chosen)
-    model.learn_vectors(corpus)
+    model.learn_vectors(corpus, model.new_run())
     return model

@@ -2,12 +2,11 @@
 
 import dataclasses
 import json
-import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from wordkin.core.settings import SETTING_NAMES
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import warn
 from wordkin.layers.huffman import Tree
@@ -15,28 +14,21 @@ from wordkin.layers.weights import OutputLayer
 from wordkin.models.state import ModelState
 from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
 from wordkin.storage.storable import expect_kind
+from wordkin.training.history import HISTORY_NAMES, History
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
 
 _OUTPUTS, _TREE = MODEL_PREFIX + "outputs", MODEL_PREFIX + "tree"
 _WAITING, _WAITING_COUNTS = MODEL_PREFIX + "waiting", MODEL_PREFIX + "waiting_counts"
-_LOSSES = ("loss_history", "fixed_sample_losses")
-HISTORY = (
-    *("running_training_loss", "min_alpha_yet_reached", "total_train_time", "train_count"),
-    *("corpus_count", "corpus_total_words", "effective_min_count", "passes_trained"),
-)
-ARCHIVED = frozenset(
-    {*SETTING_NAMES, *_LOSSES, *HISTORY, "_output", "left_out", "waiting_counts", "table_options"}
-)
+# What a pickle need not hold beside the archive.
+ARCHIVED = frozenset({*HISTORY_NAMES, "_output", "left_out", "waiting_counts", "table_options"})
 
 
 def pack_model(model: ModelState) -> Archive:
     output = model.get_output_layer() if model.has_output_layer() else None
     archive, text = model.wv.to_archive(), model.text_pipeline.to_archive()
     about: dict[str, Any] = {"settings": dataclasses.asdict(model.settings)}
-    about |= {name: getattr(model, name) for name in HISTORY}
-    for name in _LOSSES:
-        about[name] = [None if math.isnan(loss) else loss for loss in getattr(model, name)]
+    about |= model.training_history.to_json()
     if model.waiting_counts:
         archive.tensors[_WAITING] = pack_keys(model.waiting_counts)
         archive.tensors[_WAITING_COUNTS] = np.array([*model.waiting_counts.values()], np.int64)
@@ -64,14 +56,6 @@ def storable(attributes: dict[str, Any]) -> dict[str, Any]:
     return kept
 
 
-def _unpack_history(archive: Archive, model: ModelState) -> None:
-    about = archive.metadata["model"]
-    for name in _LOSSES:
-        setattr(model, name, [math.nan if loss is None else loss for loss in about[name]])
-    for name in HISTORY:
-        setattr(model, name, about[name])
-
-
 def _unpack_output(archive: Archive, words: list[Any]) -> OutputLayer | None:
     if _OUTPUTS not in archive.tensors:
         return None
@@ -92,11 +76,13 @@ def unpack_model(archive: Archive, model: ModelState, labels: list[Any] | None =
     expect_kind(archive, "classifier" if labels else "model")
     tensors = {name.removeprefix(MODEL_PREFIX): value for name, value in archive.tensors.items()}
     model.wv = KeyedVectors.from_archive(archive)
-    model.text_pipeline = TextPipeline.from_archive(Archive(tensors, archive.metadata))
-    vars(model).update(archive.metadata.get("model_attributes", {}))
+    pipeline = TextPipeline.from_archive(Archive(tensors, archive.metadata))
+    attributes = dict(archive.metadata.get("model_attributes", {}))
+    model.text_pipeline = replace(pipeline, encoding=attributes.pop("encoding", pipeline.encoding))
+    vars(model).update(attributes)
     model.apply_settings(model.settings_type(**archive.metadata["model"]["settings"]))
     model.set_output_layer(_unpack_output(archive, labels or model.wv.index_to_key))
-    _unpack_history(archive, model)
+    model.training_history = History.from_json(archive.metadata["model"])
     if _WAITING in archive.tensors:
         keys, counts = unpack_keys(archive.tensors[_WAITING]), archive.tensors[_WAITING_COUNTS]
         model.waiting_counts = dict(zip(keys, counts.tolist(), strict=True))
@@ -112,4 +98,4 @@ def restore_training(archive: Archive, model: ModelState) -> None:
     # A callback may have changed these since the run began.
     saved = archive.metadata["model"]["settings"] | {"workers": model.settings.workers}
     model.apply_settings(model.settings_type(**saved))
-    _unpack_history(archive, model)
+    model.training_history = History.from_json(archive.metadata["model"])

@@ -19,8 +19,8 @@ class BaggedModel(Model):
             """Padded for the kernels already, since a copy would double the model."""
             share = self.get_placement().own_share(self.settings)
             memory.check_memory(share, len(self.wv), rows - len(self.wv))
-            matrix = layout.aligned_zeros(rows, layout.padded_width(self.vector_size))
-            return matrix[:, : self.vector_size]
+            matrix = layout.aligned_zeros(rows, layout.padded_width(self.wv.vector_size))
+            return matrix[:, : self.wv.vector_size]
 
         super().get_input_layer()  # checks the words' vectors and locks
         return self.wv.input_layer(zeros)

@@ -5,39 +5,33 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
+from typing import IO, Any, Self
 
 import numpy as np
 
 from wordkin.core.serving import changing, served
 from wordkin.core.settings import BASKET_REACH, Settings
-from wordkin.core.types import Counts, PathLike
-from wordkin.corpus.documents import Tags
-from wordkin.corpus.graphs import RandomWalks
-from wordkin.corpus.numbered import holds_ids
+from wordkin.core.types import Counts, Ids, PathLike
 from wordkin.corpus.phrases import FrozenPhrases
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import Source, as_source
 from wordkin.corpus.tokenizers import Tokenizer
-from wordkin.corpus.vocabulary import Tally, TrimRule
+from wordkin.corpus.vocabulary import Tally
 from wordkin.errors import NoPairsError, SettingsError, TrainingError, warn
 from wordkin.layers.weights import Weights
 from wordkin.models import archive as model_archive
 from wordkin.models import building, defaults, updating
+from wordkin.models.run import ReadCorpus, Run
 from wordkin.models.state import ModelState
 from wordkin.storage.formats.native import Archive, read_archive, warn_if_unfinished
-from wordkin.storage.storable import naming
+from wordkin.storage.storable import Storable, naming, save_archive
 from wordkin.training import memory
-from wordkin.training.checkpoints import Checkpoints
+from wordkin.training.checkpoints import DEFAULT_INTERVAL, Checkpoints, open_checkpoints
 from wordkin.training.trainer import Trainer
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
-
-if TYPE_CHECKING:
-    from wordkin.corpus.encoded import CountedCorpus
-    from wordkin.training.backends.ray.corpus import ClusterCorpus
 
 logger = logging.getLogger("wordkin.settings")
 
@@ -46,34 +40,8 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_TURNS.clear)  # their holders are not in the child
 
 
-@dataclass
-class ReadCorpus:
-    """A corpus that has been read and counted. `learn_vectors` uses it up."""
-
-    source: Source
-    counted: "CountedCorpus | ClusterCorpus"
-    rarest_word: int = 1  # a promise that no rarer token is in the vocabulary
-    is_final: bool = False  # reading the source again would be wasted, or give something else
-    tags: Tags | None = None  # of documents
-    is_blended: bool = False  # with what the model has learned before, by `Model.update`
-    old_counts: Counts | None = None  # of the model's words, before it learned these
-
-
-class Model(ModelState):
-    comment: Any = None
-    compute_loss = False
-
-    # Options of the constructor, which wait for the vocabulary or for the first run.
-    _trim_rule: TrimRule | None = None
-    _start: building.Start | None = None
-    _checkpoints: Checkpoints | None = None
-    _resumed_settings: Mapping[str, Any] = {}  # those of the checkpoint that the next run resumes
-    _TRANSIENT: tuple[str, ...] = (
-        *ModelState._TRANSIENT,
-        "_trim_rule",
-        "_checkpoints",
-        "_resumed_settings",
-    )
+class Model(ModelState, Storable):
+    """Another model overrides how it chooses its rows: see docs/internals.md."""
 
     @property
     def _turn(self) -> Any:
@@ -82,16 +50,25 @@ class Model(ModelState):
             weakref.finalize(self, _TURNS.pop, id(self), None)
         return lock
 
-    def fit(self, source: Any, *, update: bool = False) -> Self:
+    def fit(
+        self,
+        source: Any,
+        *,
+        update: bool = False,
+        checkpoint: PathLike | None = None,
+        checkpoint_every: float = DEFAULT_INTERVAL,
+        resume: bool = False,
+    ) -> Self:
         """Read a corpus once, choose its words, and train. `update` adds to the words there are.
 
         `source` is a path, an iterable of sentences, a `TableColumn` or an `EventLog`.
 
         >>> model = Word2Vec(sg=1).fit("corpus.txt")
         """
-        with self.read_corpus(Source.of(source)) as corpus:
-            self.learn_words(corpus, update=update)
-            self.learn_vectors(corpus, must_learn=self.left_out >= defaults.SCHEDULE)
+        run = self.new_run(update=update, must_learn=self.left_out >= defaults.SCHEDULE)
+        if checkpoints := open_checkpoints(checkpoint, checkpoint_every, resume):
+            run = replace(run, checkpoints=checkpoints)
+        self.learn(as_source(source), run)
         return self
 
     def update(self, source: Any) -> Self:
@@ -103,41 +80,105 @@ class Model(ModelState):
 
         >>> model.update(EventLog("today.csv", item="sku", group_by="user", order_by="time"))
         """
-        with self.read_corpus(Source.of(source)) as corpus, updating.serving_as_before(self):
-            corpus.is_blended = True
-            self.learn_words(corpus, update=True)
-            self.learn_vectors(corpus)
+        self.learn(as_source(source), self.new_run(update=True, blends=True))
         return self
+
+    def new_run(self, **options: Any) -> Run:
+        """A run with these options. gensim's classes add those that their constructor was given."""
+        return Run(**options)
+
+    def learn(self, source: Source, run: Run) -> None:
+        """The one path by which every model trains."""
+        self.follow_checkpoint(run.checkpoints)
+        with (
+            self.read_corpus(source) as read,
+            updating.serving_as_before(self) if run.blends else nullcontext(),
+        ):
+            corpus = self.learn_words(read, run)
+            if run.before_training is not None:
+                run.before_training(corpus)
+            self.learn_vectors(corpus, run)
 
     def follow_checkpoint(self, checkpoints: Checkpoints | None) -> None:
         """A run goes on with the settings that were chosen for it, and its rules for Chinese."""
         saved = checkpoints.saved_metadata() if checkpoints else {}
-        if not saved:
-            return
         if "unfinished" in saved:  # a finished one may be of last night's corpus
-            run = saved["checkpoint"]["run"]
-            self._resumed_settings = run["settings"] | saved.get("subwords", {})
-            for name in self.left_out & defaults.SCHEDULE:
-                vars(self)[name] = self._resumed_settings[name]
+            self.choose_settings(**saved["checkpoint"]["run"]["settings"])
         if "tokenizer" in saved:
-            tokenizer = Tokenizer.from_json(saved["tokenizer"])
-            if tokenizer == self.tokenizer:
-                self.tokenizer = self.wv.tokenizer = tokenizer
+            tokenizer, pipeline = Tokenizer.from_json(saved["tokenizer"]), self.text_pipeline
+            if tokenizer == pipeline.tokenizer:
+                self.text_pipeline = replace(pipeline, tokenizer=tokenizer, stored=tokenizer)
 
-    def _where_left_out(self, choices: dict[str, Any]) -> dict[str, Any]:
-        return {
-            name: self._resumed_settings.get(name, value)
-            for name, value in choices.items()
-            if name in self.left_out
-        }
+    # The first step: reading
+
+    @contextmanager
+    def read_corpus(self, source: Source) -> Iterator[ReadCorpus]:
+        """Inside the block, no other thread trains this model."""
+        with self._turn:
+            pipeline, is_trained = self.text_pipeline, self.training_history.train_count > 0
+            with self.get_placement().read(
+                source, pipeline, self.settings, takes_tokens=is_trained
+            ) as counted:
+                self.text_pipeline = pipeline  # it may have learned phrases
+                yield ReadCorpus(source, counted)
+
+    # The second step: the vocabulary
+
+    def learn_words(self, corpus: ReadCorpus, run: Run) -> ReadCorpus:
+        """Choose the corpus's words, and give them vectors. Returns the corpus, ready to train."""
+        source, history = corpus.source, self.training_history
+        if run.update and source.holds_ids:
+            building.respell_ids(self)
+        if run.blends:
+            corpus = replace(corpus, old_counts=self.get_counts().copy())
+
+        # An item that is too rare today may reach `min_count` over several updates.
+        entries: Tally = corpus.counted.entries
+        totals = None
+        if source.holds_ids or run.blends or (run.update and self.waiting_counts):
+            totals = updating.counts_with(self.waiting_counts if run.update else {}, entries)
+            if run.update:
+                entries, _ = building.entries_of(totals)
+        self.set_vocabulary(entries, corpus.counted.words, run)
+        if totals is not None:
+            self.waiting_counts = updating.still_waiting(totals, self.wv.key_to_index)
+
+        source.check_vocabulary(self.wv.key_to_index, history.effective_min_count)
+        history.corpus_count = corpus.counted.sentences
+        self.wv.keys_are_ids |= source.holds_ids
+        if source.table_options or not run.update:
+            self.table_options = source.table_options
+        self.learn_tags(corpus, run)
+        self.choose_schedule(corpus)
+        self.follow_checkpoint(run.checkpoints)
+        if run.update or run.trim_rule:
+            return corpus
+        return replace(corpus, rarest_word=history.effective_min_count)
+
+    def set_vocabulary(self, entries: Tally, total: int, run: Run) -> None:
+        """From the counts of a corpus of so many words in all."""
+        settings = self.settings
+        if run.min_count is not None:
+            settings = replace(settings, min_count=run.min_count)
+        with changing(self), changing(self.wv):
+            if run.update:
+                building.grow(self, entries, total, settings, run.trim_rule)
+            else:
+                building.build(self, entries, total, settings, run.trim_rule, run.pretrained)
+        self.training_history.corpus_total_words = total
+
+    def learn_tags(self, corpus: ReadCorpus, run: Run) -> None:
+        """Only a model of documents has any."""
+
+    def count_tags(self) -> int:
+        return 0
 
     def schedule_for(self, counts: Counts, tags: int, corpus: ReadCorpus | None) -> dict[str, Any]:
         """What those of `epochs`, `sample` and `alpha` that were left out would be."""
         edges, lone_share = 0, 0.0
         if corpus is not None:
+            edges = corpus.source.edge_count
             lone_share = corpus.counted.lone_words / max(corpus.counted.words, 1)
-            if isinstance(corpus.source.sentences, RandomWalks):
-                edges = corpus.source.sentences.edge_count
         choices = defaults.choose_schedule(
             self.settings,
             counts,
@@ -146,137 +187,73 @@ class Model(ModelState):
             has_subwords=self.wv.can_infer(""),
             lone_share=lone_share,
         )
-        return self._where_left_out(choices)
+        return {name: value for name, value in choices.items() if name in self.left_out}
 
     def choose_schedule(self, corpus: ReadCorpus | None = None) -> None:
         """By all that the model has counted, so that a small update gets a large model's epochs."""
         chosen = self.schedule_for(self.get_counts(), self.count_tags(), corpus)
-        vars(self).update(chosen)  # an assignment would make them given
+        self.choose_settings(**chosen)
         if chosen:
             logger.info("Chosen for this corpus: %s", chosen)
 
-    @contextmanager
-    def read_corpus(self, source: Source) -> Iterator[ReadCorpus]:
-        """The first step of `fit`. Inside the block, no other thread trains this model."""
-        with self._turn:
-            pipeline, takes_tokens = self.text_pipeline, self.train_count > 0
-            with self.get_placement().read(
-                source, pipeline, self.settings, takes_tokens
-            ) as counted:
-                self.phrases = pipeline.phrases  # it may have learned them
-                yield ReadCorpus(source, counted)
+    # The last step: training
 
-    def learn_words(
-        self,
-        corpus: ReadCorpus,
-        update: bool = False,
-        trim_rule: TrimRule | None = None,
-        settings: Settings | None = None,
-    ) -> None:
-        """The second step of `fit`: choose the corpus's words, and give them vectors."""
-        counted, sentences = corpus.counted, corpus.source.sentences
-        entries: Tally = counted.entries
-        totals = None
-        if update and holds_ids(sentences):
-            building.respell_ids(self)
-        if holds_ids(sentences) or corpus.is_blended or (update and self.waiting_counts):
-            totals = updating.counts_with(self.waiting_counts if update else {}, entries)
-            entries = building.entries_of(totals)[0] if update else entries
-        if corpus.is_blended:
-            corpus.old_counts = self.get_counts().copy()
-        self._set_vocabulary(entries, counted.words, update, trim_rule, settings)
-        if totals is not None:
-            self.waiting_counts = updating.still_waiting(totals, self.wv.key_to_index)
-        if isinstance(sentences, RandomWalks):
-            sentences.warn_of_lost_nodes(self.wv.key_to_index, self.effective_min_count)
-        kept = self.table_options if update else None
-        self.table_options = getattr(sentences, "table_options", None) or kept
-        self.corpus_count = counted.sentences
-        if not (update or trim_rule or self._trim_rule):
-            corpus.rarest_word = self.effective_min_count
-        self.wv.keys_are_ids |= holds_ids(sentences)
-        self.learn_tags(corpus, update)
-        self.choose_schedule(corpus)
+    def learn_vectors(self, corpus: ReadCorpus, run: Run) -> tuple[int, int]:
+        """Returns the words trained and the words seen."""
+        settings = self.training_settings()
+        self._check_ready(settings)
+        encoded = self.encode(corpus)
+        self.wv.keys_are_ids |= corpus.source.holds_ids
+        self.training_history.running_training_loss = 0.0
+        blending: AbstractContextManager[Sequence[Any]] = nullcontext(())
+        if corpus.old_counts is not None:
+            blending = updating.blending(self, corpus.old_counts, encoded.ids)
+        started = time.perf_counter()
+        try:
+            with blending as own_callbacks:
+                trainer = Trainer(self, encoded, (*own_callbacks, *run.callbacks), run.checkpoints)
+                totals = trainer.run(run.shows_progress, run.must_learn)
+        except NoPairsError as error:
+            if not self.training_history.train_count:
+                raise
+            warn(f"nothing was trained: {error}")  # one thin batch must not end a stream
+            return 0, encoded.words * settings.epochs
+        self.training_history.total_train_time += time.perf_counter() - started
+        for callback in run.callbacks:
+            callback.on_train_end(self)
+        return totals
 
-    def learn_tags(self, corpus: ReadCorpus, update: bool) -> None:
-        """Only a model of documents has any."""
-
-    def count_tags(self) -> int:
-        return 0
-
-    def _set_vocabulary(
-        self,
-        entries: Tally,
-        total: int,
-        update: bool,
-        trim_rule: TrimRule | None,
-        settings: Settings | None = None,
-    ) -> None:
-        how = entries, total, settings or self.settings, trim_rule or self._trim_rule
-        with changing(self), changing(self.wv):
-            if update:
-                building.grow(self, *how)
-            else:
-                building.build(self, *how, self._start)
-        self.corpus_total_words = total
-
-    def learn_vectors(
-        self,
-        corpus: ReadCorpus,
-        callbacks: Sequence[Any] = (),
-        checkpoints: Checkpoints | None = None,
-        *,
-        must_learn: bool = False,
-    ) -> tuple[int, int]:
-        """The last step of `fit`. Returns the words trained and the words seen.
-
-        A first run that teaches the model nothing is an error if it `must_learn`, else a warning.
-        """
-        settings, placement = self.training_settings(), self.get_placement()
+    def _check_ready(self, settings: Settings) -> None:
+        placement = self.get_placement()
         placement.check(settings)
         if settings.min_alpha > settings.alpha:
             warn(f"the rate rises, from alpha={settings.alpha} to min_alpha={settings.min_alpha}")
         with changing(self), changing(self.wv):  # subwords' rows may be laid out anew
-            inputs, words = self.get_input_layer(), len(self.wv)
-        more = {"buckets" if inputs.bags else "tags": len(inputs.matrix) - words}
-        memory.check_memory(placement.own_share(settings), words, **more)
+            inputs = self.get_input_layer()
+        words, share = len(self.wv), placement.own_share(settings)
+        if inputs.bags:
+            memory.check_memory(share, words, buckets=len(inputs.matrix) - words)
+        else:
+            memory.check_memory(share, words, tags=len(inputs.matrix) - words)
         if not inputs.locks.any():
             warn("every word is frozen, so training changes only the output vectors")
-        del inputs  # `wv` caches its norms only while nothing shares its matrix
-        encoded = self.encode(corpus)
-        self.wv.keys_are_ids |= holds_ids(corpus.source.sentences)
-        checkpoints = checkpoints or self._checkpoints
-        self._checkpoints, self._start, self.running_training_loss = None, None, 0.0
-        self._resumed_settings = {}
-        hooks, started = tuple(callbacks or self.callbacks), time.perf_counter()
-        old, ids = corpus.old_counts, getattr(encoded, "ids", None)
-        try:
-            with nullcontext(()) if old is None else updating.blending(self, old, ids) as own:
-                trainer = Trainer(self, encoded, (*own, *hooks), checkpoints)
-                totals = trainer.run(self.progress, must_learn)
-        except NoPairsError as error:
-            if not self.train_count:
-                raise
-            warn(f"nothing was trained: {error}")  # one thin batch must not end a stream
-            return 0, encoded.words * settings.epochs
-        self.total_train_time += time.perf_counter() - started
-        for callback in hooks:
-            callback.on_train_end(self)
-        return totals
 
     def encode(self, corpus: ReadCorpus) -> Any:
         """The corpus as rows of this model, for the trainer."""
         encoded = corpus.counted.into_rows(self.wv.key_to_index, corpus.rarest_word)
-        self._check_rows(getattr(encoded, "ids", None))
-        if self.settings.window == "all" and encoded.longest_sentence > BASKET_REACH + 1:
-            encoded.shuffle_sentences(longer_than=BASKET_REACH + 1, seed=self.seed)
+        self._check_rows(encoded.ids)
+        settings = self.settings
+        if settings.window == "all" and encoded.longest_sentence > BASKET_REACH + 1:
+            encoded.shuffle_sentences(longer_than=BASKET_REACH + 1, seed=settings.seed)
         return encoded
 
-    def _check_rows(self, ids: Any) -> None:
+    def _check_rows(self, ids: Ids | None) -> None:
         """The kernels check no index. A short corpus is quicker to look through than the words."""
-        is_short = ids is not None and len(ids) < len(self.wv)
-        rows = ids if is_short else np.fromiter(self.wv.key_to_index.values(), np.int64)
-        if rows.min(initial=0) < -is_short or rows.max(initial=-1) >= len(self.wv):
+        if ids is not None and len(ids) < len(self.wv):
+            rows, lowest = ids, -1  # which ends a sentence
+        else:
+            rows, lowest = np.fromiter(self.wv.key_to_index.values(), np.int64), 0
+        if rows.min(initial=0) < lowest or rows.max(initial=-1) >= len(self.wv):
             raise TrainingError(f"wv.key_to_index has rows outside its {len(self.wv)} words")
 
     def estimate_memory(
@@ -290,8 +267,6 @@ class Model(ModelState):
 
     # Files
 
-    save = served(ModelState.save)
-
     def to_archive(self) -> Archive:
         return model_archive.pack_model(self)
 
@@ -302,43 +277,56 @@ class Model(ModelState):
         model_archive.restore_training(checkpoint, self)
 
     @classmethod
-    def _blank(cls) -> Self:
+    def empty(cls) -> Self:
         """A model for a file to fill. Users' subclasses may have constructors of any kind."""
         model = cls.__new__(cls)
-        ModelState.__init__(model, Settings())
+        ModelState.__init__(model, cls.settings_type())
         return model
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        model = cls._blank()
+        model = cls.empty()
         model_archive.unpack_model(archive, model)
         return model
 
-    def _file_content(self) -> Archive:
-        archive, own = self.to_archive(), {*vars(self._blank()), *self._TRANSIENT, *dir(Model)}
-        names = ["comment", "compute_loss", "encoding"]
-        names += (name for name in vars(self) if name not in own)
-        added = model_archive.storable({name: getattr(self, name) for name in names})
-        archive.metadata["model_attributes"] = added
-        return archive
+    @served
+    def save(
+        self,
+        fname_or_handle: PathLike | IO[bytes],
+        separately: Any = None,
+        sep_limit: int | None = None,
+        ignore: Any = frozenset(),
+        pickle_protocol: int | None = None,
+    ) -> None:
+        """Write one native file, whatever its name. The other arguments have no effect.
 
-    @property
-    def archived(self) -> frozenset[str]:  # type: ignore[override]
-        return model_archive.ARCHIVED | (
-            {"tokenizer"} if type(self.tokenizer) is Tokenizer else set()
-        )
+        Attributes that a user has added are kept too, if they are plain JSON data.
+        """
+        archive = self.to_archive()
+        attributes = {"encoding": self.text_pipeline.encoding} | self.added_attributes()
+        archive.metadata["model_attributes"] = model_archive.storable(attributes)
+        save_archive(fname_or_handle, archive)
 
-    def _archives_exactly(self) -> bool:
-        return isinstance(self.wv, KeyedVectors) and isinstance(self.phrases, FrozenPhrases | None)
+    def added_attributes(self) -> dict[str, Any]:
+        own = {*vars(self.empty()), *model_archive.ARCHIVED, "placement"}
+        return {name: value for name, value in vars(self).items() if name not in own}
 
-    def _pickle_content(self) -> Archive:
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
         """`wv` is pickled beside it, so that it stays one object with any other reference to it."""
+        pipeline = self.text_pipeline
+        if not isinstance(self.wv, KeyedVectors):
+            return None
+        if not isinstance(pipeline.phrases, FrozenPhrases | None):
+            return None
         self.training_settings()  # if they are out of range, it is pickled as it stands
         archive = self.to_archive()
         for name, tensor in archive.tensors.items():
             if tensor.ndim == 2 and not name.startswith(MODEL_PREFIX):
                 archive.tensors[name] = tensor[:, :0]
-        return archive
+        archived = {*model_archive.ARCHIVED, *self.settings_type.names()}
+        if type(pipeline.tokenizer) is Tokenizer:
+            archived.add("tokenizer")
+        return archive, archived
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None, *, rethrow: bool = False) -> Self:

@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from wordkin.corpus.tables.ids import one_spelling
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import CorpusError, SettingsError, TrainingError, warn
 from wordkin.layers.weights import OutputLayer, random_inputs
+from wordkin.models.run import Pretrained
 from wordkin.models.state import ModelState
 from wordkin.training.memory import check_memory
 from wordkin.vectors import KeyedVectors, load_vectors
@@ -23,12 +23,7 @@ from wordkin.vectors import KeyedVectors, load_vectors
 logger = logging.getLogger(__name__)
 
 
-class Start(NamedTuple):
-    vectors: KeyedVectors
-    is_frozen: bool
-
-
-def allocate(model: ModelState, words: list[Key], counts: Counts, start: Start | None) -> None:
+def allocate(model: ModelState, words: list[Key], counts: Counts, start: Pretrained | None) -> None:
     settings = model.settings
     check_memory(model.get_placement().own_share(settings), len(words))
     model.prepare_for(words)
@@ -40,7 +35,8 @@ def allocate(model: ModelState, words: list[Key], counts: Counts, start: Start |
         OutputLayer.zeros(words, settings.vector_size, bool(settings.negative), tree)
     )
     model.waiting_counts = {}
-    model.loss_history, model.fixed_sample_losses, model.passes_trained = [], [], 0
+    history = model.training_history
+    history.loss_history, history.fixed_sample_losses, history.passes_trained = [], [], 0
     if start is not None:
         _apply_start(model.wv, start)
 
@@ -51,9 +47,9 @@ def build(
     total: int,
     settings: Settings,
     rule: TrimRule | None,
-    start: Start | None,
+    start: Pretrained | None,
 ) -> None:
-    if model.loss_history:
+    if model.training_history.loss_history:
         raise TrainingError(
             "the model is trained, and a new vocabulary would discard its vectors: pass "
             "update=True to keep them and add words, or make a new model"
@@ -62,7 +58,7 @@ def build(
     warn_of_filler(chosen.words, chosen.counts)
     vocabulary.check_trainable(chosen, total)
     allocate(model, chosen.words, chosen.counts, start)
-    model.effective_min_count = chosen.min_count
+    model.training_history.effective_min_count = chosen.min_count
 
 
 def grow(
@@ -125,7 +121,7 @@ def entries_of(word_counts: Mapping[Key, int]) -> tuple[Tally, int]:
 
 def starting_vectors(
     init: KeyedVectors | PathLike | None, freeze: bool, dimension: int
-) -> Start | None:
+) -> Pretrained | None:
     if init is None:
         if freeze:
             raise SettingsError("freeze needs vectors to keep fixed: give --init (init=)")
@@ -138,10 +134,10 @@ def starting_vectors(
             f"the starting vectors have dimension {vectors.vector_size}, and the model "
             f"{dimension}: set --dim (vector_size=) to {vectors.vector_size}"
         )
-    return Start(vectors, freeze)
+    return Pretrained(vectors, freeze)
 
 
-def _apply_start(wv: KeyedVectors, start: Start) -> None:
+def _apply_start(wv: KeyedVectors, start: Pretrained) -> None:
     """Words are matched by their spelling, since a vector file turns the key 7 into "7"."""
     row_of = {str(word): row for word, row in start.vectors.key_to_index.items()}
     if wv.tokenizer is not None:  # "oak" takes the vector of "Oak", if there is no "oak"

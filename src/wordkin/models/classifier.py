@@ -61,7 +61,6 @@ class TextClassifier(Storable):
     `vector_size` are chosen from the data unless given. docs/classifier.md has every argument.
     """
 
-    archived = frozenset({"model_", "_predictor"})
     _estimator_type = "classifier"
     _predictor: "Predictor | None" = None
     model_: LabelModel
@@ -430,8 +429,10 @@ class TextClassifier(Storable):
         self.model_.parameters = self._saved_parameters()
         return self.model_.to_archive()
 
-    def _archives_exactly(self) -> bool:
-        return isinstance(getattr(getattr(self, "model_", 0), "tokenizer", 0), Tokenizer | None)
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
+        if not (hasattr(self, "model_") and isinstance(self.model_.tokenizer, Tokenizer | None)):
+            return None
+        return self.to_archive(), {"model_", "_predictor"}
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_predictor": None}

@@ -1,7 +1,7 @@
 """Doc2Vec: Word2Vec, with each document's tags as further input rows."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Literal, Self
@@ -13,16 +13,17 @@ from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus import documents as sources
 from wordkin.corpus.documents import TaggedDocument, TaggedLineDocument, TaggedTable, Tags
 from wordkin.corpus.lexicon import refuse_missing
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import Iterated, Source, TextFiles
 from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.vocabulary import TrimRule
 from wordkin.errors import CorpusError, FormatError, SettingsError
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.weights import InputLayer
 from wordkin.models import tagging
-from wordkin.models.base import ReadCorpus
 from wordkin.models.defaults import AUTO, Auto
+from wordkin.models.gensim_names import Setting
 from wordkin.models.raw_text import TextReader
+from wordkin.models.run import ReadCorpus, Run
 from wordkin.models.word2vec import Word2Vec
 from wordkin.storage.formats.native import Archive
 from wordkin.training.placement import Placement
@@ -57,10 +58,9 @@ class Doc2Vec(Word2Vec):
     """
 
     settings_type = DocumentSettings
-    dbow_words: int
+    dbow_words = Setting[int]()
     dm_concat, dm_tag_count = 0, 1
     _joined: Floats | None = None  # the matrix that `wv` and `dv` were last parts of
-    _TRANSIENT = (*Word2Vec._TRANSIENT, "_joined")
 
     def __init__(
         self,
@@ -92,10 +92,10 @@ class Doc2Vec(Word2Vec):
         _refuse_elsewhere(options.get("device"), options.get("ray"))
         if dm_mean is not None:
             options["cbow_mean"] = dm_mean
-        self.dbow_words = dbow_words
         super().__init__(
             vector_size=vector_size,
             sg=1 - dm,
+            dbow_words=dbow_words,
             comment=comment,
             trim_rule=trim_rule,
             callbacks=callbacks,
@@ -135,7 +135,7 @@ class Doc2Vec(Word2Vec):
         return (self.wv if is_word else self.dv)[keys]
 
     def __repr__(self) -> str:
-        name = "PV-DM" if self.dm else "PV-DBOW" + " with words" * self.dbow_words
+        name = "PV-DM" if self.dm else "PV-DBOW with words" if self.dbow_words else "PV-DBOW"
         rest = super().__repr__().partition(", ")[2]
         return f"{type(self).__name__}<{name}, tags={len(self.dv)}, {rest}"
 
@@ -165,25 +165,30 @@ class Doc2Vec(Word2Vec):
 
     @contextmanager
     def read_corpus(self, source: Source) -> Iterator[ReadCorpus]:
-        documents, tags = source.sentences, Tags()
-        if isinstance(documents, str | os.PathLike) or is_table_object(documents):
-            raise CorpusError("pass a file as corpus_file=, and a table as TaggedTable(...)")
-        is_plain = type(documents) is TaggedLineDocument and documents.has_paths
-        if documents is None:
-            texts, splits = source, False
-        elif is_plain and documents.encoding in (None, self.encoding):
-            texts, splits = Source(None, documents.source), False
-        else:
-            splits = isinstance(documents, TaggedTable | sources.TaggedFiles | TaggedLineDocument)
-            texts = Source(tags.words_of(self._raw(documents)), source.corpus_file)
-        if splits and self.tokenizer is None:
-            texts = texts._replace(sentences=map(self.text_pipeline.split, texts.sentences))
+        tags = Tags()
+        texts = self._texts_of(source, tags)
         with super().read_corpus(texts) as corpus:
             counted: Any = corpus.counted
             counted.sentences = counted.breaks  # a blank line is a document too
-            if texts.sentences is None:
-                tags = Tags.numbering(getattr(documents, "start", 0) or 0, counted.breaks)
+            if isinstance(texts, TextFiles):
+                tags = Tags.numbering(sources.first_number(source) or 0, counted.breaks)
             yield replace(corpus, source=source, tags=tags)
+
+    def _texts_of(self, source: Source, tags: Tags) -> Source:
+        """The documents' words alone. Reading them fills `tags`, unless they are lines of files."""
+        if isinstance(source, TextFiles):
+            return source
+        documents: Any = source.items if isinstance(source, Iterated) else source
+        if isinstance(documents, str | os.PathLike) or is_table_object(documents):
+            raise CorpusError("pass a file as corpus_file=, and a table as TaggedTable(...)")
+        is_plain = type(documents) is TaggedLineDocument and documents.has_paths
+        if is_plain and documents.encoding in (None, self.encoding):
+            return TextFiles(documents.source)
+        texts = tags.words_of(self._raw(documents))
+        is_raw = isinstance(documents, TaggedTable | sources.TaggedFiles | TaggedLineDocument)
+        if is_raw and self.tokenizer is None:
+            return Iterated(map(self.text_pipeline.split, texts))
+        return Iterated(texts)
 
     def _raw(self, documents: Iterable[Any]) -> Iterable[Any]:
         """A file's lines as they stand, for the model's own tokenizer."""
@@ -192,30 +197,24 @@ class Doc2Vec(Word2Vec):
         lines = enumerate(documents.lines(self.encoding), documents.start or 0)
         return (TaggedDocument(line, [number]) for number, line in lines)
 
-    def learn_words(
-        self,
-        corpus: ReadCorpus,
-        update: bool = False,
-        trim_rule: TrimRule | None = None,
-        settings: Settings | None = None,
-    ) -> None:
-        documents = corpus.source.sentences
-        is_numbered = documents is None or sources.is_numbered_from_nowhere(documents)
-        if update and is_numbered and 0 in self.dv.key_to_index:
+    def learn_words(self, corpus: ReadCorpus, run: Run) -> ReadCorpus:
+        if (
+            run.update
+            and sources.is_numbered_from_nowhere(corpus.source)
+            and 0 in self.dv.key_to_index
+        ):
             raise SettingsError(
                 "these documents are numbered from 0, as some in the model are. Pass "
                 f"TaggedLineDocument or TaggedTable with start={self.next_number()} to add them, "
                 "or with start=0 if the first of them are the same documents."
             )
-        super().learn_words(corpus, update, trim_rule, settings)
+        return super().learn_words(corpus, run)
 
-    def learn_tags(self, corpus: ReadCorpus, update: bool) -> None:
-        documents = corpus.source.sentences
-        if not update:
-            self._forget_tags()
+    def learn_tags(self, corpus: ReadCorpus, run: Run) -> None:
+        if not run.update:
+            self._forget_tags(run)
         self._admit(corpus)
-        if isinstance(documents, TaggedTable) and documents.tags:
-            self.dv.keys_are_ids = True
+        self.dv.keys_are_ids |= sources.has_ids_as_tags(corpus.source)
 
     def count_tags(self) -> int:
         return len(self.dv)
@@ -224,10 +223,10 @@ class Doc2Vec(Word2Vec):
         """The number after the greatest integer tag."""
         return 1 + max((tag for tag in self.dv.index_to_key if type(tag) is int), default=-1)
 
-    def _forget_tags(self) -> None:
+    def _forget_tags(self, run: Run) -> None:
         self.dv.set_rows([], np.zeros((0, self.vector_size), np.float32))
         self.dv.vectors_lockf, self.dv.keys_are_ids = np.ones(1, np.float32), False
-        self.wv.is_untrained = self._start is None
+        self.wv.is_untrained = run.pretrained is None
 
     def _admit(self, corpus: ReadCorpus) -> Tags:
         tags = corpus.tags or Tags()
@@ -244,7 +243,7 @@ class Doc2Vec(Word2Vec):
         super().reset_from(other_model)
         tags, theirs = Tags(), getattr(other_model, "dv", KeyedVectors(0))
         tags.keys, keys_are_ids = list(theirs.index_to_key), theirs.keys_are_ids
-        self._forget_tags()
+        self._forget_tags(self.new_run())
         tagging.admit(self.dv, tags, self.settings, len(self.wv))
         self.dv.keys_are_ids = keys_are_ids
         self.choose_schedule()
@@ -331,22 +330,25 @@ class Doc2Vec(Word2Vec):
                 fname, fvocab, binary, total, is_first, prefix, not is_first, by
             )
 
-    @property
-    def archived(self) -> frozenset[str]:  # type: ignore[override]
-        return super().archived | {"dv", "dbow_words"}
+    def __getstate__(self) -> dict[str, Any]:
+        return super().__getstate__() | {"_joined": None}  # a copy's parts are no views of it
 
-    def _archives_exactly(self) -> bool:
-        return (
-            super()._archives_exactly() and type(self.dv) is KeyedVectors and packs_exactly(self.dv)
-        )
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
+        if type(self.dv) is not KeyedVectors or not packs_exactly(self.dv):
+            return None
+        parts = super().pickled_parts()
+        if parts is None:
+            return None
+        archive, archived = parts
+        return archive, {*archived, "dv"}
 
     def to_archive(self) -> Archive:
         return add_documents(super().to_archive(), self.dv)
 
     @classmethod
-    def _blank(cls) -> Self:
-        model = cls.__new__(cls)
-        Doc2Vec.__init__(model)
+    def empty(cls) -> Self:
+        model = super().empty()
+        model.dv, model._joined = KeyedVectors(model.vector_size), None
         return model
 
     @classmethod

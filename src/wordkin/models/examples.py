@@ -11,7 +11,7 @@ from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.features import Features, Scanner, batched, features_of
 from wordkin.corpus.labelled import LabelledTexts, check_classes
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import Iterated
 from wordkin.corpus.text import advising
 from wordkin.corpus.text_lexicon import Strings, TextLexicon
 from wordkin.corpus.tokenizers import Tokenizer
@@ -38,7 +38,7 @@ def _scanned(model: LabelModel, texts: list[Any]) -> list[Strings]:
     pipeline, is_raw = model.text_pipeline, isinstance(texts[0], str)
     if pipeline.learns_phrases and pipeline.phrases is None:
         splits = is_raw and pipeline.tokenizer is None
-        pipeline.read(Source(map(str.split, texts) if splits else texts), model.settings, True)
+        pipeline.read(Iterated(map(str.split, texts) if splits else texts), model.settings, True)
         model.phrases = pipeline.phrases
     tokenizer = pipeline.tokenizer or Tokenizer()
     if is_raw and isinstance(tokenizer, Tokenizer) and tokenizer.name != "symbols":

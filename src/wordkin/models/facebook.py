@@ -51,8 +51,11 @@ def unpack_model(file: Facebook, model: ModelState) -> None:
     model.wv = from_facebook(file)
     tree = model.build_tree(file.counts) if is_hs else None
     model.set_output_layer(OutputLayer(list(file.words), file.outputs, not is_hs, tree))
-    model.train_count, model.passes_trained = 1, arguments.epoch
-    model.corpus_total_words, model.effective_min_count = file.tokens, arguments.min_count
+    model.training_history.train_count, model.training_history.passes_trained = 1, arguments.epoch
+    model.training_history.corpus_total_words, model.training_history.effective_min_count = (
+        file.tokens,
+        arguments.min_count,
+    )
 
 
 def pack_model(model: ModelState, encoding: str | None = None) -> Facebook:
@@ -79,5 +82,5 @@ def pack_model(model: ModelState, encoding: str | None = None) -> Facebook:
         model=facebook.SKIPGRAM if settings.sg else facebook.CBOW,
         t=settings.sample,
     )
-    tokens = max(model.corpus_total_words, content.tokens)
+    tokens = max(model.training_history.corpus_total_words, content.tokens)
     return content._replace(arguments=arguments, outputs=outputs, tokens=tokens)

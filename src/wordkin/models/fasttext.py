@@ -16,6 +16,7 @@ from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.word2vec import Word2Vec
 from wordkin.storage.formats.facebook import read_facebook, write_facebook
 from wordkin.storage.formats.native import Archive
+from wordkin.training.checkpoints import Checkpoints
 from wordkin.training.placement import Placement
 from wordkin.vectors import FastTextKeyedVectors
 from wordkin.vectors.facebook import from_facebook
@@ -29,9 +30,6 @@ __all__ = [
     "load_facebook_vectors",
     "save_facebook_model",
 ]
-
-_NOT_PASSED_ON = {"self", "__class__", "sentences", "corpus_file", "options"}
-_NOT_PASSED_ON |= {"word_ngrams", "min_n", "max_n", "bucket"}
 
 
 def _refuse_gpu(device: object) -> None:
@@ -85,7 +83,6 @@ class FastText(BaggedModel, Word2Vec):
         shrink_windows: bool = Settings.shrink_windows,
         **options: Any,
     ) -> None:
-        given = {name: value for name, value in locals().items() if name not in _NOT_PASSED_ON}
         if word_ngrams != 1:
             raise SettingsError("word_ngrams must be 1: to have no n-grams, set max_n=0")
         if options.get("freeze"):
@@ -99,7 +96,32 @@ class FastText(BaggedModel, Word2Vec):
         ngrams = NGrams(**given_lengths, bucket=bucket)
         if not ngrams.lengths:  # as in gensim, max_n below min_n means none
             bucket = 0
-        super().__init__(**given, **options)
+        super().__init__(
+            sg=sg,
+            hs=hs,
+            vector_size=vector_size,
+            alpha=alpha,
+            window=window,
+            min_count=min_count,
+            max_vocab_size=max_vocab_size,
+            sample=sample,
+            seed=seed,
+            workers=workers,
+            min_alpha=min_alpha,
+            negative=negative,
+            ns_exponent=ns_exponent,
+            cbow_mean=cbow_mean,
+            hashfxn=hashfxn,
+            epochs=epochs,
+            null_word=null_word,
+            sorted_vocab=sorted_vocab,
+            trim_rule=trim_rule,
+            batch_words=batch_words,
+            callbacks=callbacks,
+            max_final_vocab=max_final_vocab,
+            shrink_windows=shrink_windows,
+            **options,
+        )
         pipeline = self.text_pipeline
         self.wv = FastTextKeyedVectors(self.vector_size, ngrams.min_n, ngrams.max_n, bucket)
         if bucket:
@@ -110,11 +132,21 @@ class FastText(BaggedModel, Word2Vec):
     def ngrams_for(self, words: Sequence[Key]) -> NGrams:
         """The model's n-grams, with the lengths that were left out chosen for these words."""
         own = self.wv.subwords.ngrams
-        chosen = replace(own, **self._where_left_out(defaults.choose_ngrams(words)))
+        lengths = defaults.choose_ngrams(words)
+        chosen = replace(own, **{name: lengths[name] for name in self.left_out & lengths.keys()})
         return chosen if chosen.lengths else own  # a given min_n may exceed the chosen max_n
 
     def prepare_for(self, words: Sequence[Key]) -> None:
         self.wv.subwords = Subwords.untrained(self.ngrams_for(words), self.vector_size)
+
+    def follow_checkpoint(self, checkpoints: Checkpoints | None) -> None:
+        super().follow_checkpoint(checkpoints)
+        saved = checkpoints.saved_metadata() if checkpoints else {}
+        if "unfinished" in saved and "subwords" in saved and not len(self.wv):
+            lengths = {name: saved["subwords"][name] for name in self.left_out & {"min_n", "max_n"}}
+            ngrams = replace(self.wv.subwords.ngrams, **lengths)
+            self.wv.subwords = Subwords.untrained(ngrams, self.vector_size)
+            self.left_out -= lengths.keys()
 
     def get_placement(self) -> Placement:
         _refuse_gpu(self.device)

@@ -11,7 +11,7 @@ import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.corpus.histories import Cases, Histories, Holdout
-from wordkin.corpus.pipeline import Source
+from wordkin.corpus.source import as_source
 from wordkin.errors import CorpusError, NoPairsError, SettingsError, TrainingError, WordkinWarning
 from wordkin.models.defaults import AUTO
 from wordkin.models.recommending import Recommendations, Recommender
@@ -114,7 +114,7 @@ class Experiment:
         self._seed = Word2Vec(**self._given).seed  # refuses bad settings before a long read
         self._holdout = Holdout() if holdout is None else Holdout.of(holdout)
         encoding = settings.get("encoding", "utf-8")
-        self.histories = Histories(Source.of(log), self._holdout, encoding)
+        self.histories = Histories(as_source(log), self._holdout, encoding)
         self._past = self.histories.shuffled_ties(settings.get("window") == "all", self._seed)
         self._validation = self._past.as_before(self._holdout)
         if holdout is not None:

@@ -29,7 +29,13 @@ _KEPT: WeakKeyDictionary[OutputLayer, tuple[Any, Tables]] = WeakKeyDictionary()
 def _tables(model: ModelState, task: Task, output: OutputLayer) -> Tables:
     """They are kept until the model is given words or is trained again."""
     settings, counts = task.settings, model.wv.expandos.get("count")
-    key = settings.sample, settings.negative, settings.ns_exponent, model.train_count, id(counts)
+    key = (
+        settings.sample,
+        settings.negative,
+        settings.ns_exponent,
+        model.training_history.train_count,
+        id(counts),
+    )
     if (kept := _KEPT.get(output)) is None or kept[0][0] != key:
         inputs = InputLayer(output.matrix[: len(output.words)], np.ones(1, np.float32))
         tables = build_tables(task, Weights(inputs, output, model.get_counts()))
@@ -63,7 +69,7 @@ def _parts(
 def infer(model: ModelState, texts: Iterable[list[Key]], settings: Settings) -> Floats:
     """A row for each text, by these settings' rates and epochs."""
     output, architecture = model.get_fitting_output(settings), model.get_architecture()
-    if not (model.train_count or output.matrix.any()):
+    if not (model.training_history.train_count or output.matrix.any()):
         raise TrainingError("the model is not trained yet, so it can infer nothing: call train")
     dimension, width = settings.vector_size, padded_width(settings.vector_size)
     outputs = padded(output.matrix)

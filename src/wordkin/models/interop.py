@@ -13,13 +13,14 @@ from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
 from wordkin.models import Doc2Vec, FastText, Word2Vec
-from wordkin.models.archive import HISTORY
 from wordkin.models.tagging import WORDS_SEEN
+from wordkin.training.history import HISTORY_NAMES
 from wordkin.vectors import FastTextKeyedVectors, KeyedVectors
 from wordkin.vectors.store import plain_key
 
 _SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas", "rate_rule")]
-_HISTORY = {"comment", "compute_loss", *HISTORY} - {"passes_trained"}
+_HISTORY = {"comment", "compute_loss", *HISTORY_NAMES}
+_HISTORY -= {"passes_trained", "loss_history", "fixed_sample_losses"}
 _DERIVED = ("code", "point", "sample_int")  # what gensim works out from the counts
 _GENSIM_SENTENCE = 10_000  # gensim trains no longer sentence
 

@@ -20,6 +20,7 @@ from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer, Weights
 from wordkin.models import archive as model_archive
 from wordkin.models.bagged import BaggedModel
+from wordkin.models.gensim_names import GensimNames
 from wordkin.storage.formats import facebook
 from wordkin.storage.formats.facebook import Facebook
 from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
@@ -75,7 +76,7 @@ def settings_for(loss: str, word_ngrams: int, negative: int, **others: Any) -> S
     return Settings(**objective, sample=0, ns_exponent=0.5, min_alpha=0, **others)
 
 
-class LabelModel(BaggedModel):
+class LabelModel(GensimNames, BaggedModel):
     loss = "softmax"
     word_ngrams = 1
     prefix = PREFIX  # of the labels in a text
@@ -126,7 +127,7 @@ class LabelModel(BaggedModel):
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
         expect_kind(archive, "classifier")
-        model, labels = cls._blank(), unpack_keys(archive.tensors[_LABELS])
+        model, labels = cls.empty(), unpack_keys(archive.tensors[_LABELS])
         if archive.metadata["classifier"]["labels_are_booleans"]:
             labels = list(map(bool, labels))
         model_archive.unpack_model(archive, model, labels)
@@ -141,7 +142,7 @@ class LabelModel(BaggedModel):
 
     @classmethod
     def from_facebook(cls, file: Facebook) -> Self:
-        arguments, model = file.arguments, cls._blank()
+        arguments, model = file.arguments, cls.empty()
         if arguments.model != facebook.SUPERVISED or file.outputs is None or not file.labels:
             raise FormatError(f"{file.path} has no labels: open it with load_facebook_model")
         model.loss, model.word_ngrams = LOSSES[arguments.loss - 1], max(arguments.word_ngrams, 1)

@@ -35,7 +35,7 @@ class MissedSteps(CallbackAny2Vec):
     def __init__(self, model: ModelState, old_counts: Counts, old_words: int) -> None:
         """`old_counts` has a 0 for each word after the `old_words`."""
         settings, counts = model.settings, model.get_counts()
-        self._earlier_epochs = model.passes_trained
+        self._earlier_epochs = model.training_history.passes_trained
         events = old_counts * keep_probabilities(counts, settings.sample)
         rng = _generator(model)
         sampled = rng.choice(len(events), SAMPLED_INPUTS, p=events / events.sum())
@@ -65,7 +65,9 @@ class MissedSteps(CallbackAny2Vec):
 
     def on_epoch_end(self, model: Any) -> None:
         settings, output = model.settings, model.get_output_layer()
-        done = (model.passes_trained - self._earlier_epochs - 0.5) / settings.epochs
+        done = (
+            model.training_history.passes_trained - self._earlier_epochs - 0.5
+        ) / settings.epochs
         rate = settings.alpha + done * (settings.min_alpha - settings.alpha)
         for rows, chosen in self._plan(output, _generator(model)):
             vectors = output.matrix[rows]
@@ -100,14 +102,17 @@ class MissedSteps(CallbackAny2Vec):
 
 def _generator(model: ModelState) -> np.random.Generator:
     """One for each epoch, so that a resumed run draws what an unbroken one does."""
-    return np.random.default_rng([model.seed, model.passes_trained])
+    return np.random.default_rng([model.settings.seed, model.training_history.passes_trained])
 
 
 def _predictions_of_an_event(model: ModelState) -> float:
     """CBOW makes one, and skip-gram one for each word of the window."""
     if model.get_architecture().pools:
         return 1.0
-    others = max(model.corpus_total_words / max(model.corpus_count, 1) - 1, 1.0)
+    others = max(
+        model.training_history.corpus_total_words / max(model.training_history.corpus_count, 1) - 1,
+        1.0,
+    )
     window = model.settings.window
     return others if window == "all" else min(others, window + 1)
 

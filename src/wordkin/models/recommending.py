@@ -57,7 +57,7 @@ class Recommender:
         recent = None if recent is None else operator.index(recent)
         settings, self._wv, counts = model.settings, model.wv, model.get_counts()
         self._output, self._topn = model.get_fitting_output(settings), max(topn, 0)
-        if not (model.train_count or self._output.matrix.any()):
+        if not (model.training_history.train_count or self._output.matrix.any()):
             raise TrainingError("the model is not trained yet, so it can recommend nothing")
         self._wv.check_trained()
         if recent is not None and recent < 1:

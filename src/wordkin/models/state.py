@@ -1,24 +1,22 @@
 """What a model holds: its settings, its treatment of text, its two layers and its history."""
 
-from collections.abc import Mapping, Sequence
+import dataclasses
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from wordkin.core.settings import RateRule, Settings
+from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Floats, Key
-from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import SettingsError, TrainingError
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.huffman import PathFinder, Tree
 from wordkin.layers.weights import WORDS_REMOVED, InputLayer, OutputLayer, Weights
-from wordkin.storage.storable import Storable
+from wordkin.training.history import HISTORY_NAMES, History
 from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors
-from wordkin.vectors.store import renamed
 
 
 def checked_locks(vectors: KeyedVectors, dimension: int, name: str, keys: str) -> Floats:
@@ -35,90 +33,72 @@ def checked_locks(vectors: KeyedVectors, dimension: int, name: str, keys: str) -
     return locks
 
 
-class ModelState(Storable):
-    """Each setting is a plain attribute, as in gensim. They are checked again when used."""
+# A pickle holds the parts of the treatment of text under these names.
+_PICKLED_TEXT = {
+    "tokenizer": "tokenizer",
+    "phrases": "phrases",
+    "encoding": "encoding",
+    "_learns_phrases": "learns_phrases",
+    "_lost_tokenizer": "lost_tokenizer",
+}
 
+
+def _take(state: dict[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    return {name: state.pop(name) for name in names if name in state}
+
+
+class ModelState:
     settings_type: ClassVar[type[Settings]] = Settings
 
-    vector_size: int
-    cbow_mean: int
-    sg: int
-    hs: int
-    negative: int
-    sample: float
-    alpha: float
-    min_alpha: float
-    epochs: int
-    seed: int
-    workers: int
-    tokenizer: Splitter | None
-    phrases: FrozenPhrases | None
-    encoding: str
-    _learns_phrases: bool
-    _lost_tokenizer: bool
-    # A pickled model may be older than these.
-    replicas: int | None = None
-    rate_rule: RateRule = "flat"
-    fixed_sample_losses: Sequence[float] = ()
-    passes_trained = 0
+    setting_values: Mapping[str, Any] = {}  # as they were assigned; `settings` checks them
     left_out: frozenset[str] = frozenset()
     """The settings that were not given, and so are chosen from the corpus."""
+    _text_pipeline: TextPipeline
+    placement = Placement()  # where it trains, which is not saved
     waiting_counts: Mapping[Key, int] = {}
     """Of the items that have not reached `min_count` yet. An update adds to them."""
     table_options: Mapping[str, Any] | None = None
     """How the table that it last learned words from was read."""
 
-    # Not part of a saved or pickled model.
-    callbacks: Sequence[Any] = ()
-    progress = False
-    device = "cpu"
-    ray: str | None = None
-    raw_vocab: Mapping[Key, int] = {}
-    _TRANSIENT: tuple[str, ...] = ("callbacks", "progress", "device", "ray", "raw_vocab")
-
-    iter = renamed("iter", "epochs")
-    most_similar = renamed("most_similar", "wv.most_similar")
-    similarity = renamed("similarity", "wv.similarity")
-
     def __init__(self, settings: Settings, text_pipeline: TextPipeline | None = None) -> None:
-        self.apply_settings(settings)
+        self.setting_values = dataclasses.asdict(settings)
         self.wv = KeyedVectors(settings.vector_size)
         """The words and their vectors: a [KeyedVectors][wordkin.KeyedVectors]."""
-        self.text_pipeline = text_pipeline or TextPipeline()
         self._output: OutputLayer | None = None
-
-        self.loss_history: list[float] = []
-        """Each epoch's mean loss of a prediction, as it was met during training."""
-        self.fixed_sample_losses = []
-        """The mean loss after each epoch on the same sample of windows, so that epochs compare."""
-        self.running_training_loss = self.total_train_time = 0.0
-        self.min_alpha_yet_reached = settings.alpha
-        self.train_count = self.corpus_count = self.corpus_total_words = 0
-        self.effective_min_count = int(settings.min_count)
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        if name in self.left_out:  # it is given now
-            self.left_out -= {name}
-        super().__setattr__(name, value)
+        self.text_pipeline = text_pipeline or TextPipeline()
+        self.training_history = History(
+            min_alpha_yet_reached=settings.alpha, effective_min_count=int(settings.min_count)
+        )
 
     def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name not in self._TRANSIENT}
+        """One flat dict, which names none of the classes of a model's parts."""
+        state = dict(vars(self))
+        state.pop("placement", None)
+        pipeline = state.pop("_text_pipeline")
+        state |= {key: getattr(pipeline, name) for key, name in _PICKLED_TEXT.items()}
+        state |= state.pop("setting_values")
+        state |= vars(state.pop("training_history"))
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
+        if "training_history" not in vars(self):  # the oldest pickles name no rule, and had this
+            ModelState.__init__(self, self.settings_type(rate_rule="flat"))
+        state = dict(state)
+        self.setting_values = {**self.setting_values, **_take(state, self.settings_type.names())}
+        self.training_history = replace(self.training_history, **_take(state, HISTORY_NAMES))
+        text = {_PICKLED_TEXT[key]: value for key, value in _take(state, _PICKLED_TEXT).items()}
+        self._text_pipeline = replace(self._text_pipeline, **text)
+        vars(self).update(state)
         self._lend_paths()
 
     @property
     def text_pipeline(self) -> TextPipeline:
-        """The treatment of text as it is now. Like the settings, its parts are plain attributes."""
-        parts = self.tokenizer, self.wv.tokenizer, self.phrases, self._learns_phrases
-        return TextPipeline(*parts, self.encoding, self._lost_tokenizer)
+        """The treatment of text. `wv` holds the part of it that its own queries need."""
+        return replace(self._text_pipeline, stored=self.wv.tokenizer)
 
     @text_pipeline.setter
     def text_pipeline(self, pipeline: TextPipeline) -> None:
-        self.tokenizer, self.wv.tokenizer = pipeline.tokenizer, pipeline.stored
-        self.phrases, self._learns_phrases = pipeline.phrases, pipeline.learns_phrases
-        self.encoding, self._lost_tokenizer = pipeline.encoding, pipeline.lost_tokenizer
+        self._text_pipeline, self.wv.tokenizer = pipeline, pipeline.stored
 
     @property
     def settings(self) -> Settings:
@@ -134,19 +114,25 @@ class ModelState(Storable):
 
     def training_settings(self, **changes: Any) -> Settings:
         """The hyperparameters with these changes. Any that is out of range is an error."""
-        own = {name: getattr(self, name) for name in self.settings_type.names()}
-        return self.settings_type(**own | changes)
+        return self.settings_type(**{**self.setting_values, **changes})
+
+    def give_settings(self, **values: Any) -> None:
+        """As a user gives them, so they are never chosen from a corpus again."""
+        self.setting_values = {**self.setting_values, **values}
+        self.left_out -= values.keys()
+
+    def choose_settings(self, **values: Any) -> None:
+        """Those of these settings that were left out take these values."""
+        chosen = {name: value for name, value in values.items() if name in self.left_out}
+        self.setting_values = {**self.setting_values, **chosen}
 
     def apply_settings(self, settings: Settings) -> None:
         """Make these the model's hyperparameters. A left-out one is given only if it changes."""
-        for name in settings.names():
-            value = getattr(settings, name)
-            if name not in self.left_out or value != getattr(self, name):
-                setattr(self, name, value)
-
-    @property
-    def layer1_size(self) -> int:
-        return self.vector_size
+        values = dataclasses.asdict(settings)
+        for name in self.left_out & values.keys():
+            if values[name] == self.setting_values[name]:
+                del values[name]
+        self.give_settings(**values)
 
     # How the model chooses its rows. Another model overrides some of these.
 
@@ -156,7 +142,8 @@ class ModelState(Storable):
 
     def get_input_layer(self) -> InputLayer:
         """The input vectors, to be trained in place: a row for each word, and then any others."""
-        wv, locks = self.wv, checked_locks(self.wv, self.vector_size, "wv", "words")
+        wv = self.wv
+        locks = checked_locks(wv, self.setting_values["vector_size"], "wv", "words")
         if wv.vectors.dtype != np.float32 or not wv.vectors.flags.writeable:
             wv.vectors = np.array(wv.vectors, np.float32)
         return InputLayer(wv.vectors, locks)
@@ -222,35 +209,16 @@ class ModelState(Storable):
         return Weights(self.get_input_layer(), output, self.get_counts())
 
     def get_placement(self) -> Placement:
-        return Placement(self.device, self.ray)
-
-    def _output_part(self, name: str, part: str) -> Floats:
-        if self._output is None or not len(rows := getattr(self.get_output_layer(), part)):
-            raise AttributeError(f"the model has no {name}: no vocabulary, or another objective")
-        return rows
-
-    @property
-    def syn1neg(self) -> Floats:
-        """The output vectors of negative sampling, one for each word."""
-        return self._output_part("syn1neg", "word_rows")
-
-    @syn1neg.setter
-    def syn1neg(self, rows: ArrayLike) -> None:
-        self.syn1neg[:] = rows
-
-    @property
-    def syn1(self) -> Floats:
-        """The output vectors of hierarchical softmax, one for each inner node, and one unused."""
-        return self._output_part("syn1", "node_rows")
-
-    @syn1.setter
-    def syn1(self, rows: ArrayLike) -> None:
-        self.syn1[:] = rows
+        return self.placement
 
     def __repr__(self) -> str:
-        objectives = ["hs"] * bool(self.hs) + [f"neg={self.negative}"] * bool(self.negative)
+        values, objectives = self.setting_values, []
+        if values["hs"]:
+            objectives.append("hs")
+        if values["negative"]:
+            objectives.append(f"neg={values['negative']}")
         return (
-            f"{type(self).__name__}<{'skip-gram' if self.sg else 'CBOW'}, "
-            f"{' + '.join(objectives)}, vocab={len(self.wv)}, vector_size={self.vector_size}, "
-            f"alpha={self.alpha}, {len(self.loss_history)} epochs trained>"
+            f"{type(self).__name__}<{'skip-gram' if values['sg'] else 'CBOW'}, "
+            f"{' + '.join(objectives)}, vocab={len(self.wv)}, vector_size={values['vector_size']}, "
+            f"alpha={values['alpha']}, {len(self.training_history.loss_history)} epochs trained>"
         )

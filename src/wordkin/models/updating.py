@@ -51,7 +51,7 @@ def _copy_to_serve(model: ModelState) -> ModelState:
             setattr(twin, name, copy.deepcopy(part))
     output = model.get_output_layer()
     twin.set_output_layer(replace(output, matrix=np.array(output.matrix)))
-    twin.loss_history = list(model.loss_history)
+    twin.training_history.loss_history = list(model.training_history.loss_history)
     return twin
 
 

@@ -1,4 +1,4 @@
-"""Word2Vec: gensim's interface, as a front on the three steps of `Model.fit`."""
+"""Word2Vec: gensim's interface, as a front on the three steps of `Model.learn`."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -11,16 +11,19 @@ from wordkin.core.serving import changing, served
 from wordkin.core.settings import Batching, RateRule, Settings
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.phrases import FrozenPhrases, Phrases
-from wordkin.corpus.pipeline import Source, TextPipeline
+from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.sentences import LineSentence, PathLineSentences, Text8Corpus
+from wordkin.corpus.source import Source, either_source
 from wordkin.corpus.tokenizers import Splitter
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingError, warn
 from wordkin.layers import prediction
 from wordkin.models import building
-from wordkin.models.base import Model, ReadCorpus
+from wordkin.models.base import Model
 from wordkin.models.defaults import AUTO, Auto
+from wordkin.models.gensim_names import GensimNames
 from wordkin.models.recommending import Recommendations, Recommender
+from wordkin.models.run import ReadCorpus, Run
 from wordkin.models.texts import Embedder, known_rows, listed_words
 from wordkin.storage.formats.native import Archive
 from wordkin.storage.storable import expect_kind, public_class
@@ -32,15 +35,18 @@ from wordkin.vectors import KeyedVectors
 __all__ = ["KeyedVectors", "LineSentence", "PathLineSentences", "Text8Corpus", "Word2Vec"]
 
 _GENSIM_3_NAMES = {"size": "vector_size", "iter": "epochs", "sentences": "corpus_iterable"}
+_UNSAVED = ("callbacks", "progress", "raw_vocab", "_first_run", "_counted")
 _FEW_SENTENCES = 1000
 _GENSIM_HOOKS = ("_do_train_job", "_do_train_epoch", "_train_epoch", "_worker_loop")
 
 
 def _refuse_unknown(function: str, arguments: Mapping[str, Any]) -> None:
-    for name in arguments:
-        if name in _GENSIM_3_NAMES:
-            raise TypeError(f"{name}= is gensim 3's spelling: use {_GENSIM_3_NAMES[name]}=")
-        raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
+    if not arguments:
+        return
+    name = next(iter(arguments))
+    if name in _GENSIM_3_NAMES:
+        raise TypeError(f"{name}= is gensim 3's spelling: use {_GENSIM_3_NAMES[name]}=")
+    raise TypeError(f"{function}() got an unexpected keyword argument {name!r}")
 
 
 def _check_totals(corpus: ReadCorpus, total_examples: int | None, total_words: int | None) -> None:
@@ -55,7 +61,7 @@ def _check_totals(corpus: ReadCorpus, total_examples: int | None, total_words: i
         )
 
 
-class Word2Vec(Model):
+class Word2Vec(GensimNames, Model):
     """Train word vectors by CBOW or skip-gram. Given a corpus, the constructor trains at once.
 
     >>> model = Word2Vec(corpus_file="corpus.txt", vector_size=100, sg=1)
@@ -66,8 +72,19 @@ class Word2Vec(Model):
     docs/training.md describes them all.
     """
 
-    _counted: ReadCorpus | None = None  # by `build_vocab`, for a `train` that cannot read it again
-    _TRANSIENT = (*Model._TRANSIENT, "_counted")
+    comment: Any = None
+    compute_loss = False
+    hashfxn: Callable[[Any], int] = hash
+    null_word = 0
+    batch_words = 10_000
+
+    # These are not saved or pickled.
+    callbacks: Sequence[Any] = ()
+    progress = False
+    raw_vocab: Mapping[Key, int] = {}
+    # gensim's interface spreads one run over the constructor, `build_vocab` and `train`.
+    _first_run = Run()
+    _counted: ReadCorpus | None = None  # for a `train` that cannot read the corpus again
 
     def __init__(
         self,
@@ -117,29 +134,52 @@ class Word2Vec(Model):
         progress: bool = False,
         **unknown: Any,
     ) -> None:
+        placement = Placement(device, ray)
+        given: dict[str, Any] = {
+            "vector_size": vector_size,
+            "alpha": alpha,
+            "window": window,
+            "min_count": min_count,
+            "max_vocab_size": max_vocab_size,
+            "sample": sample,
+            "seed": seed,
+            "min_alpha": min_alpha,
+            "sg": sg,
+            "hs": hs,
+            "negative": negative,
+            "ns_exponent": ns_exponent,
+            "cbow_mean": cbow_mean,
+            "epochs": epochs,
+            "sorted_vocab": sorted_vocab,
+            "max_final_vocab": max_final_vocab,
+            "shrink_windows": shrink_windows,
+            "batching": batching,
+            "rate_rule": rate_rule,
+            "replicas": replicas,
+            "workers": placement.workers(workers),
+        }
+        for name in unknown.keys() & set(self.settings_type.names()):  # a subclass's own
+            given[name] = unknown.pop(name)
         _refuse_unknown(type(self).__name__, unknown)
-        given: dict[str, Any] = vars(self) | locals()  # a subclass has set its further settings
-        given["workers"] = Placement(device, ray).workers(workers)
         left_out = {name for name in ("epochs", "sample") if given[name] == AUTO}
         if alpha is None:
             left_out.add("alpha")
-        names = set(self.settings_type.names()) - left_out
-        settings = self.settings_type(**{name: given[name] for name in names})
-        Placement(device, ray).check(settings)
-        super().__init__(
-            settings, TextPipeline.from_options(tokenizer, stopwords, user_dict, phrases)
-        )
-        self.left_out = frozenset(left_out)
-        self.device, self.ray, self.encoding = device, ray, encoding
+        settings = self.settings_type(**{name: given[name] for name in given.keys() - left_out})
+        placement.check(settings)
+
+        pipeline = TextPipeline.from_options(tokenizer, stopwords, user_dict, phrases)
+        super().__init__(settings, replace(pipeline, encoding=encoding))
+        self.left_out, self.placement = frozenset(left_out), placement
         self.hashfxn, self.null_word, self.batch_words = hashfxn, null_word, batch_words
         self.compute_loss, self.comment = compute_loss, comment
-        self.callbacks, self.progress, self._trim_rule = tuple(callbacks or ()), progress, trim_rule
-        self._start = building.starting_vectors(init, freeze, self.vector_size)
-        self._checkpoints = open_checkpoints(checkpoint, checkpoint_every, resume)
-        if seed is None and self._checkpoints:
-            self.seed = self._checkpoints.saved_seed(self.seed)
-        self.follow_checkpoint(self._checkpoints)
-
+        self.callbacks, self.progress = tuple(callbacks or ()), progress
+        self._first_run = Run(
+            trim_rule=trim_rule,
+            pretrained=building.starting_vectors(init, freeze, settings.vector_size),
+            checkpoints=open_checkpoints(checkpoint, checkpoint_every, resume),
+        )
+        if seed is None and self._first_run.checkpoints:
+            self.seed = self._first_run.checkpoints.saved_seed(self.seed)
         self._train_at_once(sentences, corpus_file)
 
     def _train_at_once(self, sentences: Iterable[Any] | None, corpus_file: Any) -> None:
@@ -147,19 +187,44 @@ class Word2Vec(Model):
             return
         methods = type(self).build_vocab, type(self).train
         if methods == _OWN_METHODS and not self._gensim_hooks():
-            Model.fit(self, Source(sentences, corpus_file))
-        else:  # a subclass expects its own methods to be called, as gensim calls them
-            source: dict[str, Any] = {"corpus_iterable": sentences, "corpus_file": corpus_file}
-            self.build_vocab(**source, trim_rule=self._trim_rule)
-            if self._counted:
-                self._counted.is_final = True
-            self.train(**source, total_examples=self.corpus_count, epochs=self.epochs)
+            Model.fit(self, either_source(sentences, corpus_file))
+            return
+        # A subclass expects its own methods to be called, as gensim calls them.
+        self.build_vocab(
+            corpus_iterable=sentences, corpus_file=corpus_file, trim_rule=self._first_run.trim_rule
+        )
+        if self._counted is not None:
+            self._counted = replace(self._counted, is_final=True)
+        self.train(
+            corpus_iterable=sentences,
+            corpus_file=corpus_file,
+            total_examples=self.corpus_count,
+            epochs=self.epochs,
+        )
 
-    @classmethod
-    def _blank(cls) -> Self:
-        model = cls.__new__(cls)
-        Word2Vec.__init__(model)
-        return model
+    def new_run(self, **options: Any) -> Run:
+        """An option that is None stays as the constructor was given it."""
+        run = replace(self._first_run, callbacks=self.callbacks, shows_progress=self.progress)
+        return replace(run, **{name: value for name, value in options.items() if value is not None})
+
+    def learn_vectors(self, corpus: ReadCorpus, run: Run) -> tuple[int, int]:
+        self._first_run = Run(trim_rule=self._first_run.trim_rule)  # only that outlasts a run
+        return super().learn_vectors(corpus, run)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = {key: value for key, value in super().__getstate__().items() if key not in _UNSAVED}
+        return state | {"_start": self._first_run.pretrained}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        state = dict(state)
+        if start := state.pop("_start", None):
+            self._first_run = Run(pretrained=start)
+        super().__setstate__(state)
+
+    def added_attributes(self) -> dict[str, Any]:
+        unsaved = {*_UNSAVED, "hashfxn", "null_word", "batch_words"}
+        added = super().added_attributes().items()
+        return {name: value for name, value in added if name not in unsaved}
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
@@ -194,14 +259,15 @@ class Word2Vec(Model):
         _refuse_unknown("build_vocab", unknown)
         if sample is not None:
             self.sample = sample
-        settings = None if min_count is None else replace(self.settings, min_count=min_count)
+        run = self.new_run(update=update, trim_rule=trim_rule, min_count=min_count)
         self._counted = None
-        with self.read_corpus(Source(corpus_iterable, corpus_file)) as corpus:
-            self.learn_words(corpus, update, trim_rule, settings)
+        self.follow_checkpoint(run.checkpoints)
+        with self.read_corpus(either_source(corpus_iterable, corpus_file)) as corpus:
+            self.learn_words(corpus, run)
             if keep_raw_vocab:
                 self._keep_raw_vocab(corpus.counted.entries)
-            if self.ray is None:  # words may be added before `train`, so its promise does not hold
-                self._counted = replace(corpus, rarest_word=1)
+            if self.ray is None:
+                self._counted = corpus
 
     def build_vocab_from_freq(
         self,
@@ -216,7 +282,7 @@ class Word2Vec(Model):
             raise SettingsError("phrases=True learns from a corpus: use build_vocab")
         entries, total = building.entries_of(word_freq)
         with self._turn:
-            self._set_vocabulary(entries, total, update, trim_rule)
+            self.set_vocabulary(entries, total, self.new_run(update=update, trim_rule=trim_rule))
             self.corpus_count = corpus_count or 0
             self.choose_schedule()
         if keep_raw_vocab:
@@ -230,7 +296,7 @@ class Word2Vec(Model):
         """Take a copy of another model's vocabulary, with untrained vectors."""
         words, counts = list(other_model.wv.index_to_key), other_model.get_counts().copy()
         with self._turn, changing(self), changing(self.wv):
-            building.allocate(self, words, counts, self._start)
+            building.allocate(self, words, counts, self._first_run.pretrained)
             self.choose_schedule()
         self.wv.keys_are_ids = other_model.wv.keys_are_ids
         self.corpus_count = other_model.corpus_count
@@ -247,7 +313,7 @@ class Word2Vec(Model):
         last, self._counted = self._counted, None
         if last and not last.source.is_same(source):
             last = None
-        if last and (last.is_final or source.is_read_once()):
+        if last and (last.is_final or source.is_read_once):
             yield last
             return
         with self.read_corpus(source) as corpus:
@@ -282,9 +348,9 @@ class Word2Vec(Model):
         `word_count`, `queue_factor` and `report_delay` have no effect.
         """
         _refuse_unknown("train", unknown)
-        for hook in self._gensim_hooks():
+        if hooks := self._gensim_hooks():
             raise TrainingError(
-                f"{type(self).__name__} defines gensim's private {hook}, which wordkin never "
+                f"{type(self).__name__} defines gensim's private {hooks[0]}, which wordkin never "
                 "calls: pass the real sentences as an iterable instead"
             )
         given = {"epochs": epochs, "alpha": start_alpha, "min_alpha": end_alpha}
@@ -296,12 +362,13 @@ class Word2Vec(Model):
             if not (is_few and self.has_output_layer()):
                 self.get_weights()  # refuse a model that does not fit together before a long read
             checkpoints = open_checkpoints(checkpoint, checkpoint_every, resume)
-            with self._read_again(Source(corpus_iterable, corpus_file)) as corpus:
+            run = self.new_run(checkpoints=checkpoints, callbacks=tuple(callbacks or ()) or None)
+            with self._read_again(either_source(corpus_iterable, corpus_file)) as corpus:
                 _check_totals(corpus, total_examples, total_words)
                 self.apply_settings(settings)
-                self.follow_checkpoint(checkpoints)
+                self.follow_checkpoint(run.checkpoints)
                 self.compute_loss = self.compute_loss or compute_loss
-                return self.learn_vectors(corpus, callbacks, checkpoints)
+                return self.learn_vectors(corpus, run)
 
     def get_latest_training_loss(self) -> float:
         """The loss summed over the finished epochs of the latest `train`. See `loss_history`."""
@@ -343,8 +410,10 @@ class Word2Vec(Model):
         given. The history's items are left out unless `include_seen`, and so are those in
         `exclude`. With no known item the answer is the popular ones, and has `is_popular` set.
         """
-        how = topn, exclude, among, include_seen, recent
-        return next(Recommender(self, *how).answers([history]))
+        recommender = Recommender(
+            self, topn, exclude=exclude, among=among, include_seen=include_seen, recent=recent
+        )
+        return next(recommender.answers([history]))
 
     @served
     def recommend_batch(

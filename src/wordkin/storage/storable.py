@@ -3,9 +3,9 @@
 import copy
 import importlib
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from typing import IO, Any, ClassVar, Self, SupportsIndex
+from typing import IO, Any, Self, SupportsIndex
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, WordkinError, WrongKindError
@@ -56,10 +56,15 @@ def unpickle(name: str, version: int, tensors: dict[str, Any], metadata: dict[st
     return public_class(name).from_archive(archive)
 
 
+def save_archive(target: PathLike | IO[bytes], archive: Archive) -> None:
+    if isinstance(target, str | os.PathLike):
+        write_archive(target, archive)
+    else:
+        write_archive_to(target, archive)
+
+
 class Storable:
     """A subclass says how it lies in an archive, whose metadata names its `kind`."""
-
-    archived: ClassVar[frozenset[str]]  # the attributes that `from_archive` brings back
 
     def to_archive(self) -> Archive:
         """The content of this object's native file. The arrays are shared, not copied."""
@@ -79,19 +84,14 @@ class Storable:
         pickle_protocol: int | None = None,
     ) -> None:
         """Write one native file, whatever its name. The other arguments have no effect."""
-        is_path = isinstance(fname_or_handle, str | os.PathLike)
-        write: Any = write_archive if is_path else write_archive_to
-        write(fname_or_handle, self._file_content())
+        save_archive(fname_or_handle, self.to_archive())
 
-    def _file_content(self) -> Archive:
-        return self.to_archive()
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
+        """An archive, and the attributes that it holds. The others are pickled beside it.
 
-    def _pickle_content(self) -> Archive:
-        return self.to_archive()
-
-    def _archives_exactly(self) -> bool:
-        """False if `from_archive` would give back something else, as after edits by hand."""
-        return True
+        None if `from_archive` would give back something else, as after edits by hand.
+        """
+        raise NotImplementedError
 
     def __getstate__(self) -> dict[str, Any]:
         return dict(vars(self))
@@ -102,19 +102,15 @@ class Storable:
     def __reduce_ex__(self, protocol: SupportsIndex) -> Any:
         """Users' subclasses, and objects that no file can hold, are pickled as they stand."""
         name = type(self).__name__
-        is_ours = public_class(name) is type(self)
         try:
-            archive = self._pickle_content() if is_ours and self._archives_exactly() else None
+            parts = self.pickled_parts() if public_class(name) is type(self) else None
         except WordkinError:
-            archive = None
-        if archive is None:
+            parts = None
+        if parts is None:
             return super().__reduce_ex__(protocol)
-        rest = {k: v for k, v in self.__getstate__().items() if k not in self.archived}
-        return (
-            unpickle,
-            (name, FORMAT_VERSION, archive.tensors, archive.metadata),
-            rest,
-        )
+        archive, archived = parts
+        rest = {key: value for key, value in self.__getstate__().items() if key not in archived}
+        return unpickle, (name, FORMAT_VERSION, archive.tensors, archive.metadata), rest
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))

@@ -6,7 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordkin.core.settings import Settings
-from wordkin.corpus.pipeline import Source, TextPipeline
+from wordkin.corpus.pipeline import TextPipeline
+from wordkin.corpus.source import Source, TextFiles
 from wordkin.errors import CorpusError, SettingsError, import_extra
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Backend, Task
@@ -72,9 +73,9 @@ class Placement(NamedTuple):
         reader, size = pipeline.reader(source, settings), settings.replicas or 1
         if pipeline.joins_phrases:
             raise SettingsError("ray does not join phrases: run `wordkin phrases` first")
-        if source.sentences is not None or source.corpus_file is None:
+        if not isinstance(source, TextFiles):
             raise CorpusError(pieces.ONLY_TEXT_FILES)
-        hands = pieces.deal(pieces.list_corpus(source.corpus_file), size, reader.encoding)
+        hands = pieces.deal(pieces.list_corpus(source.paths), size, reader.encoding)
         with crew.hire(self.ray, size, settings.workers) as actors:
             yield corpus.ClusterCorpus(actors, hands, reader)
 

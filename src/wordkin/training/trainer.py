@@ -16,6 +16,7 @@ from wordkin.layers.weights import Weights
 from wordkin.storage.formats.native import Archive
 from wordkin.training.backends.base import Backend, Chunk, Task, is_short
 from wordkin.training.checkpoints import Checkpoints, Position, describe_run
+from wordkin.training.history import History
 from wordkin.training.placement import Placement
 from wordkin.training.progress import Progress
 
@@ -27,12 +28,7 @@ WATCHED_ROWS = 64  # the most frequent words diverge first
 
 
 class Trainable(Protocol):
-    loss_history: list[float]
-    fixed_sample_losses: Sequence[float]
-    running_training_loss: float
-    min_alpha_yet_reached: float
-    train_count: int
-    passes_trained: int
+    training_history: History
 
     @property
     def settings(self) -> Settings: ...
@@ -97,7 +93,7 @@ class Trainer:
         self._callbacks, self._checkpoints = callbacks, checkpoints
         self._settings, self._position = model.settings, Position()
         self._weights = model.get_weights()
-        self._run, self._is_stored = model.train_count, True
+        self._run, self._is_stored = model.training_history.train_count, True
         self._deliver_signal: Callable[[], None] = lambda: None
 
     def run(self, show_progress: bool, must_learn: bool = False) -> tuple[int, int]:
@@ -132,7 +128,7 @@ class Trainer:
                 self._train_epoch(progress)
                 self._call("on_epoch_end")
             self._check_learning(untrained_loss, must_learn)
-            self._model.train_count = self._run + 1
+            self._model.training_history.train_count = self._run + 1
             if self._checkpoints:
                 self._checkpoints.write(self._model.to_archive(), self._position)
         return self._position.words, self._position.epoch * self._corpus.words
@@ -160,7 +156,7 @@ class Trainer:
 
     def _open_backend(self) -> Backend:
         settings = self._settings
-        earlier = self._model.passes_trained - self._position.epoch
+        earlier = self._model.training_history.passes_trained - self._position.epoch
         if self._is_batch():
             earlier += LONG_RUN
         architecture, longest = self._model.get_architecture(), self._corpus.longest_sentence
@@ -200,12 +196,12 @@ class Trainer:
             self._store()
         sample_loss = self._backend.measure().mean_loss
         self._position = Position(position.epoch + 1, words=position.words)
-        self._model.loss_history.append(position.mean_loss)
-        self._model.fixed_sample_losses = [*self._model.fixed_sample_losses, sample_loss]
-        self._model.passes_trained += 1
-        self._model.running_training_loss += position.loss
-        last_chunk = next(self._chunks(position.epoch, length - 1))
-        self._model.min_alpha_yet_reached = last_chunk.last_rate
+        history = self._model.training_history
+        history.loss_history.append(position.mean_loss)
+        history.fixed_sample_losses = [*history.fixed_sample_losses, sample_loss]
+        history.passes_trained += 1
+        history.running_training_loss += position.loss
+        history.min_alpha_yet_reached = next(self._chunks(position.epoch, length - 1)).last_rate
         progress.finish_epoch(self._position.epoch, sample_loss)
 
     def _take_changes(self) -> None:
@@ -269,7 +265,7 @@ class Trainer:
     def _check_learning(self, untrained_loss: float | None, must_learn: bool) -> None:
         if untrained_loss is None or not self._position.epoch:
             return
-        settings, loss = self._settings, self._model.fixed_sample_losses[-1]
+        settings, loss = self._settings, self._model.training_history.fixed_sample_losses[-1]
         uses = self._position.words / len(self._weights.counts)
         if not is_untrained(settings, first_loss=untrained_loss, last_loss=loss, uses=uses):
             return

@@ -2,6 +2,7 @@
 
 import operator
 import zlib
+from collections.abc import Collection
 from typing import Any, Self
 
 import numpy as np
@@ -32,8 +33,6 @@ class ApproximateIndex(Storable):
     >>> wv.most_similar("oak", topn=1, indexer=index)
     [('elm', 0.83)]
     """
-
-    archived = frozenset({"_keys", "_index"})
 
     def __init__(self, vectors: VectorStore, connectivity: int = 16, expansion: int = 128) -> None:
         if connectivity < 2 or expansion < 1:
@@ -66,6 +65,9 @@ class ApproximateIndex(Storable):
         search.warn_if_zero(query)
         found = self._index.search(query, min(operator.index(num_neighbors), len(self)))
         return [(self._keys[row], 1 - distance) for row, distance in found.to_list()]
+
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
+        return self.to_archive(), {"_keys", "_index"}
 
     def to_archive(self) -> Archive:
         tensors = {"usearch": np.frombuffer(self._index.save(), np.uint8)}

@@ -1,7 +1,7 @@
 """KeyedVectors itself: the queries, joined to files and evaluation."""
 
 import operator
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -35,8 +35,6 @@ class KeyedVectors(VectorQueries, Storable):
     [('elm', 0.83), ('birch', 0.81)]
     """
 
-    archived = frozenset({*vars(VectorQueries(0)), "keys_are_ids", "is_untrained"})
-
     save = served(Storable.save)
 
     def to_archive(self) -> Archive:
@@ -53,8 +51,10 @@ class KeyedVectors(VectorQueries, Storable):
         unpack_store(archive, vectors)
         return vectors
 
-    def _archives_exactly(self) -> bool:
-        return packs_exactly(self)
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
+        if not packs_exactly(self):
+            return None
+        return self.to_archive(), {*vars(VectorQueries(0)), "keys_are_ids", "is_untrained"}
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:

@@ -1,7 +1,7 @@
 """Vectors that are made of parts: a word's is the mean of its own row and its n-grams' rows."""
 
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -39,7 +39,6 @@ class FastTextKeyedVectors(KeyedVectors):
     ([('unbreakable', 0.83)], False)
     """
 
-    archived = KeyedVectors.archived | {"subwords", "vectors_ngrams_lockf", "_own", "_spellings"}
     compatible_hash = True
 
     def __init__(
@@ -315,6 +314,13 @@ class FastTextKeyedVectors(KeyedVectors):
             )
         vectors.take_parts(archive)
         return vectors
+
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
+        parts = super().pickled_parts()
+        if parts is None:
+            return None
+        archive, archived = parts
+        return archive, {*archived, "subwords", "vectors_ngrams_lockf", "_own", "_spellings"}
 
     def take_parts(self, archive: Archive) -> None:
         """From a native file's content, which has the same words."""

@@ -18,7 +18,7 @@ from wordkin.corpus.tables.separators import (
     declared_separator,
     split_line,
 )
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.sources import TableSource
 from wordkin.errors import CorpusError
 from wordkin.storage.formats.layout import is_number
 
@@ -39,7 +39,7 @@ class GraphText:
     """NetworkX's attributes come as one last cell: {2} for the weight 2, and {} for none."""
 
     def __init__(
-        self, copy: TextCopy, source: Source, comments: bool | None, read: Account
+        self, copy: TextCopy, source: TableSource, comments: bool | None, read: Account
     ) -> None:
         self.copy, self.origin, self._source, self._read = copy, copy.origin, source, read
         first = copy.head(1)[0]

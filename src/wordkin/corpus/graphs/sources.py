@@ -20,7 +20,7 @@ from wordkin.corpus.tables.account import Account
 from wordkin.corpus.tables.columns import Column, Position, checked_name
 from wordkin.corpus.tables.copies import TextCopy
 from wordkin.corpus.tables.rows import read_rows
-from wordkin.corpus.tables.sources import Source, is_table_object, suffix_of
+from wordkin.corpus.tables.sources import TableSource, is_table_object, suffix_of
 from wordkin.corpus.tables.text_files import copies_of
 from wordkin.corpus.text import name_of
 from wordkin.errors import CorpusError, SettingsError
@@ -43,7 +43,7 @@ def is_in_files(edges: Any) -> bool:
 def read_graph(given: Any, how: Reading) -> Graph:
     edges = Gatherer(how)
     if is_table_object(given) or is_in_files(given):
-        _add_source(edges, Source(given, how.encoding, **how.options), how)
+        _add_source(edges, TableSource(given, how.encoding, **how.options), how)
         return edges.graph(respell=True)
 
     is_networkx = isinstance(given, getattr(sys.modules.get("networkx"), "Graph", ()))
@@ -76,7 +76,7 @@ def _are_numbers(columns: Sequence[Any]) -> bool:
     return all(column is None or str(column).isdecimal() for column in columns)
 
 
-def _add_source(edges: Gatherer, source: Source, how: Reading) -> None:
+def _add_source(edges: Gatherer, source: TableSource, how: Reading) -> None:
     files = list(source.files())
     if not files:
         if source.conditions or not matrices.add_frame_matrix(edges, source.frame, how):
@@ -106,7 +106,7 @@ def _add_source(edges: Gatherer, source: Source, how: Reading) -> None:
 
 
 def _add_file(
-    edges: Gatherer, file: str, source: Source, how: Reading, folder: Path, read: Account
+    edges: Gatherer, file: str, source: TableSource, how: Reading, folder: Path, read: Account
 ) -> None:
     suffix = content_suffix(file)
     read.files.append(name_of(file))
@@ -128,7 +128,7 @@ def _add_file(
                 _add_copy(edges, copy, suffix, source, how, read)
 
 
-def _has_cells_of_several_lines(copy: TextCopy, source: Source) -> bool:
+def _has_cells_of_several_lines(copy: TextCopy, source: TableSource) -> bool:
     if not copy.has_open_quote or copy.suffix != "csv" or source.quotes is False:
         return False
     lines = (line for _, line in copy.numbered_lines() if not line.startswith(("#", "%")))
@@ -136,7 +136,7 @@ def _has_cells_of_several_lines(copy: TextCopy, source: Source) -> bool:
 
 
 def _add_copy(
-    edges: Gatherer, copy: TextCopy, suffix: str, source: Source, how: Reading, read: Account
+    edges: Gatherer, copy: TextCopy, suffix: str, source: TableSource, how: Reading, read: Account
 ) -> None:
     head = copy.head(100)
     start = next((line for line in head if line and not line.startswith("%")), "")
@@ -158,7 +158,7 @@ def _add_copy(
         add_text(edges, GraphText(copy, source, how.comments, read), how, suffix, read)
 
 
-def _add_table(edges: Gatherer, source: Source, how: Reading) -> None:
+def _add_table(edges: Gatherer, source: TableSource, how: Reading) -> None:
     if how.adjacency:
         raise SettingsError("an adjacency list is a text file with no columns to name or choose by")
     thirds: set[str] = set()  # what each file's third wanted column is

@@ -12,7 +12,7 @@ from wordkin.corpus.graphs.graph import Graph, Reading
 from wordkin.corpus.graphs.sinks import Sinks
 from wordkin.corpus.graphs.sources import is_in_files, read_graph
 from wordkin.corpus.numbered import Numbered
-from wordkin.corpus.tables.sources import Source, TableOptions, is_table_object
+from wordkin.corpus.tables.sources import TableOptions, TableSource, is_table_object
 from wordkin.errors import CorpusError, SettingsError, warn
 
 MAX_WALKS = MAX_LENGTH = 100_000
@@ -41,7 +41,7 @@ def _reading_options(edges: Any, how: Reading, graph: Graph) -> dict[str, Any]:
         options |= {name: bool(choice) for name, choice in choices.items() if choice is not None}
         columns = zip(("source", "target", "weight"), how.columns, strict=True)
         options |= {name: str(column) for name, column in columns if column is not None}
-        return options | Source(edges, how.encoding, **how.options).options
+        return options | TableSource(edges, how.encoding, **how.options).options
     if hasattr(edges, "tocoo") and how.directed is None:
         del options["directed"]
     return options
@@ -57,7 +57,7 @@ class RandomWalks(Numbered):
     gives the same walks on any number of threads. docs/graphs.md describes the other arguments.
     """
 
-    table_options: Mapping[str, Any] = {"graph": True}  # all that an older pickle knows
+    table_options: Mapping[str, Any] | None = {"graph": True}  # all that an older pickle knows
     """What reads and walks another graph in the same way."""
 
     def __init__(
@@ -147,7 +147,7 @@ class RandomWalks(Numbered):
             if ends_round and len(added := sinks.end_round()):
                 yield added
 
-    def warn_of_lost_nodes(self, vocabulary: Container[Key], min_count: int) -> None:
+    def check_vocabulary(self, vocabulary: Container[Key], min_count: int) -> None:
         if lost := [key for key in self.keys if key not in vocabulary]:
             seldom = f"under min_count={min_count} times" if min_count > 1 else "never"
             names = ", ".join(f"{key!r:.40}" for key in lost[:20]) + ", ..." * (len(lost) > 20)

@@ -1,6 +1,7 @@
 """FrozenPhrases: phrases and their scores, without the counts that they came from."""
 
 import math
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Any, Self
 
 from wordkin.corpus.phrases.archive import SCORES, fits, pack_model, unpack_model
@@ -47,8 +48,10 @@ class FrozenPhrases(PhraseModel):
         """Tensors named `phrases.*`, and the metadata field `phrases`."""
         return pack_model(self, SCORES, self.phrasegrams)
 
-    def _archives_exactly(self) -> bool:
-        return fits(self, SCORES, self.phrasegrams)
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
+        if not fits(self, SCORES, self.phrasegrams):
+            return None
+        return self.to_archive(), self.archived_attributes()
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:

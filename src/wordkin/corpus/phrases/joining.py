@@ -82,22 +82,11 @@ class PhraseModel(Storable, ABC):
         with naming(fname):
             return cls.from_archive(archive)
 
-    @property
-    def archived(self) -> frozenset[str]:  # type: ignore[override]
+    def archived_attributes(self) -> set[str]:
         """A pickle holds a custom scoring function beside the archive."""
-        scoring = ["scoring"] if self.scoring in SCORERS.values() else []
-        return frozenset(
-            [
-                "connector_words",
-                "phrasegrams",
-                "_counts",
-                "_shortlist",
-                *scoring,
-                "min_count",
-                "threshold",
-                "delimiter",
-            ]
-        )
+        names = {"connector_words", "phrasegrams", "_counts", "_shortlist"}
+        names |= {"min_count", "threshold", "delimiter"}
+        return names | {"scoring"} if self.scoring in SCORERS.values() else names
 
     def _describe(self, size: str) -> str:
         lost = "" if self.scoring else ", custom scoring function not stored"

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from wordkin.core.types import PathLike
@@ -199,20 +199,20 @@ class Phrases(PhraseModel):
         return self.delimiter not in check_strings(text)
 
     def to_archive(self) -> Archive:
-        """Packed counts stay so, which keeps a pickle quick, and its copy as small."""
-        if not isinstance(self._counts, PackedCounts):
-            return self._file_content()
-        archive = pack_model(self, COUNTS, {})
-        archive.tensors.update(zip(_PACKED, vars(self._counts).values(), strict=True))
-        return archive
-
-    def _file_content(self) -> Archive:
         counts = self._counts
         table = counts.to_dict() if isinstance(counts, PackedCounts) else counts
         return pack_model(self, COUNTS, table)
 
-    def _archives_exactly(self) -> bool:
-        return fits(self, COUNTS, {} if isinstance(self._counts, PackedCounts) else self._counts)
+    def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
+        """Packed counts stay so, which keeps a pickle quick, and its copy as small."""
+        counts = self._counts
+        table = {} if isinstance(counts, PackedCounts) else counts
+        if not fits(self, COUNTS, table):
+            return None
+        archive = pack_model(self, COUNTS, table)
+        if isinstance(counts, PackedCounts):
+            archive.tensors.update(zip(_PACKED, vars(counts).values(), strict=True))
+        return archive, self.archived_attributes()
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any, Unpack
 
 from wordkin.corpus.blocks import peek
+from wordkin.corpus.source import Source
 from wordkin.corpus.tables import account, ids, lists
 from wordkin.corpus.tables.account import Account
 from wordkin.corpus.tables.copies import TextCopy
@@ -19,7 +20,7 @@ from wordkin.corpus.tables.headers import (
 )
 from wordkin.corpus.tables.ragged import NumberedRow, ragged_rows
 from wordkin.corpus.tables.separators import SAMPLE_LINES
-from wordkin.corpus.tables.sources import WORKBOOK_SUFFIXES, Source, TableOptions, suffix_of
+from wordkin.corpus.tables.sources import WORKBOOK_SUFFIXES, TableOptions, TableSource, suffix_of
 from wordkin.corpus.tables.text_files import copies_of
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.storage.files import scratch_folder
@@ -30,7 +31,7 @@ _NUMBERED = re.compile(r"(.*?)([0-9]+)")
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false", ""}
 
 
-class Baskets:
+class Baskets(Source):
     """Each row of a CSV file or a workbook is a basket, and each of its cells an item.
 
     >>> model = Word2Vec(Baskets("groceries.csv"), window="all")
@@ -45,7 +46,7 @@ class Baskets:
     def __init__(
         self, source: Any, *, encoding: str = "utf-8", **options: Unpack[TableOptions]
     ) -> None:
-        self._source = Source(source, encoding, **options)
+        self._source = TableSource(source, encoding, **options)
         if self._source.frame is not None:
             raise SettingsError("Baskets reads files: pass a DataFrame's baskets as lists of items")
         if self._source.conditions or self._source.lists:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Unpack
 
+from wordkin.corpus.source import Source
 from wordkin.corpus.tables.columns import checked_names
 from wordkin.corpus.tables.rows import Content, as_one_text, read_rows
-from wordkin.corpus.tables.sources import Source, TableOptions
+from wordkin.corpus.tables.sources import TableOptions, TableSource
 
 
-class TableColumn:
+class TableColumn(Source):
     """The cells of one column, in file order: strings from text, lists of strings from lists.
 
     `source` is a file, a folder, a list of those, a pandas DataFrame or an Arrow table. Several
@@ -16,6 +17,8 @@ class TableColumn:
     them. Each iteration reads the source again. docs/tables.md has the `options`: `header`,
     `separator`, `quotes`, `skip`, `sheet`, `lists` and `where`.
     """
+
+    holds_text = True
 
     def __init__(
         self,
@@ -25,7 +28,7 @@ class TableColumn:
         encoding: str = "utf-8",
         **options: Unpack[TableOptions],
     ) -> None:
-        self._source = Source(source, encoding, **options)
+        self._source = TableSource(source, encoding, **options)
         names = checked_names("column", column)
         self._column = names[0] if len(names) == 1 else names
         self.table_options = self._source.options | {"column": self._column}
@@ -46,5 +49,7 @@ def every_text(
 ) -> Iterator[Content]:
     """Like `TableColumn`, with "" for an empty cell, so that answers stay in step with the rows."""
     names = checked_names("column", column)
-    rows = read_rows(Source(source, encoding, **options), names, may_be_lists=range(len(names)))
+    rows = read_rows(
+        TableSource(source, encoding, **options), names, may_be_lists=range(len(names))
+    )
     return (as_one_text(row.cells) for row in rows)

@@ -7,10 +7,11 @@ from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from typing import Any, Unpack
 
+from wordkin.corpus.source import Source
 from wordkin.corpus.tables.columns import checked_name
 from wordkin.corpus.tables.database import scratch_database
 from wordkin.corpus.tables.loading import load_cells
-from wordkin.corpus.tables.sources import LayoutOptions, Source
+from wordkin.corpus.tables.sources import LayoutOptions, TableSource
 from wordkin.corpus.tables.times import SortKeys, TimeColumn
 from wordkin.errors import SettingsError
 
@@ -18,7 +19,7 @@ _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 7 * 8
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) *(s|m|min|h|d|w|)")
 
 
-class EventLog:
+class EventLog(Source):
     """The `item` of every row, as one list for each value of `group_by`, sorted by `order_by`.
 
     `source` is a file, a folder, a list of those, a pandas DataFrame or an Arrow table. A pause
@@ -42,7 +43,7 @@ class EventLog:
         encoding: str = "utf-8",
         **options: Unpack[LayoutOptions],
     ) -> None:
-        self._source = Source(source, encoding, **options)
+        self._source = TableSource(source, encoding, **options)
         self._source.time_format = time_format
         self._columns = [checked_name("item", item), checked_name("group_by", group_by)]
         if order_by is not None:
@@ -54,10 +55,9 @@ class EventLog:
             )
         self._order_by = None if order_by is None else str(order_by)
         self._gap = math.inf if session_gap is None else microseconds_of(session_gap, "session_gap")
+        self.table_options = self._options()
 
-    @property
-    def table_options(self) -> dict[str, Any]:
-        """What reads another log of this kind."""
+    def _options(self) -> dict[str, Any]:
         options = self._source.options
         options |= zip(("item", "group_by", "order_by"), self._columns, strict=False)
         options |= {"session_gap": f"{self._gap / 1e6:f}s"} if self._gap < math.inf else {}

@@ -3,12 +3,12 @@
 from wordkin.corpus.tables.account import Account
 from wordkin.corpus.tables.comparisons import Comparison
 from wordkin.corpus.tables.database import Database
-from wordkin.corpus.tables.sources import RowIndex, Source
+from wordkin.corpus.tables.sources import RowIndex, TableSource
 from wordkin.errors import CorpusError, warn
 
 
 def keep_rows(
-    database: Database, source: Source, first_cell: int, index: RowIndex, read: Account
+    database: Database, source: TableSource, first_cell: int, index: RowIndex, read: Account
 ) -> None:
     """The conditions' columns are `text{first_cell}` and those after it."""
     for number, condition in enumerate(source.conditions, first_cell):

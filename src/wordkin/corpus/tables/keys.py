@@ -7,14 +7,19 @@ from wordkin.corpus.tables.columns import Position
 from wordkin.corpus.tables.headers import has_index_column
 from wordkin.corpus.tables.ragged import ragged_rows
 from wordkin.corpus.tables.rows import read_rows
-from wordkin.corpus.tables.sources import WORKBOOK_SUFFIXES, Source, looks_like_table, suffix_of
+from wordkin.corpus.tables.sources import (
+    WORKBOOK_SUFFIXES,
+    TableSource,
+    looks_like_table,
+    suffix_of,
+)
 from wordkin.corpus.tables.text_files import copies_of
 from wordkin.storage.files import scratch_folder
 
 
 def first_cells(path: str) -> list[str]:
     """A header comes with them, since it is no key. A column that numbers the rows is passed by."""
-    source = Source(path, "utf-8", separator=None if looks_like_table(path) else "tab")
+    source = TableSource(path, "utf-8", separator=None if looks_like_table(path) else "tab")
     if suffix_of(path) not in (None, "csv", "tsv", *WORKBOOK_SUFFIXES):
         table = read_rows(source, [Position(0, _only_column)], needed=[[0]])
         return [str(row.cells[0]) for row in table if not row.is_blank]

@@ -10,7 +10,7 @@ from wordkin.corpus.labelled import PREFIX, LabelledTexts
 from wordkin.corpus.tables import account, ids
 from wordkin.corpus.tables.columns import checked_names, folded
 from wordkin.corpus.tables.rows import Content, as_one_text, read_rows
-from wordkin.corpus.tables.sources import Source, TableOptions
+from wordkin.corpus.tables.sources import TableOptions, TableSource
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.storage.formats.layout import is_number
 
@@ -58,7 +58,7 @@ def read_labelled(
     texts: list[Content] = []
     columns: dict[str, _Column] = {name: [] for name in of_labels}
     rows, origin = 0, ""
-    table = Source(source, encoding, **options)
+    table = TableSource(source, encoding, **options)
     for row in read_rows(table, wanted, may_be_lists=places, needed=needed):
         rows, origin = rows + 1, origin or str(row.origins)
         if not row.is_blank:

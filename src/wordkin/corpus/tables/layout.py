@@ -20,7 +20,7 @@ from wordkin.corpus.tables.separators import (
     declared_separator,
     split_line,
 )
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.sources import TableSource
 from wordkin.errors import CorpusError
 from wordkin.storage.formats.layout import is_number
 
@@ -45,7 +45,9 @@ class _Line(NamedTuple):
         return [cell.strip('"') for cell in cells]
 
 
-def find_layout(copy: TextCopy, wanted: Sequence[Column], source: Source, read: Account) -> Layout:
+def find_layout(
+    copy: TextCopy, wanted: Sequence[Column], source: TableSource, read: Account
+) -> Layout:
     """The lines above the table are counted in the account."""
     head = copy.head(source.skip + SAMPLE_LINES)
     declared = declared_separator(head[0])
@@ -147,7 +149,7 @@ def _refuse_rows_above(header: Layout, above: list[_Line], names: list[str], ori
 
 
 def _by_shape(
-    lines: list[_Line], separator: str, has_header: bool | None, source: Source, origin: str
+    lines: list[_Line], separator: str, has_header: bool | None, source: TableSource, origin: str
 ) -> Layout:
     """The table begins at the first line that has as many cells as most have."""
     rows = [line.cells(separator) for line in lines]

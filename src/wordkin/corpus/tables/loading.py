@@ -13,7 +13,7 @@ from wordkin.corpus.tables.scan_csv import scan_csv
 from wordkin.corpus.tables.scan_json import scan_json
 from wordkin.corpus.tables.scan_typed import scan_frame, scan_parquet
 from wordkin.corpus.tables.scans import Scan, naming_failure
-from wordkin.corpus.tables.sources import RowIndex, Source, suffix_of
+from wordkin.corpus.tables.sources import RowIndex, TableSource, suffix_of
 from wordkin.corpus.tables.text_files import copies_of
 from wordkin.corpus.tables.times import check_time_format
 from wordkin.corpus.text import name_of
@@ -29,7 +29,7 @@ class Loaded(NamedTuple):
 
 def load_cells(
     database: Database,
-    source: Source,
+    source: TableSource,
     columns: Sequence[Column],
     *,
     may_be_lists: Collection[int] = (),
@@ -68,7 +68,7 @@ def load_cells(
 
 
 def _scans(
-    database: Database, source: Source, wanted: Sequence[Column], read: Account
+    database: Database, source: TableSource, wanted: Sequence[Column], read: Account
 ) -> Iterator[Scan]:
     """Each lasts until the next is made."""
     if source.frame is not None:
@@ -150,7 +150,7 @@ def _first_texts(database: Database, number: int) -> list[str]:
     return [text for (text,) in database.run(query).fetchall()]
 
 
-def _holds_printed_lists(database: Database, source: Source, number: int, origin: str) -> bool:
+def _holds_printed_lists(database: Database, source: TableSource, number: int, origin: str) -> bool:
     if source.lists is not None:
         return source.lists
     return lists.are_lists(_first_texts(database, number), origin)

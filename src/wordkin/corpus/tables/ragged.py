@@ -13,7 +13,7 @@ from wordkin.corpus.tables.separators import (
     declared_separator,
     split_line,
 )
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.sources import TableSource
 from wordkin.errors import CorpusError
 
 NumberedRow = tuple[int, list[str]]  # with its line's number
@@ -45,7 +45,7 @@ def split_lines(
             read.skip(account.BLANK)
 
 
-def ragged_rows(copy: TextCopy, source: Source, read: Account) -> Iterator[NumberedRow]:
+def ragged_rows(copy: TextCopy, source: TableSource, read: Account) -> Iterator[NumberedRow]:
     head = copy.head(source.skip + SAMPLE_LINES)
     declared = declared_separator(head[0])
     skip = max(source.skip, 1 if declared else 0)

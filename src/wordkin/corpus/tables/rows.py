@@ -7,7 +7,7 @@ from wordkin.corpus.tables import lists
 from wordkin.corpus.tables.columns import Column
 from wordkin.corpus.tables.database import scratch_database
 from wordkin.corpus.tables.loading import load_cells
-from wordkin.corpus.tables.sources import RowIndex, Source
+from wordkin.corpus.tables.sources import RowIndex, TableSource
 from wordkin.errors import CorpusError
 
 Content = str | list[str]  # of a cell; "" if it is empty
@@ -24,7 +24,7 @@ class TableRow(NamedTuple):
 
 
 def read_rows(
-    source: Source,
+    source: TableSource,
     wanted: Sequence[Column],
     *,
     may_be_lists: Collection[int] = (),

@@ -10,13 +10,13 @@ from wordkin.corpus.tables.database import Database, raise_if_full
 from wordkin.corpus.tables.layout import Layout, find_layout
 from wordkin.corpus.tables.scans import MAX_ROW_BYTES, Cell, Scan
 from wordkin.corpus.tables.separators import SPACES
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.sources import TableSource
 from wordkin.errors import CorpusError
 from wordkin.storage.formats.tables import literal
 
 
 def scan_csv(
-    database: Database, copy: TextCopy, wanted: Sequence[Column], source: Source, read: Account
+    database: Database, copy: TextCopy, wanted: Sequence[Column], source: TableSource, read: Account
 ) -> Scan:
     layout = find_layout(copy, wanted, source, read)
     positions = [position_of(name, layout.names, copy.origin) for name in wanted]

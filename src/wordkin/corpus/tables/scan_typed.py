@@ -9,14 +9,14 @@ from typing import Any
 from wordkin.corpus.tables.columns import Column, numbered, position_of, split_nested
 from wordkin.corpus.tables.database import Database
 from wordkin.corpus.tables.scans import Scan, json_cell, json_pointer, naming_failure, typed_cell
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.sources import TableSource
 from wordkin.storage.formats.tables import literal
 
 _Place = tuple[int, list[str]]  # a column's position, and the keys inside it
 
 
 def _places_of(
-    wanted: Sequence[Column], names: list[str], source: Source, origin: str
+    wanted: Sequence[Column], names: list[str], source: TableSource, origin: str
 ) -> list[_Place]:
     if source.header is False:
         names = numbered(len(names))
@@ -49,7 +49,7 @@ def _scan_of(
 
 
 def scan_parquet(
-    database: Database, file: Path, wanted: Sequence[Column], source: Source, origin: str
+    database: Database, file: Path, wanted: Sequence[Column], source: TableSource, origin: str
 ) -> Scan:
     relation = "read_parquet($1, hive_partitioning = false)"
     with naming_failure(database, origin, "Check that it is a whole Parquet file."):
@@ -58,7 +58,7 @@ def scan_parquet(
     return _scan_of(origin, relation, [literal(file)], [column[1] for column in schema], places)
 
 
-def scan_frame(database: Database, source: Source, wanted: Sequence[Column]) -> Scan:
+def scan_frame(database: Database, source: TableSource, wanted: Sequence[Column]) -> Scan:
     frame: Any = source.frame
     origin, is_pandas = "the table", hasattr(frame, "iloc")
     names = list(map(str, frame.columns if is_pandas else frame.schema.names))

@@ -80,7 +80,7 @@ def checked_separator(separator: str | None) -> str | None:
     return mark
 
 
-class Source:
+class TableSource:
     """A table in memory, or the paths of files and folders, with how they are to be read."""
 
     keeps_doubtful_row = False  # where a header that is taken for data does no harm

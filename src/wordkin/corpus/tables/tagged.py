@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from wordkin.corpus.tables.columns import checked_name, checked_names
 from wordkin.corpus.tables.rows import Content, as_one_text, read_rows
-from wordkin.corpus.tables.sources import Source
+from wordkin.corpus.tables.sources import TableSource
 from wordkin.errors import CorpusError
 
 
 def tagged_cells(
-    source: Source, column: str | int | Sequence[str | int], tags: Sequence[str | int]
+    source: TableSource, column: str | int | Sequence[str | int], tags: Sequence[str | int]
 ) -> Iterator[tuple[Content, list[str]]]:
     """Each row that is not blank, in file order. An empty text is kept, so that none shifts."""
     texts = checked_names("column", column)

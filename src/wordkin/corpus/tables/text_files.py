@@ -5,14 +5,14 @@ from pathlib import Path
 
 from wordkin.corpus.tables.account import Account
 from wordkin.corpus.tables.copies import TextCopy, copy_text
-from wordkin.corpus.tables.sources import WORKBOOK_SUFFIXES, Source, suffix_of
+from wordkin.corpus.tables.sources import WORKBOOK_SUFFIXES, TableSource, suffix_of
 from wordkin.corpus.tables.workbooks import copy_sheets
 from wordkin.corpus.text import name_of
 from wordkin.errors import CorpusError
 
 
 def copies_of(
-    path: str, source: Source, names: Sequence[str], folder: Path, read: Account
+    path: str, source: TableSource, names: Sequence[str], folder: Path, read: Account
 ) -> Iterator[TextCopy]:
     """`names` are those of the wanted columns. Each copy lasts until the next is made."""
     if suffix_of(path) in WORKBOOK_SUFFIXES:

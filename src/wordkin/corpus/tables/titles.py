@@ -8,7 +8,7 @@ from wordkin.corpus.tables.account import shown_names
 from wordkin.corpus.tables.columns import Column, Position, checked_name, folded
 from wordkin.corpus.tables.headers import has_index_column, is_id_name, plain_name
 from wordkin.corpus.tables.rows import read_rows
-from wordkin.corpus.tables.sources import Source, TableOptions
+from wordkin.corpus.tables.sources import TableOptions, TableSource
 from wordkin.errors import CorpusError, warn
 from wordkin.storage.formats.layout import is_number
 
@@ -75,7 +75,7 @@ def read_titles(
     """
     key = None if key is None else checked_name("key", key)
     title = None if title is None else checked_name("title", title)
-    finder, table = _Finder(key, title, item), Source(source, encoding, **options)
+    finder, table = _Finder(key, title, item), TableSource(source, encoding, **options)
     table.keeps_doubtful_row = True  # as a title, a header belongs to no item
     wanted: list[Column] = [
         Position(0, finder.key, "--title-key (key=)") if key is None else key,

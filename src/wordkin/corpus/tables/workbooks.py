@@ -12,13 +12,13 @@ from wordkin.corpus.tables.account import Account, shown_names
 from wordkin.corpus.tables.columns import folded
 from wordkin.corpus.tables.copies import TextCopy, copy_rows
 from wordkin.corpus.tables.separators import SAMPLE_LINES
-from wordkin.corpus.tables.sources import Source, suffix_of
+from wordkin.corpus.tables.sources import TableSource, suffix_of
 from wordkin.corpus.text import name_of, open_source
 from wordkin.errors import CorpusError, import_extra
 
 
 def copy_sheets(
-    path: str, source: Source, names: Sequence[str], folder: Path, read: Account
+    path: str, source: TableSource, names: Sequence[str], folder: Path, read: Account
 ) -> Iterator[TextCopy]:
     """The sheets that were asked for, or else the only one that has the columns of these names."""
     calamine, origin = import_extra("python_calamine", "tables"), name_of(path)

@@ -36,6 +36,8 @@ class _TheirLexicon:
 
 
 class ClusterCorpus:
+    ids = None  # they lie with the actors
+
     """First a counted corpus, and after `into_rows` one to train. The actors' parts, end to end,
     are the ids that one process would have made of the same files."""
 
