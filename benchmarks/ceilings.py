@@ -22,12 +22,12 @@ from threadpoolctl import threadpool_limits
 
 from wordkin import Word2Vec
 from wordkin.core.types import Floats, Ids
-from wordkin.corpus.source import as_source
 from wordkin.kernels import architectures
 from wordkin.kernels.jit import inline
 from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.simd import FLOATS_PER_LINE, LANES, as_matrix, prefetch
 from wordkin.kernels.windows import CENTRE, SIZE, context_word
+from wordkin.sources.source import as_source
 from wordkin.training.backends.base import Chunk, Task
 from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.layout import padded_width

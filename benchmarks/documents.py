@@ -27,7 +27,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 import wordkin
-from wordkin.corpus.labelled import PREFIX, read_marked
+from wordkin.sources.labelled import PREFIX, read_marked
 
 Rows = Iterator[list[object]]
 Texts = list[list[str]]

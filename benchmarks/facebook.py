@@ -17,7 +17,7 @@ from measure import WORDKIN, print_table, run_process
 WRITE = """
 import sys
 import numpy as np
-from wordkin.storage.formats.facebook import Arguments, Facebook, write_facebook
+from wordkin.formats.facebook import Arguments, Facebook, write_facebook
 path, (size, buckets, dim) = sys.argv[1], map(int, sys.argv[2:])
 rng = np.random.default_rng(0)
 digits = rng.choice(26**9, size, replace=False)[:, None] // 26 ** np.arange(9) % 26

@@ -18,7 +18,7 @@ import numpy as np
 from measure import MODELS, model_settings, print_table, seconds_of
 
 import wordkin
-from wordkin.corpus.source import as_source
+from wordkin.sources.source import as_source
 
 LIBRARIES = wordkin.Word2Vec, gensim.models.Word2Vec
 THREADS = 2

@@ -23,7 +23,7 @@ from gensim.models import phrases as gensim_phrases
 from gensim.models.word2vec import LineSentence as GensimLines
 
 import wordkin
-from wordkin.corpus.sentences import LineSentence
+from wordkin.sources.sentences import LineSentence
 
 TARGET = 8
 JOBS = ("files", "lines", "lists")

@@ -23,8 +23,8 @@ from measure import print_table
 
 import wordkin
 from wordkin.corpus.histories import Histories, Holdout
-from wordkin.corpus.source import as_source
 from wordkin.models.holdout import report_on
+from wordkin.sources.source import as_source
 
 Rows = Iterator[list[object]]
 SCORES: list[object] = ["Hits at 10", "NDCG", "Coverage"]

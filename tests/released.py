@@ -1,9 +1,8 @@
-"""Describes the public interface of whichever wordkin is imported. To record a release's:
+"""Describes what the user docs show of whichever wordkin is imported. To record a release's:
 
-PYTHONPATH=RELEASE/src python tests/released.py > tests/fixtures/version-1/interface.json
+PYTHONPATH=RELEASE/src python tests/released.py RELEASE > tests/fixtures/interface.json
 """
 
-import ast
 import contextlib
 import importlib
 import inspect
@@ -21,7 +20,6 @@ import typer
 
 import wordkin
 
-DOCUMENTED = "callbacks classification errors explanation huffman phrases plots sampling sklearn"
 PROTOCOLS = {f"__{name}__" for name in ["call", "contains", "getitem", "iter", "len", "setitem"]}
 
 
@@ -54,18 +52,11 @@ def parameters(function):
     ]
 
 
-def _own_names(module):
-    for node in ast.parse(inspect.getsource(module)).body:
-        for target in getattr(node, "targets", [getattr(node, "target", node)]):
-            yield getattr(target, "name", None) or getattr(target, "id", "_")
-
-
-def public_names():
+def public_names(release):
+    """Those at the top of the package, and those that the API reference lists."""
     yield from (f"wordkin:{name}" for name in [*wordkin.__all__, "__version__"])
-    for path in [f"wordkin.{name}" for name in [*DOCUMENTED.split(), "vectors"]]:
-        module = importlib.import_module(path)
-        names = {*getattr(module, "__all__", []), *_own_names(module)}
-        yield from (f"{path}:{name}" for name in sorted(names) if name[0] != "_")
+    reference = (release / "docs" / "api.md").read_text("utf-8")
+    yield from map(":".join, re.findall(r"^::: (wordkin\.\S+)\.(\w+)$", reference, re.MULTILINE))
 
 
 def members(kind):
@@ -135,23 +126,23 @@ def routes():
     return sorted(f"{method} {rule}" for rule in rules for method in rule.methods)
 
 
-def describe():
-    source = Path(wordkin.__file__).parent
-    paths = [path.relative_to(source.parent).with_suffix("") for path in source.rglob("*.py")]
+def describe(release):
+    pages = [release / "README.md", *(release / "docs").glob("*.md")]
+    pages = [page for page in pages if page.name != "internals.md"]
+    shown = {word for page in pages for word in re.findall(r"\w+", page.read_text("utf-8"))}
     names, bases = {}, {}
-    for path in public_names():
+    for path in public_names(release):
         names[path] = parameters(found := find(path))
         if inspect.isclass(found):
-            names |= {f"{path}.{name}": parameters(getattr(found, name)) for name in members(found)}
+            for name in sorted(set(members(found)) & (shown | PROTOCOLS)):
+                names[f"{path}.{name}"] = parameters(getattr(found, name))
             if issubclass(found, BaseException | tuple):
                 bases[path] = [base.__name__ for base in found.__mro__[1:]]
     with tempfile.TemporaryDirectory() as folder:
         attributes = {
-            name: sorted(attribute for attribute in vars(each) if attribute[0] != "_")
-            for name, each in instances(folder).items()
+            name: sorted(vars(each).keys() & shown) for name, each in instances(folder).items()
         }
     return {
-        "modules": sorted(".".join(path.parts).removesuffix(".__init__") for path in paths),
         "names": names,
         "bases": bases,
         "attributes": attributes,
@@ -162,4 +153,4 @@ def describe():
 
 
 if __name__ == "__main__":
-    print(json.dumps(describe(), indent=1))
+    print(json.dumps(describe(Path(sys.argv[1])), indent=1))

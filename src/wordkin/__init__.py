@@ -7,22 +7,22 @@
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
-from wordkin.core import moved
+from wordkin.formats import legacy
 
 __version__ = "0.2.0"
 
-moved.install()
+legacy.serve_old_pickles()
 
 # Each name is imported at its first use, so that a query does not wait for the rest.
 _NAMES_BY_MODULE = {
     "models.callbacks": ["CallbackAny2Vec"],
-    "corpus.documents": ["TaggedDocument", "TaggedFiles", "TaggedLineDocument", "TaggedTable"],
-    "corpus.sentences": ["LineSentence", "PathLineSentences", "Text8Corpus"],
-    "corpus.tables": ["Baskets", "EventLog", "TableColumn", "read_titles"],
-    "corpus.graphs": ["RandomWalks"],
+    "sources.documents": ["TaggedDocument", "TaggedFiles", "TaggedLineDocument", "TaggedTable"],
+    "sources.sentences": ["LineSentence", "PathLineSentences", "Text8Corpus"],
+    "sources.tables": ["Baskets", "EventLog", "TableColumn", "read_titles"],
+    "sources.graphs": ["RandomWalks"],
     "models.holdout": ["evaluate_recommendations", "tune_recommendations"],
     "models.patching": ["patch_gensim"],
-    "corpus.tokenizers": ["Tokenizer"],
+    "text.tokenizers": ["Tokenizer"],
     "errors": ["WordkinError", "WordkinWarning"],
     "models.interop": ["from_gensim", "to_gensim"],
     "models": ["Doc2Vec", "FastText", "Word2Vec"],
@@ -43,25 +43,12 @@ _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for nam
 __all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:
-    from wordkin.corpus.documents import TaggedDocument as TaggedDocument
-    from wordkin.corpus.documents import TaggedFiles as TaggedFiles
-    from wordkin.corpus.documents import TaggedLineDocument as TaggedLineDocument
-    from wordkin.corpus.documents import TaggedTable as TaggedTable
-    from wordkin.corpus.graphs import RandomWalks as RandomWalks
     from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
     from wordkin.corpus.phrases import FrozenPhrases as FrozenPhrases
     from wordkin.corpus.phrases import Phraser as Phraser
     from wordkin.corpus.phrases import Phrases as Phrases
     from wordkin.corpus.phrases import npmi_scorer as npmi_scorer
     from wordkin.corpus.phrases import original_scorer as original_scorer
-    from wordkin.corpus.sentences import LineSentence as LineSentence
-    from wordkin.corpus.sentences import PathLineSentences as PathLineSentences
-    from wordkin.corpus.sentences import Text8Corpus as Text8Corpus
-    from wordkin.corpus.tables import Baskets as Baskets
-    from wordkin.corpus.tables import EventLog as EventLog
-    from wordkin.corpus.tables import TableColumn as TableColumn
-    from wordkin.corpus.tables import read_titles as read_titles
-    from wordkin.corpus.tokenizers import Tokenizer as Tokenizer
     from wordkin.corpus.vocabulary import RULE_DEFAULT as RULE_DEFAULT
     from wordkin.corpus.vocabulary import RULE_DISCARD as RULE_DISCARD
     from wordkin.corpus.vocabulary import RULE_KEEP as RULE_KEEP
@@ -80,6 +67,19 @@ if TYPE_CHECKING:
     from wordkin.models.interop import from_gensim as from_gensim
     from wordkin.models.interop import to_gensim as to_gensim
     from wordkin.models.patching import patch_gensim as patch_gensim
+    from wordkin.sources.documents import TaggedDocument as TaggedDocument
+    from wordkin.sources.documents import TaggedFiles as TaggedFiles
+    from wordkin.sources.documents import TaggedLineDocument as TaggedLineDocument
+    from wordkin.sources.documents import TaggedTable as TaggedTable
+    from wordkin.sources.graphs import RandomWalks as RandomWalks
+    from wordkin.sources.sentences import LineSentence as LineSentence
+    from wordkin.sources.sentences import PathLineSentences as PathLineSentences
+    from wordkin.sources.sentences import Text8Corpus as Text8Corpus
+    from wordkin.sources.tables import Baskets as Baskets
+    from wordkin.sources.tables import EventLog as EventLog
+    from wordkin.sources.tables import TableColumn as TableColumn
+    from wordkin.sources.tables import read_titles as read_titles
+    from wordkin.text.tokenizers import Tokenizer as Tokenizer
     from wordkin.vectors import ApproximateIndex as ApproximateIndex
     from wordkin.vectors import FastTextKeyedVectors as FastTextKeyedVectors
     from wordkin.vectors import KeyedVectors as KeyedVectors

@@ -18,14 +18,14 @@ from scipy.sparse import csr_array, issparse
 
 from wordkin.core.types import Key
 from wordkin.core.types import RowNumbers as Rows
-from wordkin.corpus.labelled import check_classes, listed_texts, plain_label, some_of
-from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, WordkinWarning, import_extra, warn
 from wordkin.models import Word2Vec
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.roc import RocCurve, roc_curves, rows_by_class
 from wordkin.models.texts import Embedder
 from wordkin.plots.classes import classes_figure
+from wordkin.sources.labelled import check_classes, listed_texts, plain_label, some_of
+from wordkin.text.tokenizers import Splitter
 from wordkin.vectors import KeyedVectors
 
 if TYPE_CHECKING:

@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Floats, PathLike
-from wordkin.corpus.labelled import listed_texts
-from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, import_extra
 from wordkin.layers.ngrams import NGrams
 from wordkin.models import FastText, Word2Vec
 from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.opening import load_model_or_vectors
 from wordkin.models.texts import Embedder
+from wordkin.sources.labelled import listed_texts
+from wordkin.text.tokenizers import Splitter
 from wordkin.vectors import KeyedVectors
 
 _base = import_extra("sklearn.base", "sklearn")

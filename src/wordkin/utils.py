@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 
-from wordkin.corpus.lexicon import is_missing
+from wordkin.core.keys import is_missing
 from wordkin.corpus.vocabulary import RULE_DEFAULT, RULE_DISCARD, RULE_KEEP
 from wordkin.errors import CorpusError
 

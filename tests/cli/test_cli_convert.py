@@ -8,8 +8,8 @@ import pytest
 from helpers import FIXTURES
 
 from wordkin import KeyedVectors
-from wordkin.storage.formats.facebook import is_facebook
-from wordkin.storage.formats.native import kind_of, read_archive
+from wordkin.formats.facebook import is_facebook
+from wordkin.formats.native import kind_of, read_archive
 
 pytestmark = pytest.mark.filterwarnings("default")
 

@@ -85,7 +85,7 @@ def test_vectors_and_test_sets(inputs):
     ],
 )
 def test_rated_pairs_among_other_columns(tmp_path, row):
-    from wordkin.storage.formats.testsets import read_test_set
+    from wordkin.formats.testsets import read_test_set
 
     pairs = [("oak", "elm", 7.5), ("fir", "yew", 6.0), ("ash", "box", 2.5)]
     lines = [row.format(n=n, a=a, b=b, score=score) for n, (a, b, score) in enumerate(pairs)]

@@ -11,8 +11,8 @@ import pytest
 from helpers import run_wordkin, write_xlsx
 
 from wordkin import TextClassifier, Word2Vec, WordkinWarning
-from wordkin.corpus.tables.labelled import read_labelled
 from wordkin.fasttext.training import read_labelled_lines
+from wordkin.sources.tables.labelled import read_labelled
 
 pytestmark = pytest.mark.filterwarnings("always::wordkin.errors.WordkinWarning")
 

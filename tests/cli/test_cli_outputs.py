@@ -14,9 +14,9 @@ from helpers import FIXTURES
 from wordkin import KeyedVectors
 from wordkin.cli import word2vec
 from wordkin.errors import SettingsError
+from wordkin.formats.kinds import DESCRIPTIONS
+from wordkin.formats.outputs import check_output
 from wordkin.storage.files import open_write
-from wordkin.storage.formats.kinds import DESCRIPTIONS
-from wordkin.storage.outputs import check_output
 
 PROSE = b"the only copy of a text\nwhich took years to write\n"
 

@@ -7,7 +7,7 @@ import pytest
 
 from wordkin.cli.app import main
 from wordkin.cli.terminal import printable
-from wordkin.storage.formats.native import write_archive
+from wordkin.formats.native import write_archive
 from wordkin.vectors import KeyedVectors, load_vectors
 
 WORDS = ["man", "king", "woman", "queen", "森林"]

@@ -59,7 +59,7 @@ def test_files_are_joined_in_order(phrases):
 
 
 def test_a_long_line_stays_one_line(phrases, monkeypatch):
-    monkeypatch.setattr("wordkin.corpus.text.BLOCK", 9001)
+    monkeypatch.setattr("wordkin.text.lines.BLOCK", 9001)
     phrases("text --threshold 1e-9 -o out", "a b " * 12_000 + "\nc")
     assert Path("out").read_text().split("\n") == [" ".join(["a_b"] * 12_000), "c", ""]
 

@@ -17,9 +17,10 @@ from hypothesis import strategies as st
 
 import wordkin
 from wordkin import LineSentence, Text8Corpus, Tokenizer
-from wordkin.corpus import encoded, text
+from wordkin.corpus import encoded
 from wordkin.corpus.reading import Reader
 from wordkin.errors import CorpusError, SettingsError, WordkinWarning
+from wordkin.text import lines as text
 
 SPACES = [char for char in map(chr, range(sys.maxunicode + 1)) if char.isspace()]
 TEXT = "the oak\nan elm and the 橡树\n"
@@ -236,7 +237,7 @@ def test_a_table_under_another_name_gets_a_warning(tmp_path, rows):
 
 
 def test_a_short_text_needs_no_thread_and_a_plain_file_no_listing(tmp_path, monkeypatch):
-    monkeypatch.setattr("wordkin.corpus.blocks.ThreadPoolExecutor", None)
+    monkeypatch.setattr("wordkin.core.batches.ThreadPoolExecutor", None)
     monkeypatch.setattr(text, "list_files", None)
     (tmp_path / "a.txt").write_bytes(TEXT.encode())
     assert read(tmp_path / "a.txt", workers=4) == SENTENCES
@@ -260,7 +261,7 @@ from wordkin import EventLog, Phrases, TableColumn, Tokenizer
 from wordkin.corpus import encoded
 from wordkin.corpus.phrases.text_files import learn_and_join
 from wordkin.corpus.reading import Reader
-from wordkin.corpus.tables import database
+from wordkin.sources.tables import database
 
 tempfile.tempdir, table, prose = sys.argv[1:]
 database.MEMORY_LIMIT, database._MAX_THREADS = "20MB", 1

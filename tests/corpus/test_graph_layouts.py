@@ -12,9 +12,9 @@ import pytest
 from scipy import io, sparse
 
 from wordkin import RandomWalks, Word2Vec
-from wordkin.corpus.graphs.graph import Reading
-from wordkin.corpus.graphs.sources import read_graph
 from wordkin.errors import CorpusError
+from wordkin.sources.graphs.graph import Reading
+from wordkin.sources.graphs.sources import read_graph
 
 ROADS = [("hall", "attic", 2), ("attic", "wine cellar", 0.5), ("wine cellar", "hall", 3)]
 ROADS += [("hall", "porch", 1)]

@@ -14,9 +14,9 @@ from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
 from wordkin import Baskets, EventLog, TableColumn, Word2Vec, read_titles
-from wordkin.corpus.tables.rows import read_rows
-from wordkin.corpus.tables.sources import TableSource
 from wordkin.errors import CorpusError
+from wordkin.sources.tables.options import TableSource
+from wordkin.sources.tables.rows import read_rows
 
 
 @pytest.fixture

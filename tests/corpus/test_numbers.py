@@ -3,7 +3,7 @@ import math
 import duckdb
 import pytest
 
-from wordkin.corpus.tables.numbers import number_of, number_sql
+from wordkin.sources.tables.numbers import number_of, number_sql
 
 NUMBERS = {"4": 4, "-4.5": -4.5, "4,5": 4.5, "0,125": 0.125, "1234,567": 1234.567, ".5": 0.5}
 NUMBERS |= {"+1,5E-3": 0.0015, "007": 7, "1.250": 1.25, "-Inf": -math.inf}

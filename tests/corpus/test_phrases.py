@@ -11,7 +11,7 @@ from helpers import FIXTURES
 
 from wordkin.corpus.phrases import FrozenPhrases, Phrases, npmi_scorer, sources
 from wordkin.errors import CorpusError, FormatError, SettingsError, WordkinWarning
-from wordkin.storage.formats.native import Archive, write_archive
+from wordkin.formats.native import Archive, write_archive
 
 CORPUS = [f"{n} new york and bank of england".split() for n in range(8)]
 JOINED = [[str(n), "new_york", "and", "bank_of_england"] for n in range(8)]

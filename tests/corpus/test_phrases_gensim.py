@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 import wordkin.corpus.phrases as ours
 from wordkin.corpus.phrases import sources
-from wordkin.corpus.sentences import LineSentence
+from wordkin.sources.sentences import LineSentence
 
 NEWS = datapath("lee_background.cor")
 TOKENS = ["a", "b", "c", "of", "the", "a_b", "b_c", "_", "x y", "\n", "森林", "eightbyt", "\ud800"]
@@ -58,7 +58,7 @@ def test_a_second_pass_finds_longer_phrases(monkeypatch):
 
 
 def test_long_lines_are_cut_where_line_sentence_cuts_them(tmp_path, monkeypatch):
-    monkeypatch.setattr("wordkin.corpus.text.BLOCK", 7001)
+    monkeypatch.setattr("wordkin.text.lines.BLOCK", 7001)
     lines = ["a b c " * 7000, "", "a\u3000b " * 5000 + " ", "c " + "a b " * 5000, "ab" * 15000]
     (file := tmp_path / "long.txt").write_text("\n".join(lines), encoding="utf-8")
     corpus, their_corpus = LineSentence(file), list(GensimLines(str(file)))

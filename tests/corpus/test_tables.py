@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from wordkin.corpus.tables import EventLog, TableColumn, is_table_object, looks_like_table
 from wordkin.errors import CorpusError, SettingsError, WordkinWarning
+from wordkin.sources.tables import EventLog, TableColumn, is_table_object, looks_like_table
 
 CSV = 'id,text\n007,"red, green"\n7,café\n'
 TEXTS = ["red, green", "café"]

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta, timezone
 import pandas as pd
 import pytest
 
-from wordkin.corpus.tables import EventLog
 from wordkin.errors import CorpusError, SettingsError, WordkinWarning
+from wordkin.sources.tables import EventLog
 
 # The pauses are 30 minutes (across a new year), 31 minutes, 18 days, and 20 minutes (across noon).
 TIMES = [

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wordkin.corpus.tokenizers import Tokenizer, looks_unsegmented, read_stopwords, read_user_dict
 from wordkin.errors import CorpusError, SettingsError
+from wordkin.text.tokenizers import Tokenizer, looks_unsegmented, read_stopwords, read_user_dict
 
 WORDS = Tokenizer("words")
 CHINESE = Tokenizer("chinese")
@@ -200,7 +200,7 @@ def test_looks_unsegmented_on_news(shared):
 
 def test_optional_packages_are_not_imported_early():
     code = (
-        "import sys, wordkin.corpus.tokenizers, wordkin.corpus.tables as tables;"
+        "import sys, wordkin.text.tokenizers, wordkin.sources.tables as tables;"
         "tables.is_table_object([]);"
         "print({'rjieba', 'duckdb', 'pandas', 'pyarrow'} & set(sys.modules))"
     )

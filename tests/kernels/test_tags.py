@@ -6,8 +6,8 @@ import reference
 from helpers import ALL_MODELS, name_of, paces_of, small
 
 from wordkin import Doc2Vec, TaggedDocument
-from wordkin.corpus.source import as_source
 from wordkin.kernels.architectures import MAX_BATCH
+from wordkin.sources.source import as_source
 from wordkin.training.backends.base import Chunk, Task
 from wordkin.training.backends.cpu import CpuBackend
 

@@ -7,8 +7,8 @@ import pytest
 from helpers import FIXTURES, small
 
 from wordkin import KeyedVectors, TextClassifier, Word2Vec
-from wordkin.corpus.labelled import read_marked
 from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingError, WordkinWarning
+from wordkin.sources.labelled import read_marked
 
 LOSSES = ["softmax", "hs", "ns", "ova"]
 NEW = ["Oak3, any1 oak7!", "any2 elm1 elm9"]

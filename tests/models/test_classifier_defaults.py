@@ -105,7 +105,7 @@ def test_texts_of_one_label_leave_the_other_labels_known(loss, label):
 
 
 def test_a_new_label_keeps_the_accuracy_on_real_texts(shared):
-    from wordkin.corpus.labelled import read_marked
+    from wordkin.sources.labelled import read_marked
 
     train, test = (
         read_marked(shared / f"data/labelled/r8.{part}.xz") for part in ("train", "test")

@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from wordkin import TextClassifier
-from wordkin.corpus.labelled import paired
 from wordkin.errors import TrainingError
 from wordkin.models import rehearsal
+from wordkin.sources.labelled import paired
 
 
 def planted(labels, each, seed=0):

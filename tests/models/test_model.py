@@ -22,7 +22,7 @@ from helpers import (
 import wordkin
 from wordkin import CallbackAny2Vec, KeyedVectors, LineSentence, Word2Vec, from_gensim, to_gensim
 from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingError, WordkinWarning
-from wordkin.storage.formats.native import read_archive, write_archive
+from wordkin.formats.native import read_archive, write_archive
 
 NEWS = datapath("lee_background.cor")
 

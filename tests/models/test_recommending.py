@@ -18,10 +18,10 @@ from wordkin import (
     tune_recommendations,
 )
 from wordkin.corpus.histories import Histories, Holdout
-from wordkin.corpus.source import as_source
 from wordkin.errors import CorpusError, SettingsError, TrainingError
 from wordkin.layers.sampling import keep_probabilities
 from wordkin.models import holdout
+from wordkin.sources.source import as_source
 
 SMALL = {"vector_size": 16, "min_count": 1, "workers": 1}
 

@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 from wordkin.errors import FormatError, SettingsError
+from wordkin.formats.outputs import check_output
 from wordkin.storage import files
 from wordkin.storage.files import scratch_folder
-from wordkin.storage.outputs import check_output
 
 DATA = b"oak elm fir\n" * 1000
 

@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
 from wordkin.errors import FormatError, SettingsError
-from wordkin.storage.formats import format_for_name
-from wordkin.storage.formats.native import (
+from wordkin.formats.names import format_for_name
+from wordkin.formats.native import (
     Archive,
     pack_keys,
     read_archive,

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
 
 from wordkin.errors import FormatError, SettingsError, WordkinWarning
-from wordkin.storage.formats import reading
+from wordkin.formats import reading
 from wordkin.vectors import KeyedVectors
 
 load = KeyedVectors.load_word2vec_format

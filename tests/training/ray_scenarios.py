@@ -18,7 +18,7 @@ from ray.cluster_utils import Cluster
 from wordkin import CallbackAny2Vec, FastText, Word2Vec
 from wordkin.corpus.reading import Reader
 from wordkin.errors import CorpusError, SettingsError, TrainingError
-from wordkin.storage.formats import native
+from wordkin.formats import native
 from wordkin.training import checkpoints, trainer
 from wordkin.training.backends.ray import backend, crew
 

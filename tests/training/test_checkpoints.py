@@ -10,7 +10,7 @@ from helpers import FOUR_MODELS, WORDKIN, assert_same_model, name_of, run_wordki
 
 from wordkin import CallbackAny2Vec, Word2Vec, load_vectors
 from wordkin.errors import SettingsError, TrainingError, WordkinWarning
-from wordkin.storage.formats import native
+from wordkin.formats import native
 from wordkin.training import checkpoints, trainer
 
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")

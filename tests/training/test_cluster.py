@@ -14,8 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from wordkin import load_vectors
-from wordkin.corpus.text import read_lines
 from wordkin.errors import CorpusError, MissingExtraError, SettingsError
+from wordkin.text.lines import read_lines
 from wordkin.training.backends.ray.pieces import deal, list_corpus, sources_of
 
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the extra 'ray'")

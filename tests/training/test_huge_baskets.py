@@ -4,7 +4,7 @@ import numpy as np
 
 from wordkin import Word2Vec
 from wordkin.core.settings import BASKET_REACH, Settings
-from wordkin.corpus.source import as_source
+from wordkin.sources.source import as_source
 
 
 def test_the_reach_does_not_grow_with_the_basket():

@@ -23,8 +23,8 @@ from hypothesis import strategies as st
 from wordkin import CallbackAny2Vec, Word2Vec
 from wordkin.core.settings import Settings
 from wordkin.errors import SettingsError, TrainingError
+from wordkin.formats import native
 from wordkin.kernels.merging import Stiffness, changed_rows, merge_rows, principal_axes
-from wordkin.storage.formats import native
 from wordkin.training import checkpoints, trainer
 from wordkin.training.backends.replicas.plan import Plan
 from wordkin.training.trainer import chunks_of

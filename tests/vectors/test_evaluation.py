@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from wordkin.errors import FormatError, WordkinWarning
-from wordkin.storage.formats.testsets import Section, read_analogies, read_test_set, read_word_pairs
+from wordkin.formats.testsets import Section, read_analogies, read_test_set, read_word_pairs
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.evaluation import EvaluationError, score_analogies
 

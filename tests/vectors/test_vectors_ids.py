@@ -145,5 +145,5 @@ def test_a_command_that_stays_open_outlives_its_file(wordkin, monkeypatch, comma
 
 
 def test_a_file_too_large_for_memory_is_still_mapped(tmp_path, monkeypatch):
-    monkeypatch.setattr("wordkin.storage.formats.native.usable_memory", lambda: 100)
+    monkeypatch.setattr("wordkin.formats.native.usable_memory", lambda: 100)
     assert not reloaded(vectors_of(), tmp_path / "a", lasting=True).vectors.flags.owndata

@@ -76,9 +76,9 @@ def print_report(report: "Report") -> None:
 
 def _refuse_if_trained_on(labels: list[Any], model: str) -> None:
     """A classifier's word vectors hold the labels of its texts, which may be the held-out rows."""
-    from wordkin.corpus.label_names import spelling_of
     from wordkin.models.classifier import TextClassifier
     from wordkin.models.opening import holds_classifier
+    from wordkin.sources.label_names import spelling_of
 
     if not holds_classifier(model):
         return
@@ -135,9 +135,9 @@ def classify(
     """Fit a logistic regression on texts' mean vectors, and score it on held-out rows."""
     # The other commands should not wait for these.
     from wordkin.classification import classify_texts
-    from wordkin.corpus.tables.labelled import read_labelled
     from wordkin.models.opening import load_model_or_vectors
     from wordkin.plots.figures import check_figure_output, save_figure
+    from wordkin.sources.tables.labelled import read_labelled
 
     if quiet:
         hide_what_is_read()

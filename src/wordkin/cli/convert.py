@@ -6,12 +6,13 @@ import typer
 
 from wordkin.cli.vector_options import Documents, Encoding, Force, Limit, Model, Target
 from wordkin.errors import SettingsError, warn
+from wordkin.formats import facebook, native
+from wordkin.formats.kinds import DESCRIPTIONS, Kind, kind_of_format
+from wordkin.formats.names import Format, format_for_name
+from wordkin.formats.outputs import check_output
+from wordkin.formats.storable import naming
 from wordkin.layers.ngrams import NGrams
 from wordkin.storage.files import content_suffix
-from wordkin.storage.formats import Format, facebook, format_for_name, native
-from wordkin.storage.formats.kinds import DESCRIPTIONS, Kind, kind_of_format
-from wordkin.storage.outputs import check_output
-from wordkin.storage.storable import naming
 from wordkin.vectors import load_vectors, save_vectors
 
 

@@ -12,8 +12,8 @@ import typer
 import wordkin
 from wordkin.cli.reporting import say
 from wordkin.cli.vector_options import Force, Target
-from wordkin.storage.formats import format_for_name
-from wordkin.storage.outputs import check_output, kind_of_format
+from wordkin.formats.names import format_for_name
+from wordkin.formats.outputs import check_output, kind_of_format
 
 _PROSE = re.compile(r'"""(.*?)"""|((?:#[ \t][^\n]*\n[ \t]*)+)', re.DOTALL)
 _WORD = re.compile(r"[a-z]{2,}")

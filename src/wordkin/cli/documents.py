@@ -6,12 +6,12 @@ import numpy as np
 
 from wordkin.cli.sources import refuse_unless
 from wordkin.core.types import Floats
-from wordkin.corpus.documents import TaggedFiles, TaggedLineDocument, TaggedTable
-from wordkin.corpus.source import Iterated, Source
 from wordkin.errors import SettingsError
+from wordkin.formats.native import fits_in_memory
 from wordkin.models.doc2vec import Doc2Vec, inferred
 from wordkin.models.raw_text import TextReader, WordsUsed
-from wordkin.storage.formats.native import fits_in_memory
+from wordkin.sources.documents import TaggedFiles, TaggedLineDocument, TaggedTable
+from wordkin.sources.source import Iterated, Source
 
 FILE_TAG = "file"
 

@@ -11,8 +11,8 @@ from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Force, Model, Quiet
 from wordkin.errors import SettingsError
-from wordkin.storage.formats import facebook, native
-from wordkin.storage.formats.testsets import read_test_set
+from wordkin.formats import facebook, native
+from wordkin.formats.testsets import read_test_set
 from wordkin.vectors import evaluation, load_vectors
 
 

@@ -6,9 +6,9 @@ from wordkin.classification import report_on
 from wordkin.cli.classify import print_report, report_as_json
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_json, print_text
-from wordkin.corpus.labelled import LabelledTexts
 from wordkin.errors import SettingsError, warn
 from wordkin.models.classifier import TextClassifier
+from wordkin.sources.labelled import LabelledTexts
 
 
 def evaluate_classifier(

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from wordkin.cli.terminal import print_json, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Model
-from wordkin.storage.formats import facebook
-from wordkin.storage.formats.native import is_native, read_archive, verify_archive
-from wordkin.storage.formats.reading import read_word2vec
-from wordkin.storage.storable import naming
+from wordkin.formats import facebook
+from wordkin.formats.native import is_native, read_archive, verify_archive
+from wordkin.formats.reading import read_word2vec
+from wordkin.formats.storable import naming
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
 

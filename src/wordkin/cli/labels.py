@@ -6,18 +6,18 @@ from wordkin.cli import preview
 from wordkin.cli.groups import as_flags, flag_of
 from wordkin.cli.reporting import say
 from wordkin.core.types import Key
-from wordkin.corpus.label_names import as_known, parted, refuse_joined
-from wordkin.corpus.labelled import PREFIX, LabelledTexts, check_prefix, read_marked, some_of
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.tables.labelled import read_labelled
-from wordkin.corpus.text import name_of
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError, SettingsError
+from wordkin.formats.names import Format
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.label_defaults import choose_settings
 from wordkin.models.labelling import LabelModel, check_fasttext_reads
 from wordkin.models.parameters import parameters_of
-from wordkin.storage.formats import Format
+from wordkin.sources.label_names import as_known, parted, refuse_joined
+from wordkin.sources.labelled import PREFIX, LabelledTexts, check_prefix, read_marked, some_of
+from wordkin.sources.tables.labelled import read_labelled
+from wordkin.text.lines import name_of
+from wordkin.text.tokenizers import Tokenizer
 
 _FIXED = {"loss", "vector_size", "word_ngrams", "min_n", "max_n", "bucket", "tokenizer", "init"}
 _FIXED |= {"stopwords", "user_dict", "phrases", "rate_rule", "negative", "seed", "holdout"}

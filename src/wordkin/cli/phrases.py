@@ -11,9 +11,9 @@ from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_json, print_table
 from wordkin.cli.vector_options import AsJson, Force
 from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
-from wordkin.corpus.tokenizers import TOKENIZER_NAMES, Tokenizer, read_stopwords
 from wordkin.errors import SettingsError, warn
-from wordkin.storage.outputs import check_output
+from wordkin.formats.outputs import check_output
+from wordkin.text.tokenizers import TOKENIZER_NAMES, Tokenizer, read_stopwords
 
 
 class Scoring(StrEnum):

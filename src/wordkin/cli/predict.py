@@ -13,14 +13,14 @@ from wordkin.cli.reporting import hide_what_is_read, say
 from wordkin.cli.sources import Dialect, refuse_unless
 from wordkin.cli.terminal import end_of_input_keys, printable
 from wordkin.cli.vector_options import AsJson, Force, Quiet
-from wordkin.corpus.labelled import MAX_TEXT
-from wordkin.corpus.tables import looks_like_table
-from wordkin.corpus.tables.column import every_text
-from wordkin.corpus.text import STDIN, read_lines, text_files
 from wordkin.errors import SettingsError, warn
+from wordkin.formats.outputs import check_output
+from wordkin.formats.tables import SEPARATORS, text_cell
+from wordkin.sources.labelled import MAX_TEXT
+from wordkin.sources.tables import looks_like_table
+from wordkin.sources.tables.column import every_text
 from wordkin.storage.files import content_suffix, open_write
-from wordkin.storage.formats.tables import SEPARATORS, text_cell
-from wordkin.storage.outputs import check_output
+from wordkin.text.lines import STDIN, read_lines, text_files
 
 if TYPE_CHECKING:
     from wordkin.models.predictor import Answers

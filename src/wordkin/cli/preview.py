@@ -8,7 +8,7 @@ from wordkin.cli.terminal import print_text
 from wordkin.core.machine import usable_memory
 from wordkin.core.types import Counts, Key
 from wordkin.corpus import summary, vocabulary
-from wordkin.corpus.labelled import LabelledTexts
+from wordkin.sources.labelled import LabelledTexts
 
 if TYPE_CHECKING:
     from wordkin.models.base import Model

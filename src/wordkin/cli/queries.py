@@ -10,13 +10,14 @@ import typer
 from wordkin.cli.reporting import say
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
 from wordkin.cli.vector_options import Among, AsJson, Documents, Encoding, Force, Limit, Model
+from wordkin.cli.wording import with_flags
 from wordkin.core.types import Key
 from wordkin.errors import DecodingError, SettingsError, WordkinError, warn
+from wordkin.formats import neighbours as neighbour_tables
+from wordkin.formats.outputs import check_output
+from wordkin.formats.tables import SEPARATORS, spell_keys, write_delimited
+from wordkin.formats.writing import encode_keys, write_word_numbers
 from wordkin.storage.files import content_suffix
-from wordkin.storage.formats import neighbours as neighbour_tables
-from wordkin.storage.formats.tables import SEPARATORS, spell_keys, write_delimited
-from wordkin.storage.formats.writing import encode_keys, write_word_numbers
-from wordkin.storage.outputs import check_output
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.clustering import cluster_labels
 from wordkin.vectors.queries import Neighbours, Term
@@ -54,7 +55,7 @@ def answer_each(questions: Iterable[Any], answer: Callable[[Any], None]) -> None
         try:
             answer(question)
         except WordkinError as error:
-            say(f"error: {error}")
+            say(f"error: {with_flags(str(error))}")
             failed = True
         sys.stdout.flush()
     if failed:
@@ -91,7 +92,7 @@ def keys_in(path: str | None, vectors: KeyedVectors) -> list[Key] | None:
     """The first cell of each row: a key or a whole title. A header does no harm."""
     if path is None:
         return None
-    from wordkin.corpus.tables.keys import first_cells
+    from wordkin.sources.tables.keys import first_cells
 
     if path == "-":
         raise SettingsError("--among needs a file: standard input is for the questions")

@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from functools import cache
 
 from wordkin.cli.terminal import finish_output, prepare_streams, printable
+from wordkin.cli.wording import with_flags
 from wordkin.errors import WordkinError
 
-_ACCOUNTS = logging.getLogger("wordkin.corpus.tables.account")
+_ACCOUNTS = logging.getLogger("wordkin.sources.tables.account")
 
 
 def say(message: str) -> None:
@@ -55,7 +56,9 @@ def run(program: Callable[[], object]) -> None:
     atexit.register(gc.freeze)
     logging.basicConfig(format="%(message)s")
     say_once = cache(say)
-    warnings.showwarning = lambda message, *_, **__: say_once(f"warning: {message}")
+    warnings.showwarning = lambda message, *_, **__: say_once(
+        f"warning: {with_flags(str(message))}"
+    )
     try:
         try:
             with _saying_what_is_read():
@@ -66,7 +69,7 @@ def run(program: Callable[[], object]) -> None:
         say(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
         sys.exit(1)
     except (WordkinError, MemoryError) as error:
-        say(f"error: {str(error) or 'out of memory'}")
+        say(f"error: {with_flags(str(error)) or 'out of memory'}")
         sys.exit(1)
     except RuntimeError as error:
         if str(error) != "can't start new thread":  # Python has no class for this one

@@ -11,8 +11,8 @@ from wordkin.cli.reporting import say
 from wordkin.cli.terminal import print_text
 from wordkin.cli.vector_options import Among, AsJson
 from wordkin.core.types import Key
-from wordkin.corpus.source import Source
 from wordkin.errors import FormatError, warn
+from wordkin.sources.source import Source
 from wordkin.vectors.spelling import AmbiguousTitleError, Speller, UnknownWordError, marked
 from wordkin.vectors.titles import check_titles
 

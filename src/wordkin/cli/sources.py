@@ -7,12 +7,12 @@ from typing import Annotated, Any
 import wordkin
 from wordkin.cli.groups import Group, as_flags, flag_of, option
 from wordkin.cli.reporting import say
-from wordkin.corpus.source import Source, TextFiles
-from wordkin.corpus.tables import looks_like_table
-from wordkin.corpus.tables.conditions import conditions_of
-from wordkin.corpus.text import STDIN, name_of
 from wordkin.errors import SettingsError
+from wordkin.sources.source import Source, TextFiles
+from wordkin.sources.tables import looks_like_table
+from wordkin.sources.tables.conditions import conditions_of
 from wordkin.storage.files import content_suffix, list_files
+from wordkin.text.lines import STDIN, name_of
 
 _table, _graph = partial(option, "Tables"), partial(option, "Graphs")
 LOG_OPTIONS = ("item", "group_by", "order_by", "session_gap")

@@ -9,11 +9,11 @@ from typing import Annotated, Any
 import wordkin
 from wordkin.cli.groups import Group, given, option
 from wordkin.cli.sources import refuse_unless
-from wordkin.corpus.tables.separators import MARKS, SPACES
-from wordkin.corpus.tables.sources import checked_separator
-from wordkin.corpus.text import STDIN
 from wordkin.errors import CorpusError, DecodingError
+from wordkin.sources.tables.options import checked_separator
+from wordkin.sources.tables.separators import MARKS, SPACES
 from wordkin.storage.decoding import errors_of, with_errors
+from wordkin.text.lines import STDIN
 
 _titles = partial(option, "Titles")
 _LAYOUT_FLAG = re.compile(r"(?<![\w-])--(?=(no-)?(header|separator|quotes|skip|sheet|encoding)\b)")

@@ -28,11 +28,11 @@ from wordkin.cli.titles import NO_TITLES, Titles
 from wordkin.cli.vector_options import Force, Target
 from wordkin.core.settings import Settings
 from wordkin.errors import SettingsError
+from wordkin.formats.facebook import is_facebook
+from wordkin.formats.names import check_keys, format_for_name
+from wordkin.formats.native import is_native as is_native_file
+from wordkin.formats.outputs import check_output, kind_of_format
 from wordkin.layers.ngrams import NGrams
-from wordkin.storage.formats import check_keys, format_for_name
-from wordkin.storage.formats.facebook import is_facebook
-from wordkin.storage.formats.native import is_native as is_native_file
-from wordkin.storage.outputs import check_output, kind_of_format
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.vectors import load_vectors
 from wordkin.vectors.files import warn_of_lost_subwords
@@ -451,7 +451,7 @@ def prepare_process(quiet: bool) -> None:
         hide_what_is_read()
         logging.getLogger("wordkin.kernels.jit").setLevel(logging.ERROR)
     else:
-        for name in "wordkin.models", "wordkin.corpus.graphs":
+        for name in "wordkin.models", "wordkin.sources.graphs":
             logging.getLogger(name).setLevel(logging.INFO)
 
 

@@ -12,13 +12,13 @@ from wordkin.cli.repeats import StoreOnce
 from wordkin.cli.reporting import run, say
 from wordkin.cli.train import prepare_process
 from wordkin.core.machine import usable_cores
-from wordkin.corpus.source import TextFiles
 from wordkin.errors import SettingsError, import_extra
+from wordkin.formats.outputs import Kind, check_output
+from wordkin.formats.reading import read_word_counts
+from wordkin.formats.writing import write_word2vec, write_word_numbers
 from wordkin.layers.weights import random_inputs
+from wordkin.sources.source import TextFiles
 from wordkin.storage.decoding import with_errors
-from wordkin.storage.formats.reading import read_word_counts
-from wordkin.storage.formats.writing import write_word2vec, write_word_numbers
-from wordkin.storage.outputs import Kind, check_output
 from wordkin.vectors.clustering import cluster_labels
 
 LINE_END = "</s>"  # word2vec.c's first word. It is never trained.

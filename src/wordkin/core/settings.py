@@ -155,5 +155,4 @@ class DocumentSettings(Settings):
         return 0 if self.sg and not self.dbow_words else super().reach(longest_sentence)
 
 
-DEFAULT_SAMPLE = Settings.sample
 SETTING_NAMES = Settings.names()

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wordkin.core.types import Bytes, Counts, Ids
-from wordkin.corpus.labelled import MAX_TEXT, marks
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.text_lexicon import Strings, TextLexicon, spaced_bytes, with_slack
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError
 from wordkin.kernels.features import FeatureRules, find_features, find_words
+from wordkin.sources.labelled import MAX_TEXT, marks
+from wordkin.text.tokenizers import Tokenizer
 
 _BATCH_SIZE, _BATCH_TEXTS = 1 << 17, 2048
 

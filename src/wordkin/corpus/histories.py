@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from wordkin.core.types import Counts, Doubles, Ids, Key
 from wordkin.corpus.lexicon import BATCH
-from wordkin.corpus.numbered import Numbered
-from wordkin.corpus.source import Iterated, Source
-from wordkin.corpus.tables import EventLog
-from wordkin.corpus.tables.conditions import microseconds_at
-from wordkin.corpus.tables.events import microseconds_of
 from wordkin.errors import CorpusError, SettingsError
+from wordkin.sources.numbered import Numbered
+from wordkin.sources.source import Iterated, Source
+from wordkin.sources.tables import EventLog
+from wordkin.sources.tables.conditions import microseconds_at
+from wordkin.sources.tables.events import microseconds_of
 
 MAX_CASES = 20_000  # enough to know a hit rate within 0.003
 ASKED_OF_SHORT = 0.2  # the share of the sequences that are asked about, if most are very short

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Any, Self
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Key, PathLike
-from wordkin.corpus.numbered import Numbered
 from wordkin.corpus.phrases import FrozenPhrases, Phrases, join_in_corpus
-from wordkin.corpus.source import Source
 from wordkin.corpus.summary import warn_of_idle_lists
-from wordkin.corpus.tokenizers import Splitter, Tokenizer
 from wordkin.errors import CorpusError, SettingsError, warn
-from wordkin.storage.formats.native import Archive
+from wordkin.formats.native import Archive
+from wordkin.sources.numbered import Numbered
+from wordkin.sources.source import Source
+from wordkin.text.tokenizers import Splitter, Tokenizer
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import CountedCorpus

@@ -8,26 +8,20 @@ from typing import IO, Any
 
 import numpy as np
 
+from wordkin.core.batches import batches, map_ahead, peek
+from wordkin.core.keys import is_missing, refuse_missing
 from wordkin.core.types import PathLike
-from wordkin.corpus.blocks import batches, map_ahead, peek
 from wordkin.corpus.encoded import CountedCorpus
-from wordkin.corpus.lexicon import (
-    BATCH,
-    END,
-    KeyLexicon,
-    NumberedLexicon,
-    is_missing,
-    refuse_missing,
-)
-from wordkin.corpus.numbered import Numbered
-from wordkin.corpus.sentences import Text8Corpus, plain_files
-from wordkin.corpus.source import Iterated, Source, TextFiles
+from wordkin.corpus.lexicon import BATCH, END, KeyLexicon, NumberedLexicon
 from wordkin.corpus.summary import warn_of_whole_sentences
-from wordkin.corpus.tables import TableColumn, is_table_object, looks_like_rows, looks_like_table
-from wordkin.corpus.text import BLOCK, advising, read_blocks, read_lines, text_files
 from wordkin.corpus.text_lexicon import Strings, TextLexicon
-from wordkin.corpus.tokenizers import Splitter, Tokenizer, looks_unsegmented
 from wordkin.errors import CorpusError, warn
+from wordkin.sources.numbered import Numbered
+from wordkin.sources.sentences import Text8Corpus, plain_files
+from wordkin.sources.source import Iterated, Source, TextFiles
+from wordkin.sources.tables import TableColumn, is_table_object, looks_like_rows, looks_like_table
+from wordkin.text.lines import BLOCK, advising, read_blocks, read_lines, text_files
+from wordkin.text.tokenizers import Splitter, Tokenizer, looks_unsegmented
 
 _TABLE_ADVICE = (
     "Name its text with --column, or an event log's columns with --item and --group-by; or add "

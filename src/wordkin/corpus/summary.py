@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from wordkin.core.types import Counts, Key
-from wordkin.corpus.tokenizers import Tokenizer, looks_unsegmented
 from wordkin.corpus.vocabulary import Tally
 from wordkin.errors import warn
+from wordkin.text.tokenizers import Tokenizer, looks_unsegmented
 
 _SENTENCE_WORDS = 4
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from wordkin.explorer import texts
 from wordkin.explorer.answers import Explored, Json
+from wordkin.formats import native
 from wordkin.models import Doc2Vec, Word2Vec
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.opening import holds_classifier, holds_model
-from wordkin.storage.formats import native
 from wordkin.vectors import KeyedVectors, load_vectors
 
 

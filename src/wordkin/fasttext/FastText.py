@@ -11,14 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from wordkin.core.types import Floats, PathLike
 from wordkin.corpus.features import FASTTEXT_SPACES
-from wordkin.corpus.labelled import PREFIX, LabelledTexts
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.fasttext import training
+from wordkin.formats import facebook
 from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.models import FastText, opening
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.fasttext import save_facebook_model
-from wordkin.storage.formats import facebook
+from wordkin.sources.labelled import PREFIX, LabelledTexts
 from wordkin.vectors import FastTextKeyedVectors, search
 
 if TYPE_CHECKING:

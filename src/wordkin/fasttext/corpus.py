@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterator
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.types import PathLike
-from wordkin.corpus.blocks import map_ahead
-from wordkin.corpus.chinese import looks_unsegmented
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.features import END_WORD, FASTTEXT_SPACES
-from wordkin.corpus.labelled import marks
-from wordkin.corpus.tables import looks_like_table
-from wordkin.corpus.text import read_blocks, text_files
 from wordkin.corpus.text_lexicon import Scanned, Strings, TextLexicon, with_slack
 from wordkin.errors import CorpusError, warn
 from wordkin.kernels.features import find_words
+from wordkin.sources.labelled import marks
+from wordkin.sources.tables import looks_like_table
+from wordkin.text.chinese import looks_unsegmented
+from wordkin.text.lines import read_blocks, text_files
 
 _END_WORD = re.compile(END_WORD)
 

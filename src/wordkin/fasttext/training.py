@@ -9,8 +9,6 @@ from typing import Any
 
 from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus.features import FASTTEXT_SPACES
-from wordkin.corpus.labelled import PREFIX, LabelledTexts, read_marked
-from wordkin.corpus.source import TextFiles
 from wordkin.corpus.vocabulary import RULE_DEFAULT, RULE_KEEP
 from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning
 from wordkin.fasttext.corpus import count_words
@@ -19,6 +17,8 @@ from wordkin.models.classifier import TextClassifier
 from wordkin.models.defaults import main_words
 from wordkin.models.facebook import sample_for
 from wordkin.models.run import ReadCorpus
+from wordkin.sources.labelled import PREFIX, LabelledTexts, read_marked
+from wordkin.sources.source import TextFiles
 from wordkin.vectors import KeyedVectors, load_vectors
 
 USUAL_T = 1e-4

@@ -9,11 +9,11 @@ import numpy as np
 
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import warn
+from wordkin.formats.native import Archive, pack_keys, unpack_keys
+from wordkin.formats.storable import expect_kind
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
 from wordkin.models.state import ModelState
-from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
-from wordkin.storage.storable import expect_kind
 from wordkin.training.history import HISTORY_NAMES, History
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX

@@ -1,10 +1,10 @@
 """What the models share whose words are bags of rows."""
 
 from wordkin.core.types import Counts, Floats
+from wordkin.formats.native import Archive
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import InputLayer
 from wordkin.models.base import Model
-from wordkin.storage.formats.native import Archive
 from wordkin.training import memory
 from wordkin.vectors import FastTextKeyedVectors
 

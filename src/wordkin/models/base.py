@@ -16,17 +16,17 @@ from wordkin.core.serving import changing, served
 from wordkin.core.settings import BASKET_REACH, Settings
 from wordkin.core.types import Counts, Ids, PathLike
 from wordkin.corpus.phrases import FrozenPhrases
-from wordkin.corpus.source import Source, as_source
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.corpus.vocabulary import Tally
 from wordkin.errors import NoPairsError, SettingsError, TrainingError, warn
+from wordkin.formats.native import Archive, read_archive, warn_if_unfinished
+from wordkin.formats.storable import Storable, naming, save_archive
 from wordkin.layers.weights import Weights
 from wordkin.models import archive as model_archive
 from wordkin.models import building, defaults, updating
 from wordkin.models.run import ReadCorpus, Run
 from wordkin.models.state import ModelState
-from wordkin.storage.formats.native import Archive, read_archive, warn_if_unfinished
-from wordkin.storage.storable import Storable, naming, save_archive
+from wordkin.sources.source import Source, as_source
+from wordkin.text.tokenizers import Tokenizer
 from wordkin.training import memory
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, Checkpoints, open_checkpoints
 from wordkin.training.trainer import Trainer

@@ -6,21 +6,24 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from wordkin.core.keys import plain_token
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus import vocabulary
-from wordkin.corpus.lexicon import Entries, plain_token
+from wordkin.corpus.lexicon import Entries
 from wordkin.corpus.summary import warn_of_filler
-from wordkin.corpus.tables.ids import one_spelling
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import CorpusError, SettingsError, TrainingError, warn
+from wordkin.formats.legacy import moved_names
 from wordkin.layers.weights import OutputLayer, random_inputs
 from wordkin.models.run import Pretrained
 from wordkin.models.state import ModelState
+from wordkin.sources.tables.ids import one_spelling
 from wordkin.training.memory import check_memory
 from wordkin.vectors import KeyedVectors, load_vectors
 
 logger = logging.getLogger(__name__)
+__getattr__ = moved_names(__name__)
 
 
 def allocate(model: ModelState, words: list[Key], counts: Counts, start: Pretrained | None) -> None:

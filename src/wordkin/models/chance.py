@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Doubles
-from wordkin.corpus.labelled import LabelledTexts
 from wordkin.models.labelling import LabelModel
 from wordkin.models.predictor import Predictor
+from wordkin.sources.labelled import LabelledTexts
 
 SAMPLE = 1000  # texts
 LOSS_GAIN = 0.02  # the least share by which a trained model's loss lies under a guess's

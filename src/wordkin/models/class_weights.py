@@ -14,9 +14,9 @@ from collections.abc import Collection, Mapping
 import numpy as np
 
 from wordkin.core.types import Doubles, Key
-from wordkin.corpus.labelled import some_of
 from wordkin.errors import SettingsError, warn
 from wordkin.models.labelling import LabelModel
+from wordkin.sources.labelled import some_of
 
 ClassWeight = Mapping[Key, float] | str | None
 

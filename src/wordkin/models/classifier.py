@@ -17,7 +17,17 @@ from numpy.typing import ArrayLike, NDArray
 from wordkin.core.settings import RateRule, Settings
 from wordkin.core.streams import Forgiving
 from wordkin.core.types import Doubles, Floats, Key, PathLike
-from wordkin.corpus.labelled import (
+from wordkin.corpus.pipeline import TextPipeline
+from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning, warn
+from wordkin.formats import facebook
+from wordkin.formats.native import Archive, read_archive, warn_if_unfinished
+from wordkin.formats.storable import Storable, naming
+from wordkin.layers.ngrams import NGrams
+from wordkin.models.class_weights import apply_class_weight, check_class_weight, clear_column
+from wordkin.models.label_defaults import choose_settings
+from wordkin.models.labelling import LabelModel, fasttext_splits_alike, settings_for
+from wordkin.models.parameters import pack_parameters, parameters_of, unpack_parameters
+from wordkin.sources.labelled import (
     PREFIX,
     LabelledTexts,
     checked_classes,
@@ -26,17 +36,7 @@ from wordkin.corpus.labelled import (
     paired,
     read_marked,
 )
-from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.tokenizers import Splitter, Tokenizer
-from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning, warn
-from wordkin.layers.ngrams import NGrams
-from wordkin.models.class_weights import apply_class_weight, check_class_weight, clear_column
-from wordkin.models.label_defaults import choose_settings
-from wordkin.models.labelling import LabelModel, fasttext_splits_alike, settings_for
-from wordkin.models.parameters import pack_parameters, parameters_of, unpack_parameters
-from wordkin.storage.formats import facebook
-from wordkin.storage.formats.native import Archive, read_archive, warn_if_unfinished
-from wordkin.storage.storable import Storable, naming
+from wordkin.text.tokenizers import Splitter, Tokenizer
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, Checkpoints, open_checkpoints
 from wordkin.training.trainer import Trainer
 from wordkin.vectors import FastTextKeyedVectors, KeyedVectors, load_vectors

@@ -8,15 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 
+from wordkin.core.keys import refuse_missing
 from wordkin.core.settings import DocumentSettings, Settings
 from wordkin.core.types import Floats, Key, PathLike
-from wordkin.corpus import documents as sources
-from wordkin.corpus.documents import TaggedDocument, TaggedLineDocument, TaggedTable, Tags
-from wordkin.corpus.lexicon import refuse_missing
-from wordkin.corpus.source import Iterated, Source, TextFiles
-from wordkin.corpus.tables import is_table_object
 from wordkin.corpus.vocabulary import TrimRule
 from wordkin.errors import CorpusError, FormatError, SettingsError
+from wordkin.formats.native import Archive
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.weights import InputLayer
 from wordkin.models import tagging
@@ -25,7 +22,10 @@ from wordkin.models.gensim_names import Setting
 from wordkin.models.raw_text import TextReader
 from wordkin.models.run import ReadCorpus, Run
 from wordkin.models.word2vec import Word2Vec
-from wordkin.storage.formats.native import Archive
+from wordkin.sources import documents as sources
+from wordkin.sources.documents import TaggedDocument, TaggedLineDocument, TaggedTable, Tags
+from wordkin.sources.source import Iterated, Source, TextFiles
+from wordkin.sources.tables import is_table_object
 from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import add_documents, documents_in, packs_exactly

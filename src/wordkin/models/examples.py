@@ -5,16 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.types import Doubles, Floats, Key
 from wordkin.corpus import vocabulary
-from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.features import Features, Scanner, batched, features_of
-from wordkin.corpus.labelled import LabelledTexts, check_classes
-from wordkin.corpus.source import Iterated
-from wordkin.corpus.text import advising
 from wordkin.corpus.text_lexicon import Strings, TextLexicon
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError, warn
 from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import END_OF_LINE
@@ -22,6 +18,10 @@ from wordkin.layers.weights import random_inputs
 from wordkin.models.labelling import LabelModel
 from wordkin.models.predictor import rules_of
 from wordkin.models.rehearsal import rehearsal_for
+from wordkin.sources.labelled import LabelledTexts, check_classes
+from wordkin.sources.source import Iterated
+from wordkin.text.lines import advising
+from wordkin.text.tokenizers import Tokenizer
 from wordkin.training.backends.labelled import Examples
 from wordkin.training.memory import check_memory
 from wordkin.vectors import KeyedVectors

@@ -4,12 +4,12 @@ import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.errors import FormatError, SettingsError, warn
+from wordkin.formats import facebook
+from wordkin.formats.facebook import Facebook, encode_words
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer
 from wordkin.models.state import ModelState
 from wordkin.storage.decoding import checked_encoding
-from wordkin.storage.formats import facebook
-from wordkin.storage.formats.facebook import Facebook, encode_words
 from wordkin.vectors.facebook import from_facebook, to_facebook
 
 _LARGEST = 2**31 - 1  # of the header's numbers

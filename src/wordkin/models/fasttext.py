@@ -8,14 +8,14 @@ from wordkin.core.settings import Settings
 from wordkin.core.types import Key, PathLike
 from wordkin.corpus.vocabulary import TrimRule
 from wordkin.errors import FormatError, SettingsError
+from wordkin.formats.facebook import read_facebook, write_facebook
+from wordkin.formats.native import Archive
 from wordkin.layers.ngrams import NGrams
 from wordkin.layers.subwords import Subwords
 from wordkin.models import defaults, facebook
 from wordkin.models.bagged import BaggedModel
 from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.word2vec import Word2Vec
-from wordkin.storage.formats.facebook import read_facebook, write_facebook
-from wordkin.storage.formats.native import Archive
 from wordkin.training.checkpoints import Checkpoints
 from wordkin.training.placement import Placement
 from wordkin.vectors import FastTextKeyedVectors

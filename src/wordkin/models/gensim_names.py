@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike
 from wordkin.core.settings import Batching, RateRule
 from wordkin.core.types import Floats
 from wordkin.corpus.phrases import FrozenPhrases
-from wordkin.corpus.tokenizers import Splitter
 from wordkin.models.state import ModelState
+from wordkin.text.tokenizers import Splitter
 from wordkin.vectors.store import renamed
 
-Value = TypeVar("Value")
+Held = TypeVar("Held")
 
 
-class _Attribute(Generic[Value]):
+class _Attribute(Generic[Held]):
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
@@ -25,12 +25,12 @@ class _Attribute(Generic[Value]):
     @overload
     def __get__(self, model: None, owner: type) -> Self: ...
     @overload
-    def __get__(self, model: ModelState, owner: type) -> Value: ...
+    def __get__(self, model: ModelState, owner: type) -> Held: ...
     def __get__(self, model: ModelState | None, owner: type) -> Any:
         return self if model is None else self.read(model)
 
 
-class Setting(_Attribute[Value]):
+class Setting(_Attribute[Held]):
     """It takes any value, which is checked when it is used."""
 
     def read(self, model: ModelState) -> Any:
@@ -38,32 +38,32 @@ class Setting(_Attribute[Value]):
             raise AttributeError(self.name)
         return model.setting_values[self.name]
 
-    def __set__(self, model: ModelState, value: Value) -> None:
+    def __set__(self, model: ModelState, value: Held) -> None:
         model.give_settings(**{self.name: value})
 
 
-class _OfHistory(_Attribute[Value]):
+class _OfHistory(_Attribute[Held]):
     def read(self, model: ModelState) -> Any:
         return getattr(model.training_history, self.name)
 
-    def __set__(self, model: ModelState, value: Value) -> None:
+    def __set__(self, model: ModelState, value: Held) -> None:
         setattr(model.training_history, self.name, value)
 
 
-class _OfText(_Attribute[Value]):
+class _OfText(_Attribute[Held]):
     def read(self, model: ModelState) -> Any:
         return getattr(model.text_pipeline, self.name)
 
-    def __set__(self, model: ModelState, value: Value) -> None:
+    def __set__(self, model: ModelState, value: Held) -> None:
         change: dict[str, Any] = {self.name: value}
         model.text_pipeline = replace(model.text_pipeline, **change)
 
 
-class _OfPlacement(_Attribute[Value]):
+class _OfPlacement(_Attribute[Held]):
     def read(self, model: ModelState) -> Any:
         return getattr(model.placement, self.name)
 
-    def __set__(self, model: ModelState, value: Value) -> None:
+    def __set__(self, model: ModelState, value: Held) -> None:
         change: dict[str, Any] = {self.name: value}
         model.placement = model.placement._replace(**change)
 

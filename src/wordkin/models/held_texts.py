@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.types import Counts
-from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.features import Scanner, batched
 from wordkin.models.labelling import LabelModel
 

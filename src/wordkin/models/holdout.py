@@ -11,11 +11,11 @@ import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.corpus.histories import Cases, Histories, Holdout
-from wordkin.corpus.source import as_source
 from wordkin.errors import CorpusError, NoPairsError, SettingsError, TrainingError, WordkinWarning
 from wordkin.models.defaults import AUTO
 from wordkin.models.recommending import Recommendations, Recommender
 from wordkin.models.word2vec import Word2Vec
+from wordkin.sources.source import as_source
 
 logger = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Floats, Ids, Key
-from wordkin.corpus.blocks import map_ahead
 from wordkin.errors import TrainingError, warn
 from wordkin.kernels.inferring import Lesson, inference_kernel
 from wordkin.kernels.simd import LANES

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from wordkin.core.types import Key
-from wordkin.corpus.labelled import LabelledTexts
 from wordkin.models.labelling import LabelModel
+from wordkin.sources.labelled import LabelledTexts
 
 STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 100_000, 3, 25  # a run sees about so many texts
 RATE, FLAT_RATE = 0.2, 0.5

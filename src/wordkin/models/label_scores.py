@@ -4,8 +4,8 @@ import math
 from collections import Counter
 from typing import Any, NamedTuple
 
-from wordkin.corpus.labelled import LabelledTexts
 from wordkin.models.predictor import Predictor
+from wordkin.sources.labelled import LabelledTexts
 
 
 def _share(part: int, whole: int) -> float:

@@ -11,20 +11,20 @@ import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Key
-from wordkin.corpus.labelled import PREFIX
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import FormatError, SettingsError
+from wordkin.formats import facebook
+from wordkin.formats.facebook import Facebook
+from wordkin.formats.native import Archive, pack_keys, unpack_keys
+from wordkin.formats.storable import expect_kind
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer, Weights
 from wordkin.models import archive as model_archive
 from wordkin.models.bagged import BaggedModel
 from wordkin.models.gensim_names import GensimNames
-from wordkin.storage.formats import facebook
-from wordkin.storage.formats.facebook import Facebook
-from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
-from wordkin.storage.storable import expect_kind
+from wordkin.sources.labelled import PREFIX
+from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.archive import MODEL_PREFIX
 from wordkin.vectors.facebook import from_facebook, to_facebook
 

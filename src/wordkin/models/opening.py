@@ -2,12 +2,13 @@
 
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError
+from wordkin.formats import facebook, native
+from wordkin.formats.names import Format, format_for_name
 from wordkin.models import facebook as facebook_models
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.doc2vec import Doc2Vec
 from wordkin.models.fasttext import load_facebook_model
 from wordkin.models.word2vec import Word2Vec
-from wordkin.storage.formats import Format, facebook, format_for_name, native
 from wordkin.vectors import KeyedVectors, load_vectors, save_vectors
 
 

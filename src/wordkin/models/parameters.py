@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from wordkin.core.settings import Settings
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.layers.ngrams import NGrams
 from wordkin.models.labelling import LabelModel
+from wordkin.text.tokenizers import Tokenizer
 
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset, dict)}
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.types import Floats, Ids
-from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.features import Scanner, batched, feature_rules, features_of
 from wordkin.corpus.text_lexicon import with_slack
 from wordkin.kernels import predicting

@@ -6,9 +6,9 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from wordkin.core.types import Key
-from wordkin.corpus.cleaning import normalize, separate_words
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.tokenizers import Tokenizer
+from wordkin.text.cleaning import normalize, separate_words
+from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors import KeyedVectors
 
 _SIGNS_OF_WORDS = "#@%&_"  # Unicode counts them as punctuation, but C# and @name need theirs

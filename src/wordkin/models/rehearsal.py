@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Counts, Doubles, Ids, Key
-from wordkin.corpus.labelled import LabelledTexts
 from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.models.labelling import LabelModel
 from wordkin.models.predictor import Predictor
+from wordkin.sources.labelled import LabelledTexts
 
 EXCESS = 0.05  # the share of the new texts that must be in excess of their labels' due
 OUTWEIGHED = 0.5  # fewer old texts than this for each new one need no rehearsal, if no label lacks

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordkin.core.types import Counts
-from wordkin.corpus.documents import Tags
-from wordkin.corpus.source import Source
 from wordkin.corpus.vocabulary import TrimRule
+from wordkin.sources.documents import Tags
+from wordkin.sources.source import Source
 from wordkin.training.checkpoints import Checkpoints
 from wordkin.vectors import KeyedVectors
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Floats, Key
-from wordkin.corpus.documents import Tags
 from wordkin.errors import CorpusError, TrainingError, warn
 from wordkin.layers.bags import Bags
 from wordkin.layers.documents import Documents
 from wordkin.layers.weights import InputLayer, random_inputs
 from wordkin.models.state import checked_locks
+from wordkin.sources.documents import Tags
 from wordkin.training.memory import check_memory
 from wordkin.vectors import KeyedVectors
 

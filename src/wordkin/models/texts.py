@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from wordkin.core.keys import refuse_missing
 from wordkin.core.types import Floats, Key
-from wordkin.corpus.lexicon import refuse_missing
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.tables import is_table_object
-from wordkin.corpus.tokenizers import Splitter
 from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.models.raw_text import TextReader
 from wordkin.models.state import ModelState
+from wordkin.sources.tables import is_table_object
+from wordkin.text.tokenizers import Splitter
 from wordkin.vectors import KeyedVectors
 
 _LOW_COVERAGE = 0.8

@@ -12,11 +12,10 @@ from wordkin.core.settings import Batching, RateRule, Settings
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.phrases import FrozenPhrases, Phrases
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.sentences import LineSentence, PathLineSentences, Text8Corpus
-from wordkin.corpus.source import Source, either_source
-from wordkin.corpus.tokenizers import Splitter
 from wordkin.corpus.vocabulary import Tally, TrimRule
 from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingError, warn
+from wordkin.formats.native import Archive
+from wordkin.formats.storable import expect_kind, public_class
 from wordkin.layers import prediction
 from wordkin.models import building
 from wordkin.models.base import Model
@@ -25,8 +24,9 @@ from wordkin.models.gensim_names import GensimNames
 from wordkin.models.recommending import Recommendations, Recommender
 from wordkin.models.run import ReadCorpus, Run
 from wordkin.models.texts import Embedder, known_rows, listed_words
-from wordkin.storage.formats.native import Archive
-from wordkin.storage.storable import expect_kind, public_class
+from wordkin.sources.sentences import LineSentence, PathLineSentences, Text8Corpus
+from wordkin.sources.source import Source, either_source
+from wordkin.text.tokenizers import Splitter
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors

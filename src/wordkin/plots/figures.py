@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError, import_extra, warn
+from wordkin.formats.outputs import check_output
 from wordkin.plots.fonts import FONT_ADVICE, fallback_families
 from wordkin.storage.files import content_suffix, open_write
-from wordkin.storage.outputs import check_output
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

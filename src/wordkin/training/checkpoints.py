@@ -19,9 +19,7 @@ from numpy.typing import NDArray
 from wordkin.core.settings import Settings
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError, warn
-from wordkin.layers.weights import Weights
-from wordkin.storage.files import check_writable, list_files
-from wordkin.storage.formats.native import (
+from wordkin.formats.native import (
     Archive,
     pack_keys,
     read_archive,
@@ -29,6 +27,8 @@ from wordkin.storage.formats.native import (
     verify_archive,
     write_archive,
 )
+from wordkin.layers.weights import Weights
+from wordkin.storage.files import check_writable, list_files
 
 logger = logging.getLogger(__name__)
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from wordkin.core.settings import Settings
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.source import Source, TextFiles
 from wordkin.errors import CorpusError, SettingsError, import_extra
 from wordkin.layers.weights import Weights
+from wordkin.sources.source import Source, TextFiles
 from wordkin.training.backends.base import Backend, Task
 
 if TYPE_CHECKING:

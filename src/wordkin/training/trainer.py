@@ -10,10 +10,10 @@ import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.errors import NoPairsError, TrainingError, warn
+from wordkin.formats.native import Archive
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.paces import LONG_RUN
 from wordkin.layers.weights import Weights
-from wordkin.storage.formats.native import Archive
 from wordkin.training.backends.base import Backend, Chunk, Task, is_short
 from wordkin.training.checkpoints import Checkpoints, Position, describe_run
 from wordkin.training.history import History

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError, import_extra
-from wordkin.storage.formats.native import Archive, pack_keys, read_archive, unpack_keys
-from wordkin.storage.storable import Storable, expect_kind, naming
+from wordkin.formats.native import Archive, pack_keys, read_archive, unpack_keys
+from wordkin.formats.storable import Storable, expect_kind, naming
 from wordkin.vectors import search
 from wordkin.vectors.queries import Neighbours
 from wordkin.vectors.store import VectorStore

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import FormatError, warn
-from wordkin.storage.formats.native import Archive, pack_json, pack_keys, unpack_json, unpack_keys
-from wordkin.storage.storable import expect_kind
+from wordkin.formats.native import Archive, pack_json, pack_keys, unpack_json, unpack_keys
+from wordkin.formats.storable import expect_kind
+from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.store import VectorStore
 
 MODEL_PREFIX = "model."

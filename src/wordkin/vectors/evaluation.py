@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, WordkinError
+from wordkin.formats.testsets import Question, RatedPair, Relation, Section
 from wordkin.layers.subwords import in_parts
-from wordkin.storage.formats.testsets import Question, RatedPair, Relation, Section
 from wordkin.storage.mapping import spooled
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals

@@ -3,10 +3,10 @@
 import numpy as np
 
 from wordkin.errors import FormatError, SettingsError, warn
+from wordkin.formats.facebook import Arguments, Facebook, damaged
+from wordkin.formats.writing import check_shape
 from wordkin.layers.ngrams import NGrams
 from wordkin.layers.subwords import Subwords, in_parts
-from wordkin.storage.formats.facebook import Arguments, Facebook, damaged
-from wordkin.storage.formats.writing import check_shape
 from wordkin.vectors.keyed import KeyedVectors
 from wordkin.vectors.subwords import FastTextKeyedVectors
 

@@ -7,10 +7,11 @@ import numpy as np
 
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError, TrainingError, warn
+from wordkin.formats import facebook, native, tables
+from wordkin.formats.names import Format, format_for_name
+from wordkin.formats.storable import naming
 from wordkin.storage.decoding import errors_of
 from wordkin.storage.files import plain_size
-from wordkin.storage.formats import Format, facebook, format_for_name, native, tables
-from wordkin.storage.storable import naming
 from wordkin.vectors.archive import MODEL_PREFIX, documents_in
 from wordkin.vectors.facebook import from_facebook, to_facebook
 from wordkin.vectors.keyed import KeyedVectors

@@ -10,10 +10,10 @@ from numpy.typing import DTypeLike
 from wordkin.core.serving import served
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import FormatError, SettingsError, warn
+from wordkin.formats import native, neighbours, projector, reading, testsets, writing
+from wordkin.formats.native import Archive
+from wordkin.formats.storable import Storable, naming, public_class
 from wordkin.storage.files import check_writable
-from wordkin.storage.formats import native, neighbours, projector, reading, testsets, writing
-from wordkin.storage.formats.native import Archive
-from wordkin.storage.storable import Storable, naming, public_class
 from wordkin.vectors import evaluation, spelling, titles
 from wordkin.vectors.archive import MODEL_PREFIX, pack_store, packs_exactly, unpack_store
 from wordkin.vectors.queries import Neighbours, VectorQueries

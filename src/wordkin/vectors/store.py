@@ -10,11 +10,11 @@ from typing import Any, NoReturn, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from wordkin.core.keys import as_id
 from wordkin.core.types import Key, RowNumbers
-from wordkin.corpus.lexicon import as_id
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import SettingsError, TrainingError, WordkinError, warn
 from wordkin.layers.weights import random_inputs
+from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors import search
 from wordkin.vectors.order import RowOrder, check_moved, taken
 from wordkin.vectors.search import Reals

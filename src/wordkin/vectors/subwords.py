@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from wordkin.core.types import Floats, Ids, Key, RowNumbers
 from wordkin.errors import FormatError, SettingsError, TrainingError
+from wordkin.formats.native import Archive
 from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import END_OF_LINE, NGrams
 from wordkin.layers.subwords import Subwords, in_parts
 from wordkin.layers.weights import InputLayer
-from wordkin.storage.formats.native import Archive
 from wordkin.storage.mapping import spooled
 from wordkin.vectors import search
 from wordkin.vectors.keyed import KeyedVectors

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from wordkin.core.keys import as_id, is_missing
 from wordkin.core.types import Key
-from wordkin.corpus.lexicon import as_id, is_missing
 from wordkin.errors import SettingsError, warn
 from wordkin.vectors.store import VectorStore
 

@@ -9,8 +9,8 @@ import numpy as np
 from wordkin.corpus.phrases.joining import PhraseModel
 from wordkin.corpus.phrases.scoring import SCORERS
 from wordkin.errors import FormatError
-from wordkin.storage.formats.native import Archive, pack_keys, unpack_keys
-from wordkin.storage.storable import expect_kind, naming
+from wordkin.formats.native import Archive, pack_keys, unpack_keys
+from wordkin.formats.storable import expect_kind, naming
 
 FIELD = "phrases"
 SCORES, COUNTS = "phrases.scores", "phrases.counts"

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.corpus.blocks import map_ahead
+from wordkin.core.batches import map_ahead
 from wordkin.corpus.lexicon import with_room
 from wordkin.corpus.phrases.packed import PackedCounts
 from wordkin.corpus.phrases.tokens import StringSet, Tokens

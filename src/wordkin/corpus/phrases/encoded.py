@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.types import Ids
-from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.phrases import sources
 from wordkin.corpus.phrases.counting import count_blocks

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 from wordkin.corpus.phrases.archive import SCORES, fits, pack_model, unpack_model
 from wordkin.corpus.phrases.joining import Candidate, PhraseModel
 from wordkin.errors import SettingsError
-from wordkin.storage.formats.native import Archive
+from wordkin.formats.native import Archive
 
 if TYPE_CHECKING:
     from wordkin.corpus.phrases.matching import Matcher

@@ -5,14 +5,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from wordkin.core.batches import Batch, map_ahead, peek
 from wordkin.core.types import PathLike
-from wordkin.corpus.blocks import Batch, map_ahead, peek
 from wordkin.corpus.phrases import sources
 from wordkin.corpus.phrases.scoring import SCORERS, Scorer
-from wordkin.corpus.sentences import LineSentence, Text8Corpus
 from wordkin.errors import CorpusError
-from wordkin.storage.formats import native
-from wordkin.storage.storable import Storable, naming
+from wordkin.formats import native
+from wordkin.formats.storable import Storable, naming
+from wordkin.sources.sentences import LineSentence, Text8Corpus
 
 if TYPE_CHECKING:
     from wordkin.corpus.phrases.matching import Matcher

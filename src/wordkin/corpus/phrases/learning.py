@@ -13,7 +13,7 @@ from wordkin.corpus.phrases.packed import PackedCounts
 from wordkin.corpus.phrases.scoring import Scorer, checked_scorer, lowest_useful_count
 from wordkin.corpus.phrases.sources import batches_of, check_strings, checked_iterable, text_of
 from wordkin.errors import CorpusError, SettingsError, warn
-from wordkin.storage.formats.native import Archive
+from wordkin.formats.native import Archive
 
 if TYPE_CHECKING:
     from wordkin.corpus.phrases.counting import Tally

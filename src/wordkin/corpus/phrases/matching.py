@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.core.batches import Batch
 from wordkin.core.types import Ids
-from wordkin.corpus.blocks import Batch
 from wordkin.corpus.packed import ranges
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
 from wordkin.kernels.phrases import END

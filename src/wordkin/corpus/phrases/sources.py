@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from wordkin.corpus.blocks import Batch, batches
-from wordkin.corpus.lexicon import is_missing
-from wordkin.corpus.sentences import DEFAULT_LENGTH, LineSentence, plain_files
-from wordkin.corpus.text import read_blocks
+from wordkin.core.batches import Batch, batches
+from wordkin.core.keys import is_missing
 from wordkin.errors import CorpusError
+from wordkin.sources.sentences import DEFAULT_LENGTH, LineSentence, plain_files
+from wordkin.text.lines import read_blocks
 
 BATCH = 1 << 16  # tokens
 _FULL_SENTENCE = re.compile(rf"(?:[^\S\n]*+\S++){{{DEFAULT_LENGTH}}}(?=[^\S\n]++\S)")

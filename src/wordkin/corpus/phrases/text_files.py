@@ -5,19 +5,19 @@ import tempfile
 from collections.abc import Iterable, Iterator
 from typing import IO
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.types import PathLike
-from wordkin.corpus.blocks import map_ahead
 from wordkin.corpus.phrases.counting import count_blocks
 from wordkin.corpus.phrases.frozen import FrozenPhrases
 from wordkin.corpus.phrases.learning import Phrases
 from wordkin.corpus.phrases.sources import whole_sentences
 from wordkin.corpus.phrases.tokens import Tokens
-from wordkin.corpus.tables import looks_like_table
-from wordkin.corpus.text import STDIN, advising, read_blocks, text_files
-from wordkin.corpus.tokenizers import Tokenizer
 from wordkin.errors import CorpusError
+from wordkin.sources.tables import looks_like_table
 from wordkin.storage.files import is_stream, open_write
 from wordkin.storage.room import needing_room
+from wordkin.text.lines import STDIN, advising, read_blocks, text_files
+from wordkin.text.tokenizers import Tokenizer
 
 
 def _recording(blocks: Iterable[str], copy: IO[bytes]) -> Iterator[str]:

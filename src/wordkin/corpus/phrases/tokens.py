@@ -5,8 +5,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from wordkin.core.batches import Batch
 from wordkin.core.types import Bytes, Ids, Index
-from wordkin.corpus.blocks import Batch
 from wordkin.corpus.packed import escape
 from wordkin.corpus.phrases.sources import check_strings
 from wordkin.corpus.text_lexicon import SLACK, Strings, TextLexicon, overlapping, with_slack

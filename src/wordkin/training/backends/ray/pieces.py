@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from wordkin.corpus.tables import looks_like_table
-from wordkin.corpus.text import STDIN, text_files
 from wordkin.errors import CorpusError
+from wordkin.sources.tables import looks_like_table
 from wordkin.storage.decoding import checked_encoding
 from wordkin.storage.files import compression_of, is_local, is_stream, open_read
+from wordkin.text.lines import STDIN, text_files
 
 ONLY_TEXT_FILES = (
     "on Ray every node reads its own part, so the corpus must be text files that all nodes can "

@@ -1,5 +1,0 @@
-"""Graphs as corpora: their edges from any source, and random walks along them."""
-
-from wordkin.corpus.graphs.walks import RandomWalks
-
-__all__ = ["RandomWalks"]

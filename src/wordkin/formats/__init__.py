@@ -1,0 +1,1 @@
+"""Each file format, and how a file's kind is told."""

@@ -1,0 +1,54 @@
+"""Which of a header's names stand for an edge's two nodes and its weight."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wordkin.errors import CorpusError
+from wordkin.sources.tables.headers import has_index_column, plain_name
+
+_NUMBERED = r"(node|id|user)(_?id)?_?"
+_SOURCE = re.compile(rf"(source|src|from|start|head|subject)(_?node)?(_?id)?|{_NUMBERED}[1a]")
+_TARGET = re.compile(rf"(target|dst|dest|to|end|tail|object)(_?node)?(_?id)?|{_NUMBERED}[2b]")
+_WEIGHT = re.compile("weights?")
+
+
+class Columns(NamedTuple):
+    source: int = 0
+    target: int = 1
+    weight: int | None = 2  # None if several columns could hold it
+    names_nodes: bool = False
+    names_weight: bool = False
+
+
+def _place_of(name: re.Pattern[str], names: Sequence[str]) -> int | None:
+    spellings = map(plain_name, names)
+    return next((place for place, each in enumerate(spellings) if name.fullmatch(each)), None)
+
+
+def columns_in(names: Sequence[str]) -> Columns:
+    """Unless they are named, the first two hold the nodes. pandas' nameless index is no column."""
+    first = int(len(names) > 2 and has_index_column(names))
+    source, target, weight = (_place_of(name, names) for name in (_SOURCE, _TARGET, _WEIGHT))
+    unnamed = [place for place in range(first, first + 3) if place != weight]
+    found = Columns(unnamed[0], unnamed[1])
+    if source is not None and target is not None:
+        found = Columns(source, target, names_nodes=True)
+    if weight is not None:
+        return found._replace(weight=weight, names_weight=True)
+    others = [place for place in range(first, max(len(names), 3)) if place not in found[:2]]
+    return found._replace(weight=others[0] if len(others) == 1 else None)
+
+
+def weight_column(columns: Columns, origin: str) -> int:
+    if columns.weight is None:
+        raise CorpusError(f"{origin}: name the column of weights with --weight (weight=)")
+    return columns.weight
+
+
+def triple_doubt(place: str, cells: Sequence[object], more: str = "") -> CorpusError:
+    return CorpusError(
+        f"{place}: it is not plain which two of {list(cells)!r:.80} are the nodes. If a relation "
+        "stands between them, add --source 1 --target 3 (source=1, target=3). If they are the "
+        f"first two, add --source 1 --target 2 (source=1, target=2).{more}"
+    )

@@ -1,0 +1,170 @@
+"""The layout of a table in a text file: its separator, its header, and what stands above that."""
+
+import csv
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wordkin.errors import CorpusError
+from wordkin.formats.layout import is_number
+from wordkin.sources.tables import account
+from wordkin.sources.tables.account import Account, shown_names
+from wordkin.sources.tables.columns import NO_HEADER, Column, folded, numbered
+from wordkin.sources.tables.copies import TextCopy
+from wordkin.sources.tables.headers import FirstRow, header_doubt, is_title, judge_first_row
+from wordkin.sources.tables.options import TableSource
+from wordkin.sources.tables.separators import (
+    MARK_OF_SUFFIX,
+    MARKS,
+    SAMPLE_LINES,
+    SPACES,
+    choose_separator,
+    declared_separator,
+    split_line,
+)
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    names: list[str]  # 1, 2, 3... where there is no header
+    has_header: bool
+    lines_above: int  # the header, or else the first row
+
+
+class _Line(NamedTuple):
+    above: int  # the number of lines before it
+    text: str
+
+    def cells(self, separator: str) -> list[str]:
+        try:
+            cells = split_line(self.text, separator)
+        except csv.Error:  # reading the rows will tell whether the quote goes on in the next line
+            cells = split_line(self.text, separator, quotes=False)
+        return [cell.strip('"') for cell in cells]
+
+
+def find_layout(
+    copy: TextCopy, wanted: Sequence[Column], source: TableSource, read: Account
+) -> Layout:
+    """The lines above the table are counted in the account."""
+    head = copy.head(source.skip + SAMPLE_LINES)
+    declared = declared_separator(head[0])
+    skip = max(source.skip, 1 if declared else 0)
+    lines = [_Line(above, text) for above, text in enumerate(head) if above >= skip and text]
+    if not lines:
+        raise CorpusError(f"{copy.origin} has no rows below line {skip}")
+
+    separator = copy.separator or source.separator or declared
+    names = [name for name in wanted if isinstance(name, str)]
+    layout = None
+    if names and source.header is not False:
+        layout = _by_names(lines, names, separator, copy, source.header)
+    if layout is None:
+        separator = separator or _separator_of(lines, copy)
+        has_header = True if names and source.header is None else source.header
+        layout = _by_shape(lines, separator, has_header, source, copy.origin)
+
+    for text in head[: layout.lines_above]:
+        if not text:
+            read.skip(account.BLANK)
+        else:
+            read.skip(account.COMMENT if text.startswith("#") else account.TITLE)
+    if layout.has_header:
+        read.add_header(layout.names)
+    return layout
+
+
+def _separator_of(lines: list[_Line], copy: TextCopy) -> str:
+    """With no mark, spaces part the cells only if they give every line as many."""
+    texts = [line.text for line in lines]
+    separator = choose_separator(texts, copy.origin, suffix=copy.suffix, is_ragged=False)
+    if separator == SPACES and len({len(line.cells(SPACES)) for line in lines}) > 1:
+        return "\t"
+    return separator
+
+
+def _by_names(
+    lines: list[_Line],
+    names: list[str],
+    separator: str | None,
+    copy: TextCopy,
+    has_header: bool | None,
+) -> Layout | None:
+    """The header is the first line that names the wanted columns, if any does."""
+    wanted = set(map(folded, names))
+    marks = [separator] if separator else [MARK_OF_SUFFIX.get(copy.suffix or "", ","), *MARKS]
+    if separator is None and copy.suffix is None and len(wanted) > 1:
+        marks.append(SPACES)
+
+    def as_header(line: _Line) -> Layout | None:
+        layouts = [Layout(mark, line.cells(mark), True, line.above) for mark in marks]
+        fitting = [each for each in layouts if wanted <= set(map(folded, each.names))]
+        return max(fitting, key=lambda layout: len(layout.names), default=None)
+
+    for place, line in enumerate(lines):
+        header = as_header(line)
+        if header is None:
+            continue
+        # A title may be a column's name too, as in "Text" above "id,text".
+        below = as_header(lines[place + 1]) if place + 1 < len(lines) else None
+        if below and any(below.names[1:]) and not any(header.names[1:]):
+            continue
+        if has_header is None:
+            _refuse_numbers(header, copy.origin)
+        _refuse_rows_above(header, lines[:place], names, copy.origin)
+        return header
+    return None
+
+
+def _refuse_numbers(header: Layout, origin: str) -> None:
+    names = [name for name in header.names if name]
+    counts_up = names in (numbered(len(names)), ["0", *numbered(len(names) - 1)])
+    if len(names) > 1 and all(map(is_number, names)) and not counts_up:
+        raise CorpusError(
+            f"{origin}, line {header.lines_above + 1}: these numbers look like data, not like the "
+            f"columns' names. {NO_HEADER}. Otherwise add --header (header=True)."
+        )
+
+
+def _refuse_rows_above(header: Layout, above: list[_Line], names: list[str], origin: str) -> None:
+    """A row of data may hold a column's name by chance, and then the rows above are no title."""
+    rows = [
+        line
+        for line in above
+        if not line.text.startswith("#")
+        and not is_title(line.cells(header.separator), len(header.names))
+    ]
+    is_set_apart = len(rows) == 1 and above[-1].above + 1 < header.lines_above  # by a blank line
+    if not rows or is_set_apart:
+        return
+    advice = f" {NO_HEADER}." if all(map(str.isdigit, names)) else ""
+    raise CorpusError(
+        f"{origin}, line {rows[0].above + 1} has the columns "
+        f"{shown_names(rows[0].cells(header.separator), 20)}, and only line "
+        f"{header.lines_above + 1} names {shown_names(names, 20)}. If that one is the header, add "
+        f"--skip {header.lines_above} (skip=). Otherwise choose among the first.{advice}"
+    )
+
+
+def _by_shape(
+    lines: list[_Line], separator: str, has_header: bool | None, source: TableSource, origin: str
+) -> Layout:
+    """The table begins at the first line that has as many cells as most have."""
+    rows = [line.cells(separator) for line in lines]
+    widths = Counter(map(len, rows))
+    width = max(widths, key=lambda each: (widths[each], each))
+    first = 0
+    if has_header is not False:  # with no header, a short first row would be lost as a title
+        filled = (at for at, row in enumerate(rows) if len(row) == width and any(row[1:]))
+        first = next(filled, 0)
+    if has_header is None:
+        verdict = judge_first_row(rows[first], rows[first + 1 :])
+        if verdict in (FirstRow.UNKNOWN, FirstRow.BOTH) and not source.keeps_doubtful_row:
+            raise header_doubt(f"{origin}, line {lines[first].above + 1}", rows[first])
+        has_header = verdict is FirstRow.HEADER
+        if not has_header and any(len(row) > 1 and row[1] for row in rows[:first]):
+            first = 0  # those are rows with too few cells, or too many
+    names = rows[first] if has_header else numbered(width)
+    return Layout(separator, names, has_header, lines[first].above)

@@ -1,0 +1,1 @@
+"""Decoding lines, and turning them into tokens."""

@@ -1,0 +1,167 @@
+"""Turning raw text into tokens: at whitespace, at word boundaries, or by a Chinese dictionary."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, Self
+
+from wordkin.errors import SettingsError
+from wordkin.text.chinese import Segmenter, looks_unsegmented, token_of
+from wordkin.text.cleaning import FOLD, FOLD_AND_BLANK, normalize, separate_words
+from wordkin.text.symbols import normalize_symbols, separate_symbols
+from wordkin.text.word_lists import MAX_FREQUENCY, read_stopwords, read_user_dict
+
+__all__ = [
+    "TOKENIZER_NAMES",
+    "Splitter",
+    "Tokenizer",
+    "UserDict",
+    "looks_unsegmented",
+    "read_stopwords",
+    "read_user_dict",
+]
+
+TOKENIZER_NAMES = ("whitespace", "words", "symbols", "chinese")
+
+UserDict = tuple[tuple[str, int | None], ...]
+
+# Threads that start together wait for one dictionary instead of loading one each.
+_loading = threading.Lock()
+_load_segmenter = lru_cache(maxsize=1)(Segmenter)
+
+
+def _checked_entry(entry: Any) -> tuple[str, int | None]:
+    match (entry, None) if isinstance(entry, str) else entry:
+        case (str(word), None | int() as frequency) if (
+            normalize(word).strip() and "\n" not in word and 0 <= (frequency or 0) <= MAX_FREQUENCY
+        ):
+            return word.strip(), frequency
+    raise SettingsError(
+        f"user_dict holds {entry!r}: an entry is a word, or a pair of a word and a whole "
+        f"frequency from 0 to {MAX_FREQUENCY:,}"
+    )
+
+
+def _entries_of(name: str, collection: Any, read: Callable[[Any], Any]) -> list[Any]:
+    if isinstance(collection, str) and collection.isalpha() and not Path(collection).exists():
+        raise SettingsError(
+            f"{name} must be a collection of words or a path: no file is {collection!r}"
+        )
+    if isinstance(collection, str | os.PathLike):
+        return list(read(collection))
+    if isinstance(collection, bytes) or not isinstance(collection, Iterable):
+        raise SettingsError(f"{name} must be a collection of words or a path, not {collection!r}")
+    return list(collection.items() if isinstance(collection, dict) else collection)
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    """Splits text into tokens. A model stores it, so that queries are treated as training was.
+
+    >>> Tokenizer("words", stopwords=frozenset({"the"}))("The café’s open, isn't it?")
+    ["café's", 'open', "isn't", 'it']
+
+    `stopwords` and `user_dict` may also be the paths of files.
+    """
+
+    name: str = "whitespace"
+    stopwords: frozenset[str] = frozenset()
+    user_dict: UserDict = ()
+    rules: int = field(default=2, compare=False)  # for Chinese; a saved model keeps its own
+
+    def __new__(cls, *given: Any, **_: Any) -> Self:
+        """A pickle of format version 1 gives these three values, and was made under its rules."""
+        new = super().__new__(cls)
+        vars(new)["_is_old"] = list(map(type, given)) == [str, frozenset, tuple]
+        return new
+
+    def __post_init__(self) -> None:
+        if vars(self).pop("_is_old"):
+            object.__setattr__(self, "rules", 1)
+        if self.name not in TOKENIZER_NAMES:
+            raise SettingsError(
+                f"unknown tokenizer {self.name!r}: choose one of {', '.join(TOKENIZER_NAMES)}"
+            )
+        stopwords = _entries_of("stopwords", self.stopwords, read_stopwords)
+        for word in stopwords:
+            if not isinstance(word, str):
+                raise SettingsError(f"stopwords holds {word!r}, which is not a string")
+        entries = _entries_of("user_dict", self.user_dict, read_user_dict)
+        user_dict = tuple(map(_checked_entry, entries))
+        if user_dict and self.name != "chinese":
+            raise SettingsError(
+                "a user dictionary needs the Chinese tokenizer: "
+                'add --tokenizer chinese (tokenizer="chinese" in Python)'
+            )
+        object.__setattr__(self, "stopwords", frozenset(map(self.normalize, stopwords)))
+        object.__setattr__(self, "user_dict", user_dict)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.name, self.stopwords, self.user_dict, self.rules)
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.stopwords)} stop words, {len(self.user_dict)} dictionary entries"
+        return f"<Tokenizer {self.name!r}: {sizes}>"
+
+    @cached_property
+    def _segmenter(self) -> Segmenter:
+        with _loading:
+            return _load_segmenter(self.user_dict, self.rules)
+
+    def __call__(self, text: str) -> list[str]:
+        """The tokens of one text, without the stop words."""
+        return [token for token in self.separate(text).split() if token not in self.stopwords]
+
+    def separate(self, block: str) -> str:
+        """`block` with whitespace between its tokens. Stop words and every newline stay."""
+        if self.name == "whitespace":
+            return block
+        if self.name == "symbols":
+            return separate_symbols(block)
+        return separate_words(block) if self.name == "words" else self._segmenter.separate(block)
+
+    def cut_point(self, block: str) -> int:
+        """The last position where `block` can be cut, whatever text follows it; 0 if none."""
+        for position in range(len(block), 0, -1):
+            if self._ends_token(block[position - 1]):
+                return position
+        return 0
+
+    def _ends_token(self, character: str) -> bool:
+        if self.name == "whitespace":
+            return character.isspace()
+        if self.name == "symbols":
+            return character.isspace() or character == "。"
+        return FOLD_AND_BLANK[ord(character)].isspace() and (
+            self.name == "words"
+            or self._segmenter.entry_characters.isdisjoint(FOLD[ord(character)])
+        )
+
+    def normalize(self, word: str) -> str:
+        """One word, spelled as training would have spelled it."""
+        if self.name == "symbols":
+            return normalize_symbols(word)
+        return word if self.name == "whitespace" else normalize(word)
+
+    def dictionary_tokens(self) -> frozenset[str]:
+        """What the dictionary's entries become."""
+        return frozenset(token_of(normalize(word)) for word, count in self.user_dict if count != 0)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "stopwords": sorted(self.stopwords),
+            "user_dict": [list(entry) for entry in self.user_dict],
+        } | ({"rules": self.rules} if self.name == "chinese" else {})
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Self:
+        return cls(stored["name"], stored["stopwords"], stored["user_dict"], stored.get("rules", 1))
+
+
+vars(Tokenizer.__new__)["__wrapped__"] = Tokenizer.__init__  # for help() and inspect.signature
+
+Splitter = Tokenizer | Callable[[str], Iterable[Any]]
