@@ -40,7 +40,7 @@ nav:
       - queries.md
       - explorer.md
       - plots.md
-      - classification.md
+      - mean-vectors.md
       - files.md
   - Reference:
       - api.md
