@@ -17,7 +17,7 @@ from measure import WORDKIN, print_table, run_process
 WRITE = """
 import sys
 import numpy as np
-from wordkin.formats.facebook import Arguments, Facebook, write_facebook
+from wordkin.formats.fasttext_codec import Arguments, FastTextFile, write_fasttext
 path, (size, buckets, dim) = sys.argv[1], map(int, sys.argv[2:])
 rng = np.random.default_rng(0)
 digits = rng.choice(26**9, size, replace=False)[:, None] // 26 ** np.arange(9) % 26
@@ -26,7 +26,7 @@ words, values = ["unbreakable", *letters[1:]], rng.standard_normal(size + bucket
 rows = np.lib.stride_tricks.sliding_window_view(values, dim)
 arguments = Arguments(dim, bucket=buckets, minn=5, maxn=5)
 inputs = rows[:size], np.arange(buckets, dtype=np.int32), rows[size:]
-write_facebook(path, Facebook(arguments, words, np.arange(size, 0, -1), size, *inputs))
+write_fasttext(path, FastTextFile(arguments, words, np.arange(size, 0, -1), size, *inputs))
 """
 
 

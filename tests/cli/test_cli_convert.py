@@ -8,8 +8,8 @@ import pytest
 from helpers import FIXTURES
 
 from wordkin import KeyedVectors
-from wordkin.formats.facebook import is_facebook
-from wordkin.formats.native import kind_of, read_archive
+from wordkin.formats.identify import identify
+from wordkin.formats.native import read_archive
 
 pytestmark = pytest.mark.filterwarnings("default")
 
@@ -44,7 +44,7 @@ def test_damage_is_not_sealed_with_new_checksums(run, options):
 def test_vectors_alone_are_written_if_asked_for(run):
     assert run("convert text-model few --limit 3")[0] == 0
     assert run("convert text-model all --vectors-only") == (0, "", "")
-    assert kind_of("few") == kind_of("all") == "vectors"
+    assert identify("few").kind == identify("all").kind == "vectors"
     whole = KeyedVectors.load("text-model").vectors
     np.testing.assert_array_equal(KeyedVectors.load("few").vectors, whole[:3])
     np.testing.assert_array_equal(KeyedVectors.load("all").vectors, whole)
@@ -86,4 +86,4 @@ def test_both_meanings_of_bin_can_be_asked_for(run):
     assert run("convert subwords theirs.bin --to fasttext")[0] == 0
     assert "--to binary" in run("convert theirs.bin words.bin")[2]
     assert run("convert theirs.bin words.bin --to binary")[0] == 0
-    assert (is_facebook("theirs.bin"), is_facebook("words.bin")) == (True, False)
+    assert (identify("theirs.bin").format, identify("words.bin").format) == ("fasttext", "other")

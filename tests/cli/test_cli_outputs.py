@@ -14,7 +14,7 @@ from helpers import FIXTURES
 from wordkin import KeyedVectors
 from wordkin.cli import word2vec
 from wordkin.errors import SettingsError
-from wordkin.formats.kinds import DESCRIPTIONS
+from wordkin.formats.kinds import KINDS
 from wordkin.formats.outputs import check_output
 from wordkin.storage.files import open_write
 
@@ -92,7 +92,7 @@ def test_a_command_replaces_its_own_output_and_nothing_else(run, command, name):
 )
 def test_what_users_keep_passes_for_no_output(tmp_path, content):
     (tmp_path / "kept").write_bytes(content)
-    for kind in DESCRIPTIONS.keys() - {"projector"}:
+    for kind in KINDS.keys() - {"projector"}:
         with pytest.raises(SettingsError, match="--force"):
             check_output(tmp_path / "kept", [], kind=kind, force=False)
 

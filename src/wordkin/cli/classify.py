@@ -76,11 +76,11 @@ def print_report(report: "Report") -> None:
 
 def _refuse_if_trained_on(labels: list[Any], model: str) -> None:
     """A classifier's word vectors hold the labels of its texts, which may be the held-out rows."""
+    from wordkin.formats.identify import identify
     from wordkin.models.classifier import TextClassifier
-    from wordkin.models.opening import holds_classifier
     from wordkin.sources.label_names import spelling_of
 
-    if not holds_classifier(model):
+    if identify(model).kind != "classifier":
         return
     trained = TextClassifier.load(model).model_
     learned = {spelling_of(label, trained.prefix) for label in trained.labels}

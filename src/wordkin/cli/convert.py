@@ -1,58 +1,21 @@
 """The command `wordkin convert`."""
 
-from typing import Annotated, NamedTuple, cast
+from typing import Annotated
 
 import typer
 
 from wordkin.cli.vector_options import Documents, Encoding, Force, Limit, Model, Target
 from wordkin.errors import SettingsError, warn
-from wordkin.formats import facebook, native
-from wordkin.formats.kinds import DESCRIPTIONS, Kind, kind_of_format
+from wordkin.formats import native
+from wordkin.formats.identify import Identity, identify
+from wordkin.formats.kinds import describe, kind_of_format
 from wordkin.formats.names import Format, format_for_name
 from wordkin.formats.outputs import check_output
-from wordkin.formats.storable import naming
-from wordkin.layers.ngrams import NGrams
 from wordkin.storage.files import content_suffix
 from wordkin.vectors import load_vectors, save_vectors
 
 
-class _Contents(NamedTuple):
-    """What a file holds, as far as its header tells."""
-
-    kind: Kind = "vectors"
-    is_native: bool = False
-    has_subwords: bool = False
-    has_documents: bool = False
-    has_trained_words: bool = True
-    has_phrases: bool = False
-    has_tokenizer: bool = False
-
-
-def _contents_of(path: str) -> _Contents:
-    if (metadata := native.metadata_of(path)) is not None:
-        with naming(path):
-            sizes = metadata.get("subwords")
-            ngrams = sizes and NGrams(sizes["min_n"], sizes["max_n"], sizes["bucket"])
-        return _Contents(
-            kind=cast(Kind, metadata["kind"])
-            if metadata.get("kind") in DESCRIPTIONS
-            else "vectors",
-            is_native=True,
-            has_subwords=bool(ngrams and ngrams.lengths),
-            has_documents="documents" in metadata,
-            has_trained_words=not metadata.get("is_untrained"),
-            has_phrases="phrases" in metadata,
-            has_tokenizer="tokenizer" in metadata,
-        )
-    if (arguments := facebook.arguments_of(path)) is None:
-        return _Contents()
-    has_subwords = arguments.bucket > 0 and arguments.maxn >= max(arguments.minn, 1)
-    if arguments.model == facebook.SUPERVISED:
-        return _Contents("classifier", has_subwords=has_subwords)
-    return _Contents("model" if arguments.is_of_words else "vectors", has_subwords=has_subwords)
-
-
-def _format_for(output: str, contents: _Contents, is_whole: bool, documents: bool) -> Format:
+def _format_for(output: str, contents: Identity, is_whole: bool, documents: bool) -> Format:
     if is_whole and contents.kind == "classifier" and content_suffix(output) == ".bin":
         raise SettingsError(
             f"{output}: .bin stands for two formats. Add --to fasttext to keep the classifier, "
@@ -61,7 +24,7 @@ def _format_for(output: str, contents: _Contents, is_whole: bool, documents: boo
     return format_for_name(output, has_subwords=contents.has_subwords and not documents)
 
 
-def _warn_of_parts_left_out(contents: _Contents, output: str, chosen: Format) -> None:
+def _warn_of_parts_left_out(contents: Identity, output: str, chosen: Format) -> None:
     parts = []
     if contents.kind == "classifier":
         parts.append("the classifier")
@@ -107,21 +70,21 @@ def convert(
     """Write a file in another format. A native file keeps all of it, and fastText's a model."""
     if to is None:
         format_for_name(output)  # a bad name is refused before the model is fetched
-    contents = _contents_of(model)
+    contents = identify(model)
     is_whole = not (vectors_only or documents or limit)
     chosen = to.value if to else _format_for(output, contents, is_whole, documents)
     if contents.kind in ("phrases", "index") and not (is_whole and chosen == "native"):
         raise SettingsError(
-            f"{model} holds {DESCRIPTIONS[contents.kind]} and no vectors, so it converts only to "
+            f"{model} holds {describe(contents.kind)} and no vectors, so it converts only to "
             "another native file, and only as a whole"
         )
-    kind = kind_of_format(chosen, contents.kind if is_whole else "vectors")
+    kind = kind_of_format(chosen, (contents.kind or "vectors") if is_whole else "vectors")
     check_output(output, [model], kind=kind, force=force)
 
     if is_whole and chosen == "native" and contents.is_native:
         native.copy_archive(model, output)
         return
-    if is_whole and chosen in ("native", "fasttext") and contents.kind != "vectors":
+    if is_whole and chosen in ("native", "fasttext") and contents.kind in ("model", "classifier"):
         from wordkin.models import opening  # other commands need not wait for the model's modules
 
         if (whole := opening.load_whole(model, encoding)) is not None:

@@ -11,7 +11,7 @@ from wordkin.cli.sources import Rows
 from wordkin.cli.terminal import print_json, print_table, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Force, Model, Quiet
 from wordkin.errors import SettingsError
-from wordkin.formats import facebook, native
+from wordkin.formats.identify import identify
 from wordkin.formats.testsets import read_test_set
 from wordkin.vectors import evaluation, load_vectors
 
@@ -106,7 +106,7 @@ def evaluate(
     """Score vectors on analogies and on rated word pairs, or a classifier on labelled texts."""
     if quiet:
         hide_what_is_read()
-    if facebook.holds_classifier(model) or native.kind_of(model) == "classifier":
+    if identify(model).kind == "classifier":
         from wordkin.cli import evaluate_labels, labels  # slow to import, so only when needed
         from wordkin.plots.figures import check_figure_output
 

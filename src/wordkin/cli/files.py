@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from wordkin.cli.terminal import print_json, print_text
 from wordkin.cli.vector_options import AsJson, Encoding, Model
-from wordkin.formats import facebook
-from wordkin.formats.native import is_native, read_archive, verify_archive
+from wordkin.formats.fasttext_codec import read_fasttext
+from wordkin.formats.identify import identify
+from wordkin.formats.native import read_archive, verify_archive
 from wordkin.formats.reading import read_word2vec
 from wordkin.formats.storable import naming
 from wordkin.vectors import KeyedVectors
@@ -25,13 +26,13 @@ def _describe_vectors(keys: list[Any], matrix: NDArray[Any]) -> dict[str, Any]:
 
 
 def _describe(path: str, encoding: str) -> dict[str, Any]:
-    if facebook.is_facebook(path):
-        file = facebook.read_facebook(path, encoding)
+    if identify(path).is_fasttext:
+        file = read_fasttext(path, encoding)
         about = {"format": "fastText", "kind": "model", "settings": file.arguments._asdict()}
         return (
             about | _describe_vectors(file.words, file.word_rows) | {"buckets": len(file.buckets)}
         )
-    if not is_native(path):
+    if not identify(path).is_native:
         keys, matrix, layout = read_word2vec(path, encoding=encoding)
         return {"format": layout.name, "kind": "vectors", **_describe_vectors(keys, matrix)}
     archive = read_archive(path, mmap="r", skip=MODEL_PREFIX)
@@ -45,9 +46,9 @@ def _describe(path: str, encoding: str) -> dict[str, Any]:
 
 
 def _verdict(path: str) -> str:
-    if facebook.is_facebook(path):
+    if identify(path).is_fasttext:
         return "this format has none; its sizes agree"
-    if not is_native(path):
+    if not identify(path).is_native:
         return "this format has none; every row was read"
     unchecked = verify_archive(path)
     return f"none is stored for {', '.join(unchecked)}" if unchecked else "all match"

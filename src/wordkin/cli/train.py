@@ -28,9 +28,8 @@ from wordkin.cli.titles import NO_TITLES, Titles
 from wordkin.cli.vector_options import Force, Target
 from wordkin.core.settings import Settings
 from wordkin.errors import SettingsError
-from wordkin.formats.facebook import is_facebook
+from wordkin.formats.identify import identify
 from wordkin.formats.names import check_keys, format_for_name
-from wordkin.formats.native import is_native as is_native_file
 from wordkin.formats.outputs import check_output, kind_of_format
 from wordkin.layers.ngrams import NGrams
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
@@ -495,15 +494,13 @@ def _new_model(settings: dict[str, Any]) -> "wordkin.Word2Vec":
 
 
 def _continued(path: str, settings: dict[str, Any], loss: Loss | None) -> "wordkin.Word2Vec":
-    from wordkin.models.opening import holds_classifier  # slow to import
-
-    if holds_classifier(path):
+    if identify(path).kind == "classifier":
         raise SettingsError(
             f"{path} is a classifier: add --supervised, or --column and --label for a table"
         )
-    if is_facebook(path):
+    if identify(path).is_fasttext:
         model: wordkin.Word2Vec = wordkin.load_facebook_model(path)
-    elif is_native_file(path):
+    elif identify(path).is_native:
         model = wordkin.Word2Vec.load(path)
     else:
         raise SettingsError(f"{path} is no wordkin model: to start from its vectors, use --init")

@@ -12,9 +12,9 @@ import numpy as np
 from wordkin.explorer import texts
 from wordkin.explorer.answers import Explored, Json
 from wordkin.formats import native
+from wordkin.formats.identify import identify
 from wordkin.models import Doc2Vec, Word2Vec
 from wordkin.models.classifier import TextClassifier
-from wordkin.models.opening import holds_classifier, holds_model
 from wordkin.vectors import KeyedVectors, load_vectors
 
 
@@ -36,12 +36,13 @@ def open_file(path: str, *, encoding: str = "utf-8", limit: int | None = None) -
     name = PurePath(path).name
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", ".* was trained with a tokenizer function")  # told later
-        if holds_classifier(path):
+        identity = identify(path)
+        if identity.kind == "classifier":
             classifier = TextClassifier.load(path)
             classifier.get_predictor()  # so that no request waits for a compilation
             words = Explored(name, _first(classifier.model_.wv, limit), classifier.model_)
             return Opened(words, None, partial(texts.labels_of, classifier))
-        if not holds_model(path):
+        if not (identity.is_native and identity.kind == "model"):
             vectors = load_vectors(path, encoding=encoding, limit=limit, lasting=True)
             return Opened(Explored(name, vectors))
         if mmap := None if native.fits_in_memory(path) else "r":

@@ -13,7 +13,8 @@ from wordkin.core.types import Floats, PathLike
 from wordkin.corpus.features import FASTTEXT_SPACES
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.fasttext import training
-from wordkin.formats import facebook
+from wordkin.formats.fasttext_codec import read_fasttext
+from wordkin.formats.identify import identify
 from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.models import FastText, opening
 from wordkin.models.classifier import TextClassifier
@@ -65,12 +66,12 @@ class _FastText:
     def __init__(self, model_path: PathLike | None = None, args: Any = None) -> None:
         if model_path is None:
             return
-        if opening.holds_classifier(model_path):
+        if identify(model_path).kind == "classifier":
             self.own = TextClassifier.load(model_path)
         elif isinstance(model := opening.load_model(model_path), FastText):
             self.own = model
         else:
-            facebook.read_facebook(model_path)  # it says what the file is
+            read_fasttext(model_path)  # it says what the file is
             raise FormatError(f"{model_path}: only load_facebook_vectors opens this model")
 
     def __getstate__(self) -> dict[str, Any]:

@@ -15,11 +15,11 @@ from wordkin.fasttext.corpus import count_words
 from wordkin.models import FastText
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.defaults import main_words
-from wordkin.models.facebook import sample_for
 from wordkin.models.run import ReadCorpus
 from wordkin.sources.labelled import PREFIX, LabelledTexts, read_marked
 from wordkin.sources.source import TextFiles
 from wordkin.vectors import KeyedVectors, load_vectors
+from wordkin.vectors.fasttext_adapter import sample_for
 
 USUAL_T = 1e-4
 LARGE_CORPUS = 1_000_000  # words

@@ -5,7 +5,7 @@ from typing import Literal
 
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import SettingsError, import_extra
-from wordkin.formats.facebook import encode_words
+from wordkin.formats.fasttext_codec import encode_words
 from wordkin.formats.tables import spell_keys
 from wordkin.formats.writing import encode_keys
 from wordkin.storage.files import content_suffix

@@ -22,7 +22,7 @@ from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.formats import checksums
 from wordkin.formats.foreign import describe_foreign
 from wordkin.formats.legacy import FORMAT_VERSION, migrate
-from wordkin.storage.files import is_stream, open_read, open_write, plain_size
+from wordkin.storage.files import open_read, open_write, plain_size
 from wordkin.storage.permissions import check_unprotected
 
 _VERSION_FIELD = "wordkin.version"
@@ -155,16 +155,8 @@ def write_archive(path: PathLike, archive: Archive) -> None:
         write_archive_to(stream, archive)
 
 
-def _starts_like_safetensors(head: bytes) -> bool:
+def starts_like_native(head: bytes) -> bool:
     return head[8:9] == b"{" and int.from_bytes(head[:8], "little") <= _MAX_HEADER_BYTES
-
-
-def is_native(path: PathLike) -> bool:
-    """Whether the file's content is laid out as a native file. A pipe is not looked into."""
-    if is_stream(path):
-        return False
-    with open_read(path) as stream:
-        return _starts_like_safetensors(stream.read(9))
 
 
 def _damaged(path: PathLike, cause: str) -> FormatError:
@@ -189,7 +181,7 @@ def _extents(header: dict[str, Any]) -> list[_Extent]:
 
 def _read_header(path: PathLike, stream: IO[bytes]) -> _Header:
     head = stream.read(9)
-    if not _starts_like_safetensors(head):
+    if not starts_like_native(head):
         cause = describe_foreign(head + stream.read(_HEAD_BYTES)) or (
             "not a native wordkin file. "
             "For word2vec, GloVe and .vec files use KeyedVectors.load_word2vec_format."
@@ -319,17 +311,10 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
     return Archive(_map_tensors(path, mmap, header, wanted), header.metadata)
 
 
-def metadata_of(path: PathLike) -> dict[str, Any] | None:
-    """A native file's metadata, from its header alone. None for any other file."""
-    if not is_native(path):
-        return None
+def read_metadata(path: PathLike) -> dict[str, Any]:
+    """From the header alone."""
     with open_read(path) as stream:
         return _read_header(path, stream).metadata
-
-
-def kind_of(path: PathLike) -> str | None:
-    """What a native file holds. None for any other file."""
-    return (metadata_of(path) or {}).get("kind")
 
 
 def copy_archive(path: PathLike, target: PathLike) -> None:

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError
 from wordkin.formats import projector, tables
-from wordkin.formats.kinds import DESCRIPTIONS, Kind, kind_of_format, kinds_of
+from wordkin.formats.identify import possible_kinds
+from wordkin.formats.kinds import Kind, describe, kind_of_format
 from wordkin.storage.names import is_stream, local_path
 from wordkin.storage.overlap import is_same_file, lies_in
 from wordkin.storage.replacing import check_writable
@@ -90,7 +91,7 @@ def _kinds_in(path: PathLike) -> set[Kind] | None:
     try:
         if is_stream(path) or (file is not None and not file.stat().st_size):
             return None
-        return kinds_of(path)
+        return possible_kinds(path)
     except FileNotFoundError:
         return None
     except (FormatError, PermissionError):
@@ -102,9 +103,9 @@ def _check_kind(path: PathLike, kind: Kind) -> None:
     if found is None or kind in found:
         return
     if found:
-        cause = f"holds {DESCRIPTIONS[min(found)]}, and this command writes {DESCRIPTIONS[kind]}"
+        cause = f"holds {describe(min(found))}, and this command writes {describe(kind)}"
     elif kind == "corpus":
         cause = "exists, and may be the only copy of a text"
     else:
-        cause = f"exists, and does not look like {DESCRIPTIONS[kind]}"
+        cause = f"exists, and does not look like {describe(kind)}"
     raise SettingsError(f"{path} {cause}: {_ANOTHER_NAME}, or add --force to replace it")

@@ -9,27 +9,22 @@ from typing import IO, Any, Self, SupportsIndex
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, WordkinError, WrongKindError
+from wordkin.formats.kinds import KINDS, Kind, known_kind
 from wordkin.formats.legacy import FORMAT_VERSION, migrate
 from wordkin.formats.native import Archive, write_archive, write_archive_to
 
-# What a file of each kind holds, and what opens it.
-_KINDS = {
-    "vectors": ("word vectors", "KeyedVectors.load"),
-    "index": ("an index", "ApproximateIndex.load"),
-    "model": ("a whole model", "Word2Vec.load"),
-    "classifier": ("a classifier", "TextClassifier.load"),
-    "phrases": ("phrases", "Phrases.load or FrozenPhrases.load"),
-}
 
-
-def expect_kind(archive: Archive, *kinds: str) -> None:
+def expect_kind(archive: Archive, *kinds: Kind) -> None:
     """Raise unless the archive is of one of these kinds. The first is the one that is asked for."""
-    kind = archive.metadata.get("kind")
-    if kind is not None and kind not in kinds:
-        content, opener = _KINDS.get(str(kind), (f"a {kind!r}", "a newer wordkin"))
-        raise WrongKindError(
-            f"it holds {content}, not {_KINDS[kinds[0]][0]}: open it with {opener}"
-        )
+    name = archive.metadata.get("kind")
+    if name is None or name in kinds:
+        return
+    content, opener = f"a {name!r}", "a newer wordkin"
+    kind = known_kind(name)
+    if kind is not None:
+        content, opener = KINDS[kind].description, KINDS[kind].opener or opener
+    wanted = KINDS[kinds[0]].description
+    raise WrongKindError(f"it holds {content}, not {wanted}: open it with {opener}")
 
 
 @contextmanager

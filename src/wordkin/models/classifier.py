@@ -19,7 +19,8 @@ from wordkin.core.streams import Forgiving
 from wordkin.core.types import Doubles, Floats, Key, PathLike
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning, warn
-from wordkin.formats import facebook
+from wordkin.formats.fasttext_codec import read_fasttext, write_fasttext
+from wordkin.formats.identify import identify
 from wordkin.formats.native import Archive, read_archive, warn_if_unfinished
 from wordkin.formats.storable import Storable, naming
 from wordkin.layers.ngrams import NGrams
@@ -452,8 +453,8 @@ class TextClassifier(Storable):
     @classmethod
     def load(cls, path: PathLike) -> Self:
         """Open a classifier in a native file, or in a `.bin` or `.ftz` file of fastText's."""
-        if facebook.is_facebook(path):
-            return cls.around(LabelModel.from_facebook(facebook.read_facebook(path, lasting=True)))
+        if identify(path).is_fasttext:
+            return cls.around(LabelModel.from_facebook(read_fasttext(path, lasting=True)))
         archive = read_archive(path)
         with naming(path):
             classifier = cls.from_archive(archive)
@@ -465,7 +466,7 @@ class TextClassifier(Storable):
     def save_facebook(self, path: PathLike) -> None:
         """Write a `.bin` file that fastText loads, or refuse if it would answer differently."""
         self._find_tokenizer()
-        facebook.write_facebook(path, self.model_.to_facebook())
+        write_fasttext(path, self.model_.to_facebook())
 
 
 def _labelled(X: Any, y: Any, prefix: str) -> LabelledTexts:

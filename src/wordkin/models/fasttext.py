@@ -8,18 +8,18 @@ from wordkin.core.settings import Settings
 from wordkin.core.types import Key, PathLike
 from wordkin.corpus.vocabulary import TrimRule
 from wordkin.errors import FormatError, SettingsError
-from wordkin.formats.facebook import read_facebook, write_facebook
+from wordkin.formats.fasttext_codec import read_fasttext, write_fasttext
 from wordkin.formats.native import Archive
 from wordkin.layers.ngrams import NGrams
 from wordkin.layers.subwords import Subwords
-from wordkin.models import defaults, facebook
+from wordkin.models import defaults
 from wordkin.models.bagged import BaggedModel
 from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.word2vec import Word2Vec
 from wordkin.training.checkpoints import Checkpoints
 from wordkin.training.placement import Placement
 from wordkin.vectors import FastTextKeyedVectors
-from wordkin.vectors.facebook import from_facebook
+from wordkin.vectors.fasttext_adapter import file_from_model, fill_model, vectors_from_file
 
 # What `gensim.models.fasttext` offers too.
 __all__ = [
@@ -169,13 +169,13 @@ def load_facebook_vectors(path: PathLike, encoding: str = "utf-8") -> FastTextKe
 
     >>> load_facebook_vectors("cc.en.300.bin").most_similar("unoakable")
     """
-    return from_facebook(read_facebook(path, encoding))
+    return vectors_from_file(read_fasttext(path, encoding))
 
 
 def load_facebook_model(path: PathLike, encoding: str = "utf-8") -> FastText:
     """The model in a `.bin` file of fastText's, which can go on training."""
     model = FastText()
-    facebook.unpack_model(read_facebook(path, encoding), model)
+    fill_model(read_fasttext(path, encoding), model)
     return model
 
 
@@ -187,6 +187,6 @@ def save_facebook_model(
     word_ngrams: int = 1,
 ) -> None:
     """Write a `.bin` file that fastText and gensim load. `encoding` is by default the model's."""
-    content = facebook.pack_model(model, encoding)
+    content = file_from_model(model, encoding)
     arguments = content.arguments._replace(lr_update_rate=lr_update_rate, word_ngrams=word_ngrams)
-    write_facebook(path, content._replace(arguments=arguments))
+    write_fasttext(path, content._replace(arguments=arguments))

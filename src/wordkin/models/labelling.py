@@ -13,8 +13,8 @@ from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Key
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import FormatError, SettingsError
-from wordkin.formats import facebook
-from wordkin.formats.facebook import Facebook
+from wordkin.formats import fasttext_codec
+from wordkin.formats.fasttext_codec import FastTextFile
 from wordkin.formats.native import Archive, pack_keys, unpack_keys
 from wordkin.formats.storable import expect_kind
 from wordkin.layers.architecture import Architecture
@@ -26,7 +26,7 @@ from wordkin.models.gensim_names import GensimNames
 from wordkin.sources.labelled import PREFIX
 from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.archive import MODEL_PREFIX
-from wordkin.vectors.facebook import from_facebook, to_facebook
+from wordkin.vectors.fasttext_adapter import file_from_vectors, vectors_from_file
 
 LOSSES = ("hs", "ns", "softmax", "ova")  # in the order of fastText's numbers for them
 MAX_WORD_NGRAMS = 100
@@ -141,9 +141,9 @@ class LabelModel(GensimNames, BaggedModel):
         return model
 
     @classmethod
-    def from_facebook(cls, file: Facebook) -> Self:
+    def from_facebook(cls, file: FastTextFile) -> Self:
         arguments, model = file.arguments, cls.empty()
-        if arguments.model != facebook.SUPERVISED or file.outputs is None or not file.labels:
+        if arguments.model != fasttext_codec.SUPERVISED or file.outputs is None or not file.labels:
             raise FormatError(f"{file.path} has no labels: open it with load_facebook_model")
         model.loss, model.word_ngrams = LOSSES[arguments.loss - 1], max(arguments.word_ngrams, 1)
         given = {"vector_size": arguments.dim, "epochs": max(arguments.epoch, 1), "alpha": 0.1}
@@ -151,11 +151,11 @@ class LabelModel(GensimNames, BaggedModel):
         try:
             settings = settings_for(model.loss, model.word_ngrams, max(arguments.neg, 1), **given)
         except SettingsError as error:
-            raise facebook.damaged(file.path, str(error)) from error
+            raise fasttext_codec.damaged(file.path, str(error)) from error
         if not np.isfinite(file.outputs).all() or not np.isfinite(file.ngram_rows.sum()):
-            raise facebook.damaged(file.path, "its vectors hold NaN or infinity")
+            raise fasttext_codec.damaged(file.path, "its vectors hold NaN or infinity")
         model.apply_settings(replace(settings, rate_rule="flat"))
-        model.wv, model.train_count = from_facebook(file), 1
+        model.wv, model.train_count = vectors_from_file(file), 1
         model.prefix, model.has_several_labels = (
             _prefix_of(file.labels),
             model.loss in ("ova", "ns"),
@@ -185,17 +185,17 @@ class LabelModel(GensimNames, BaggedModel):
                 "training changes: save this classifier in the native format"
             )
 
-    def to_facebook(self) -> Facebook:
+    def to_facebook(self) -> FastTextFile:
         check_fasttext_reads(self.text_pipeline)
         self.check_fasttext_tree()
-        content, output = to_facebook(self.wv), self.get_output_layer()
+        content, output = file_from_vectors(self.wv), self.get_output_layer()
         arguments = content.arguments._replace(
             epoch=min(self.epochs, 2**31 - 1),
             min_count=min(int(self.settings.min_count), 2**31 - 1),
             neg=self.negative,
             word_ngrams=self.word_ngrams,
             loss=LOSSES.index(self.loss) + 1,
-            model=facebook.SUPERVISED,
+            model=fasttext_codec.SUPERVISED,
         )
         labels = [f"{self.prefix}{label}" for label in self.labels]
         return content._replace(

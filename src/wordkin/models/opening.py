@@ -2,41 +2,40 @@
 
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError
-from wordkin.formats import facebook, native
+from wordkin.formats import native
+from wordkin.formats.fasttext_codec import write_fasttext
+from wordkin.formats.identify import identify
 from wordkin.formats.names import Format, format_for_name
-from wordkin.models import facebook as facebook_models
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.doc2vec import Doc2Vec
 from wordkin.models.fasttext import load_facebook_model
 from wordkin.models.word2vec import Word2Vec
 from wordkin.vectors import KeyedVectors, load_vectors, save_vectors
-
-
-def holds_model(path: PathLike) -> bool:
-    """Whether this is a native file of a whole model of words."""
-    return native.kind_of(path) == "model"
-
-
-def holds_classifier(path: PathLike) -> bool:
-    return facebook.holds_classifier(path) or native.kind_of(path) == "classifier"
+from wordkin.vectors.fasttext_adapter import file_from_model
 
 
 def load_model(path: PathLike, mmap: str | None = None, encoding: str = "utf-8") -> Word2Vec | None:
     """The whole model in a native file or in fastText's, if the file holds one."""
-    if facebook.holds_word_model(path):
+    identity = identify(path)
+    if identity.kind != "model":
+        return None
+    if identity.is_fasttext:
         return load_facebook_model(path, encoding)
-    return Word2Vec.load(path, mmap) if holds_model(path) else None
+    return Word2Vec.load(path, mmap)
 
 
 def load_whole(path: PathLike, encoding: str = "utf-8") -> Word2Vec | TextClassifier | None:
-    return TextClassifier.load(path) if holds_classifier(path) else load_model(path, None, encoding)
+    if identify(path).kind == "classifier":
+        return TextClassifier.load(path)
+    return load_model(path, encoding=encoding)
 
 
 def load_model_or_vectors(path: PathLike, encoding: str = "utf-8") -> Word2Vec | KeyedVectors:
     """All that the file holds, read-only. `encoding` is for any file but a native one."""
-    if holds_model(path):
+    identity = identify(path)
+    if identity.is_native and identity.kind == "model":
         native.verify_archive(path)  # mapping it checks nothing
-    return load_model(path, "r", encoding) or load_vectors(path, encoding=encoding)
+    return load_model(path, mmap="r", encoding=encoding) or load_vectors(path, encoding=encoding)
 
 
 def main_vectors(model: Word2Vec) -> KeyedVectors:
@@ -59,7 +58,7 @@ def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | No
                 "fastText's format has no place for documents. Add --documents to write their "
                 "vectors as if they were words, or --vectors-only."
             )
-        facebook.write_facebook(path, facebook_models.pack_model(model))
+        write_fasttext(path, file_from_model(model))
     else:
         save_vectors(main_vectors(model), path, chosen)
 

@@ -7,13 +7,15 @@ import numpy as np
 
 from wordkin.core.types import PathLike
 from wordkin.errors import SettingsError, TrainingError, warn
-from wordkin.formats import facebook, native, tables
+from wordkin.formats import native, tables
+from wordkin.formats.fasttext_codec import read_fasttext, write_fasttext
+from wordkin.formats.identify import identify
 from wordkin.formats.names import Format, format_for_name
 from wordkin.formats.storable import naming
 from wordkin.storage.decoding import errors_of
 from wordkin.storage.files import plain_size
 from wordkin.vectors.archive import MODEL_PREFIX, documents_in
-from wordkin.vectors.facebook import from_facebook, to_facebook
+from wordkin.vectors.fasttext_adapter import file_from_vectors, vectors_from_file
 from wordkin.vectors.keyed import KeyedVectors
 from wordkin.vectors.subwords import FastTextKeyedVectors
 from wordkin.vectors.titles import titles_of
@@ -41,33 +43,38 @@ def load_vectors(
         raise SettingsError(f"limit must not be negative, but is {limit}")
     if documents:
         return _load_documents(path, limit)
-    if facebook.is_facebook(path):
-        file = facebook.read_facebook(path, encoding, lasting)
-        return from_facebook(file, limit, unicode_errors or errors_of(encoding))
-    if not native.is_native(path):
+    identity = identify(path)
+    if identity.is_fasttext:
+        file = read_fasttext(path, encoding, lasting)
+        return vectors_from_file(file, limit, unicode_errors or errors_of(encoding))
+    if not identity.is_native:
         return KeyedVectors.load_word2vec_format(
             path, encoding=encoding, unicode_errors=unicode_errors, limit=limit
         )
-    about = native.metadata_of(path) or {}
-    if about.get("is_untrained"):
-        if words or "documents" not in about:
-            raise TrainingError(f"{path}: {KeyedVectors.UNTRAINED}")
-        return _load_documents(path, limit)
-    copies = lasting and native.fits_in_memory(path)
-    vectors = KeyedVectors.load(path, mmap=None if copies and not limit else "r")
+    if identity.has_trained_words:
+        return _load_native(path, limit, lasting)
+    if words or not identity.has_documents:
+        raise TrainingError(f"{path}: {KeyedVectors.UNTRAINED}")
+    return _load_documents(path, limit)
+
+
+def _load_native(path: PathLike, limit: int | None, lasting: bool) -> KeyedVectors:
+    in_memory = lasting and native.fits_in_memory(path)
+    if in_memory and not limit:
+        return KeyedVectors.load(path)
+    vectors = KeyedVectors.load(path, mmap="r")
     if limit and limit < len(vectors):
-        vectors.keep_rows(np.arange(limit))
-        if copies and isinstance(vectors, FastTextKeyedVectors):
-            vectors = copy.deepcopy(vectors)  # its n-grams' rows are still mapped
-    elif plain_size(path) is not None and (limit or not copies):  # it is mapped, and unchecked
-        native.verify_archive(path, skip=MODEL_PREFIX)
-        if copies:
-            vectors = copy.deepcopy(vectors)
-    return vectors
+        vectors.keep_rows(np.arange(limit))  # which copies them
+        is_mapped = isinstance(vectors, FastTextKeyedVectors)  # the n-grams' rows still are
+    else:
+        is_mapped = plain_size(path) is not None
+        if is_mapped:  # mapping checks no matrix
+            native.verify_archive(path, skip=MODEL_PREFIX)
+    return copy.deepcopy(vectors) if in_memory and is_mapped else vectors
 
 
 def _load_documents(path: PathLike, limit: int | None) -> KeyedVectors:
-    if not native.is_native(path):
+    if not identify(path).is_native:
         raise SettingsError(f"{path} is no wordkin model, and only those hold documents")
     archive = native.read_archive(path, None if native.fits_in_memory(path) else "r")
     native.warn_if_unfinished(path, archive)
@@ -99,7 +106,7 @@ def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None
         case "native":
             vectors.save(path)
         case "fasttext":
-            facebook.write_facebook(path, to_facebook(vectors))
+            write_fasttext(path, file_from_vectors(vectors))
         case "text" | "binary" | "glove":
             vectors.save_word2vec_format(
                 path, binary=chosen == "binary", write_header=to != "glove"

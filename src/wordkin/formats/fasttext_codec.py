@@ -7,7 +7,7 @@ import itertools
 import math
 import struct
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,14 +19,17 @@ from wordkin.core.types import Counts, Floats, Ids, Key, PathLike
 from wordkin.errors import FormatError
 from wordkin.formats.foreign import describe_foreign
 from wordkin.storage.decoding import checked_encoding
-from wordkin.storage.files import is_stream, open_read, open_write
+from wordkin.storage.files import open_write
 from wordkin.storage.mapping import content_of
 
 HS, NS = 1, 2  # of the losses
 CBOW, SKIPGRAM, SUPERVISED = 1, 2, 3
 
-_MAGIC, _VERSION = struct.pack("<i", 793712314), 12
+_MAGIC = struct.pack("<i", 793712314)
+_VERSION = 12
+_NOT_PRUNED = -1  # in the place of the number of buckets that are kept
 _ARGUMENTS = struct.Struct("<12id")
+HEADER_BYTES = 8 + _ARGUMENTS.size  # as many as `arguments_in` needs
 _ENTRY = np.dtype([("count", "<i8"), ("is_label", "u1")])
 _CENTROIDS = 256
 _VALUES_AT_ONCE = 1 << 18
@@ -58,7 +61,7 @@ class Arguments(NamedTuple):
         return self.model != SUPERVISED and self.loss in (HS, NS)
 
 
-class Facebook(NamedTuple):
+class FastTextFile(NamedTuple):
     """What such a file holds. A bucket that has no row is written as zeros."""
 
     arguments: Arguments
@@ -77,45 +80,18 @@ class Facebook(NamedTuple):
     is_quantised: bool = False
 
 
-def _arguments_in(head: bytes) -> Arguments | None:
-    at = 8 * head.startswith(_MAGIC)
-    is_whole = len(head) >= at + _ARGUMENTS.size
-    return Arguments(*_ARGUMENTS.unpack_from(head, at)) if is_whole else None
+def arguments_in(head: bytes) -> Arguments | None:
+    """The settings in a file's first bytes. None if those are cut short, or make no sense."""
+    start = 8 if head.startswith(_MAGIC) else 0
+    if len(head) < start + _ARGUMENTS.size:
+        return None
+    arguments = Arguments._make(_ARGUMENTS.unpack_from(head, start))
+    return arguments if arguments.is_plausible else None
 
 
-def _starts_like_facebook(head: bytes) -> bool:
+def starts_like_fasttext(head: bytes) -> bool:
     """The oldest layout has no mark, but neither text nor a native file passes for its numbers."""
-    arguments = _arguments_in(head)
-    return head.startswith(_MAGIC) or (arguments is not None and arguments.is_plausible)
-
-
-def _head_of(path: PathLike) -> bytes:
-    """A pipe is not looked into."""
-    if is_stream(path):
-        return b""
-    with open_read(path) as stream:
-        return stream.read(8 + _ARGUMENTS.size)
-
-
-def is_facebook(path: PathLike) -> bool:
-    return _starts_like_facebook(_head_of(path))
-
-
-def arguments_of(path: PathLike) -> Arguments | None:
-    """The settings in the header of a file of fastText's. None for any other file."""
-    arguments = _arguments_in(_head_of(path))
-    return arguments if arguments is not None and arguments.is_plausible else None
-
-
-def holds_word_model(path: PathLike) -> bool:
-    """Whether this is a file of fastText's whose model can go on training as one of words."""
-    arguments = arguments_of(path)
-    return arguments is not None and arguments.is_of_words
-
-
-def holds_classifier(path: PathLike) -> bool:
-    arguments = arguments_of(path)
-    return arguments is not None and arguments.model == SUPERVISED
+    return head.startswith(_MAGIC) or arguments_in(head) is not None
 
 
 def damaged(path: PathLike, cause: str) -> FormatError:
@@ -146,7 +122,9 @@ class _Cursor:
     """Gives views of the file's bytes, and never past their end."""
 
     def __init__(self, path: PathLike, data: Any) -> None:
-        self._path, self._data, self._at = path, data, 0
+        self._path = path
+        self._data = data
+        self._at = 0
 
     @property
     def left(self) -> int:
@@ -173,7 +151,9 @@ class _Cursor:
     def entries(self, count: int, encoding: str) -> tuple[list[str], NDArray[Any]]:
         is_cut = "it is truncated, and ends in its vocabulary"
         self.expect(count * (1 + _ENTRY.itemsize) <= self.left, is_cut)
-        words, facts, data, at = [], bytearray(), self._data, self._at
+        words = []
+        facts = bytearray()
+        data, at = self._data, self._at
         for _ in range(count):
             end = data.find(b"\0", at)
             self.expect(0 <= end < len(data) - _ENTRY.itemsize, is_cut)
@@ -195,7 +175,8 @@ class _Cursor:
         self.expect(found == shape, f"its {what} has the shape {found}, not {shape}")
         if not is_quantised:
             return self.array(what, "<f4", *shape)
-        (rows, dimension), (size,) = shape, self.numbers(what, "<i")
+        rows, dimension = shape
+        (size,) = self.numbers(what, "<i")
         self.expect(0 < rows <= size and size % rows == 0, f"its {what} has {size} codes")
         matrix = self._quantiser(what, self.array(what, "u1", rows, size // rows), dimension)
         if has_lengths:
@@ -210,54 +191,93 @@ def _read_arguments(path: PathLike, file: _Cursor, is_old: bool) -> Arguments:
     version = 0 if is_old else file.numbers("header", "<2i")[1]
     if not is_old and version not in (11, 12):
         raise FormatError(f"{path}: this fastText model has version {version}, not 11 or 12.")
-    arguments = Arguments(*file.numbers("header", _ARGUMENTS.format))
+    arguments = Arguments._make(file.numbers("header", _ARGUMENTS.format))
     sizes = arguments.bucket, arguments.minn, arguments.maxn
     file.expect(arguments.is_plausible and min(sizes) >= 0, f"its header says {arguments}")
     had_no_ngrams = version == 11 and arguments.model == SUPERVISED
     return arguments._replace(maxn=0) if had_no_ngrams else arguments
 
 
-def read_facebook(path: PathLike, encoding: str = "utf-8", lasting: bool = False) -> Facebook:
+def _read_vocabulary(
+    file: _Cursor, entries: int, word_count: int, encoding: str
+) -> tuple[list[str], Counts]:
+    """The words and then the labels, with their counts."""
+    spellings, facts = file.entries(entries, encoding)
+    labels_come_last = np.array_equal(facts["is_label"], np.arange(entries) >= word_count)
+    has_counts = facts["count"].min(initial=0) >= 0
+    file.expect(labels_come_last and has_counts, "its vocabulary is unreadable")
+    file.expect(len(set(spellings)) == entries, "a word is in its vocabulary twice")
+    return spellings, facts["count"].astype(np.int64)
+
+
+def _read_kept_buckets(file: _Cursor, count: int, arguments: Arguments) -> tuple[Ids, Ids]:
+    """The buckets that a pruned model keeps, rising, and the row of each."""
+    file.expect(0 <= count <= arguments.bucket, f"it keeps {count} of its buckets")
+    kept = file.array("list of buckets", "<i4", count, 2)
+    buckets, rows = kept[np.argsort(kept[:, 0])].T
+    is_rising = (np.diff(buckets.astype(np.int64), prepend=-1, append=arguments.bucket) > 0).all()
+    uses_each_row = np.array_equal(np.sort(rows), np.arange(count))
+    file.expect(is_rising and uses_each_row, "its list of buckets does not match their rows")
+    return buckets.astype(np.int32), rows
+
+
+def _dense(matrix: Floats | _Quantised) -> Floats:
+    return matrix.decoded() if isinstance(matrix, _Quantised) else matrix
+
+
+def read_fasttext(path: PathLike, encoding: str = "utf-8", lasting: bool = False) -> FastTextFile:
     """A large file's dense matrices stay on disk."""
-    encoding, data = checked_encoding(encoding), content_of(path, lasting)
-    if not _starts_like_facebook(head := bytes(data[:512])):
+    encoding = checked_encoding(encoding)
+    data = content_of(path, lasting)
+    head = bytes(data[:512])
+    if not starts_like_fasttext(head):
         other = "not a fastText model. A .vec file has no subwords: open it with load_vectors."
         raise FormatError(f"{path}: {describe_foreign(head) or other}")
-    file, is_old = _Cursor(path, data), head[:4] != _MAGIC
+    file = _Cursor(path, data)
+    is_old = not head.startswith(_MAGIC)  # that layout has neither pruning nor quantising
     arguments = _read_arguments(path, file, is_old)
 
-    entries, size, labels, tokens = file.numbers("header", "<3iq")
-    (pruned,) = (-1,) if is_old else file.numbers("header", "<q")
-    sizes = f"it lists {entries} entries, {size} words and {labels} labels"
-    file.expect(min(size, labels) >= 0 and entries == size + labels, sizes)
-    words, facts = file.entries(entries, encoding)
-    is_sorted = np.array_equal(facts["is_label"], np.arange(entries) >= size)
-    file.expect(is_sorted and facts["count"].min(initial=0) >= 0, "its vocabulary is unreadable")
-    file.expect(len(set(words)) == entries, "a word is in its vocabulary twice")
-    file.expect(-1 <= pruned <= arguments.bucket, f"it keeps {pruned} of its buckets")
-    kept = file.array("list of buckets", "<i4", max(pruned, 0), 2)
-    buckets, order = kept[np.argsort(kept[:, 0])].T
-    is_rising = (np.diff(buckets.astype(np.int64), prepend=-1, append=arguments.bucket) > 0).all()
-    is_whole = np.array_equal(np.sort(order), np.arange(len(order)))
-    file.expect(is_rising and is_whole, "its list of buckets does not match their rows")
+    entries, word_count, label_count, tokens = file.numbers("header", "<3iq")
+    kept_count = _NOT_PRUNED if is_old else file.numbers("header", "<q")[0]
+    file.expect(
+        min(word_count, label_count) >= 0 and entries == word_count + label_count,
+        f"it lists {entries} entries, {word_count} words and {label_count} labels",
+    )
+    spellings, counts = _read_vocabulary(file, entries, word_count, encoding)
+    is_pruned = kept_count != _NOT_PRUNED
+    if is_pruned:
+        buckets, bucket_rows = _read_kept_buckets(file, kept_count, arguments)
 
     is_quantised = not is_old and file.flag("input matrix")
-    shape = size + (arguments.bucket if pruned < 0 else pruned), arguments.dim
-    inputs = file.matrix("input matrix", shape, is_quantised)
-    both_are = not is_old and file.flag("output matrix") and is_quantised
-    shape = labels if arguments.model == SUPERVISED else size, arguments.dim
-    outputs = file.matrix("output matrix", shape, both_are)
+    input_rows = word_count + (kept_count if is_pruned else arguments.bucket)
+    stored_inputs = file.matrix("input matrix", (input_rows, arguments.dim), is_quantised)
+    both_quantised = not is_old and file.flag("output matrix") and is_quantised
+    output_rows = label_count if arguments.model == SUPERVISED else word_count
+    stored_outputs = file.matrix("output matrix", (output_rows, arguments.dim), both_quantised)
     file.expect(not file.left, f"it has {file.left:,} bytes after its end")
 
-    inputs, outputs = (m.decoded() if isinstance(m, _Quantised) else m for m in (inputs, outputs))
-    if pruned < 0:
-        ngrams = np.arange(arguments.bucket, dtype=np.int32), inputs[size:]
+    inputs = _dense(stored_inputs)
+    ngram_rows = inputs[word_count:]
+    if is_pruned:
+        ngram_rows = ngram_rows[bucket_rows]
     else:
-        ngrams = buckets.astype(np.int32), inputs[size:][order]
-    vocabulary = words[:size], facts["count"][:size].astype(np.int64), tokens
-    content = Facebook(arguments, *vocabulary, inputs[:size], *ngrams, outputs, pruned >= 0)
-    content = content._replace(labels=words[size:], label_counts=facts["count"][size:].tolist())
-    return content._replace(encoding=encoding, path=path, is_quantised=is_quantised)
+        buckets = np.arange(arguments.bucket, dtype=np.int32)
+    return FastTextFile(
+        arguments=arguments,
+        words=spellings[:word_count],
+        counts=counts[:word_count],
+        tokens=tokens,
+        word_rows=inputs[:word_count],
+        buckets=buckets,
+        ngram_rows=ngram_rows,
+        outputs=_dense(stored_outputs),
+        is_pruned=is_pruned,
+        encoding=encoding,
+        path=path,
+        labels=spellings[word_count:],
+        label_counts=counts[word_count:].tolist(),
+        is_quantised=is_quantised,
+    )
 
 
 def encode_words(words: Iterable[Key], encoding: str) -> list[bytes]:
@@ -276,10 +296,13 @@ def encode_words(words: Iterable[Key], encoding: str) -> list[bytes]:
     return encoded
 
 
-def _blocks(matrix: Floats, rows: Any, count: int, dimension: int) -> Iterator[Floats]:
-    """So many rows: `rows(numbers)` says which row of the matrix each is, or -1 for zeros."""
-    for start in range(0, count, step := max(1, _VALUES_AT_ONCE // dimension)):
-        chosen = rows(np.arange(start, min(start + step, count)))
+def _blocks(
+    matrix: Floats, source_rows: Callable[[Counts], Counts], count: int, dimension: int
+) -> Iterator[Floats]:
+    """`count` rows. `source_rows` maps their numbers to rows of the matrix, or to -1 for zeros."""
+    step = max(1, _VALUES_AT_ONCE // dimension)
+    for start in range(0, count, step):
+        chosen = source_rows(np.arange(start, min(start + step, count)))
         block = np.zeros((len(chosen), dimension), "<f4")
         block[chosen >= 0] = matrix[chosen[chosen >= 0]]
         if not np.isfinite(block).all():
@@ -287,34 +310,52 @@ def _blocks(matrix: Floats, rows: Any, count: int, dimension: int) -> Iterator[F
         yield block
 
 
-def write_facebook(path: PathLike, model: Facebook) -> None:
-    """Version 12. Words go by falling count, as fastText needs, and the outputs of NS with them."""
+def _header_and_vocabulary(model: FastTextFile, order: Counts) -> Iterator[bytes]:
+    words, labels = len(model.words), len(model.labels)
+    spellings = encode_words([*model.words, *model.labels], model.encoding)
+    yield _MAGIC + struct.pack("<i", _VERSION) + _ARGUMENTS.pack(*model.arguments)
+    yield struct.pack("<3i2q", words + labels, words, labels, model.tokens, _NOT_PRUNED)
+    counts = np.maximum(model.counts, 1).tolist()
+    for row in order.tolist():
+        yield spellings[row] + struct.pack("<xq?", counts[row], False)
+    for spelling, count in zip(spellings[words:], model.label_counts, strict=True):
+        yield spelling + struct.pack("<xq?", count, True)
+
+
+def _input_matrix(model: FastTextFile, order: Counts) -> Iterator[Any]:
+    words, buckets, dimension = len(model.words), model.arguments.bucket, model.arguments.dim
+    listed = np.append(model.buckets, -1)  # a search may end just past the last bucket
+
+    def rows_of_buckets(numbers: Counts) -> Counts:
+        rows = np.searchsorted(model.buckets, numbers.astype(np.int32))
+        return np.where(listed[rows] == numbers, rows, -1)
+
+    yield struct.pack("<x2q", words + buckets, dimension)
+    yield from _blocks(model.word_rows, order.take, words, dimension)
+    yield from _blocks(model.ngram_rows, rows_of_buckets, buckets, dimension)
+
+
+def _output_matrix(model: FastTextFile, order: Counts) -> Iterator[Any]:
+    outputs, dimension = model.outputs, model.arguments.dim
+    if outputs is None:  # zeros take their place
+        outputs, rows = model.word_rows, np.full(len(model.words), -1)
+    elif model.labels:
+        rows = np.arange(len(model.labels))
+    elif model.arguments.loss == NS:  # a row for each word, which moves with it
+        rows = order
+    else:
+        rows = np.arange(len(model.words))
+    yield struct.pack("<x2q", len(rows), dimension)
+    yield from _blocks(outputs, rows.take, len(rows), dimension)
+
+
+def write_fasttext(path: PathLike, model: FastTextFile) -> None:
+    """Version 12. Words go by falling count, as fastText needs."""
     if model.is_pruned:
         raise FormatError("fastText reads no pruned model as .bin: save it in the native format")
-    arguments, size, labels = model.arguments, len(model.words), len(model.labels)
-    spelt = encode_words([*model.words, *model.labels], model.encoding)
-    order, ends = np.argsort(-model.counts, kind="stable"), np.append(model.buckets, -1)
-    counts = [*np.maximum(model.counts, 1).tolist(), *model.label_counts]
-    entries = [*order.tolist(), *range(size, size + labels)]
-
-    def of_buckets(numbers: Counts) -> Counts:
-        rows = np.searchsorted(model.buckets, numbers.astype(np.int32))
-        return np.where(ends[rows] == numbers, rows, -1)
-
-    outputs, follow_words = model.outputs, arguments.loss == NS and not labels
-    of_outputs = order if follow_words else np.arange(labels or size)
-    if outputs is None:
-        outputs, of_outputs = model.word_rows, np.full(size, -1)
-    parts: Iterable[Any] = itertools.chain(
-        [_MAGIC, struct.pack("<i", _VERSION), _ARGUMENTS.pack(*arguments)],
-        [struct.pack("<3i2q", size + labels, size, labels, model.tokens, -1)],
-        (spelt[at] + struct.pack("<xq?", counts[at], at >= size) for at in entries),
-        [struct.pack("<x2q", size + arguments.bucket, arguments.dim)],
-        _blocks(model.word_rows, order.take, size, arguments.dim),
-        _blocks(model.ngram_rows, of_buckets, arguments.bucket, arguments.dim),
-        [struct.pack("<x2q", len(of_outputs), arguments.dim)],
-        _blocks(outputs, of_outputs.take, len(of_outputs), arguments.dim),
-    )
+    order = np.argsort(-model.counts, kind="stable")
     with open_write(path) as stream:
-        for part in parts:
+        for entry in _header_and_vocabulary(model, order):
+            stream.write(entry)
+        for part in itertools.chain(_input_matrix(model, order), _output_matrix(model, order)):
             stream.write(memoryview(part).cast("B"))
