@@ -22,8 +22,8 @@ import pandas as pd
 from measure import print_table
 
 import wordkin
-from wordkin.corpus.histories import Histories, Holdout
-from wordkin.models.holdout import report_on
+from wordkin.evaluation.histories import Histories, Holdout
+from wordkin.evaluation.hits import report_on
 from wordkin.sources.source import as_source
 
 Rows = Iterator[list[object]]

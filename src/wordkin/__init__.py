@@ -20,7 +20,7 @@ _NAMES_BY_MODULE = {
     "sources.sentences": ["LineSentence", "PathLineSentences", "Text8Corpus"],
     "sources.tables": ["Baskets", "EventLog", "TableColumn", "read_titles"],
     "sources.graphs": ["RandomWalks"],
-    "models.holdout": ["evaluate_recommendations", "tune_recommendations"],
+    "evaluation.experiment": ["evaluate_recommendations", "tune_recommendations"],
     "models.patching": ["patch_gensim"],
     "text.tokenizers": ["Tokenizer"],
     "errors": ["WordkinError", "WordkinWarning"],
@@ -54,6 +54,8 @@ if TYPE_CHECKING:
     from wordkin.corpus.vocabulary import RULE_KEEP as RULE_KEEP
     from wordkin.errors import WordkinError as WordkinError
     from wordkin.errors import WordkinWarning as WordkinWarning
+    from wordkin.evaluation.experiment import evaluate_recommendations as evaluate_recommendations
+    from wordkin.evaluation.experiment import tune_recommendations as tune_recommendations
     from wordkin.models import Doc2Vec as Doc2Vec
     from wordkin.models import FastText as FastText
     from wordkin.models import Word2Vec as Word2Vec
@@ -62,8 +64,6 @@ if TYPE_CHECKING:
     from wordkin.models.fasttext import load_facebook_model as load_facebook_model
     from wordkin.models.fasttext import load_facebook_vectors as load_facebook_vectors
     from wordkin.models.fasttext import save_facebook_model as save_facebook_model
-    from wordkin.models.holdout import evaluate_recommendations as evaluate_recommendations
-    from wordkin.models.holdout import tune_recommendations as tune_recommendations
     from wordkin.models.interop import from_gensim as from_gensim
     from wordkin.models.interop import to_gensim as to_gensim
     from wordkin.models.patching import patch_gensim as patch_gensim

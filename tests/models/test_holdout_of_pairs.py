@@ -36,6 +36,6 @@ def test_a_split_that_leaves_no_pairs_is_named():
 
 def test_items_that_the_split_leaves_too_rare_are_named():
     log = [["a", "b"]] * 5
-    with pytest.raises(NoPairsError, match=r"1 of 10 events are held out.*lower --min-count"):
+    with pytest.raises(NoPairsError, match=r"1 of 10 events are held out.*lower min_count="):
         evaluate_recommendations(log, **SMALL)
     assert evaluate_recommendations(log, min_count=4, **SMALL).cases == 1

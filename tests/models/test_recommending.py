@@ -17,10 +17,10 @@ from wordkin import (
     evaluate_recommendations,
     tune_recommendations,
 )
-from wordkin.corpus.histories import Histories, Holdout
 from wordkin.errors import CorpusError, SettingsError, TrainingError
+from wordkin.evaluation import experiment
+from wordkin.evaluation.histories import Histories, Holdout
 from wordkin.layers.sampling import keep_probabilities
-from wordkin.models import holdout
 from wordkin.sources.source import as_source
 
 SMALL = {"vector_size": 16, "min_count": 1, "workers": 1}
@@ -150,7 +150,7 @@ def test_the_order_of_one_moments_items_does_not_choose_the_question():
 def test_tuning_reads_once_and_keeps_the_held_out_items_from_the_search(monkeypatch):
     trained, fit = [], Word2Vec.fit
     monkeypatch.setattr(Word2Vec, "fit", lambda *given: trained.append([*given[1]]) or fit(*given))
-    monkeypatch.setitem(holdout.SEARCH, "epochs", (3, 1))
+    monkeypatch.setitem(experiment.SEARCH, "epochs", (3, 1))
     sequences = [[*items, "secret"] for items in log_of(events(200))]
     tuning = tune_recommendations(iter(sequences), holdout="last", window=3, **SMALL)
     assert [any("secret" in items for items in each) for each in trained[-2:]] == [False, True]
@@ -164,7 +164,7 @@ def test_tuning_reads_once_and_keeps_the_held_out_items_from_the_search(monkeypa
 @pytest.mark.parametrize(
     ("log", "split", "message"),
     [
-        ([["a", "b"]], "7d", "needs an event log with --order-by"),
+        ([["a", "b"]], "7d", "needs an event log with order_by="),
         ([["a", "b"]], "soon", "holdout is 'soon'"),
         ([["a", "b"]], 7, "holdout is 7"),
         ([["a"], ["b"]], "last", "nothing to ask"),

@@ -106,7 +106,7 @@ def experiment(
     quiet: bool,
 ) -> tuple[Source, dict[str, Any]]:
     """Returns the log as it was read, for the last run, and the settings that were chosen."""
-    from wordkin.models.holdout import VALIDATION_PLACES, Experiment, best_of
+    from wordkin.evaluation.experiment import VALIDATION_PLACES, Experiment, best_of
 
     trials, chosen = [], {}
     log = Experiment(source, holdout, settings)

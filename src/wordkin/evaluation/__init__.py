@@ -1,0 +1,1 @@
+"""Scoring models on data that they have not seen."""
