@@ -21,7 +21,7 @@ from numba import njit
 from threadpoolctl import threadpool_limits
 
 from wordkin import Word2Vec
-from wordkin.core.types import Floats, Ids
+from wordkin.core.types import Ids
 from wordkin.kernels import architectures
 from wordkin.kernels.jit import inline
 from wordkin.kernels.objectives import PADDING
@@ -31,7 +31,8 @@ from wordkin.sources.source import as_source
 from wordkin.training.backends.base import Chunk, Task
 from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.layout import padded_width
-from wordkin.training.backends.schemes import ByBlocks, ByWindows
+from wordkin.training.backends.scheme import ThreadRows
+from wordkin.training.backends.word_schemes import ByBlocks, ByWindows, word_scheme
 
 RATE = 0.01
 
@@ -77,18 +78,18 @@ def row_loop(width: int) -> Callable[..., float]:
 
 
 def only_touching(backend: CpuBackend, width: int) -> CpuBackend:
-    def train(chunk: Chunk, words: Ids, examples: Ids, *matrices: Floats) -> float:
-        chosen, (inputs, _, _, outputs, *_) = choose(chunk, words, examples), matrices
-        return loop(words, examples, *chosen, np.float32(1), inputs, outputs)
+    def train(chunk: Chunk, words: Ids, examples: Ids, rows: ThreadRows) -> float:
+        decisions, starts = choose(chunk, words, examples)
+        return loop(words, examples, decisions, starts, np.float32(1), rows.inputs, rows.outputs)
 
     loop, choose = row_loop(width), backend.scheme.choose
-    backend.scheme.train = train
+    backend.scheme.run_kernel = train
     return backend
 
 
 def products(backend: CpuBackend, chunk: Chunk, skipgram: bool) -> int:
     """How often an input meets an output row. Padding and CBOW's mean do not count."""
-    words, examples, _ = backend.examples(chunk)
+    words, examples, _ = backend.scheme.examples(chunk)
     if isinstance(backend.scheme, ByBlocks):
         blocks, _, noise = backend.scheme.choose(chunk, words, examples)
         sizes, steps = blocks[..., SIZE], len(noise) // len(blocks)
@@ -107,7 +108,8 @@ def measure(name: str, peak: float, options: argparse.Namespace) -> list[str]:
     def backend(threads: int) -> CpuBackend:
         settings = replace(model.settings, workers=threads, epochs=5)
         task = Task(settings, model.get_architecture(), corpus.longest_sentence)
-        return CpuBackend(task, model.get_weights(), corpus.ids)
+        weights = model.get_weights()
+        return CpuBackend(word_scheme(task, weights, corpus.ids), weights)
 
     loops = {"one": backend(1), "all": backend(options.threads)}
     if isinstance(loops["one"].scheme, ByWindows):

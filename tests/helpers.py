@@ -9,7 +9,9 @@ import numpy as np
 from wordkin import Word2Vec
 from wordkin.layers.architecture import Architecture
 from wordkin.training.backends.base import Task
-from wordkin.training.backends.tables import build_tables
+from wordkin.training.backends.cpu import CpuBackend
+from wordkin.training.backends.word_schemes import word_scheme
+from wordkin.training.plan import plan_rows
 
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
@@ -34,8 +36,12 @@ def task_of(settings, longest_sentence):
 
 
 def paces_of(task, weights):
-    tables = build_tables(task, weights)
-    return tables.input_paces * weights.input.locks, tables.output_paces
+    rows = plan_rows(task, weights)
+    return rows.input_paces * weights.input.locks, rows.output_paces
+
+
+def cpu_backend(task, weights, ids):
+    return CpuBackend(word_scheme(task, weights, ids), weights)
 
 
 def topic_purity(vectors):

@@ -92,7 +92,7 @@ def windows_in(block, words):
 
 def train_blocks(inputs, outputs, backend, chunk, negative, paces, bags=None):
     """Only the choice of windows and of noise words is taken from the back end."""
-    words, examples, _ = backend.examples(chunk)
+    words, examples, _ = backend.scheme.examples(chunk)
     blocks, _, noise = backend.scheme.choose(chunk, words, examples)
     turns, loss = len(noise) // len(blocks), 0.0
     rates = np.linspace(*chunk[2:4], turns * (len(blocks) - 1), endpoint=False)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import small, task_of
+from helpers import cpu_backend, small, task_of
 from scipy.sparse import csr_matrix
 from sklearn import metrics
 from sklearn.model_selection import train_test_split
@@ -18,7 +18,6 @@ from wordkin.errors import CorpusError, SettingsError, WordkinWarning
 from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.training.backends.base import Chunk
-from wordkin.training.backends.cpu import CpuBackend
 
 EXAMPLE = str(Path(__file__).parents[1] / "examples" / "logistic_regression.py")
 SURVEY_AUC = 0.758
@@ -52,7 +51,7 @@ def regression_by_the_kernel(features, answers, epochs=5):
     weights = Weights(InputLayer(inputs, np.zeros(1, np.float32)), output, counts)
     sentences = np.column_stack([2 + np.arange(rows), np.where(answers, yes, no), [-1] * rows])
     ids = np.random.default_rng(0).permutation(np.tile(sentences, (epochs, 1))).ravel()
-    backend = CpuBackend(task_of(settings, 2), weights, ids.astype(np.int32))
+    backend = cpu_backend(task_of(settings, 2), weights, ids.astype(np.int32))
     backend.train(iter([Chunk(0, len(ids), 0.01, 0.0001, seed=0)]), 60)
     backend.store(weights)
     return (1 - 2 * yes_bit) * weights.output.node_rows[root]

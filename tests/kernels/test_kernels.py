@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import reference
-from helpers import ALL_MODELS, name_of, paces_of, task_of, walks
+from helpers import ALL_MODELS, cpu_backend, name_of, paces_of, task_of, walks
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,8 +17,7 @@ from wordkin.layers.huffman import Tree
 from wordkin.layers.sampling import noise_probabilities
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.training.backends.base import Chunk
-from wordkin.training.backends.cpu import CpuBackend
-from wordkin.training.backends.schemes import ByBlocks
+from wordkin.training.backends.word_schemes import ByBlocks
 
 RATES = 0.025, 0.01
 
@@ -38,7 +37,7 @@ def make_backend(sentences, words, locks=(1,), spread=1.0, buckets=0, **options)
         bags = Bags.of_sizes(list(map(len, lists)), np.concatenate(lists).astype(np.int32))
     weights = Weights(InputLayer(inputs, np.array(locks, np.float32), bags), output, counts)
     ids = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
-    backend = CpuBackend(task_of(settings, max(map(len, sentences))), weights, ids)
+    backend = cpu_backend(task_of(settings, max(map(len, sentences))), weights, ids)
     return backend, weights, settings, Chunk(0, len(ids), *RATES, seed=7)
 
 
@@ -59,7 +58,7 @@ def train_reference(sentences, backend, weights, settings, chunk):
         for at in range(0, len(context) if settings.sg else 1, batch)
     ]
     ring = bags and reference.Ring(inputs, bags, words, paces[0])
-    decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
+    decisions, starts = backend.scheme.choose(chunk, *backend.scheme.examples(chunk)[:2])
     rates, loss = np.linspace(*RATES, len(examples), endpoint=False), 0.0
     for number, (centre, context) in enumerate(examples):
         groups = reference.steps_for(words[centre], decisions[starts[number] :], weights, settings)
@@ -160,7 +159,7 @@ def test_the_step_follows_the_gradient_of_the_log_likelihood(sg):
 @pytest.mark.parametrize("buckets", [0, 300])
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
 def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, buckets, monkeypatch):
-    monkeypatch.setattr("wordkin.training.backends.cpu.SETTLING_USES", 0)
+    monkeypatch.setattr("wordkin.training.plan.SETTLING_USES", 0)
     sentences = np.random.default_rng(2).integers(0, 300, (3000, 8)).tolist()
     changes = []
     for workers in (1, 2):
@@ -171,7 +170,7 @@ def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, buckets, monke
         backend.train(iter([Chunk(0, 500, *RATES, seed=3)]), 60)
         backend.store(weights)
         changes.append([weights.input.matrix - before[0], weights.output.matrix - before[1]])
-    hot_rows = backend.tables.hot_inputs, backend.tables.hot_outputs
+    hot_rows = backend.plan.rows.hot_inputs, backend.plan.rows.hot_outputs
     for alone, beside_another, hot in zip(*changes, hot_rows, strict=True):
         assert 0 < len(hot) < len(alone)
         alone[hot] /= 2
@@ -181,7 +180,7 @@ def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, buckets, monke
 def test_walks_in_far_apart_blocks_equal_the_reference():
     sentences = walks(200, 4, 12).tolist()
     backend, weights, settings, chunk = make_backend(sentences, 200, vector_size=16, sg=1)
-    blocks, *_ = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
+    blocks, *_ = backend.scheme.choose(chunk, *backend.scheme.examples(chunk)[:2])
     assert (np.diff(blocks[0, :, 0]) > 20).all()
     inputs, outputs, _ = train_reference(sentences, backend, weights, settings, chunk)
     backend.train(iter([chunk]), 60)

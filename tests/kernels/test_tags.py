@@ -3,13 +3,12 @@ from collections import Counter
 import numpy as np
 import pytest
 import reference
-from helpers import ALL_MODELS, name_of, paces_of, small
+from helpers import ALL_MODELS, cpu_backend, name_of, paces_of, small
 
 from wordkin import Doc2Vec, TaggedDocument
 from wordkin.kernels.architectures import MAX_BATCH
 from wordkin.sources.source import as_source
 from wordkin.training.backends.base import Chunk, Task
-from wordkin.training.backends.cpu import CpuBackend
 
 RATES = 0.025, 0.01
 TAGS = [[0], [1, "a"], ["a"], [2, "a", *range(3, 3 + MAX_BATCH)], [1]]
@@ -31,7 +30,7 @@ def prepare(vocabulary, dm, **options):
     task = Task(model.settings, model.get_architecture(), max(LENGTHS), 0, corpus.documents)
     words = [[model.wv.key_to_index[word] for word in text] for text in texts]
     tags = [[len(model.wv) + model.dv.key_to_index[tag] for tag in own] for own in TAGS]
-    return model, task, CpuBackend(task, weights, ids), words, tags
+    return model, task, cpu_backend(task, weights, ids), words, tags
 
 
 def examples_of(words, tags, reach, pools, batch):
@@ -64,7 +63,7 @@ def test_training_equals_the_reference(options, objective, vocabulary):
     else:
         batch, loss = 1 if settings.batching == "pair" else MAX_BATCH, 0
         examples = list(examples_of(words, tags, task.reach, model.dm, batch))
-        decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
+        decisions, starts = backend.scheme.choose(chunk, *backend.scheme.examples(chunk)[:2])
         for e, rate in enumerate(np.linspace(*RATES, len(examples), endpoint=False)):
             target, rows = examples[e]
             steps = reference.steps_for(target, decisions[starts[e] :], weights, settings)
@@ -86,7 +85,7 @@ def test_blocks_hold_each_pair_once_wherever_chunks_are_cut(dbow_words, length):
     found, end = Counter(), sum(LENGTHS) + len(LENGTHS)
     for start in range(0, end, length):
         chunk = Chunk(start, min(start + length, end), *RATES, 7)
-        rows, examples, _ = backend.examples(chunk)
+        rows, examples, _ = backend.scheme.examples(chunk)
         for block in backend.scheme.choose(chunk, rows, examples)[0]:
             for centre, context in reference.windows_in(block, rows):
                 found.update((centre, target) for target in context)

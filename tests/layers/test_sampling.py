@@ -4,7 +4,7 @@ import gensim
 import numpy as np
 import pytest
 import reference
-from helpers import task_of
+from helpers import cpu_backend, task_of
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -13,7 +13,6 @@ from wordkin.kernels.objectives import PADDING
 from wordkin.layers import sampling
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.training.backends.base import Chunk
-from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.tables import NOISE_USES
 from wordkin.training.trainer import chunks_of
 
@@ -26,13 +25,13 @@ def backend_for(ids, counts=COUNTS, **given):
     weights = Weights(
         InputLayer(np.zeros((len(counts), 16), np.float32), np.ones(1)), output, counts
     )
-    return CpuBackend(task_of(settings, len(ids)), weights, np.array(ids, np.int32))
+    return cpu_backend(task_of(settings, len(ids)), weights, np.array(ids, np.int32))
 
 
 def pairs_in(backend, chunks):
     pairs = []
     for chunk in chunks:
-        words, examples, _ = backend.examples(chunk)
+        words, examples, _ = backend.scheme.examples(chunk)
         for centre, first, size in examples.tolist():
             around = [at + (at >= centre) for at in range(first, first + size)]
             pairs += [(words[centre], words[at]) for at in around]
@@ -48,7 +47,7 @@ def assert_frequencies(seen, chances, draws, variance=1):
 def test_noise_follows_the_counts_to_a_power(exponent, batching):
     backend = backend_for([9] * 100_000, ns_exponent=exponent, batching=batching)
     chunk = Chunk(0, 100_000, 0, 0, seed=5)
-    decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
+    decisions, starts = backend.scheme.choose(chunk, *backend.scheme.examples(chunk)[:2])
     noise = decisions[: starts[-1]].reshape(-1, 6)[:, 1:].ravel()
     assert 9 not in noise >> 1
     seen = np.bincount(np.where(noise == PADDING, 9, noise >> 1), minlength=10)
@@ -59,7 +58,7 @@ def test_noise_follows_the_counts_to_a_power(exponent, batching):
 def test_neighbouring_windows_have_their_own_noise():
     backend = backend_for([0] * 2000, np.ones(100_000, np.int64))
     chunk = Chunk(0, 2000, 0, 0, seed=5)
-    decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
+    decisions, starts = backend.scheme.choose(chunk, *backend.scheme.examples(chunk)[:2])
     sets = [tuple(row) for row in decisions[: starts[-1]].reshape(-1, 6).tolist()]
     assert all(len(set(sets[at : at + 30])) == 30 for at in range(1970))
     assert max(Counter(sets).values()) == NOISE_USES

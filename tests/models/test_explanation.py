@@ -3,14 +3,13 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import ALL_MODELS, name_of, small, task_of
+from helpers import ALL_MODELS, cpu_backend, name_of, small, task_of
 
 from wordkin.errors import WordkinError
 from wordkin.kernels.objectives import PADDING
 from wordkin.models.explanation import explain
 from wordkin.training.backends import schemes
 from wordkin.training.backends.base import Chunk
-from wordkin.training.backends.cpu import CpuBackend
 
 HS = {"hs": 1, "negative": 0}
 
@@ -32,10 +31,10 @@ def assert_agrees_with_the_kernel(model, context=(3, 40, 3, 9), target=17, rate=
     inputs, outputs = weights.input.matrix.copy(), weights.output.matrix.copy()
     ids = np.array([target, *context, -1], np.int32)
     with mock.patch.object(schemes, "ByBlocks", schemes.ByWindows):  # a step on this window alone
-        backend = CpuBackend(task_of(model.settings, len(ids) - 1), weights, ids)
+        backend = cpu_backend(task_of(model.settings, len(ids) - 1), weights, ids)
     chunk, noise = Chunk(0, 1, rate, rate, seed=5), None  # its one centre is the target
     if model.negative:
-        decisions, starts = backend.scheme.choose(chunk, *backend.examples(chunk)[:2])
+        decisions, starts = backend.scheme.choose(chunk, *backend.scheme.examples(chunk)[:2])
         rows = [each >> 1 for each in decisions[: starts[1]] if each != PADDING]
         noise = [names[row] for row in rows if row < len(names) and row != target]
     question = [names[row] for row in context], names[target]

@@ -5,14 +5,13 @@ import sys
 import numpy as np
 import psutil
 import pytest
-from helpers import task_of
+from helpers import cpu_backend, task_of
 
 from wordkin.core.settings import Settings
 from wordkin.corpus.paging import release
 from wordkin.kernels.text import UNKNOWN, renumber
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights, random_inputs
 from wordkin.training.backends.base import Chunk
-from wordkin.training.backends.cpu import CpuBackend
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs sparse files")
 
@@ -44,7 +43,7 @@ def test_training_past_2_to_the_32_tokens_and_matrix_elements(tmp_path, sg):
     weights = Weights(
         InputLayer(inputs, np.ones(1)), OutputLayer(range(words), outputs, True, None), counts
     )
-    backend = CpuBackend(
+    backend = cpu_backend(
         task_of(Settings(vector_size=dimension, sg=sg, sample=0, workers=1), 3), weights, ids
     )
     (outcome,) = backend.train(iter([Chunk(start, start + 4, 0.05, 0.05, seed=1)]), 60)

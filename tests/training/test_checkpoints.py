@@ -29,7 +29,7 @@ class Crash(Exception):
 def crash_after(monkeypatch):
     """Checkpoint after every chunk, and crash after so many checkpoints."""
     monkeypatch.setattr(trainer, "ROUND_SECONDS", 0)
-    monkeypatch.setattr("wordkin.training.backends.cpu.LONGEST_CHUNK", 2000)
+    monkeypatch.setattr("wordkin.training.plan.LONGEST_CHUNK", 2000)
 
     def arm(count):
         left = iter(range(count - 1, -1, -1))

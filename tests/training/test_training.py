@@ -9,6 +9,7 @@ from helpers import (
     ALL_MODELS,
     FOUR_MODELS,
     assert_same_model,
+    cpu_backend,
     name_of,
     small,
     task_of,
@@ -19,7 +20,7 @@ from helpers import (
 from wordkin import CallbackAny2Vec, Word2Vec
 from wordkin.core.machine import usable_cores
 from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning
-from wordkin.training.backends import cpu, schemes, tables
+from wordkin.training.backends import cpu, tables, word_schemes
 
 
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
@@ -202,14 +203,14 @@ def test_errors_in_an_iterator_or_a_worker_reach_the_caller(topics, monkeypatch)
     with pytest.raises(ZeroDivisionError):
         small(failing())
 
-    real = schemes.choose_outputs
+    real = word_schemes.choose_outputs
 
     def choose(*arguments):
         if threading.current_thread() is not threading.main_thread():
             raise ZeroDivisionError
         return real(*arguments)
 
-    monkeypatch.setattr(schemes, "choose_outputs", choose)
+    monkeypatch.setattr(word_schemes, "choose_outputs", choose)
     with pytest.raises(ZeroDivisionError):
         small(topics * 9, workers=2)
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("wordkin")]
@@ -259,7 +260,7 @@ def test_threads_copy_only_rows_that_settle_on_one_threads_share(model, workers)
     built = small(workers=workers, **model)
     built.build_vocab_from_freq(dict.fromkeys(range(1000), 5000))
     ids = np.zeros(5_500_000, np.int32)
-    found = cpu.CpuBackend(task_of(built.settings, 10), built.get_weights(), ids).tables
+    found = cpu_backend(task_of(built.settings, 10), built.get_weights(), ids).plan.rows
     assert not len(found.hot_inputs)
     assert len(found.hot_outputs) <= (500 // (workers - 1) if model["hs"] else 0)
     assert len(found.hot_outputs) or not model["hs"]

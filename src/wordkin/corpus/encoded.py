@@ -32,6 +32,8 @@ class Corpus:
     sentences: int
     documents: Any = None  # `layers.documents.Documents`, if the sentences have tags
 
+    new_scheme = None  # sentences are cut into windows
+
     @property
     def length(self) -> int:
         return len(self.ids)

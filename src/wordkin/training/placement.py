@@ -3,14 +3,16 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from wordkin.core.settings import Settings
+from wordkin.core.types import Ids
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import CorpusError, SettingsError, import_extra
 from wordkin.layers.weights import Weights
 from wordkin.sources.source import Source, TextFiles
 from wordkin.training.backends.base import Backend, Task
+from wordkin.training.encoded import EncodedCorpus, ExampleCorpus
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import CountedCorpus
@@ -79,15 +81,32 @@ class Placement(NamedTuple):
         with crew.hire(self.ray, size, settings.workers) as actors:
             yield corpus.ClusterCorpus(actors, hands, reader)
 
-    def open_backend(self, task: Task, weights: Weights, corpus: Any) -> Backend:
-        """`corpus` is what `read` gave, turned into rows. Some kinds bring their own back end."""
-        if hasattr(corpus, "open_backend"):
-            return corpus.open_backend(task, weights)
+    def open_backend(self, task: Task, weights: Weights, corpus: EncodedCorpus) -> Backend:
+        """`corpus` is what `read` gave, turned into rows."""
+        if task.architecture.name == "classifier" and not isinstance(corpus, ExampleCorpus):
+            return cast(Any, corpus).open_backend(task, weights)
+        if corpus.new_scheme is not None:
+            if self.device != "cpu" or self.ray is not None or task.settings.replicas:
+                raise SettingsError(
+                    "this model trains on this machine's CPU: leave out device, replicas and ray"
+                )
+            from wordkin.training.backends.cpu import CpuBackend
+
+            return CpuBackend(corpus.new_scheme(task, weights), weights)
+        if corpus.ids is None:  # they lie with Ray's actors
+            return cast("ClusterCorpus", corpus).open_backend(task, weights)
+        return self._backend_for_sentences(task, weights, corpus.ids)
+
+    def _backend_for_sentences(self, task: Task, weights: Weights, ids: Ids) -> Backend:
         if self.device == "cuda":
             from wordkin.training.backends.cuda.backend import CudaBackend
 
-            return CudaBackend(task, weights, corpus.ids)
-        from wordkin.training.backends.cpu import CpuBackend
-        from wordkin.training.backends.replicas.threads import ThreadReplicas
+            return CudaBackend(task, weights, ids)
+        if task.settings.replicas:
+            from wordkin.training.backends.replicas.threads import ThreadReplicas
 
-        return (ThreadReplicas if task.settings.replicas else CpuBackend)(task, weights, corpus.ids)
+            return ThreadReplicas(task, weights, ids)
+        from wordkin.training.backends.cpu import CpuBackend
+        from wordkin.training.backends.word_schemes import word_scheme
+
+        return CpuBackend(word_scheme(task, weights, ids), weights)

@@ -16,6 +16,7 @@ from wordkin.layers.paces import LONG_RUN
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Backend, Chunk, Task, is_short
 from wordkin.training.checkpoints import Checkpoints, Position, describe_run
+from wordkin.training.encoded import EncodedCorpus
 from wordkin.training.history import History
 from wordkin.training.placement import Placement
 from wordkin.training.progress import Progress
@@ -40,18 +41,6 @@ class Trainable(Protocol):
     def to_archive(self) -> Archive: ...
     def weights_in(self, checkpoint: Archive) -> Weights: ...
     def resume_from(self, checkpoint: Archive) -> None: ...
-
-
-class EncodedCorpus(Protocol):
-    """Its ids may lie on other machines."""
-
-    @property
-    def length(self) -> int: ...
-    @property
-    def longest_sentence(self) -> int: ...
-    @property
-    def words(self) -> int: ...
-    def checksum(self) -> int: ...
 
 
 def chunks_of(

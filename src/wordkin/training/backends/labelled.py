@@ -18,9 +18,10 @@ from wordkin.kernels.objectives import choose_outputs
 from wordkin.layers.bags import Bags
 from wordkin.layers.weights import InputLayer, Weights
 from wordkin.training.backends.base import Chunk, Outcome, Task, fixed_sample, total_of
-from wordkin.training.backends.cpu import CHUNK_WORK, SETTLING_USES, SharedIterator, share_out
+from wordkin.training.backends.cpu import SharedIterator, share_out
 from wordkin.training.backends.layout import aligned_zeros, largest_of, padded, padded_width
 from wordkin.training.backends.tables import build_tables
+from wordkin.training.plan import CHUNK_WORK, SETTLING_USES
 
 LONGEST_CHUNK = 512  # texts
 

@@ -29,14 +29,17 @@ class CudaBackend:
             "the CUDA back end is checked by emulation only, and has not yet run on a real GPU: "
             "`make gpu-check` in wordkin's folder checks it on yours"
         )
-        from wordkin.training.backends.tables import build_tables  # Numba takes a second to import
+        # These import Numba, which takes a second.
+        from wordkin.training.backends.tables import build_tables
+        from wordkin.training.plan import plan_rows
 
         settings, reach, self._length = task.settings, task.reach, len(ids)
         self._gpu = gpu = Gpu(settings.vector_size)
         self.plan = plan = make_plan(task, weights.counts, len(ids), gpu)
         self.chunk_length = plan.chunk_length
 
-        keep, objective, _, self._row_paces, output_paces, *_ = build_tables(task, weights)
+        self._rows = plan_rows(task, weights)
+        keep, objective, *_ = build_tables(task, weights)
         starts = (
             objective.path_starts if settings.hs else np.zeros(len(weights.counts) + 1, np.int64)
         )
@@ -48,7 +51,7 @@ class CudaBackend:
 
         self._matrices = [gpu.zeros(matrix.shape, np.float32) for matrix in matrices]
         self._totals, self._most = gpu.zeros((4,), np.float64), gpu.zeros((1,), np.uint32)
-        self._output_paces = gpu.upload(output_paces)
+        self._output_paces = gpu.upload(self._rows.output_paces)
         self.load(weights)
 
         holders = [gpu.zeros((len(matrix),), np.int32) for matrix in matrices]
@@ -73,7 +76,7 @@ class CudaBackend:
         inputs, outputs = self._matrices
         copy_to(inputs, weights.input.matrix)
         copy_to(outputs, weights.output.matrix.astype(np.float32, copy=False))
-        paces = np.multiply(self._row_paces, weights.input.locks, dtype=np.float32)
+        paces = self._rows.with_locks(weights.input.locks)
         self._input_paces = self._gpu.upload(paces)
         self._has_news = False
 

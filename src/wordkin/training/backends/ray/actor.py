@@ -26,6 +26,7 @@ from wordkin.training.backends.ray.pieces import Piece, size_of, sources_of
 from wordkin.training.backends.replicas import replica
 from wordkin.training.backends.replicas.plan import Plan
 from wordkin.training.backends.replicas.rule import MergeRule
+from wordkin.training.backends.word_schemes import word_scheme
 from wordkin.training.memory import check_memory
 
 Ref: TypeAlias = Any  # ray.ObjectRef
@@ -130,8 +131,8 @@ class Actor:
         self._merged, self._copy = aligned_zeros(*shape), aligned_zeros(*shape)
         self._merged[:, : self._dimension] = self._copy[:, : self._dimension] = source
         own = replica.living_in(self._copy, weights)
-        self._backend = CpuBackend(task, own, self._ids)
-        self._rule = MergeRule(task, own, self._backend.tables)
+        self._backend = CpuBackend(word_scheme(task, own, self._ids), own)
+        self._rule = MergeRule(task, own, self._backend.plan.rows)
         self._version = version
 
     def model(self) -> list[Ref]:

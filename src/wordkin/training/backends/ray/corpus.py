@@ -36,10 +36,12 @@ class _TheirLexicon:
 
 
 class ClusterCorpus:
-    ids = None  # they lie with the actors
-
     """First a counted corpus, and after `into_rows` one to train. The actors' parts, end to end,
     are the ids that one process would have made of the same files."""
+
+    ids = None  # they lie with the actors
+    documents = None
+    new_scheme = None
 
     def __init__(self, crew: Crew, hands: list[list[Piece]], reader: Reader) -> None:
         self._crew = crew

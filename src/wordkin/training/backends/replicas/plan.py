@@ -4,15 +4,13 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from wordkin.layers.paces import LONG_RUN
 from wordkin.training.backends.base import Chunk, Task
+from wordkin.training.plan import replica_boost
 
 ROUNDS, MOST_ROUNDS = 10, 50  # of full length in a run: the first times the root of the replicas
 LONGEST_ROUND = 100  # words for each replica and word of the vocabulary: enough to pay for a merge
 # Untrained vectors change fast, so rounds start short, and grow over the first part of the run.
 FIRST_ROUND, GROWING_PART = 1 / 32, 1 / 5
-# Merging damps each step. Negative sampling gains by a higher rate, but not CBOW with paces.
-BOOST = 1.5
 MARGIN = 1_000  # times a window's reach, since subsampling lets it span more of the corpus
 
 
@@ -44,9 +42,7 @@ class Plan(NamedTuple):
         full_round = min(length * settings.epochs // rounds, longest, length)
         in_epoch = -(-length // max(full_round, replicas))
         growth = 1 / (GROWING_PART * rounds)
-        is_paced = settings.rate_rule == "frequency" and task.passes < LONG_RUN
-        is_fast = settings.hs or (is_paced and task.architecture.pools and task.documents is None)
-        boost = BOOST if replicas > 1 and not is_fast else 1.0
+        boost = replica_boost(task)
         return cls(replicas, length, margin, -(-length // in_epoch), growth, boost)
 
     def _edge(self, replica: int) -> int:

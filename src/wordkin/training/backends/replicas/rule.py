@@ -30,7 +30,7 @@ from wordkin.kernels.merging import Stiffness, principal_axes
 from wordkin.layers import sampling
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Task
-from wordkin.training.backends.tables import Tables
+from wordkin.training.plan import RowPlan
 
 AXES = 12  # directions with a curvature of their own
 SAMPLE = 1024  # draws of rows that stand for a layer
@@ -52,7 +52,7 @@ def _evenly_drawn(shares: Doubles) -> tuple[Counts, Floats]:
 
 
 class MergeRule:
-    def __init__(self, task: Task, weights: Weights, tables: Tables) -> None:
+    def __init__(self, task: Task, weights: Weights, rows: RowPlan) -> None:
         self._task, self._context = task, task.reach + 1
         settings, counts = task.settings, np.maximum(weights.counts, 1)
         words = counts * sampling.keep_probabilities(counts, settings.sample) + 1e-9
@@ -61,7 +61,7 @@ class MergeRule:
         inputs, outputs = task.input_uses(weights.input, words), weights.output.uses(words, noise)
         outputs[: len(weights.output.word_rows)] *= NOISE_TO_NODE
         outputs /= outputs.sum()
-        shares = np.append(inputs * tables.input_paces, outputs * tables.output_paces)
+        shares = np.append(inputs * rows.input_paces, outputs * rows.output_paces)
         self._inputs, self._shares = len(inputs), shares.astype(np.float32)
         self._layer = weights.input._replace(matrix=np.empty((0, 0), np.float32))
         self._samples = (

@@ -15,6 +15,7 @@ from wordkin.training.backends.layout import aligned_zeros
 from wordkin.training.backends.replicas import replica
 from wordkin.training.backends.replicas.plan import Plan
 from wordkin.training.backends.replicas.rule import MergeRule
+from wordkin.training.backends.word_schemes import word_scheme
 
 VALUES_AT_ONCE = 1 << 22  # that one thread merges before it looks for more
 
@@ -29,11 +30,11 @@ class ThreadReplicas:
         self._copies = aligned_zeros(plan.replicas * rows, width).reshape(-1, rows, width)
         self._copies[:] = self._merged
 
-        own = replica.living_in(self._copies[0], weights)
-        first = CpuBackend(task._replace(settings=replace(settings, workers=1)), own, ids)
-        self._rule = MergeRule(task, weights, first.tables)
+        on_one_thread = task._replace(settings=replace(settings, workers=1))
+        scheme = word_scheme(on_one_thread, replica.living_in(self._copies[0], weights), ids)
+        self._rule = MergeRule(task, weights, scheme.plan.rows)
         self._backends = [
-            first.twin(replica.living_in(copy, weights), ids, plan.stretch(number))
+            CpuBackend(scheme.for_part(plan.stretch(number)), replica.living_in(copy, weights))
             for number, copy in enumerate(self._copies)
         ]
         self._pool = ThreadPoolExecutor(settings.workers, thread_name_prefix="wordkin")

@@ -1,0 +1,267 @@
+"""The two schemes for sentences of words: their windows are trained one by one, or in blocks."""
+
+import copy
+import math
+from abc import abstractmethod
+from dataclasses import replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from wordkin.core.types import Counts, Ids
+from wordkin.corpus.paging import release
+from wordkin.kernels import architectures, block_plan, blocks, tags
+from wordkin.kernels.bags import BagTable
+from wordkin.kernels.objectives import choose_outputs
+from wordkin.kernels.windows import SIZE, cut_windows, subsample
+from wordkin.layers.weights import Weights
+from wordkin.training.backends.base import Chunk, Outcome, Task
+from wordkin.training.backends.scheme import Scheme, ThreadRows
+from wordkin.training.backends.short_runs import kept_tables
+from wordkin.training.backends.tables import build_tables
+from wordkin.training.plan import hot_threshold, plan_rows, plan_shape
+
+# The textbook draws `negative` noise words for each context word: 30 for an input that has six. A
+# block draws this share of that number, 24, and all its inputs meet them, each with more weight.
+NOISE_SHARE = 0.8
+
+# Within a step no row sees its own change, so the changes add up and can overshoot. Each limit is
+# on the rate times a count. At a rate of 0.05 they allow 2, 12 and 48.
+MAX_REPEATED = 0.1  # the times that one word is an input of a block
+MAX_PULLED = 0.6  # the context words of one input
+MAX_PUSHED = 2.4  # the noise words of one step
+
+# In text about 1 word in 100 comes again two places on. A walk on a graph steps back more often.
+WALK_RETURNS = 0.04
+
+
+class Windows(NamedTuple):
+    """The examples of one chunk."""
+
+    words: Ids  # after subsampling, with some context on both sides, and then the rows of its tags
+    examples: Ids  # as `kernels/windows.py` describes them
+    kept: int  # the chunk's own words that subsampling kept
+
+
+def word_scheme(task: Task, weights: Weights, ids: Ids) -> "WordScheme":
+    if task.in_blocks:
+        return ByBlocks(task, weights, ids)
+    return ByWindows(task, weights, ids)
+
+
+class WordScheme(Scheme):
+    """Subsamples a chunk, and cuts a window round each word that is left."""
+
+    longest_context: int  # of one example; a window with more words makes several
+
+    def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
+        self._task = task
+        self._ids = ids
+        self.length = len(ids)
+        shape = plan_shape(task, weights, ids)
+        if shape.used_outputs is not None:
+            rows, self.tables = kept_tables(task, weights)
+        else:
+            hot_from = hot_threshold(shape, positions=len(ids) * task.settings.epochs)
+            rows = plan_rows(task, weights, hot_from)
+            self.tables = build_tables(task, weights, rows)
+        self.plan = replace(shape, rows=rows)
+        # A thread's own output rows have the numbers below 0: first the spare, then the hot rows.
+        paces = rows.output_paces
+        self._output_paces = np.concatenate([paces[rows.hot_outputs[::-1]], paces[:1], paces])
+
+    def for_part(self, part: slice) -> Self:
+        """The scheme for a part of the corpus, with the same plan and tables."""
+        scheme = copy.copy(self)
+        scheme._ids = self._ids[part]
+        scheme.length = len(scheme._ids)
+        if self._task.documents:
+            documents = self._task.documents._replace(offset=part.start)
+            scheme._task = self._task._replace(documents=documents)
+        return scheme
+
+    def load(self, weights: Weights) -> None:
+        self._input_paces = self.plan.rows.with_locks(weights.input.locks)
+        self._bags = None
+        bags, rows = weights.input.bags, self.tables.bag_rows
+        if bags is not None and rows is not None:
+            self._bags = BagTable(bags.starts, rows, self._input_paces[bags.rows], self._task.reach)
+
+    def release(self, positions: slice) -> None:
+        release(self._ids[positions])
+
+    def has_examples(self, chunk: Chunk) -> bool:
+        return len(self.examples(chunk).examples) > 0
+
+    def train(self, chunk: Chunk, rows: ThreadRows) -> Outcome:
+        words, examples, kept = self.examples(chunk)
+        loss = self.run_kernel(chunk, words, examples, rows)
+        if self._task.architecture.pools:
+            return Outcome(loss, predictions=len(examples), words=kept)
+        return Outcome(loss, predictions=int(examples[:, SIZE].sum()), words=kept)
+
+    def examples(self, chunk: Chunk) -> Windows:
+        task = self._task
+        words, first, last = subsample(
+            self._ids, chunk.start, chunk.stop, task.reach, self.tables.keep, chunk.stream(0)
+        )
+        kept = int(np.count_nonzero(words[first:last] >= 0))
+        start, stop = (first, last) if task.reach else (0, 0)  # a tag alone needs no windows
+        examples = cut_windows(
+            words, start, stop, task.reach, task.widest, self.longest_context, chunk.stream(1)
+        )
+        if task.documents:
+            own_tags = task.documents.between(chunk.start, max(chunk.stop, chunk.start + 1))
+            examples = self.add_tags(words, first, last, examples, len(words) + own_tags.starts)
+            words = np.concatenate([words, own_tags.rows])
+        return Windows(words, examples, kept)
+
+    @abstractmethod
+    def add_tags(self, words: Ids, first: int, last: int, windows: Ids, places: Counts) -> Ids:
+        """The examples with those of the documents' tags: see `kernels/tags.py`."""
+
+    @abstractmethod
+    def choose(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, ...]:
+        """The output rows that the examples meet."""
+
+    @abstractmethod
+    def run_kernel(self, chunk: Chunk, words: Ids, examples: Ids, rows: ThreadRows) -> float:
+        """Train the examples, and return their loss."""
+
+
+class ByWindows(WordScheme):
+    """Each window meets output rows of its own."""
+
+    def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
+        super().__init__(task, weights, ids)
+        architecture = task.architecture
+        by_pair = task.settings.batching == "pair"
+        self._tile = 1 if by_pair else architectures.TILE
+        if architecture.pools:
+            self.longest_context = max(2 * task.reach, 1)
+        elif by_pair:
+            self.longest_context = 1
+        else:
+            self.longest_context = architectures.MAX_BATCH
+
+        self.scratch_rows = architectures.SCRATCH_ROWS
+        if weights.input.bags is not None:  # the ring of `kernels/bags.py` has two rows a slot
+            slots = 2 ** (2 * task.reach + 1).bit_length()
+            self.scratch_rows += 2 * slots
+        self._kernel = architectures.training_kernel(
+            self.plan.width,
+            skipgram=not architecture.pools,
+            mean=architecture.averages or not architecture.pools,
+            tile=self._tile,
+            rows_differ=not task.settings.negative,
+            tagged=architecture.pools and task.documents is not None,
+        )
+
+    def add_tags(self, words: Ids, first: int, last: int, windows: Ids, places: Counts) -> Ids:
+        if self._task.architecture.pools:
+            return tags.pool_tags(words, first, last, windows, places)
+        return tags.tags_as_contexts(words, first, last, windows, places, self.longest_context)
+
+    def choose(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, Ids]:
+        """The decisions, and where each example's start."""
+        multiple = architectures.half_of(self._tile)
+        return choose_outputs(words, examples, self.tables.objective, multiple, chunk.stream(2))
+
+    def run_kernel(self, chunk: Chunk, words: Ids, examples: Ids, rows: ThreadRows) -> float:
+        decisions, starts = self.choose(chunk, words, examples)
+        return self._kernel(
+            words=words,
+            examples=examples,
+            decisions=decisions,
+            starts=starts,
+            first_rate=chunk.first_rate,
+            last_rate=chunk.last_rate,
+            input_rows=rows.inputs,
+            input_paces=self._input_paces,
+            private_inputs=rows.own_inputs,
+            output_rows=rows.outputs,
+            output_paces=self._output_paces,
+            private_outputs=rows.own_outputs,
+            scratch=rows.scratch,
+            bags=self._bags,
+        )
+
+
+class ByBlocks(WordScheme):
+    """Skip-gram with negative sampling: up to 16 windows share their noise words."""
+
+    scratch_rows = blocks.SCRATCH_ROWS
+
+    def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
+        super().__init__(task, weights, ids)
+        self.longest_context = max(2 * task.reach, 1)
+        self._kernel = blocks.block_kernel(self.plan.width)
+
+    def add_tags(self, words: Ids, first: int, last: int, windows: Ids, places: Counts) -> Ids:
+        return tags.tags_as_centres(words, first, last, windows, places)
+
+    def choose(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, Ids, Ids]:
+        """The blocks, the decisions on their context words, and the noise words of each step."""
+        rate = max(chunk.first_rate, MAX_REPEATED / block_plan.INPUTS)  # no limit binds below this
+        pairs = int(examples[:, SIZE].sum())
+        formed = self._form_blocks(words, examples, pairs / max(len(examples), 1), rate)
+        inputs = int(np.count_nonzero(formed[..., SIZE]))
+        steps, noise_words = self._noise_for(pairs / max(inputs, 1), rate)
+        outputs = np.minimum(words, len(self.plan.rows.output_paces) - 1)  # a tag has no such row
+        shape = (len(formed) * steps, noise_words)
+        contexts, noise = block_plan.choose_rows(
+            outputs, self.tables.objective, shape, chunk.stream(2)
+        )
+        return formed, contexts, noise
+
+    def run_kernel(self, chunk: Chunk, words: Ids, examples: Ids, rows: ThreadRows) -> float:
+        formed, contexts, noise = self.choose(chunk, words, examples)
+        return self._kernel(
+            words=words,
+            blocks=formed,
+            contexts=contexts,
+            noise_words=noise,
+            negative=self._task.settings.negative,
+            first_rate=chunk.first_rate,
+            last_rate=chunk.last_rate,
+            input_rows=rows.inputs,
+            input_paces=self._input_paces,
+            private_inputs=rows.own_inputs,
+            output_rows=rows.outputs,
+            output_paces=self._output_paces,
+            private_outputs=rows.own_outputs,
+            scratch=rows.scratch,
+            bags=self._bags,
+        )
+
+    def _form_blocks(self, words: Ids, examples: Ids, mean_context: float, rate: float) -> Ids:
+        max_repeats = MAX_REPEATED / rate
+        max_context = min(MAX_PULLED / rate, block_plan.MAX_CONTEXT)
+        # In a small vocabulary a noise word is drawn several times, and each input pushes each of
+        # those copies. So a block has room for fewer inputs.
+        _, noise_words = self._noise_for(min(mean_context, max_context), rate)
+        copies = 1 + noise_words * self.tables.noise_collision
+        room = min(block_plan.INPUTS * max_repeats / copies, block_plan.INPUTS)
+        return block_plan.form_blocks(
+            words,
+            examples,
+            lanes=block_plan.INPUTS if self._looks_like_walks(words) else 1,
+            room=max(1, round(room)),
+            max_repeats=max(1, round(max_repeats)),
+            max_context=max(1, round(max_context)),
+        )
+
+    def _looks_like_walks(self, words: Ids) -> bool:
+        """By the data and not by its source, so that walks train the same when read from a file."""
+        if not self.tables.has_long_tail:
+            return True
+        returns = np.count_nonzero((words[2:] == words[:-2]) & (words[2:] >= 0))
+        return bool(returns > WALK_RETURNS * len(words))
+
+    def _noise_for(self, context: float, rate: float) -> tuple[int, int]:
+        """The steps of a block whose inputs have so many context words, and each step's noise."""
+        wanted = max(NOISE_SHARE * self._task.settings.negative * context, 1)
+        most_in_a_step = min(max(MAX_PUSHED / rate, 1), blocks.MAX_NOISE)
+        steps = math.ceil(wanted / most_in_a_step)
+        tiles = math.ceil(wanted / steps / blocks.NOISE_TILE)
+        return steps, tiles * blocks.NOISE_TILE
