@@ -22,18 +22,20 @@ validation:
 
 nav:
   - Home: index.md
-  - tutorial.md
-  - migrating.md
+  - Getting started:
+      - tutorial.md
+      - migrating.md
+  - Preparing data:
+      - tokenizers.md
+      - phrases.md
+      - tables.md
   - Training:
-      - training.md
+      - Word vectors: training.md
       - subwords.md
       - classifier.md
       - documents.md
-      - tokenizers.md
-      - tables.md
       - recommending.md
       - graphs.md
-      - phrases.md
       - scaling.md
       - gpu.md
   - Using a model:
