@@ -51,7 +51,8 @@ def test_lines_are_numbered_and_a_second_file_goes_on(wordkin, topics_file):
     model = Doc2Vec.load("second")
     assert (model.dm, model.dv.index_to_key) == (True, list(range(1200)))
     assert len(tags_in(wordkin("similar second --document 1199 --json")[1])[0]) == 10
-    assert "add --documents" in wordkin("train topics.txt --continue first -o third")[2]
+    assert wordkin("train topics.txt --continue first -o third")[0] == 0  # the model says its job
+    assert Doc2Vec.load("third").dv.index_to_key == list(range(1200))
 
 
 def test_files_are_documents_and_a_plain_output_holds_them(wordkin, topics_file):

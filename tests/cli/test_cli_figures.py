@@ -23,7 +23,7 @@ def rows(wordkin, topics):
 
 
 def test_classify_prints_the_scores_and_draws_them(wordkin, rows):
-    code, out, err = wordkin(CLASSIFY + " --plot report.png")
+    code, out, err = wordkin(CLASSIFY + " --plot report.png --quiet")
     assert (code, err) == (0, "wrote report.png\n")
     lines = [" ".join(line.split()) for line in out.splitlines()]
     assert {"class precision recall F1 AUC rows", "t2 1.000 1.000 1.000 1.000 45"} <= set(lines)
@@ -70,7 +70,7 @@ def test_plot_draws(wordkin, rows, line, shown):
         ("classify model rows.csv --text text --label stars", "'topic'"),
         ("classify model rows.csv --text topic --label text", "occur only once"),
         ("classify model rows.csv --text topic --label topic", "the same column"),
-        ("classify model rows.parquet --text text --label tokens", "one value in each row"),
+        ("classify model rows.parquet --text text --label tokens", "one label for each text"),
         (CLASSIFY + " --plot report.txt", ".png"),
         ("plot model 0_1 0_11 -o map.png", "Did you mean"),
         ("plot model 0_1 --loss -o map.png", "leave out the words"),
@@ -78,7 +78,7 @@ def test_plot_draws(wordkin, rows, line, shown):
     ],
 )
 def test_mistakes_get_one_line_and_no_image(wordkin, rows, line, message):
-    code, out, err = wordkin(line)
+    code, out, err = wordkin(f"{line} --quiet" if line.startswith("classify") else line)
     assert (code, out, err.count("\n")) == (1, "", 1)
     assert message in err
     assert not list(Path().glob("*.png"))

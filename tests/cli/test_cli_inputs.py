@@ -147,10 +147,10 @@ def test_every_command_that_decodes_takes_unicode_errors(wordkin):
     assert "choose strict" in wordkin("info a.vec --unicode-errors namereplace")[2]
 
 
-def test_convert_can_keep_bad_bytes(wordkin):
+def test_convert_can_replace_bad_bytes(wordkin):
     Path("a.vec").write_bytes(b"2 2\noak 1 0\ne\xfflm 1 1\n")
-    assert wordkin("convert a.vec kept --unicode-errors surrogateescape")[0] == 0
-    assert load_vectors("kept").index_to_key == ["oak", "e\udcfflm"]
+    assert wordkin("convert a.vec kept --unicode-errors replace")[0] == 0
+    assert load_vectors("kept").index_to_key == ["oak", "e\ufffdlm"]
 
 
 def test_the_version(wordkin):

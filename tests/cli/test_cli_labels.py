@@ -129,7 +129,7 @@ def test_a_classifier_converts_to_fasttexts_format_and_back(wordkin, labelled_fi
         "train labelled.txt --supervised --continue model --dim 5 -o m": "--dim is fixed by model",
         "train topics.txt --loss ova -o m": "--loss ova needs --label or --supervised",
         "train topics.txt --balanced -o m": "--balanced needs --label or --supervised",
-        "train topics.txt --continue model -o m": "add --supervised",
+        "train topics.txt --continue model -o m": "none of the 600 lines has a label",
         "predict model trees.csv": "--column",
         "predict model topics.txt -o topics.txt": "being read",
         "evaluate model topics.txt": "none of the 600 lines has a label",

@@ -19,5 +19,6 @@ from wordkin.cli.wording import with_flags
         ("See fit(x, update=True) or logs/p=1/a.csv", "See fit(x, update=True) or logs/p=1/a.csv"),
     ],
 )
-def test_arguments_become_flags_and_users_text_stays(message, worded):
+def test_arguments_become_flags_and_users_text_stays(wordkin, message, worded):
+    wordkin("train")
     assert with_flags(message) == worded

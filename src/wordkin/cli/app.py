@@ -1,6 +1,7 @@
 """The `wordkin` program: its commands, and how mistakes reach the user."""
 
-from typing import Annotated, Any
+from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
@@ -12,16 +13,16 @@ from wordkin.cli import (
     evaluate,
     explain,
     explore,
-    files,
+    info,
     phrases,
     plot,
     predict,
     queries,
-    shops,
+    recommend,
     train,
 )
-from wordkin.cli.groups import expanded
-from wordkin.cli.repeats import Command
+from wordkin.cli.command import Command
+from wordkin.cli.groups import flattened
 from wordkin.cli.reporting import run
 
 app = typer.Typer(
@@ -30,22 +31,26 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-_GROUPS: list[Any] = [
-    queries,
-    shops,
-    evaluate,
-    predict,
-    convert,
-    files,
-    phrases,
-    explore,
-    plot,
-    explain,
-    classify,
+_OTHER_COMMANDS: list[Callable[..., None]] = [
+    queries.similar,
+    queries.analogy,
+    queries.cluster,
+    recommend.recommend,
+    evaluate.evaluate,
+    predict.predict,
+    convert.convert,
+    info.info,
+    phrases.phrases,
+    explore.explore,
+    plot.plot,
+    explain.explain,
+    explain.huffman,
+    classify.classify,
+    demo.demo,
 ]
-app.command(cls=train.TrainCommand)(expanded(train.train))
-for command in (*(each for group in _GROUPS for each in group.COMMANDS), demo.demo):
-    app.command(cls=Command)(expanded(command))
+app.command(cls=train.TrainCommand)(flattened(train.train))
+for command in _OTHER_COMMANDS:
+    app.command(cls=Command)(flattened(command))
 
 
 def _print_version(is_asked: bool) -> None:

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from wordkin.cli.reading import RowOptions
 from wordkin.cli.reporting import hide_what_is_read, say
-from wordkin.cli.sources import Rows
+from wordkin.cli.shared_options import AsJson, Force, Model, Quiet, TokenizerName, UnicodeErrors
 from wordkin.cli.terminal import print_json, print_table, print_text
-from wordkin.cli.train import TokenizerName
-from wordkin.cli.vector_options import AsJson, Force, Model, Quiet
 from wordkin.errors import SettingsError
+from wordkin.storage.decoding import with_errors
 
 if TYPE_CHECKING:
     from wordkin.classification import Report, Scores
@@ -127,10 +127,12 @@ def classify(
     ] = None,
     seed: Annotated[int, typer.Option(help="Chooses the rows to hold out.")] = 1,
     encoding: Annotated[str, typer.Option(help="The encoding of the table.")] = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     as_json: AsJson = False,
     force: Force = False,
     quiet: Quiet = False,
-    rows: Rows = Rows(),
+    *,
+    rows: RowOptions,
 ) -> None:
     """Fit a logistic regression on texts' mean vectors, and score it on held-out rows."""
     # The other commands should not wait for these.
@@ -139,6 +141,7 @@ def classify(
     from wordkin.plots.figures import check_figure_output, save_figure
     from wordkin.sources.tables.labelled import read_labelled
 
+    encoding = with_errors(encoding, unicode_errors)
     if quiet:
         hide_what_is_read()
     if plot is not None:
@@ -169,6 +172,3 @@ def classify(
     if plot is not None:
         save_figure(report.plot(), plot)
         say(f"wrote {plot}")
-
-
-COMMANDS = (classify,)

@@ -4,13 +4,22 @@ from typing import Annotated
 
 import typer
 
-from wordkin.cli.vector_options import Documents, Encoding, Force, Limit, Model, Target
+from wordkin.cli.shared_options import (
+    Documents,
+    Encoding,
+    Force,
+    Limit,
+    Model,
+    Target,
+    UnicodeErrors,
+)
 from wordkin.errors import SettingsError, warn
 from wordkin.formats import native
 from wordkin.formats.identify import Identity, identify
 from wordkin.formats.kinds import describe, kind_of_format
 from wordkin.formats.names import Format, format_for_name
 from wordkin.formats.outputs import check_output
+from wordkin.storage.decoding import with_errors
 from wordkin.storage.files import content_suffix
 from wordkin.vectors import load_vectors, save_vectors
 
@@ -61,13 +70,12 @@ def convert(
     ] = False,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
-    unicode_errors: Annotated[
-        str | None, typer.Option(help="What to do with invalid words: strict, replace or ignore.")
-    ] = None,
+    unicode_errors: UnicodeErrors = None,
     documents: Documents = False,
     force: Force = False,
 ) -> None:
     """Write a file in another format. A native file keeps all of it, and fastText's a model."""
+    encoding = with_errors(encoding, unicode_errors)
     if to is None:
         format_for_name(output)  # a bad name is refused before the model is fetched
     contents = identify(model)
@@ -92,12 +100,7 @@ def convert(
             return
     if limit and contents.is_native:  # or damaged rows would be written with fresh checksums
         native.verify_archive(model)
-    vectors = load_vectors(
-        model, encoding=encoding, unicode_errors=unicode_errors, limit=limit, documents=documents
-    )
+    vectors = load_vectors(model, encoding=encoding, limit=limit, documents=documents)
     save_vectors(vectors, output, chosen)
     if not (vectors_only or documents):
         _warn_of_parts_left_out(contents, output, chosen)
-
-
-COMMANDS = (convert,)

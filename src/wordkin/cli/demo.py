@@ -11,7 +11,7 @@ import typer
 
 import wordkin
 from wordkin.cli.reporting import say
-from wordkin.cli.vector_options import Force, Target
+from wordkin.cli.shared_options import Force, Target
 from wordkin.formats.names import format_for_name
 from wordkin.formats.outputs import check_output, kind_of_format
 

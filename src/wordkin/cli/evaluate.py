@@ -6,13 +6,14 @@ import typer
 
 import wordkin
 from wordkin.cli.queries import MethodOption, Scoring, answer_each
+from wordkin.cli.reading import RowOptions
 from wordkin.cli.reporting import hide_what_is_read
-from wordkin.cli.sources import Rows
+from wordkin.cli.shared_options import AsJson, Encoding, Force, Model, Quiet, UnicodeErrors
 from wordkin.cli.terminal import print_json, print_table, print_text
-from wordkin.cli.vector_options import AsJson, Encoding, Force, Model, Quiet
 from wordkin.errors import SettingsError
 from wordkin.formats.identify import identify
 from wordkin.formats.testsets import read_test_set
+from wordkin.storage.decoding import with_errors
 from wordkin.vectors import evaluation, load_vectors
 
 
@@ -80,6 +81,7 @@ def evaluate(
         bool, typer.Option("--case-sensitive", help="Tell Paris from paris.")
     ] = False,
     encoding: Annotated[str, typer.Option(help="The encoding of the test files.")] = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     model_encoding: Encoding = "utf-8",
     as_json: AsJson = False,
     column: Annotated[
@@ -101,19 +103,23 @@ def evaluate(
     ] = False,
     force: Force = False,
     quiet: Quiet = False,
-    rows: Rows = Rows(),
+    *,
+    rows: RowOptions,
 ) -> None:
     """Score vectors on analogies and on rated word pairs, or a classifier on labelled texts."""
+    encoding = with_errors(encoding, unicode_errors)
+    model_encoding = with_errors(model_encoding, unicode_errors)
     if quiet:
         hide_what_is_read()
     if identify(model).kind == "classifier":
-        from wordkin.cli import evaluate_labels, labels  # slow to import, so only when needed
+        from wordkin.cli import evaluate_labels  # slow to import, so only when needed
+        from wordkin.cli.jobs.labels import LabelColumns
         from wordkin.plots.figures import check_figure_output
 
         if plot is not None:
             check_figure_output(plot, [model, *files], force=force)
         classifier = wordkin.TextClassifier.load(model)
-        columns = labels.Columns(column, label, label_separator, label_prefix, rows.given())
+        columns = LabelColumns(column, label, label_separator, label_prefix, rows.given())
         data = columns.read(files, encoding, classifier.model_)
         evaluate_labels.evaluate_classifier(
             classifier, ", ".join(files), data, topn=topn, plot=plot, as_json=as_json, auc=auc
@@ -152,6 +158,3 @@ def evaluate(
             raise evaluation.EvaluationError(f"{file}: {error}") from error
 
     answer_each(test_sets, answer)
-
-
-COMMANDS = (evaluate,)

@@ -3,14 +3,13 @@
 import math
 import re
 import sys
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
 import wordkin
+from wordkin.cli.shared_options import AsJson, Force
 from wordkin.cli.terminal import print_json, print_table, print_text
-from wordkin.cli.vector_options import AsJson, Force
 from wordkin.errors import FormatError, SettingsError
 from wordkin.layers.huffman import HuffmanTree
 from wordkin.vectors.spelling import key_of
@@ -155,6 +154,3 @@ def huffman(
     ]
     print_table([("symbol", "weight", "code"), *rows])
     print_text(f"Weighted path length: {_rounded(length)}")
-
-
-COMMANDS: list[Callable[..., None]] = [explain, huffman]

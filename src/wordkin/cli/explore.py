@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 
 from wordkin.cli.reporting import say
+from wordkin.cli.shared_options import Encoding, Limit, Model, UnicodeErrors
 from wordkin.cli.terminal import print_text
-from wordkin.cli.vector_options import Encoding, Limit, Model
 from wordkin.errors import import_extra
+from wordkin.storage.decoding import with_errors
 
 
 def explore(
@@ -20,8 +21,10 @@ def explore(
     ] = 8642,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
+    unicode_errors: UnicodeErrors = None,
 ) -> None:
     """Browse neighbours, analogies and maps on a page that only you can open."""
+    encoding = with_errors(encoding, unicode_errors)
     for package in ("flask", "plotly", "sklearn", "waitress"):
         import_extra(package, "explore")
     from wordkin.explorer import app, server
@@ -39,6 +42,3 @@ def explore(
         print_text(server.address_of(listener, token))
         sys.stdout.flush()
         server.serve(page, listener)
-
-
-COMMANDS = (explore,)

@@ -1,18 +1,18 @@
 """The command that learns phrases and joins them."""
 
 import heapq
-from collections.abc import Callable
 from enum import StrEnum
 from typing import Annotated
 
 import typer
 
 from wordkin.cli.reporting import say
+from wordkin.cli.shared_options import AsJson, Force, UnicodeErrors
 from wordkin.cli.terminal import print_json, print_table
-from wordkin.cli.vector_options import AsJson, Force
 from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS, Phrases
 from wordkin.errors import SettingsError, warn
 from wordkin.formats.outputs import check_output
+from wordkin.storage.decoding import with_errors
 from wordkin.text.tokenizers import TOKENIZER_NAMES, Tokenizer, read_stopwords
 
 
@@ -67,6 +67,7 @@ def phrases(
         str, typer.Option(metavar="|".join(TOKENIZER_NAMES), help="How lines become tokens.")
     ] = "whitespace",
     encoding: Annotated[str, typer.Option(help="The encoding of the input files.")] = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     topn: Annotated[
         int, typer.Option("--topn", "-n", min=0, help="How many phrases to print.")
     ] = 20,
@@ -74,6 +75,7 @@ def phrases(
     force: Force = False,
 ) -> None:
     """Find words that belong together, print the best, and write the text with them joined."""
+    encoding = with_errors(encoding, unicode_errors)
     if delimiter.split() != [delimiter]:
         raise SettingsError(
             f"--delimiter cannot be empty or hold whitespace, as {delimiter!r} does"
@@ -108,6 +110,3 @@ def phrases(
         say(f"Found {found:,} phrase{'s' * (found > 1)} in {learner.corpus_word_count:,} words.")
     else:
         warn("no phrases were found: lower --threshold or --min-count, or give more text")
-
-
-COMMANDS: list[Callable[..., None]] = [phrases]

@@ -6,8 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from wordkin.cli.reporting import say
-from wordkin.cli.vector_options import Documents, Encoding, Force, Model
+from wordkin.cli.shared_options import Documents, Encoding, Force, Model, UnicodeErrors
 from wordkin.errors import SettingsError
+from wordkin.storage.decoding import with_errors
 from wordkin.vectors import load_vectors
 from wordkin.vectors.spelling import key_of
 
@@ -46,6 +47,7 @@ def plot(
     loss: Annotated[bool, typer.Option("--loss", help="Draw the loss curve instead.")] = False,
     seed: Annotated[int, typer.Option(help="The seed of the projection.")] = 1,
     encoding: Encoding = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     documents: Documents = False,
     force: Force = False,
 ) -> None:
@@ -55,6 +57,7 @@ def plot(
     from wordkin.plots import plot_loss, plot_words
     from wordkin.plots.figures import check_figure_output, save_figure
 
+    encoding = with_errors(encoding, unicode_errors)
     if loss and (words or method or topn is not None):
         raise SettingsError("--loss draws no words: leave out the words, --topn and --method")
     check_figure_output(output, [model], force=force)
@@ -70,6 +73,3 @@ def plot(
         figure = plot_words(vectors, keys, topn=topn, method=chosen, seed=seed)
     save_figure(figure, output)
     say(f"wrote {output}")
-
-
-COMMANDS = (plot,)

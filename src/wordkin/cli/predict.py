@@ -9,16 +9,17 @@ import typer
 
 import wordkin
 from wordkin.cli import terminal
+from wordkin.cli.reading import LayoutOptions, refuse_any
 from wordkin.cli.reporting import hide_what_is_read, say
-from wordkin.cli.sources import Dialect, refuse_unless
+from wordkin.cli.shared_options import AsJson, Force, Quiet, UnicodeErrors
 from wordkin.cli.terminal import end_of_input_keys, printable
-from wordkin.cli.vector_options import AsJson, Force, Quiet
 from wordkin.errors import SettingsError, warn
 from wordkin.formats.outputs import check_output
 from wordkin.formats.tables import SEPARATORS, text_cell
 from wordkin.sources.labelled import MAX_TEXT
 from wordkin.sources.tables import looks_like_table
 from wordkin.sources.tables.column import every_text
+from wordkin.storage.decoding import with_errors
 from wordkin.storage.files import content_suffix, open_write
 from wordkin.text.lines import STDIN, read_lines, text_files
 
@@ -61,10 +62,12 @@ def _found(answers: "Answers", labels: list[str], threshold: float) -> Iterator[
         yield [(labels[row], p) for row, p in pairs if p >= threshold] if is_known else None
 
 
-def _texts(file: str, column: list[str] | None, encoding: str, table: Dialect) -> Iterable[Any]:
-    refuse_unless(column, table.given(), "--column")
+def _texts(
+    file: str, column: list[str] | None, encoding: str, table: LayoutOptions
+) -> Iterable[Any]:
     if column is not None:
         return every_text(file, column, encoding, **table.given())
+    refuse_any(table.given(), needs="--column")
     files = text_files(file)
     for name in filter(looks_like_table, files):
         raise SettingsError(f"{name} is a table: name its column of texts with --column")
@@ -90,12 +93,15 @@ def predict(
         typer.Option("--output", "-o", metavar="OUT", help=".csv, .tsv, .jsonl, or plain lines."),
     ] = None,
     encoding: Annotated[str, typer.Option(help="The encoding of the texts.")] = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     as_json: AsJson = False,
     force: Force = False,
     quiet: Quiet = False,
-    table: Dialect = Dialect(),
+    *,
+    table: LayoutOptions,
 ) -> None:
     """Print each text's likeliest labels and their probabilities, a line for each text."""
+    encoding = with_errors(encoding, unicode_errors)
     if quiet:
         hide_what_is_read()
     suffix = content_suffix(output or "")[1:]
@@ -125,6 +131,3 @@ def predict(
             count, blind = count + len(texts), blind + len(texts) - int(answers.is_known.sum())
     if blind:
         warn(f"{blind:,} of {count:,} texts have {NO_KNOWN_WORD}, and got no label")
-
-
-COMMANDS = (predict,)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from wordkin.cli.groups import as_flags
 from wordkin.cli.terminal import print_text
+from wordkin.cli.wording import as_flags
 from wordkin.core.machine import usable_memory
 from wordkin.core.types import Counts, Key
 from wordkin.corpus import summary, vocabulary

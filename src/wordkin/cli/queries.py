@@ -8,8 +8,17 @@ from typing import Annotated, Any
 import typer
 
 from wordkin.cli.reporting import say
+from wordkin.cli.shared_options import (
+    Among,
+    AsJson,
+    Documents,
+    Encoding,
+    Force,
+    Limit,
+    Model,
+    UnicodeErrors,
+)
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
-from wordkin.cli.vector_options import Among, AsJson, Documents, Encoding, Force, Limit, Model
 from wordkin.cli.wording import with_flags
 from wordkin.core.types import Key
 from wordkin.errors import DecodingError, SettingsError, WordkinError, warn
@@ -17,6 +26,7 @@ from wordkin.formats import neighbours as neighbour_tables
 from wordkin.formats.outputs import check_output
 from wordkin.formats.tables import SEPARATORS, spell_keys, write_delimited
 from wordkin.formats.writing import encode_keys, write_word_numbers
+from wordkin.storage.decoding import with_errors
 from wordkin.storage.files import content_suffix
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.clustering import cluster_labels
@@ -124,7 +134,7 @@ def _similar_documents(
     as_json: bool,
 ) -> None:
     if texts:
-        from wordkin.cli.documents import TextSearch  # a tag need not wait for the model
+        from wordkin.cli.text_search import TextSearch  # a tag need not wait for the model
 
         search = TextSearch(model, limit)
         vectors = search.tags
@@ -157,6 +167,7 @@ def similar(
     topn: TopN = 10,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     as_json: AsJson = False,
     document: Annotated[
         list[str] | None, typer.Option(metavar="TAG", help="Find documents near to this one.")
@@ -172,6 +183,7 @@ def similar(
     force: Force = False,
 ) -> None:
     """Print the nearest neighbours of each word or document, with their cosines."""
+    encoding = with_errors(encoding, unicode_errors)
     if of_all and (words or document or text):
         raise SettingsError("--all answers for every key, so it takes no word, tag or text")
     if output is not None:
@@ -225,9 +237,11 @@ def analogy(
     method: MethodOption = Scoring.ADD,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     as_json: AsJson = False,
 ) -> None:
     """Complete "A is to B as C is to ?", as in: man king woman."""
+    encoding = with_errors(encoding, unicode_errors)
     vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words, words=True)
     find = vectors.most_similar if method is Scoring.ADD else vectors.most_similar_cosmul
 
@@ -254,11 +268,13 @@ def cluster(
     seed: Annotated[int, typer.Option(min=0, help="Chooses the starting centres.")] = 1,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     as_json: AsJson = False,
     documents: Documents = False,
     force: Force = False,
 ) -> None:
     """Group the words into classes by k-means, and print each word with its class."""
+    encoding = with_errors(encoding, unicode_errors)
     if output is not None:
         check_output(output, [model], kind="classes", force=force)
     vectors = load_vectors(model, encoding=encoding, limit=limit, documents=documents)
@@ -279,6 +295,3 @@ def cluster(
             print_json({"word": key, "class": label} | ({"title": title} if title else {}))
         elif output is None:
             print_text(f"{key} {label} {title}" if title else f"{key} {label}")
-
-
-COMMANDS: list[Callable[..., None]] = [similar, analogy, cluster]

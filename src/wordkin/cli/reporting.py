@@ -3,6 +3,7 @@
 import atexit
 import gc
 import logging
+import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -47,6 +48,17 @@ def _saying_what_is_read() -> Iterator[None]:
 
 def hide_what_is_read() -> None:
     _ACCOUNTS.setLevel(logging.WARNING)
+
+
+def prepare_for_training(quiet: bool) -> None:
+    # An exit unwinds, so that no half-written file and no hidden cursor is left behind.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(128 + signal.SIGTERM))
+    if quiet:
+        hide_what_is_read()
+        logging.getLogger("wordkin.kernels.jit").setLevel(logging.ERROR)
+    else:
+        for name in "wordkin.models", "wordkin.sources.graphs":
+            logging.getLogger(name).setLevel(logging.INFO)
 
 
 def run(program: Callable[[], object]) -> None:

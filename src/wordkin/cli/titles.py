@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import wordkin
 from wordkin.cli.groups import Group, given, option
-from wordkin.cli.sources import refuse_unless
+from wordkin.cli.reading import refuse_any
 from wordkin.errors import CorpusError, DecodingError
 from wordkin.sources.tables.options import checked_separator
 from wordkin.sources.tables.separators import MARKS, SPACES
@@ -20,7 +20,7 @@ _LAYOUT_FLAG = re.compile(r"(?<![\w-])--(?=(no-)?(header|separator|quotes|skip|s
 
 
 @dataclass(frozen=True)
-class Titles(Group):
+class TitleOptions(Group):
     titles: Annotated[str | None, _titles("Names for the ids.", metavar="TABLE")] = None
     title_key: Annotated[
         str | None, _titles("Its column of ids.", default="found by name, or 1")
@@ -43,8 +43,8 @@ class Titles(Group):
 
     def read(self, encoding: str, table: dict[str, Any]) -> dict[str, str] | None:
         """`encoding` and `table` are the corpus's. They help only where the file does not tell."""
-        refuse_unless(self.titles, self.given(), "--titles")
         if self.titles is None:
+            refuse_any(self.given(), needs="--titles")
             return None
         own = given(
             item=table.get("item"),
@@ -86,6 +86,3 @@ class Titles(Group):
             if not others:
                 raise
             return self._read_as(layout, others)
-
-
-NO_TITLES = Titles()

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 import wordkin
-from wordkin.cli.repeats import StoreOnce
-from wordkin.cli.reporting import run, say
-from wordkin.cli.train import prepare_process
+from wordkin.cli import wording
+from wordkin.cli.command import StoreOnce
+from wordkin.cli.reporting import prepare_for_training, run, say
 from wordkin.core.machine import usable_cores
 from wordkin.errors import SettingsError, import_extra
 from wordkin.formats.outputs import Kind, check_output
@@ -61,6 +61,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument(
         "-force", "--force", action="store_true", help="replace an output that is of another kind"
     )
+    wording.set_flags([*(flag for flag, *_ in _FLAGS), "-force"])
     flags = parser.parse_args(arguments or ["-h"])
     if not (flags.output or flags.save_vocab):
         parser.error("give -output, -save-vocab or both")
@@ -99,7 +100,7 @@ def _check_outputs(flags: argparse.Namespace) -> None:
 
 
 def _train(flags: argparse.Namespace) -> None:
-    prepare_process(quiet=flags.debug < 1)
+    prepare_for_training(quiet=flags.debug < 1)
     warnings.filterwarnings("ignore", "the stop list has no effect")  # it is LINE_END alone
     model = _new_model(flags)
     _check_outputs(flags)

@@ -1,48 +1,128 @@
-"""The library's messages name its arguments, as in `header=False`. Here they become flags."""
+"""The library's messages name its arguments, as in `header=False`. Here they become flags.
 
+Most flags are the argument's name, with hyphens. An argument for which the running command has
+no flag stays as it is.
+"""
+
+import ast
 import re
 import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
-# The arguments whose flag is their name, with hyphens.
-_SAME = """adjacency alpha among auc batching checkpoint checkpoint_every column comments dbow_words
-device directed documents encoding epochs force freeze group_by header holdout init item label
-label_prefix label_separator limit lists loss max_n max_vocab_size min_alpha min_count min_n
-negative ns_exponent order_by p phrases q quotes rate_rule ray recent replicas resume sample seed
-separator session_gap sheet skip source stopwords target threshold time_format title to tokenizer
-topn unicode_errors user_dict vectors_only walk_length walks weight weighted where window
-word_ngrams workers"""
-_FLAGS = {name: "--" + name.replace("_", "-") for name in _SAME.split()}
-_FLAGS |= {"vector_size": "--dim", "bucket": "--buckets", "key": "--title-key", "tags": "--tag"}
-_OPPOSITES = {"directed": "--undirected", "weighted": "--unweighted"}
-_SWITCHES = ("dbow_words",)  # which take 1 in Python
+from wordkin.errors import WordkinError
+
+# The flags with a name of their own. The first that the command has is taken.
+_OTHER_NAMES = {
+    "vector_size": ("--dim", "-size"),
+    "bucket": ("--buckets",),
+    "epochs": ("-iter",),
+    "workers": ("-threads",),
+    "sg": ("--model",),
+    "dm": ("--model",),
+    "hs": ("--loss",),
+    "key": ("--title-key",),
+    "tags": ("--tag",),
+    "columns": ("--column",),
+}
+# The values that are typed as something else.
+_OTHER_VALUES: dict[tuple[str, Any], tuple[str, ...]] = {
+    ("sg", 0): ("--model cbow", "-cbow 1"),
+    ("sg", 1): ("--model skipgram", "-cbow 0"),
+    ("dm", 0): ("--model dbow",),
+    ("dm", 1): ("--model dm",),
+    ("hs", 0): ("--loss neg", "-hs 0"),
+    ("hs", 1): ("--loss hs", "-hs 1"),
+    ("loss", "ns"): ("--loss neg",),
+    ("dbow_words", 1): ("--dbow-words",),
+    ("class_weight", "balanced"): ("--balanced",),
+    ("directed", False): ("--undirected",),
+    ("weighted", False): ("--unweighted",),
+    ("titles_header", False): ("--titles-no-header",),
+    ("titles_quotes", False): ("--titles-no-quotes",),
+}
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"""{_QUOTED}|\[(?:{_QUOTED}|[\w, ])*\]|True|False|[-+]?\d(?:[\d.e-]*\d)?"""
-# Quoted text is the user's own, and is passed over.
+_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[\w, ])*\]|True|False|[-+]?\d(?:[\d.e-]*\d)?"
+# Quoted text is the user's own, and a call such as fit(x, update=True) is Python. The first two
+# branches take each of these whole, so that it is left alone.
 _ARGUMENT = re.compile(
-    rf"(?<!\w)(?:{_QUOTED})|(?<![\w(./-])(?P<name>{'|'.join(_FLAGS)})=(?P<value>{_VALUE}|(?!\w))"
+    rf"(?<!\w)(?:{_QUOTED})|\w\([^()]*\)"
+    rf"|(?<![\w(./-])(?P<name>[a-z_]+)=(?P<value>{_VALUE}|(?![\w=]))"
 )
 
-
-def _typed(flag: str, value: str) -> str:
-    is_quoted = value[0] in "'\""
-    return f"{flag} {shlex.quote(value[1:-1]) if is_quoted else value}"
+_flags: set[str] = set()  # of the command that is running
+_renamed: dict[str, str] = {}  # see `renaming`
 
 
-def _as_flag(found: re.Match[str]) -> str:
-    name, value = found["name"], found["value"]
-    if name is None:
-        return found[0]
-    flag = _FLAGS[name]
-    if value in ("", "True") or (name in _SWITCHES and value == "1"):
+def set_flags(flags: Iterable[str]) -> None:
+    _flags.clear()
+    _flags.update(flags)
+
+
+@contextmanager
+def renaming(**names: str) -> Iterator[None]:
+    """For a file with flags of its own: with `skip="titles_skip"`, `skip=2` is --titles-skip 2."""
+    _renamed.update(names)
+    try:
+        yield
+    except WordkinError as error:
+        raise WordkinError(with_flags(str(error))) from error
+    finally:
+        _renamed.clear()
+
+
+def _first_that_exists(candidates: Iterable[str]) -> str | None:
+    return next((words for words in candidates if words.split()[0] in _flags), None)
+
+
+def _flag(name: str) -> str | None:
+    hyphenated = name.replace("_", "-")
+    return _first_that_exists([f"--{hyphenated}", f"-{hyphenated}", *_OTHER_NAMES.get(name, ())])
+
+
+def _typed(name: str, value: Any) -> str | None:
+    """What to type for this argument, if the command has a flag for it."""
+    if isinstance(value, list):
+        parts = [_typed(name, each) for each in value]
+        return " ".join(part for part in parts if part) or None
+    if (name, value) in _OTHER_VALUES:
+        return _first_that_exists(_OTHER_VALUES[name, value])
+    if value is False:
+        return _flag(f"no_{name}")
+    flag = _flag(name)
+    if flag is None or value is True:
         return flag
-    if value == "False":
-        return _OPPOSITES.get(name, f"--no-{flag[2:]}")
-    if value.startswith("["):
-        return " ".join(_typed(flag, each) for each in re.findall(rf"{_QUOTED}|\w+", value))
-    return _typed(flag, value)
+    if name.endswith("encoding") and ":" in str(value):  # as in "utf-8:replace"
+        return _typed("unicode_errors", value.partition(":")[2])
+    return f"{flag} {shlex.quote(str(value))}"
+
+
+def flag_for(name: str, value: Any = None) -> str:
+    """The flag alone. `value` tells --header from --no-header."""
+    flag = _typed(name, value) if isinstance(value, bool) else _flag(name)
+    return flag or name
+
+
+def as_flags(arguments: dict[str, Any]) -> str:
+    """`{"vector_size": 16, "header": False}` becomes `--dim 16 --no-header`."""
+    return " ".join(_typed(name, value) or f"{name}={value!r}" for name, value in arguments.items())
+
+
+def _reworded(found: re.Match[str]) -> str:
+    if found["name"] is None:
+        return found[0]
+    name = _renamed.get(found["name"], found["name"])
+    if not found["value"]:
+        return _flag(name) or found[0]
+    try:
+        value = ast.literal_eval(found["value"])
+    except (ValueError, SyntaxError):  # such as a date
+        value = found["value"]
+    return _typed(name, value) or found[0]
 
 
 def with_flags(message: str) -> str:
     """`Add skip=2 or header=False` becomes `Add --skip 2 or --no-header`."""
-    return _ARGUMENT.sub(_as_flag, message)
+    return _ARGUMENT.sub(_reworded, message)

@@ -1,20 +1,14 @@
-"""The command `wordkin recommend`, and what `wordkin train` does for --holdout and --tune."""
+"""The command `wordkin recommend`."""
 
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
-from wordkin.cli.groups import as_flags
 from wordkin.cli.queries import TopN, answer_each, input_lines, keys_in, print_answer
-from wordkin.cli.reporting import say
-from wordkin.cli.terminal import print_text
-from wordkin.cli.vector_options import Among, AsJson
+from wordkin.cli.shared_options import Among, AsJson
 from wordkin.core.types import Key
 from wordkin.errors import FormatError, warn
-from wordkin.sources.source import Source
 from wordkin.vectors.spelling import AmbiguousTitleError, Speller, UnknownWordError, marked
-from wordkin.vectors.titles import check_titles
 
 
 def recommend(
@@ -88,41 +82,3 @@ def recommend(
         return [*map(str.strip, parts)]
 
     answer_each([items] if items else map(items_in, input_lines("a history")), answer)
-
-
-def _as_flags(settings: dict[str, Any]) -> str:
-    shown = {"model" if name == "sg" else name: value for name, value in settings.items()}
-    if "sg" in settings:
-        shown["model"] = "skipgram" if settings["sg"] else "cbow"
-    return as_flags(shown)
-
-
-def experiment(
-    source: Source,
-    settings: dict[str, Any],
-    holdout: str | None,
-    tunes: bool,
-    titles: dict[str, str] | None,
-    quiet: bool,
-) -> tuple[Source, dict[str, Any]]:
-    """Returns the log as it was read, for the last run, and the settings that were chosen."""
-    from wordkin.evaluation.experiment import VALIDATION_PLACES, Experiment, best_of
-
-    trials, chosen = [], {}
-    log = Experiment(source, holdout, settings)
-    if titles is not None:  # now, and not after all the trials
-        check_titles(titles, log.histories.keys)
-    if tunes:
-        for trial in log.search():
-            trials.append(trial)
-            if not quiet:
-                say(f"NDCG@{VALIDATION_PLACES} {trial.ndcg:.4f}  {_as_flags(trial.settings)}")
-        chosen = best_of(trials).settings
-        print_text(f"The best of {len(trials)} on the validation items: {_as_flags(chosen)}")
-    if holdout is not None:
-        for line in str(log.report(chosen)).splitlines():
-            print_text(line)
-    return log.histories, chosen
-
-
-COMMANDS: list[Callable[..., None]] = [recommend]

@@ -1,4 +1,4 @@
-"""A repeated flag means all of its values, or is refused. Parsers would take the last."""
+"""What every command does with its flags, beyond what the parsers do."""
 
 import argparse
 import copy
@@ -6,6 +6,8 @@ import shlex
 from typing import Any
 
 from typer.core import TyperCommand
+
+from wordkin.cli import wording
 
 
 def _conflict(first: str, second: str) -> str:
@@ -19,10 +21,11 @@ def _as_typed(option: Any, value: object) -> str:
 
 
 class Command(TyperCommand):
-    """Refuses two different values for an option that takes one."""
+    """Refuses two different values for an option that takes one. Typer would take the last."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options = [each for each in self.params if each.param_type_name == "option"]
+        wording.set_flags(flag for each in options for flag in (*each.opts, *each.secondary_opts))
         single = [option for option in options if not option.multiple]
         parser = self.make_parser(ctx)
         for option in single:

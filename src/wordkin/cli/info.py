@@ -1,19 +1,20 @@
 """The command `wordkin info`."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
 from numpy.typing import NDArray
 
+from wordkin.cli.shared_options import AsJson, Encoding, Model, UnicodeErrors
 from wordkin.cli.terminal import print_json, print_text
-from wordkin.cli.vector_options import AsJson, Encoding, Model
 from wordkin.formats.fasttext_codec import read_fasttext
 from wordkin.formats.identify import identify
 from wordkin.formats.native import read_archive, verify_archive
 from wordkin.formats.reading import read_word2vec
 from wordkin.formats.storable import naming
+from wordkin.storage.decoding import with_errors
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
 
@@ -67,12 +68,14 @@ def _outline(facts: dict[str, Any], indent: str = "") -> Iterator[str]:
 def info(
     model: Model,
     encoding: Encoding = "utf-8",
+    unicode_errors: UnicodeErrors = None,
     as_json: AsJson = False,
     verify: Annotated[
         bool, typer.Option("--verify", help="Read all of the file, and compare its checksums.")
     ] = False,
 ) -> None:
     """Print a file's format, kind and size, and how a model was trained."""
+    encoding = with_errors(encoding, unicode_errors)
     facts = {"file": model, **_describe(model, encoding)}
     if verify:
         facts["checksums"] = _verdict(model)
@@ -81,6 +84,3 @@ def info(
     else:
         for line in _outline(facts):
             print_text(line)
-
-
-COMMANDS: list[Callable[..., None]] = [info]

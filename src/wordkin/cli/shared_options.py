@@ -1,7 +1,7 @@
-"""The arguments that the commands on vectors share."""
+"""The arguments and options that several commands share."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,6 +19,22 @@ class Target(StrEnum):
     FASTTEXT = "fasttext"
 
 
+class TokenizerName(StrEnum):
+    WHITESPACE = "whitespace"
+    WORDS = "words"
+    SYMBOLS = "symbols"
+    CHINESE = "chinese"
+
+
+def unicode_errors_option(panel: str | None = None) -> Any:
+    return typer.Option(
+        help="What to do with bytes that are invalid in that encoding.",
+        metavar="strict|replace|ignore",
+        show_default="strict",
+        rich_help_panel=panel,
+    )
+
+
 Model = Annotated[
     str,
     typer.Argument(
@@ -26,6 +42,7 @@ Model = Annotated[
     ),
 ]
 Encoding = Annotated[str, typer.Option(help="The encoding of a word2vec, GloVe or fastText file.")]
+UnicodeErrors = Annotated[str | None, unicode_errors_option()]
 Limit = Annotated[int | None, typer.Option(min=1, help="Use only this many rows, from the top.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Force = Annotated[
