@@ -287,7 +287,7 @@ def test_short_runs_reuse_their_tables_and_give_a_long_runs_bits(model, monkeypa
     with mock.patch.object(tables, "build_tables", wraps=tables.build_tables) as build:
         short = trained()
     assert build.call_count == 2
-    monkeypatch.setattr(cpu, "is_short", lambda *_: False)
+    monkeypatch.setattr("wordkin.training.plan.is_short", lambda *_: False)
     assert_same_model(short, trained())
 
 
