@@ -70,7 +70,7 @@ def test_no_cosine_is_stale_after_an_edit_through_a_reference_kept_from_before(w
 def test_norms_are_cached_while_nobody_else_holds_the_vectors(wv):
     kept = wv["oak"]
     wv.most_similar("oak")
-    assert wv._norms is wv.norms
+    assert wv.norms is wv.norms
     assert kept.tolist() == [1, 0]
 
 

@@ -19,8 +19,7 @@ def content(value):
 
 
 def state_of(vectors):
-    state = vectors.__getstate__()
-    return {name: content(state[name]) for name in state.keys() - {"_held_once"}}
+    return {name: content(value) for name, value in vectors.__getstate__().items()}
 
 
 EDITS = {

@@ -20,6 +20,7 @@ from wordkin.cli.shared_options import (
 )
 from wordkin.cli.terminal import end_of_input_keys, print_json, print_table, print_text
 from wordkin.cli.wording import with_flags
+from wordkin.core.keys import by_spelling
 from wordkin.core.types import Key
 from wordkin.errors import DecodingError, SettingsError, WordkinError, warn
 from wordkin.formats import neighbours as neighbour_tables
@@ -112,7 +113,7 @@ def keys_in(path: str | None, vectors: KeyedVectors) -> list[Key] | None:
         raise SettingsError(f"{path} is not UTF-8 text: save it as that") from error
     if not cells:
         raise SettingsError(f"{path} is empty, so there is nothing to choose among")
-    spelt = {str(key): key for key in vectors.index_to_key}
+    spelt = by_spelling(vectors.index_to_key)
     titled = dict(zip(map(folded, titles_of(vectors) or ()), vectors.index_to_key, strict=False))
     keys = [
         spelt.get(cell, spelt.get(cell.removesuffix(".0"), titled.get(folded(cell), cell)))

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from wordkin.core.keys import by_spelling
 from wordkin.core.types import Floats, PathLike
 from wordkin.corpus.features import FASTTEXT_SPACES
 from wordkin.errors import FormatError, SettingsError, warn
@@ -138,7 +139,7 @@ class _FastText:
         predictor = self._classifier().get_predictor()
         prefix = self._model.prefix or PREFIX
         data = training.read_labelled_lines(path, prefix, encoding or self.encoding)
-        label_of = {str(label): label for label in predictor.labels}
+        label_of = by_spelling(predictor.labels)
         labels = [[label_of[label] for label in own if label in label_of] for own in data.labels]
         kept = LabelledTexts(data.texts, labels).chosen(n for n, own in enumerate(labels) if own)
         return score_labels(predictor, kept, self._count(k), threshold)

@@ -71,6 +71,10 @@ _MOVED_NAMES = {
 _OLD_MODULES = {*_MOVED_MODULES, *(name.rpartition(".")[0] for name in _MOVED_NAMES)}
 _OLD_PACKAGES = {module.rpartition(".")[0] for module in _OLD_MODULES}
 
+# Attributes in old pickles, which are passed over.
+OLD_VECTOR_CACHES = ("_norms", "_held_once", "_key_census")
+OLD_DOCUMENT_CACHE = "_joined"
+
 
 def moved_names(module: str) -> Callable[[str], Any]:
     """A `__getattr__` for a module, which gives the names that stored pickles look for in it."""

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wordkin.core.keys import plain_token
+from wordkin.core.keys import plain_token, refuse_other_type
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus import vocabulary
@@ -75,7 +75,8 @@ def grow(
     new = vocabulary.choose_words(
         entries, settings, rule, model.text_pipeline.stopwords, wv.key_to_index
     )
-    _check_spellings(wv.index_to_key, new.words)
+    hint = "Files and tables always give strings."
+    refuse_other_type(new.words, wv.index_to_key, noun="word", hint=hint)
     check_memory(model.get_placement().own_share(settings), old_words + len(new.words))
     vectors = random_inputs(len(new.words), wv.vector_size, [settings.seed, old_words])
     wv.add_vectors(new.words, vectors + wv.infer_vectors(new.words))
@@ -96,16 +97,6 @@ def respell_ids(model: ModelState) -> None:
     model.wv.key_to_index = {word: row for row, word in enumerate(spelt)}
     waiting = one_spelling(list(map(str, model.waiting_counts)))
     model.waiting_counts = dict(zip(waiting, model.waiting_counts.values(), strict=True))
-
-
-def _check_spellings(old: list[Key], new: list[Key]) -> None:
-    """Files and tables give "7" where a model trained in Python may have 7."""
-    spellings = set(map(str, old))
-    for word in (word for word in new if str(word) in spellings):
-        raise CorpusError(
-            f"the new word {word!r} is in the model already, as another type: give all ids as "
-            "integers or all as strings. Files and tables always give strings."
-        )
 
 
 def entries_of(word_counts: Mapping[Key, int]) -> tuple[Tally, int]:

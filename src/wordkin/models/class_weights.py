@@ -13,6 +13,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
+from wordkin.core.keys import of_other_type
 from wordkin.core.types import Doubles, Key
 from wordkin.errors import SettingsError, warn
 from wordkin.models.labelling import LabelModel
@@ -33,9 +34,9 @@ def check_class_weight(given: ClassWeight, labels: Collection[Key]) -> None:
     if weights.dtype.kind not in "iuf" or not (np.isfinite(weights) & (weights >= 0)).all():
         raise SettingsError("class_weight must hold finite numbers, none of them negative")
     unknown = given.keys() - set(labels)
-    if mistyped := set(map(str, unknown)) & set(map(str, labels)):
+    if mistyped := of_other_type(unknown, labels):
         raise SettingsError(
-            f"class_weight's key for {min(mistyped)} is not of the labels' type: they are such "
+            f"class_weight's key for {mistyped[0]} is not of the labels' type: they are such "
             f"as {next(iter(labels))!r}"
         )
     if unknown:

@@ -13,6 +13,7 @@ from wordkin.core.settings import DocumentSettings, Settings
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.vocabulary import TrimRule
 from wordkin.errors import CorpusError, FormatError, SettingsError
+from wordkin.formats.legacy import OLD_DOCUMENT_CACHE
 from wordkin.formats.native import Archive
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.weights import InputLayer
@@ -60,7 +61,6 @@ class Doc2Vec(Word2Vec):
     settings_type = DocumentSettings
     dbow_words = Setting[int]()
     dm_concat, dm_tag_count = 0, 1
-    _joined: Floats | None = None  # the matrix that `wv` and `dv` were last parts of
 
     def __init__(
         self,
@@ -145,9 +145,7 @@ class Doc2Vec(Word2Vec):
         return Architecture("dm" if self.dm else "dbow", self.dm, bool(self.cbow_mean))
 
     def get_input_layer(self) -> InputLayer:
-        layer = tagging.joined(super().get_input_layer(), self.wv, self.dv, self._joined)
-        self._joined = layer.matrix
-        return layer
+        return tagging.joined(super().get_input_layer(), self.wv, self.dv)
 
     def follow_weights(self) -> None:
         self.wv.norms = self.dv.norms = None
@@ -330,8 +328,9 @@ class Doc2Vec(Word2Vec):
                 fname, fvocab, binary, total, is_first, prefix, not is_first, by
             )
 
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_joined": None}  # a copy's parts are no views of it
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        vars(self).pop(OLD_DOCUMENT_CACHE, None)
 
     def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
         if type(self.dv) is not KeyedVectors or not packs_exactly(self.dv):
@@ -348,7 +347,7 @@ class Doc2Vec(Word2Vec):
     @classmethod
     def empty(cls) -> Self:
         model = super().empty()
-        model.dv, model._joined = KeyedVectors(model.vector_size), None
+        model.dv = KeyedVectors(model.vector_size)
         return model
 
     @classmethod

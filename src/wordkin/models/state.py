@@ -204,7 +204,7 @@ class ModelState:
         return output
 
     def get_weights(self) -> Weights:
-        """Both layers. Do not keep them: `wv` caches its norms only while nothing shares it."""
+        """Both layers, to be trained in place."""
         output = self.get_fitting_output(self.settings)
         return Weights(self.get_input_layer(), output, self.get_counts())
 

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from wordkin.core.keys import refuse_other_type
 from wordkin.core.settings import Settings
-from wordkin.core.types import Floats, Key
+from wordkin.core.types import Key
 from wordkin.errors import CorpusError, TrainingError, warn
 from wordkin.layers.bags import Bags
 from wordkin.layers.documents import Documents
@@ -28,13 +29,8 @@ def admit(dv: KeyedVectors, tags: Tags, settings: Settings, words: int) -> None:
     new: list[Key] = [tag for tag in tags.keys if tag not in dv.key_to_index]
     if not new:
         return
-    if len(dv):
-        spellings = set(map(str, dv.index_to_key))
-        for tag in (tag for tag in new if str(tag) in spellings):
-            raise CorpusError(
-                f"the new tag {tag!r} is in the model already, as another type: give all tags as "
-                "integers or all as strings. A table's tags are strings, and its rows' numbers not."
-            )
+    hint = "A table's tags are strings, and its rows' numbers not."
+    refuse_other_type(new, dv.index_to_key, noun="tag", hint=hint)
     check_memory(settings, words, tags=len(dv) + len(new))
     numbers = sorted(tag for tag in new if type(tag) is int)
     new = [*numbers, *(tag for tag in new if type(tag) is not int)]
@@ -58,7 +54,8 @@ def with_documents(corpus: "Corpus", tags: Tags, dv: KeyedVectors, words: int) -
         raise CorpusError(f"{len(tags.sizes):,} documents gave {len(documents.ends):,} texts")
     seen = dv.expandos.get(WORDS_SEEN, 1) + documents.words_by_row(words + len(dv))[words:]
     dv.expandos[WORDS_SEEN] = seen.astype(np.int64)
-    if len(empty := rows[seen[rows] == 0]) and corpus.longest_sentence:
+    empty = rows[seen[rows] == 0]
+    if len(empty) and corpus.longest_sentence:
         dv.vectors[empty] = 0
         warn(
             f"{len(empty):,} of {len(rows):,} tags, such as {dv.index_to_key[empty[0]]!r}, have no "
@@ -67,23 +64,10 @@ def with_documents(corpus: "Corpus", tags: Tags, dv: KeyedVectors, words: int) -
     return replace(corpus, documents=documents)
 
 
-def _lies_at(part: Floats, place: Floats) -> bool:
-    same = ("data", "shape", "strides", "typestr")
-    return all(part.__array_interface__[each] == place.__array_interface__[each] for each in same)
-
-
-def joined(
-    layer: InputLayer, wv: KeyedVectors, dv: KeyedVectors, last: Floats | None
-) -> InputLayer:
+def joined(layer: InputLayer, wv: KeyedVectors, dv: KeyedVectors) -> InputLayer:
     """The words' layer with the tags' rows. `wv` and `dv` become parts of its one matrix."""
-    words, locks = len(wv), checked_locks(dv, wv.vector_size, "dv", "tags")
-    matrix = last
-    if matrix is None or not (
-        _lies_at(wv.vectors, matrix[:words]) and _lies_at(dv.vectors, matrix[words:])
-    ):
-        matrix = np.concatenate([wv.vectors, dv.vectors], dtype=np.float32)
-        # Through a buffer, so that whoever holds a row of a part is counted as holding that part.
-        wv.vectors, dv.vectors = np.asarray(matrix[:words].data), np.asarray(matrix[words:].data)
-    if not (len(locks) == 1 and np.array_equal(locks, layer.locks)):
-        locks = np.append(np.broadcast_to(layer.locks, words), np.broadcast_to(locks, len(dv)))
-    return InputLayer(matrix, locks)
+    locks = checked_locks(dv, wv.vector_size, "dv", "tags")
+    one_lock_for_all = len(locks) == 1 and np.array_equal(locks, layer.locks)
+    if not one_lock_for_all:
+        locks = np.append(np.broadcast_to(layer.locks, len(wv)), np.broadcast_to(locks, len(dv)))
+    return InputLayer(wv.stack_above(dv), locks)

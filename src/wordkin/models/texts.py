@@ -46,13 +46,21 @@ class Text(NamedTuple):
 
 def _vectors_in(wv: KeyedVectors, texts: Iterable[Iterable[Any]]) -> Iterator[Text]:
     """The unseen words of many texts are composed together, which is much faster."""
-    matrix, rest, has_clues = wv.peek_vectors(), map(listed_words, texts), cache(wv.has_clues)
+    matrix, rest, has_trained_ngram = (
+        wv.peek_vectors(),
+        map(listed_words, texts),
+        cache(wv.has_trained_ngram),
+    )
     while some := list(islice(rest, _TEXTS_AT_ONCE)):
         unseen: dict[str, int] = {}
         found = []
         for words in some:
             rows = [wv.find_row(word, by_number=False) for word in words]
-            others = (w for w, row in zip(words, rows, strict=True) if row is None and has_clues(w))
+            others = (
+                w
+                for w, row in zip(words, rows, strict=True)
+                if row is None and has_trained_ngram(w)
+            )
             places = [unseen.setdefault(word, len(unseen)) for word in others]
             found.append(([row for row in rows if row is not None], places, len(words)))
         inferred = wv.infer_vectors(list(unseen))

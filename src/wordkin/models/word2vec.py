@@ -442,7 +442,9 @@ class Word2Vec(GensimNames, Model):
         """The likeliest centre words of a context. None, with a warning, if no word is known."""
         output, wv, words = self.get_output_layer(), self.wv, listed_words(context_words_list)
         context = [wv.index_to_key[row] for row in known_rows(wv, words)]
-        context += (word for word in words if wv.has_clues(word) and not wv.has_index_for(word))
+        context += (
+            word for word in words if wv.has_trained_ngram(word) and not wv.has_index_for(word)
+        )
         if not context:
             warn("none of the context words is in the vocabulary")
             return None

@@ -113,7 +113,7 @@ def words_for_test(
     if len(seen.words) < len(keys):
         return keys[:restrict_vocab], matrix[:restrict_vocab], 0
     spelt = dict.fromkeys(word.lower() if case_insensitive else word for word in words)
-    unseen = [w for w in spelt if seen.fold(w) not in seen.rows and vectors.has_clues(w)]
+    unseen = [w for w in spelt if seen.fold(w) not in seen.rows and vectors.has_trained_ngram(w)]
     if not unseen:
         return keys, matrix, 0
     parts = chain((matrix[part] for part in in_parts(len(matrix))), [vectors[unseen]])

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
+from wordkin.core.keys import by_spelling
 from wordkin.core.serving import served
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import FormatError, SettingsError, warn
@@ -54,7 +55,8 @@ class KeyedVectors(VectorQueries, Storable):
     def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
         if not packs_exactly(self):
             return None
-        return self.to_archive(), {*vars(VectorQueries(0)), "keys_are_ids", "is_untrained"}
+        archived = {*VectorQueries(0).__getstate__(), "keys_are_ids", "is_untrained"}
+        return self.to_archive(), archived
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
@@ -128,8 +130,9 @@ class KeyedVectors(VectorQueries, Storable):
             raise FormatError(
                 f"{fname}: its vectors have {matrix.shape[1]} dimensions, not {self.vector_size}"
             )
-        own_rows = {str(key): row for key, row in self.key_to_index.items()}
-        sources = {own_rows[key]: row for row, key in enumerate(keys) if key in own_rows}
+        own = by_spelling(self.key_to_index)
+        # For each row here, the file's row that replaces it.
+        sources = {self.key_to_index[own[key]]: row for row, key in enumerate(keys) if key in own}
         if not sources:
             raise FormatError(
                 f"{fname} has no word in common with this vocabulary: its words look like "

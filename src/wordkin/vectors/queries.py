@@ -13,12 +13,12 @@ from wordkin.core.serving import served
 from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, import_extra, warn
 from wordkin.vectors import search
+from wordkin.vectors.editing import VectorEditing
 from wordkin.vectors.search import Reals
 from wordkin.vectors.store import (
     KEY_TYPES,
     AnyKey,
     UnknownKeyError,
-    VectorStore,
     plain_key,
     refuse_string,
 )
@@ -42,7 +42,7 @@ def _weighted(term: Any, default: float) -> tuple[Term, float]:
     raise SettingsError(f"expected a key, a NumPy vector or a (key, weight) pair, not {term!r}")
 
 
-class VectorQueries(VectorStore):
+class VectorQueries(VectorEditing):
     """The part of KeyedVectors that compares vectors."""
 
     def _listed(self, terms: Any) -> list[Any]:
@@ -102,21 +102,21 @@ class VectorQueries(VectorStore):
     ) -> list[Neighbours]:
         vectors = np.array([vector for vector, _ in queries])
         if among is None:
-            norms = self.norms[span]
+            matrix, norms = self._matrix.rows_and_lengths(span)
             excluded = [{row - span.start for row in rows} for _, rows in queries]
-            found = search.nearest(self._vectors[span], norms, vectors, topn, excluded)
+            found = search.nearest(matrix, norms, vectors, topn, excluded)
             return [self._named(rows + span.start, scores) for rows, scores in found]
         chosen = self.rows_among(among)
         chosen = chosen[(span.start <= chosen) & (chosen < span.stop)]
         place_of = dict(zip(chosen.tolist(), range(len(chosen)), strict=True))
         excluded = [{place_of[row] for row in rows if row in place_of} for _, rows in queries]
-        matrix = self._vectors[chosen]
+        matrix = self.peek_vectors()[chosen]
         found = search.nearest(matrix, search.lengths(matrix), vectors, topn, excluded)
         return [self._named(chosen[places], scores) for places, scores in found]
 
     def _cosines(self, vector: ArrayLike, span: slice = slice(None)) -> Reals:
-        norms = self.norms[span]  # first: a slice of the matrix would count as another holder
-        return search.cosines(vector, self._vectors[span], norms)
+        matrix, norms = self._matrix.rows_and_lengths(span)
+        return search.cosines(vector, matrix, norms)
 
     @served
     def most_similar(
@@ -155,7 +155,9 @@ class VectorQueries(VectorStore):
             raise SettingsError("an indexer searches all keys: drop restrict_vocab and clip_*")
         found = indexer.most_similar(query, operator.index(topn) + len(own_rows))
         rows = [row for key, _ in found if (row := self.get_index(key)) not in own_rows]
-        return self._named(*search.rescored(self._vectors, query, np.array(rows, np.intp)))[:topn]
+        return self._named(*search.rescored(self.peek_vectors(), query, np.array(rows, np.intp)))[
+            :topn
+        ]
 
     @served
     def most_similar_batch(
@@ -265,7 +267,7 @@ class VectorQueries(VectorStore):
                 mean += factor * self._vector_of(key, pre_normalize)
                 total += abs(factor)
         result = search.unit(mean) if post_normalize else mean / (total or 1.0)
-        return result.astype(np.promote_types(self._vectors.dtype, np.float32))
+        return result.astype(np.promote_types(self.peek_vectors().dtype, np.float32))
 
     @served
     def similarity(self, w1: Key, w2: Key) -> Any:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wordkin.core.keys import as_integer
 from wordkin.core.types import Key
 from wordkin.errors import SettingsError
 from wordkin.vectors.store import VectorStore
@@ -118,9 +119,9 @@ class Speller:
         vectors, text = self._vectors, folded(word)
         if vectors.has_index_for(word):
             return word
-        is_integer = re.fullmatch(r"0|-?[1-9][0-9]{0,99}", word)
-        if is_integer and int(word) in vectors.key_to_index:
-            return int(word)
+        number = as_integer(word)
+        if number is not None and number in vectors.key_to_index:
+            return number
         if folds and self.spellings.count(text) == 1:
             return self.frequent[self.spellings.index(text)]
         # An id that is unknown must not pass for a part of some title.
@@ -130,7 +131,7 @@ class Speller:
         if (
             infers
             and not titled
-            and vectors.has_clues(word)
+            and vectors.has_trained_ngram(word)
             and vectors.infer_vectors([word]).any()
         ):
             return word

@@ -76,7 +76,7 @@ class FastTextKeyedVectors(KeyedVectors):
     def can_infer(self, key: Any) -> bool:
         return isinstance(key, str) and bool(self.subwords.ngrams.lengths)
 
-    def has_clues(self, key: Any) -> bool:
+    def has_trained_ngram(self, key: Any) -> bool:
         """By spelling, since any n-gram may share its bucket with a trained one by chance."""
         if not (self.can_infer(key) and len(self.subwords.buckets)):
             return False
@@ -104,7 +104,7 @@ class FastTextKeyedVectors(KeyedVectors):
         units = search.unit(self[[w for w in sentence if w != END_OF_LINE and w in self]])
         return units.sum(axis=0) / np.float32(max(units.any(axis=1).sum(), 1))
 
-    def _plain(self) -> KeyedVectors:
+    def _empty_selection(self) -> KeyedVectors:
         return KeyedVectors(self.vector_size)
 
     # The parts
@@ -146,7 +146,9 @@ class FastTextKeyedVectors(KeyedVectors):
         self._check_parts()
         own = self._own  # read once, since two threads' queries may both get here
         if (done := len(own)) < (count := self.filled_rows()):
-            added = self._own_rows_for(self.index_to_key[done:count], self._vectors[done:count])
+            added = self._own_rows_for(
+                self.index_to_key[done:count], self.peek_vectors()[done:count]
+            )
             self._own, self._joined = np.concatenate([own, added]) if done else added, None
         return self._own
 
@@ -203,8 +205,8 @@ class FastTextKeyedVectors(KeyedVectors):
     def adjust_vectors(self) -> None:
         """Make `vectors` the means of their parts again. Training does so by itself."""
         own, words = self.own_rows(), self.index_to_key[: self.filled_rows()]
-        if not self._vectors.flags.writeable:
-            self.vectors = np.array(self._vectors)
+        if not self.peek_vectors().flags.writeable:
+            self.vectors = np.array(self.peek_vectors())
         for at, vectors in zip(in_parts(len(own)), self._composed(words, own), strict=True):
             self.vectors[: len(own)][at] = vectors
 
@@ -248,7 +250,7 @@ class FastTextKeyedVectors(KeyedVectors):
             if not self._own.flags.writeable:
                 self._own = np.array(self._own)
             words = [self.index_to_key[row] for row in old]
-            self._own[old] = self._own_rows_for(words, self._vectors[old])
+            self._own[old] = self._own_rows_for(words, self.peek_vectors()[old])
 
     def _lock(self, rows: list[int], factor: float) -> None:
         if factor != 1 and self.subwords.ngrams.lengths and np.any(self.vectors_ngrams_lockf):
