@@ -1,8 +1,8 @@
 """Choosing rows with `where`."""
 
+import ast
 import logging
 import re
-import shlex
 
 import pandas as pd
 import pytest
@@ -135,12 +135,12 @@ def test_nan_is_an_empty_cell_and_every_row_is_counted(names_kept, where, caplog
 def test_a_doubt_is_refused_with_a_condition_that_works(names_kept, values, where, names):
     with pytest.raises(CorpusError) as raised:
         names_kept(values, where)
-    (advised,) = shlex.split(re.search(r"--where ('.*?')", str(raised.value))[1])
+    advised = ast.literal_eval(re.search(r"where=('.*?')", str(raised.value))[1])
     assert names_kept(values, advised) == names
 
 
 def test_cells_that_are_no_numbers_can_be_dropped_first(names_kept):
-    with pytest.raises(CorpusError, match="""--where '"x" != "NA"' before"""):
+    with pytest.raises(CorpusError, match="""where='"x" != "NA"' before"""):
         names_kept(["NA", "3", "4"], "x > 3")
     assert names_kept(["NA", "3", "4"], ['"x" != "NA"', "x > 3"]) == "c"
 

@@ -20,6 +20,7 @@ from wordkin import LineSentence, Text8Corpus, Tokenizer
 from wordkin.corpus import encoded
 from wordkin.corpus.reading import Reader
 from wordkin.errors import CorpusError, SettingsError, WordkinWarning
+from wordkin.sources.source import Iterated, TextFiles, as_source
 from wordkin.text import lines as text
 
 SPACES = [char for char in map(chr, range(sys.maxunicode + 1)) if char.isspace()]
@@ -43,7 +44,7 @@ def sentences_of(corpus):
 
 
 def read(source, **options):
-    return sentences_of(Reader(**options).read(corpus_file=source))
+    return sentences_of(Reader(**options).read(TextFiles(source)))
 
 
 pieces = st.sampled_from(
@@ -107,7 +108,7 @@ def test_folders_archives_and_lists_are_read_whole_and_no_sentence_spans_two_fil
 def test_a_bad_byte_names_its_file_and_line(tmp_path, monkeypatch, size):
     monkeypatch.setattr(text, "BLOCK", size)
     (tmp_path / "bad.txt").write_bytes(b"one\r\ntwo\r\n\r\ncaf\xe9 au lait\r\n")
-    with pytest.raises(CorpusError, match=r"bad\.txt, line 4: .*not utf-8.*--encoding"):
+    with pytest.raises(CorpusError, match=r"bad\.txt, line 4: .*not utf-8.*encoding="):
         read(tmp_path / "bad.txt")
 
 
@@ -145,7 +146,7 @@ def test_unsegmented_chinese_is_refused_unless_a_tokenizer_is_named(tmp_path):
     with pytest.raises(CorpusError, match="--tokenizer chinese"):
         read(tmp_path / "raw.txt")
     with pytest.warns(WordkinWarning, match="--tokenizer chinese"):
-        assert Reader(Tokenizer("whitespace")).read(corpus_file=tmp_path / "raw.txt").words == 9
+        assert Reader(Tokenizer("whitespace")).read(TextFiles(tmp_path / "raw.txt")).words == 9
 
 
 @pytest.mark.parametrize(
@@ -163,7 +164,7 @@ def test_unsegmented_chinese_is_refused_unless_a_tokenizer_is_named(tmp_path):
 )
 @pytest.mark.parametrize("rows", [[[7, -1, 0], [0, 2**40, 7]], [["a b", "\n"], ["", "a"]]])
 def test_iterables_keep_their_tokens_as_they_are(make, rows):
-    found = sentences_of(Reader().read(make(rows)))
+    found = sentences_of(Reader().read(Iterated(make(rows))))
     assert found == rows
     assert {type(word) for sentence in found for word in sentence} == {type(rows[0][0])}
 
@@ -184,7 +185,7 @@ def test_iterables_keep_their_tokens_as_they_are(make, rows):
 )
 def test_bad_iterables_are_explained(corpus, message):
     with pytest.raises(CorpusError, match=message):
-        Reader().read(corpus)
+        Reader().read(Iterated(corpus))
 
 
 def test_a_tokenizer_takes_texts_from_files_and_iterables_alike(tmp_path):
@@ -192,9 +193,9 @@ def test_a_tokenizer_takes_texts_from_files_and_iterables_alike(tmp_path):
     (tmp_path / "raw.txt").write_text("\n".join(texts))
     for tokenizer in (Tokenizer("words"), lambda line: Tokenizer("words")(line)):
         assert read(tmp_path / "raw.txt", tokenizer=tokenizer) == expected
-        assert sentences_of(Reader(tokenizer).read(texts)) == expected
+        assert sentences_of(Reader(tokenizer).read(Iterated(texts))) == expected
         with pytest.raises(CorpusError, match="a tokenizer takes strings"):
-            Reader(tokenizer).read(expected)
+            Reader(tokenizer).read(Iterated(expected))
 
 
 @pytest.mark.parametrize("from_file", [True, False])
@@ -205,7 +206,7 @@ def test_counting_on_disk_is_exact(tmp_path, monkeypatch, from_file):
     monkeypatch.setattr("wordkin.corpus.reading.BATCH", 500)
     monkeypatch.setattr(encoded, "_SMALLEST_SPILL", 0)
     monkeypatch.setattr(encoded, "IN_MEMORY_BYTES", 1000)
-    corpus = Reader(max_tokens=300).read(*((None, tmp_path / "tail.txt") if from_file else [rows]))
+    corpus = Reader(max_tokens=300).read(as_source(tmp_path / "tail.txt" if from_file else rows))
     assert len(corpus._spilled.sizes) > 3
     assert sentences_of(corpus) == rows
 
@@ -219,7 +220,7 @@ def test_the_corpus_classes_yield_what_gensims_do(topics_file, name):
         expected = list(getattr(gensim_word2vec, name)(source, *arguments))
         corpus = getattr(wordkin, name)(source, *arguments)
         assert list(corpus) == list(corpus) == expected
-        assert sentences_of(Reader().read(corpus)) == expected
+        assert sentences_of(Reader().read(Iterated(corpus))) == expected
 
 
 def test_line_sentence_takes_open_files_and_text8_has_no_lines(tmp_path):
@@ -241,7 +242,9 @@ def test_a_short_text_needs_no_thread_and_a_plain_file_no_listing(tmp_path, monk
     monkeypatch.setattr(text, "list_files", None)
     (tmp_path / "a.txt").write_bytes(TEXT.encode())
     assert read(tmp_path / "a.txt", workers=4) == SENTENCES
-    assert sentences_of(Reader(Tokenizer(), workers=4).read(TEXT.splitlines())) == SENTENCES
+    assert (
+        sentences_of(Reader(Tokenizer(), workers=4).read(Iterated(TEXT.splitlines()))) == SENTENCES
+    )
 
 
 def test_long_tokens_that_differ_in_one_place_are_told_apart(tmp_path):
@@ -261,6 +264,7 @@ from wordkin import EventLog, Phrases, TableColumn, Tokenizer
 from wordkin.corpus import encoded
 from wordkin.corpus.phrases.text_files import learn_and_join
 from wordkin.corpus.reading import Reader
+from wordkin.sources.source import Iterated
 from wordkin.sources.tables import database
 
 tempfile.tempdir, table, prose = sys.argv[1:]
@@ -271,8 +275,8 @@ for job in (
     lambda: list(TableColumn(table, "item")),
     lambda: list(EventLog(table, item="item", group_by="user")),
     lambda: list(EventLog(frame, item="user", group_by="user")),
-    lambda: Reader().read([[0] * 5_000_000]),
-    lambda: Reader(max_tokens=1).read([range(300_000), [0]]),
+    lambda: Reader().read(Iterated([[0] * 5_000_000])),
+    lambda: Reader(max_tokens=1).read(Iterated([range(300_000), [0]])),
     lambda: learn_and_join(Phrases(), [prose], prose + ".out", Tokenizer("words")),
 ):
     try:
@@ -293,4 +297,4 @@ def test_a_corpus_objects_own_encoding_wins(tmp_path):
     (tmp_path / "text.csv").write_bytes("café au".encode())
     for named, word in [("utf-8", "café"), (None, "cafÃ©")]:
         corpus = LineSentence(tmp_path / "text.csv", encoding=named)
-        assert sentences_of(Reader(encoding="latin-1").read(corpus)) == [[word, "au"]]
+        assert sentences_of(Reader(encoding="latin-1").read(Iterated(corpus))) == [[word, "au"]]

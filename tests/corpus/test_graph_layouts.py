@@ -200,14 +200,14 @@ def test_graphs_in_memory():
 def test_triples_with_a_relation_in_memory():
     facts = [("otter", "eats", "perch"), ("perch", "eats", "fly"), ("heron", "eats", "perch")]
     for given in facts, pd.DataFrame(facts):
-        with pytest.raises(CorpusError, match=r"--source .*--target"):
+        with pytest.raises(CorpusError, match=r"source=.*target="):
             RandomWalks(given)
     assert edges_of(facts, source=1, target=3) == both_ways("otter perch, perch fly, heron perch")
 
 
 def test_files_of_both_directions_are_refused(tmp_path):
     paths = [written(tmp_path, kind, f"% {kind} unweighted\n1 2\n") for kind in ("sym", "asym")]
-    with pytest.raises(CorpusError, match="--undirected"):
+    with pytest.raises(CorpusError, match="directed=False"):
         RandomWalks(paths)
     assert edges_of(paths, directed=False) == both_ways("1 2")
 

@@ -13,7 +13,7 @@ from helpers import small, write_xlsx
 from hypothesis import event, given, settings
 from hypothesis import strategies as st
 
-from wordkin import Baskets, EventLog, TableColumn, Word2Vec, read_titles
+from wordkin import Baskets, EventLog, RandomWalks, TableColumn, Word2Vec, read_titles
 from wordkin.errors import CorpusError
 from wordkin.sources.tables.options import TableSource
 from wordkin.sources.tables.rows import read_rows
@@ -96,7 +96,7 @@ def test_random_baskets_keep_every_item_or_are_refused(
     try:
         found = list(Baskets(path))
     except CorpusError as error:
-        assert "--separator" in str(error)
+        assert "separator=" in str(error)
         found = list(Baskets(path, separator=separator))
     assert found == baskets
 
@@ -106,7 +106,7 @@ def test_stray_quotes_join_no_rows(write):
     lines = [["id", "text"], *texts]
     assert cells_of(write("\n".join(map("\t".join, lines)), "t.tsv"), ["id", "text"]) == texts
     path = write("\n".join(map(",".join, lines)))
-    with pytest.raises(CorpusError, match=r"line 2: .*--quotes.*--no-quotes"):
+    with pytest.raises(CorpusError, match=r"line 2: .*quotes=True.*quotes=False"):
         cells_of(path, ["id", "text"])
     assert cells_of(path, ["id", "text"], quotes=False) == texts
     assert cells_of(path, ["id", "text"], quotes=True) == [["1", "apple\n2,pear\n3,55"]]
@@ -121,7 +121,7 @@ def test_quotes_may_be_escaped_by_a_backslash(write):
 def test_a_row_of_data_that_holds_a_columns_name_is_no_header(write, index):
     lines = ["review,kind", "good,image", "bad,text", "fine,video"]
     path = write("\n".join(index + line for line in lines))
-    with pytest.raises(CorpusError, match=r"line 1 has the columns .*'review', 'kind'.*--skip 2"):
+    with pytest.raises(CorpusError, match=r"line 1 has the columns .*'review', 'kind'.*skip=2"):
         list(TableColumn(path, "text"))
     assert list(TableColumn(path, "text", skip=2)) == ["video"]
 
@@ -189,14 +189,14 @@ def test_a_column_of_printed_lists_is_read_as_lists(write):
 
 def test_lists_among_texts_are_trained_once_the_user_says_so(write):
     path = write("tokens\n" + "c d\n\"['a', 'b e']\"\n" * 20)
-    with pytest.raises(CorpusError, match="--lists"):
+    with pytest.raises(CorpusError, match="lists=True"):
         small(TableColumn(path, "tokens"))
     assert set(small(TableColumn(path, "tokens", lists=True)).wv.index_to_key) == {*"cda", "b e"}
 
 
 def test_a_condition_takes_the_format_of_its_times(write):
     path = write("text,day\na,01/02/2024\nb,03/01/2024\n")
-    with pytest.raises(CorpusError, match="--time-format"):
+    with pytest.raises(CorpusError, match="time_format="):
         list(TableColumn(path, "text", where="day < 2024-01-15"))
     options = {"where": "day < 2024-01-15", "time_format": "day-first"}
     assert list(TableColumn(path, "text", **options)) == ["b"]
@@ -232,7 +232,7 @@ def test_titles_find_their_own_layout(write, text, name):
 
 def test_titles_are_not_numbers_by_mistake(write):
     path = write("aisle_id,product_id,jahr,bezeichnung\n5,1,1990,Oak\n5,2,1991,Elm\n")
-    with pytest.raises(CorpusError, match="--title"):
+    with pytest.raises(CorpusError, match="title="):
         read_titles(path)
     assert read_titles(path, title="bezeichnung", item="Product_ID") == {"1": "Oak", "2": "Elm"}
     with pytest.raises(CorpusError, match="line 1: these are Python dicts"):
@@ -256,15 +256,15 @@ def test_one_comma_does_not_cut_a_file_of_spaces(write):
     baskets = [["tea", "figs"], ["milk,whole", "tea"], ["rye", "oats"], ["tea", "rye"]]
     text = "\n".join(map(" ".join, baskets))
     assert list(Baskets(write(text, "b.txt"))) == baskets
-    with pytest.raises(CorpusError, match="--separator comma or --separator space"):
+    with pytest.raises(CorpusError, match="separator='comma' or separator='space'"):
         list(Baskets(write(text, "b.csv")))
 
 
 @pytest.mark.parametrize(
     ("text", "advice"),
     [
-        ("0,1,2\n5,6,7\n8,9,\n", "--header or --no-header"),
-        ("""order,items\n1,"['a', 'b']"\n2,"['c', 'd']"\n""", "--column items --window all"),
+        ("0,1,2\n5,6,7\n8,9,\n", "header=True or header=False"),
+        ("""order,items\n1,"['a', 'b']"\n2,"['c', 'd']"\n""", "column='items' window=.all"),
         ("tea,rye,figs\nTrue,False,True\nFalse,True,True\n", "a column for each item"),
     ],
 )
@@ -282,7 +282,7 @@ def test_a_merged_cell_holds_for_each_of_its_rows(tmp_path):
 def test_several_sheets_are_read_together_only_when_named(tmp_path):
     sheets = {"Notes": [["by hand"]], "May": [["text"], ["a"]], "June 1": [["text"], ["b"]]}
     path = write_xlsx(tmp_path / "t.xlsx", sheets)
-    with pytest.raises(CorpusError, match="--sheet May --sheet 'June 1'"):
+    with pytest.raises(CorpusError, match=r"sheet=\['May', 'June 1'\]"):
         list(TableColumn(path, "text"))
     assert list(TableColumn(path, "text", sheet=["May", "June 1"])) == ["a", "b"]
 
@@ -291,3 +291,83 @@ def test_a_table_under_a_texts_name_is_not_trained_as_prose(write):
     path = write("user,item\n" + "1,oak\n2,elm\n" * 20, "log.txt")
     with pytest.raises(CorpusError, match=r"looks like a table.*--tokenizer whitespace"):
         Word2Vec(corpus_file=path)
+
+
+@pytest.mark.parametrize(
+    "items", [["7,0", "100000,0"], ["7", "1e+05"], ["7.000000000000000000e+00", "1.0e+05"]]
+)
+def test_whole_numbers_as_other_programs_write_them(write, items):
+    assert cells_of(write("user;item\n" + "".join(f"1;{item}\n" for item in items)), ["item"]) == [
+        ["7"],
+        ["100000"],
+    ]
+    assert list(Baskets(write(f"{items[0]};{items[1]};tea\n" * 2))) == [["7", "100000", "tea"]] * 2
+    assert RandomWalks(write(f"{items[0]}\t{items[1]}\n7\t8\n", "e.txt")).keys == [
+        *("7", "100000", "8")
+    ]
+
+
+def test_ids_that_a_spreadsheet_has_rounded_are_refused(write):
+    with pytest.raises(CorpusError, match=r"data row 2: '1\.23457E\+12'.*rounded"):
+        cells_of(write("user,item\n1,5\n1,1.23457E+12\n"), ["user", "item"])
+
+
+def test_na_is_an_empty_cell_among_numbers_and_an_id_among_names(write):
+    path = write("user,country\n1,NA\nNA,FR\n\\N,DE\n")
+    assert cells_of(path, ["user", "country"]) == [["1", "NA"], ["", "FR"], ["", "DE"]]
+
+
+def test_a_header_that_r_wrote_one_cell_short(write):
+    path = write('"user" "item"\n"1" "ann" "oak"\n"2" "bob" "red elm"\n', "t.txt")
+    assert cells_of(path, ["user", "item"]) == [["ann", "oak"], ["bob", "red elm"]]
+
+
+def test_an_empty_text_of_one_column_is_a_row(write):
+    assert cells_of(write('text\na\n""\n\nb\n'), ["text"]) == [["a"], [""], ["b"]]
+
+
+def test_an_empty_part_of_a_folder_is_passed_by(write, tmp_path):
+    write("", "part-0.csv")
+    with pytest.raises(CorpusError, match="no rows"):
+        list(TableColumn(tmp_path, "text"))
+    write("text\na\n", "part-1.csv")
+    assert list(TableColumn(tmp_path, "text")) == ["a"]
+
+
+def test_hours_without_separators_are_no_unix_times(write):
+    path = write("user,item,t\n1,a,2014120602\n1,b,2014120623\n")
+    log = EventLog(path, item="item", group_by="user", order_by="t", session_gap="30m")
+    assert list(log) == [["a"], ["b"]]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"tea,rye,figs"\n"tea"\n"rye,figs"\n',
+        '"tea","rye","figs"\n"tea",NA,NA\n"rye","figs",NA\n',
+        "tea，rye，figs\ntea\nrye，figs\n",
+    ],
+)
+def test_baskets_as_other_programs_write_them(write, text):
+    assert list(Baskets(write(text))) == [["tea", "rye", "figs"], ["tea"], ["rye", "figs"]]
+
+
+def test_lines_that_are_printed_lists_are_no_baskets(write):
+    with pytest.raises(CorpusError, match="a line is a printed list"):
+        list(Baskets(write("['jam', 'tea']\n['tea', 'rye']\n")))
+
+
+def test_titles_among_several_ids(write):
+    assert read_titles(write(",title\n1,Oak\n")) == {"1": "Oak"}
+    assert read_titles(write("category_id,item_id,item_name\n5,1,Oak\n")) == {"1": "Oak"}
+    with pytest.raises(CorpusError, match="key="):
+        read_titles(write("category_id,product_id,name\n5,1,Oak\n5,2,Elm\n"))
+
+
+def test_the_header_of_nameless_columns_is_no_edge(write):
+    edges = "".join(f"{node},{node + 1}\n" for node in range(10, 40))
+    with pytest.raises(CorpusError, match="header or data"):
+        RandomWalks(write("0,1\n" + edges))
+    assert len(RandomWalks(write("0,1\n1,10\n" + edges)).keys) == 33
+    with pytest.raises(CorpusError, match="lists nodes"):
+        RandomWalks(write("Id,Label\n1,Ann\n2,Bob\n"))

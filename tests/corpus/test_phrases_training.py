@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from wordkin.corpus.phrases import Phrases, join_in_corpus, sources
 from wordkin.corpus.reading import Reader
 from wordkin.errors import CorpusError
+from wordkin.sources.source import Iterated
 
 
 def contents(corpus):
@@ -37,7 +38,7 @@ def test_given_phrases_join_as_in_each_sentence_at_any_block_size(sentences, bat
     frozen.phrasegrams = dict.fromkeys(["a_b", "b_a", "a_a", "a_of_the_b", "x y_a", "a_b_a"], 99)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(sources, "BATCH", batch)
-        same, corpus = join_in_corpus(Reader().read(sentences), frozen, {"stop"})
+        same, corpus = join_in_corpus(Reader().read(Iterated(sentences)), frozen, {"stop"})
     assert same is frozen
     assert_joined(corpus, frozen, [[t for t in tokens if t != "stop"] for tokens in sentences])
 
@@ -52,7 +53,7 @@ def test_phrases_are_learned_without_the_stop_words(monkeypatch, max_tokens):
     sentences = [" ".join(choose(pieces, k=length)).split() for length in range(130)]
     kept = [[token for token in sentence if token != "the"] for sentence in sentences]
 
-    read = Reader(max_tokens=max_tokens).read(sentences)
+    read = Reader(max_tokens=max_tokens).read(Iterated(sentences))
     assert bool(read._spilled) == bool(max_tokens)
     frozen, corpus = join_in_corpus(read, None, ["the"])
     assert {"new_york", "hong_kong"} <= frozen.phrasegrams.keys()
@@ -62,9 +63,9 @@ def test_phrases_are_learned_without_the_stop_words(monkeypatch, max_tokens):
 
 def test_integer_tokens_are_refused():
     with pytest.raises(CorpusError, match="only strings can be joined"):
-        join_in_corpus(Reader().read([np.arange(3)]), None)
+        join_in_corpus(Reader().read(Iterated([np.arange(3)])), None)
 
 
 def test_a_corpus_of_stop_words_is_refused():
     with pytest.raises(CorpusError, match="no words"):
-        join_in_corpus(Reader().read([["the"]]), None, ["the"])
+        join_in_corpus(Reader().read(Iterated([["the"]])), None, ["the"])

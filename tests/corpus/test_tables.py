@@ -131,7 +131,7 @@ def test_a_json_key_may_appear_late_and_change_case(write):
         ("t.csv", "\n", "is empty"),
         ("t.csv", "id,text\n", "no rows"),
         ("t.csv", "id,text\n1,\n", "every row has an empty cell"),
-        ("t.csv", CSV.encode("latin-1"), "not utf-8.*caf.*--encoding"),
+        ("t.csv", CSV.encode("latin-1"), "line 3: not utf-8.*encoding="),
         ("t.jsonl", '{"text": "a"}\n{"text": "b"}\n{"text": \n{"text": "c"}\n', r"line 3\b"),
         ("t.jsonl", '{"text": "a"}\n"b"\n', '"b" is not an object'),
         ("t.jsonl", '{"text": "a"}\n{"text": {"b": 1}}\n', "row 2.*nested"),

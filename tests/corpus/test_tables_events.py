@@ -128,7 +128,7 @@ def test_the_moment_of_each_documented_spelling(text, meant):
 
 def test_ambiguous_dates_need_a_format(sequences):
     dates = ["02/01/2024", "01/02/2024"]
-    with pytest.raises(CorpusError, match=r"'01/02/2024'.*day-first or month-first.*--time-format"):
+    with pytest.raises(CorpusError, match=r"'01/02/2024'.*day-first or month-first.*time_format="):
         sequences(dates)
     assert sequences(dates, time_format="day-first") == [["0", "1"]]
     assert sequences(dates, time_format="month-first") == [["1", "0"]]
@@ -140,7 +140,7 @@ def test_ambiguous_dates_need_a_format(sequences):
 )
 def test_a_rare_spelling_needs_its_pattern(sequences, pattern):
     times = [time.strftime(pattern) for time in TIMES]
-    with pytest.raises(CorpusError, match=r"pattern.*--time-format"):
+    with pytest.raises(CorpusError, match=r"pattern.*time_format="):
         sequences(times)
     assert sequences(times, session_gap="30m", time_format=pattern) == SESSIONS
 
@@ -153,7 +153,7 @@ def test_one_late_row_settles_the_order_or_brings_a_new_spelling(sequences):
 
 def test_small_numbers_need_a_unit_for_a_gap(sequences):
     serials = [45000.5, 45000.51, 45001]
-    with pytest.raises(CorpusError, match=r"'45001'.*unit.*--time-format"):
+    with pytest.raises(CorpusError, match=r"'45001'.*unit.*time_format="):
         sequences(serials, session_gap="30m")
     assert sequences(serials, session_gap="30m", time_format="days") == [["0", "1"], ["2"]]
 
@@ -228,7 +228,7 @@ def test_empty_cells_are_counted_and_ids_stay_text(tmp_path):
 
 
 def test_a_list_is_not_an_item():
-    with pytest.raises(CorpusError, match=r"'item' holds a nested value.*--column"):
+    with pytest.raises(CorpusError, match=r"'item' holds a nested value.*column="):
         list(EventLog(pd.DataFrame({"user": [1], "item": [["a"]]}), item="item", group_by="user"))
 
 
@@ -245,5 +245,5 @@ def test_bad_options(sequences, options):
 
 
 def test_a_gap_needs_times():
-    with pytest.raises(SettingsError, match="--order-by"):
+    with pytest.raises(SettingsError, match="order_by="):
         EventLog("log.csv", item="item", group_by="user", session_gap="30m")

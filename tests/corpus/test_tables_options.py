@@ -50,7 +50,7 @@ def test_columns_by_position(tmp_path, mark, separator):
 
 def test_a_row_of_data_is_not_taken_for_the_header(tmp_path):
     (path := tmp_path / "log.csv").write_text("9,9,9\n1,2,4\n3,4,5\n")
-    with pytest.raises(CorpusError, match=r"line 2: .*--no-header"):
+    with pytest.raises(CorpusError, match=r"line 2: .*header=False"):
         list(EventLog(path, item=2, group_by=1))
     assert list(EventLog(path, item=2, group_by=1, header=True, skip=1)) == [["4"]]
     path.write_text("0,1\na,b\n")  # as pandas writes unnamed columns
@@ -94,7 +94,7 @@ def test_commas_in_the_names_of_a_baskets_items(tmp_path, mark):
     baskets = [["milk, whole", "tea"], ["milk 1,5%", "bread, rye, sliced"], ["figs, dried"]]
     (tmp_path / "a.csv").write_text("\n".join(map(mark.join, baskets)))
     assert list(Baskets(tmp_path / "a.csv")) == baskets
-    with pytest.raises(CorpusError, match=r"each basket would be one item.*--separator"):
+    with pytest.raises(CorpusError, match=r"each basket would be one item.*separator="):
         list(Baskets(tmp_path / "a.csv", separator="::"))
 
 
@@ -120,7 +120,7 @@ def test_printed_lists(tmp_path):
     pd.DataFrame({"tokens": [*lists, "[sic] text"]}).to_csv(path := tmp_path / "a.csv")
     expected = [[str(token) for token in tokens] for tokens in lists]
     assert list(TableColumn(path, "tokens", lists=True)) == [*expected, "[sic] text"]
-    with pytest.raises(CorpusError, match=r"holds lists.*and text.*--lists"):
+    with pytest.raises(CorpusError, match=r"holds lists.*and text.*lists=True"):
         list(TableColumn(path, "tokens"))
     pd.DataFrame({"tokens": [np.arange(2000)]}).to_csv(path)
     with pytest.raises(CorpusError, match=r"data row 1: .* cut short"):

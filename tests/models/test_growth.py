@@ -60,11 +60,11 @@ def test_starting_vectors_are_used_and_frozen_ones_stay_fixed(topics, pretrained
 
 
 def test_unusable_starting_vectors_are_refused(pretrained):
-    with pytest.raises(SettingsError, match=r"--dim .* to 16"):
+    with pytest.raises(SettingsError, match="vector_size=16"):
         Word2Vec(init=pretrained)
     with pytest.raises(CorpusError, match="no word in common"):
         small([["a", "b"]], init=pretrained)
-    with pytest.raises(SettingsError, match="--init"):
+    with pytest.raises(SettingsError, match="init="):
         small(freeze=True)
 
 

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import wordkin
 from wordkin.cli.groups import Group, given, option
 from wordkin.cli.reading import refuse_any
+from wordkin.cli.wording import with_flags
 from wordkin.errors import CorpusError, DecodingError
 from wordkin.sources.tables.options import checked_separator
 from wordkin.sources.tables.separators import MARKS, SPACES
@@ -73,7 +74,7 @@ class TitleOptions(Group):
                 return self._read_as(layout, encodings)
             except (CorpusError, DecodingError) as error:
                 causes.insert(0 if layout == own else len(causes), error)
-        raise CorpusError(_LAYOUT_FLAG.sub("--titles-", str(causes[0]))) from causes[0]
+        raise CorpusError(_LAYOUT_FLAG.sub("--titles-", with_flags(str(causes[0])))) from causes[0]
 
     def _read_as(self, layout: dict[str, Any], encodings: list[str]) -> dict[str, str]:
         """Text in another encoding is hardly ever valid as UTF-8, so that can be tried first."""

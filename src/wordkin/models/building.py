@@ -118,7 +118,7 @@ def starting_vectors(
 ) -> Pretrained | None:
     if init is None:
         if freeze:
-            raise SettingsError("freeze needs vectors to keep fixed: give --init (init=)")
+            raise SettingsError("freeze needs vectors to keep fixed: give init=")
         return None
     vectors = load_vectors(init, words=True) if isinstance(init, str | os.PathLike) else init
     if isinstance(vectors, KeyedVectors):  # and not gensim's
@@ -126,7 +126,7 @@ def starting_vectors(
     if vectors.vector_size != dimension:
         raise SettingsError(
             f"the starting vectors have dimension {vectors.vector_size}, and the model "
-            f"{dimension}: set --dim (vector_size=) to {vectors.vector_size}"
+            f"{dimension}: set vector_size={vectors.vector_size}"
         )
     return Pretrained(vectors, freeze)
 

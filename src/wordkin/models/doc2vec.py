@@ -354,7 +354,7 @@ class Doc2Vec(Word2Vec):
     def from_archive(cls, archive: Archive) -> Self:
         if archive.metadata.get("kind") == "model" and "documents" not in archive.metadata:
             raise FormatError(
-                "it holds no documents: open it with Word2Vec.load, or train with --documents"
+                "it holds no documents: open it with Word2Vec.load, or train a Doc2Vec"
             )
         model = super().from_archive(archive)
         model.dv = KeyedVectors.from_archive(documents_in(archive))

@@ -42,13 +42,13 @@ def columns_in(names: Sequence[str]) -> Columns:
 
 def weight_column(columns: Columns, origin: str) -> int:
     if columns.weight is None:
-        raise CorpusError(f"{origin}: name the column of weights with --weight (weight=)")
+        raise CorpusError(f"{origin}: name the column of weights with weight=")
     return columns.weight
 
 
 def triple_doubt(place: str, cells: Sequence[object], more: str = "") -> CorpusError:
     return CorpusError(
         f"{place}: it is not plain which two of {list(cells)!r:.80} are the nodes. If a relation "
-        "stands between them, add --source 1 --target 3 (source=1, target=3). If they are the "
-        f"first two, add --source 1 --target 2 (source=1, target=2).{more}"
+        "stands between them, add source=1 target=3. If they are the "
+        f"first two, add source=1 target=2.{more}"
     )

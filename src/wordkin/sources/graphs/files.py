@@ -18,11 +18,12 @@ from wordkin.sources.tables import account
 from wordkin.sources.tables.account import Account
 from wordkin.sources.tables.columns import numbered
 from wordkin.sources.tables.headers import has_index_column, header_doubt
+from wordkin.sources.tables.ids import as_whole
 from wordkin.sources.tables.ragged import NumberedRow
 from wordkin.sources.tables.separators import SAMPLE_LINES
 
 _WATCHED_NODES = 1000
-_NEIGHBOURS = "If a line is a node and its neighbours, add --adjacency (adjacency=True)."
+_NEIGHBOURS = "If a line is a node and its neighbours, add adjacency=True."
 _SPACED_NAMES = (
     "If names hold the separator, put them in double quotes, or part the cells by tabs, as "
     "NetworkX does with delimiter='\\t'."
@@ -50,6 +51,8 @@ def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: 
         read.add_header(next(rows)[1])
         rows = _without_repeats(rows, top.header, read)
     names = top.header or []
+    if [name.casefold() for name in names[:2]] == ["id", "label"] and not how.names_columns:
+        raise CorpusError(f"{origin} lists nodes, not edges: name only the file of edges")
     columns = _columns_of(names, how)
 
     is_edge_list = (
@@ -61,14 +64,14 @@ def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: 
         or how.names_columns
     )
     if adjacency and edges.needs_weights:
-        raise CorpusError(f"{origin}: an adjacency list has no weights. Leave out --weighted.")
+        raise CorpusError(f"{origin}: an adjacency list has no weights. Leave out weighted=True.")
     if adjacency and how.names_columns:
         raise SettingsError("an adjacency list has no columns to name")
 
     if adjacency is None and not (is_edge_list or edges.needs_weights) and has_index_column(names):
         raise CorpusError(
             f"{origin}: it is not plain which of the columns {names[1:]!r:.100} hold the nodes. "
-            "Name them with --source and --target (source=, target=)."
+            "Name them with source= and target=."
         )
 
     first_edge = len(edges.sources)
@@ -123,7 +126,7 @@ def _columns_of(names: list[str], how: Reading) -> Columns:
     )
     assert source is not None and target is not None
     if source == target:
-        raise SettingsError("the two nodes are in one column: give both --source and --target")
+        raise SettingsError("the two nodes are in one column: give both source= and target=")
     if weight in (source, target) and how.columns[2] is None:
         return Columns(source, target, None)
     return columns._replace(source=source, target=target, weight=weight)
@@ -166,7 +169,7 @@ def _add_edges(
         if len(cells) < fewest or not (cells[source] and cells[target]):
             raise CorpusError(f"{where()}: an edge needs two nodes, but this is {cells!r:.80}")
         if most and len(cells) > most:
-            flags = "--source 1 --target 2" + (" --weight 3" if weight is not None else "")
+            flags = "source=1 target=2" + (" weight=3" if weight is not None else "")
             raise CorpusError(
                 f"{where()}: {cells!r:.80} has more than {most} cells. {_SPACED_NAMES} Otherwise "
                 f"name the columns, as in {flags} (source=, target=, weight=)."
@@ -237,7 +240,7 @@ def _add_neighbours(
         number, cells = first_rows[1]
         raise CorpusError(
             f"{origin}, line {number}: an edge needs two nodes, but this is {cells!r:.80}. Mend "
-            f"it, or pass over lines at the top with --skip (skip=). {_NEIGHBOURS}"
+            f"it, or pass over lines at the top with skip=. {_NEIGHBOURS}"
         )
     if repeats or max(first_rows) == 3 or len(first_rows) + has_pairs == 1:
         number, cells = min(row for length, row in first_rows.items() if length > 2)
@@ -250,23 +253,25 @@ def _third_cell_doubt(place: str, cells: list[str], repeats: bool) -> CorpusErro
         return triple_doubt(
             place, cells, f" {_SPACED_NAMES}" + ("" if repeats else f" {_NEIGHBOURS}")
         )
-    weight = "--weighted (weighted=True)" if len(cells) == 3 else "--weight 3 (weight=3)"
+    weight = "weighted=True" if len(cells) == 3 else "weight=3"
     return CorpusError(
         f"{place}: there are more than two cells, and it is not plain what they are. Add {weight} "
-        "if the third is a weight; --adjacency (adjacency=True) if they are a node and its "
-        "neighbours, or a row of a square matrix; or --no-adjacency (adjacency=False) to read the "
-        "first two alone. Other columns are named as in --source 1 --target 3 (source=, target=)."
+        "if the third is a weight; adjacency=True if they are a node and its "
+        "neighbours, or a row of a square matrix; or adjacency=False to read the "
+        "first two alone. Other columns are named as in source=1 target=3."
     )
 
 
 def _refuse_joined_nodes(edges: Gatherer, origin: str) -> None:
     """A name that is made of other nodes shows that the cells are not all parted alike."""
     for name in islice(edges.number_of, _WATCHED_NODES):
+        if as_whole(name) != name:
+            continue  # a number with a decimal comma, such as 7,0
         parts = re.split(r"[\s,;]+", name)
         if len(parts) > 1 and all(part.isdigit() or part in edges.number_of for part in parts):
             raise CorpusError(
                 f"{origin}: {name!r:.60} could be one node or several. Name what parts the cells "
-                "with --separator (separator=), as in --separator space or --separator tab."
+                'with separator=, as in separator="space" or separator="tab".'
             )
 
 

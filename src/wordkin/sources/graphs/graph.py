@@ -16,7 +16,7 @@ from wordkin.sources.tables.ids import one_spelling
 from wordkin.sources.tables.numbers import is_ambiguous, number_of
 
 LEFT, RIGHT = "left_", "right_"  # before the numbers of a bipartite graph's two sides
-_UNWEIGHTED = "or ignore the weights with --unweighted (weighted=False)."
+_UNWEIGHTED = "or ignore the weights with weighted=False."
 
 
 class Reading(NamedTuple):
@@ -136,7 +136,7 @@ class Gatherer:
         if len(self._declared) > 1:
             raise CorpusError(
                 f"{self._declared[True]} is directed, and {self._declared[False]} is not. To walk "
-                "all edges both ways, add --undirected (directed=False)."
+                "all edges both ways, add directed=False."
             )
         return True in self._declared
 
@@ -144,8 +144,8 @@ class Gatherer:
         """With `respell`, the nodes are cells of text, in which 2.0 is the node 2."""
         if self.needs_weights and self.sources and not self.weights:
             raise CorpusError(
-                "no edge has a weight. If the weights have another name, give it with --weight "
-                "(weight=). Otherwise add --unweighted (weighted=False)."
+                "no edge has a weight. If the weights have another name, give it with weight=. "
+                "Otherwise add weighted=False."
             )
         weights = None
         if self.weights:

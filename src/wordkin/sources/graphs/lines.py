@@ -120,8 +120,7 @@ class GraphText:
                 doubtful = f"{self.origin}, line {number}: {line!r:.80}"
         if doubtful:
             raise CorpusError(
-                f"{doubtful} could be a comment or an edge. Add --comments or --no-comments "
-                "(comments=)."
+                f"{doubtful} could be a comment or an edge. Add comments=True or comments=False."
             )
         return False
 

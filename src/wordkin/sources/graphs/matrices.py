@@ -66,7 +66,7 @@ def add_matrix_market(edges: Gatherer, content: bytes, origin: str, read: Accoun
     except (ValueError, OverflowError, IndexError) as error:
         raise CorpusError(
             f"{origin}: not a readable Matrix Market file ({error}). Mend it, or read its lines "
-            "as an edge list by passing over the banner and the line of sizes with --skip (skip=)."
+            "as an edge list by passing over the banner and the line of sizes with skip=."
         ) from error
     read.used += add_matrix(edges, matrix, None, origin)
 
@@ -204,7 +204,7 @@ def add_text_matrix(
     from scipy import sparse
 
     nodes, found = layout.nodes, []
-    advice = "If the file is no matrix, add --no-adjacency (adjacency=False)."
+    advice = "If the file is no matrix, add adjacency=False."
     if layout.has_header:
         read.add_header(next(rows)[1])
     for place, (number, cells) in enumerate(rows):

@@ -149,8 +149,8 @@ def _add_copy(
     elif suffix == ".mtx" and source.header is None and not source.skip:
         raise CorpusError(
             f"{copy.origin} lacks the banner %%MatrixMarket, so it is not plain what {start!r:.60} "
-            "is. Add --header (header=True) if it counts the nodes and edges, or --no-header "
-            "(header=False) if it is an edge."
+            "is. Add header=True if it counts the nodes and edges, or header=False if it is "
+            "an edge."
         )
     else:
         if not _are_numbers(how.columns):
@@ -195,12 +195,12 @@ def _add_table(edges: Gatherer, source: TableSource, how: Reading) -> None:
         if "weight" in thirds and len(thirds) > 1:
             raise CorpusError(
                 "only some of the files have a column of weights. Give it to all, or add "
-                "--unweighted (weighted=False)."
+                "weighted=False."
             )
         if thirds == {"node"} and third in edges.number_of and not is_number(third):
             raise CorpusError(
                 f"{row.locate()}: it is not plain which two of {row.cells!r:.80} are the nodes. "
-                "Name their columns with --source and --target (source=, target=)."
+                "Name their columns with source= and target=."
             )
         edges.add(first, second, third if "weight" in thirds else None, row.locate)
 

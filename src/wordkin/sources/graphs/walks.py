@@ -99,7 +99,7 @@ class RandomWalks(Numbered):
             raise CorpusError(
                 f"the graph has no edges, and {len(self.keys):,} node(s), such as "
                 f"{self.keys[:1]!r:.80}. If something else parts a line's nodes, name it with "
-                "--separator (separator=)."
+                "separator=."
             )
         if weights is not None:
             kernels.running_totals(starts, weights)

@@ -1,7 +1,6 @@
 """A file of baskets as a corpus: one row for each, of any length."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, Unpack
@@ -27,6 +26,7 @@ from wordkin.storage.files import scratch_folder
 from wordkin.storage.room import needing_room
 
 _TITLE_LINES = 10
+_MAY_HOLD_FLOAT = re.compile(r"[.,]0|e\+")
 _NUMBERED = re.compile(r"(.*?)([0-9]+)")
 _FLAGS = {"0", "1", "0.0", "1.0", "true", "false", ""}
 
@@ -50,7 +50,7 @@ class Baskets(Source):
         if self._source.frame is not None:
             raise SettingsError("Baskets reads files: pass a DataFrame's baskets as lists of items")
         if self._source.conditions or self._source.lists:
-            raise SettingsError("baskets have no columns, so they take no --where and no --lists")
+            raise SettingsError("baskets have no columns, so they take no where= and no lists=")
         self.table_options = self._source.options | {"baskets": True}
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -58,7 +58,7 @@ class Baskets(Source):
         with needing_room("A file of baskets is copied"), scratch_folder() as folder:
             for path in self._source.files():
                 if suffix_of(path) not in (None, "csv", "tsv", *WORKBOOK_SUFFIXES):
-                    raise CorpusError(f"{path} has columns: name its column of lists with --column")
+                    raise CorpusError(f"{path} has columns: name its column of lists with column=")
                 for copy in copies_of(path, self._source, [], folder, read):
                     read.files.append(copy.origin)
                     yield from self._spelt_baskets(copy, read)
@@ -66,7 +66,7 @@ class Baskets(Source):
 
     def _spelt_baskets(self, copy: TextCopy, read: Account) -> Iterator[list[str]]:
         baskets = self._baskets(copy, read)
-        if any(".0" in line for _, line in copy.numbered_lines()):
+        if any(_MAY_HOLD_FLOAT.search(line) for _, line in copy.numbered_lines()):
             items = (item for basket in self._baskets(copy, Account()) for item in basket)
             if ids.are_all_whole(items):
                 return ([ids.as_whole(item) for item in basket] for basket in baskets)
@@ -83,11 +83,19 @@ class Baskets(Source):
             read.skip(account.TITLE, place)
             read.add_header(header)
         first_item = 1 if _has_id_column(header) else 0
-        _check_items([cells[first_item:] for _, cells in head], copy.origin)
+        sample = [cells[first_item:] for _, cells in head]
+        is_one_cell = _are_in_one_cell(sample) and self._source.separator in (None, ",")
+        no_items = ("", "NA") if _is_padded_by_r(sample) else ("",)
+        if not is_one_cell:
+            _check_items(sample, copy.origin)
         for _, cells in rows:
             if cells == header:
                 read.skip(account.REPEATED_HEADER)
-            elif basket := [cell for cell in cells[first_item:] if cell]:
+                continue
+            items = cells[first_item:]
+            if is_one_cell:
+                items = [item.strip() for item in ",".join(items).split(",")]
+            if basket := [item for item in items if item not in no_items]:
                 read.used += 1
                 yield basket
             else:
@@ -130,23 +138,45 @@ def _place_of_header(head: list[NumberedRow], has_header: bool | None, origin: s
         return 0
     could_be_pandas = is_numbered and first[0] == "0"
     if could_be_pandas or (is_widest and judge_first_row(first, below) is FirstRow.HEADER):
-        raise header_doubt(f"{origin}, line {head[place][0]}", first)
+        doubt = header_doubt(f"{origin}, line {head[place][0]}", first)
+        raise CorpusError(
+            f"{doubt} If each row is one purchase, this is an event log: name its columns with "
+            "item= and group_by=."
+        )
     return None
 
 
 def _refuse_lists(head: list[NumberedRow], origin: str) -> None:
+    first = head[0][1] if head else []
     for number, cells in head:
-        for place, cell in enumerate(cells):
-            if not lists.is_plainly_list(cell):
-                continue
-            first = head[0][1]
-            column = f"{place + 1} --no-header"
-            if place < len(first) and not lists.is_printed_list(first[place]):
-                column = shlex.quote(first[place])
+        if lists.is_plainly_list(", ".join(cells)):
             raise CorpusError(
-                f"{origin}, line {number}: a cell is a whole list. In the place of --baskets, read "
-                f"these with --column {column} --window all (TableColumn)."
+                f"{origin}, line {number}: a line is a printed list. Write the items alone, "
+                "without brackets and quotes, or pass the lists themselves in Python."
             )
+        places = [place for place, cell in enumerate(cells) if lists.is_plainly_list(cell)]
+        if not places:
+            continue
+        column = f"column={places[0] + 1} header=False"
+        if places[0] < len(first) and not lists.is_printed_list(first[places[0]]):
+            column = f"column={first[places[0]]!r}"
+        raise CorpusError(
+            f"{origin}, line {number}: a cell is a whole list. These are no Baskets but a "
+            f'table\'s column: read them with {column} window="all".'
+        )
+
+
+def _is_padded_by_r(baskets: list[list[str]]) -> bool:
+    """R fills short rows up with NA."""
+    ends = [basket[basket.index("NA") :] for basket in baskets if "NA" in basket]
+    is_even = len({len(basket) for basket in baskets}) == 1
+    return is_even and any(len(end) > 1 for end in ends) and all({*end} == {"NA"} for end in ends)
+
+
+def _are_in_one_cell(baskets: list[list[str]]) -> bool:
+    """As "milk,bread" is, in quotes. Taken whole, each would be a basket of one item."""
+    is_one_cell = all(len(basket) <= 1 for basket in baskets)
+    return is_one_cell and 2 * sum("," in "".join(basket) for basket in baskets) > len(baskets)
 
 
 def _check_items(baskets: list[list[str]], origin: str) -> None:
@@ -156,12 +186,13 @@ def _check_items(baskets: list[list[str]], origin: str) -> None:
     if len(rows) > 1 and len(rows[0]) > 2 and all(set(map(str.lower, r)) <= _FLAGS for r in rows):
         raise CorpusError(
             f"{origin}: this has a column for each item, with a mark where it was bought. Write "
-            "each basket's items in its row, or a row for each purchase (--item and --group-by)."
+            "each basket's items in its row, or a row for each purchase, "
+            "and name its columns with item= and group_by=."
         )
     if len(baskets) > 1 and all(len(basket) <= 1 for basket in baskets):
         parted = [cell for cell in cells if re.search(r"[\s,;|:]", cell)]
         if 2 * len(parted) > len(cells):
             raise CorpusError(
                 f"{origin}: each basket would be one item, such as {parted[0]!r:.60}. Name what "
-                "parts the items with --separator (separator=), as in --separator space."
+                'parts the items, as in separator="space".'
             )

@@ -9,8 +9,8 @@ from wordkin.errors import CorpusError, SettingsError
 from wordkin.sources.tables.account import shown_names
 from wordkin.sources.tables.headers import has_index_column
 
-NO_HEADER = "If it has no header, add --no-header (header=False), and count its columns from 1"
-_SEPARATOR = "If something else parts its cells, name that with --separator (separator=)"
+NO_HEADER = "If it has no header, add header=False, and count its columns from 1"
+_SEPARATOR = "If something else parts its cells, name that with separator="
 _NAMES_SHOWN = 200
 
 

@@ -4,7 +4,6 @@ Every format gives its cells as text, so the values decide, and never a type tha
 """
 
 import re
-import shlex
 from dataclasses import dataclass
 from typing import NamedTuple, NoReturn
 
@@ -155,7 +154,7 @@ class Comparison:
                     found,
                     f"is on {value}, but not at its midnight. For that moment, write {value}T00:00."
                     f" For whole days, give their bounds, as in >= {value} and < {after}, each "
-                    "with its own --where",
+                    "as a condition of its own in where=",
                 )
         return Test(f"{moment} {self._sign} ?", given)
 
@@ -175,11 +174,11 @@ class Comparison:
         return self.condition.comparison
 
     def _as_text(self, value: str) -> str:
-        return _as_flag(self.condition._replace(value=value, is_quoted=True))
+        return _as_argument(self.condition._replace(value=value, is_quoted=True))
 
     def _dropping(self, found: tuple[int, str]) -> str:
         other = Condition(self.condition.column, "!=", found[1][:80], is_quoted=True)
-        return f"drop such rows first, with {_as_flag(other)} before this condition"
+        return f"drop such rows first, with {_as_argument(other)} before this condition"
 
     def _first(self, test: str, *parameters: object) -> tuple[int, str] | None:
         """The place and the cell of the first row in use that meets the test."""
@@ -191,6 +190,5 @@ class Comparison:
         raise CorpusError(f"{self.index.locate(found[0])}: {found[1][:80]!r} {complaint}.")
 
 
-def _as_flag(condition: Condition) -> str:
-    """For a shell, in which a cell's text must stay text."""
-    return f"--where {shlex.quote(str(condition))}"
+def _as_argument(condition: Condition) -> str:
+    return f"where={str(condition)!r}"

@@ -59,12 +59,12 @@ def _condition(given: Any) -> Condition:
     if not (found := isinstance(text, str) and _CONDITION.fullmatch(text)):
         raise SettingsError(
             f"cannot read the condition {given!r:.80}: give a column, one of = != < <= > >=, and "
-            "a value, as in --where 'rating >= 4'. In a shell it needs the quotes. A column or a "
+            "a value, as in where='rating >= 4'. In a shell it needs the quotes. A column or a "
             "value that holds one of those signs goes in quotes of its own."
         )
     column, comparison, value = _unquoted(found[1]), found[2], _unquoted(found[3])
     if value == found[3] and _SECOND_CONDITION.search(value):
-        raise SettingsError(f"{text!r:.80} is two conditions: give each its own --where")
+        raise SettingsError(f"{text!r:.80} is two conditions: give each by itself to where=")
     if value == found[3] and _SEVERAL.fullmatch(value):
         raise SettingsError(
             f"in {text!r:.80}, give one value: a number with a point, or else text in quotes"

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wordkin.errors import CorpusError, DecodingError
+from wordkin.errors import DecodingError
 from wordkin.sources.tables.options import suffix_of
 from wordkin.sources.tables.separators import SPACES, split_line
 from wordkin.storage.decoding import BAD_BYTE, BAD_BYTES_ADVICE, decoded_blocks
@@ -64,7 +64,7 @@ def local_bytes(path: str, folder: Path) -> Iterator[Path]:
 def copy_text(path: str, encoding: str, folder: Path) -> TextCopy:
     """It takes the place of the folder's last copy."""
     origin, lines, has_open_quote = name_of(path), 0, False
-    advice = f"Name its encoding with --encoding (encoding=), as in cp1252. {BAD_BYTES_ADVICE}"
+    advice = f"Name its encoding with encoding=, such as cp1252, gbk or utf-16. {BAD_BYTES_ADVICE}"
     with open_source(path) as stream, (folder / "text").open("wb") as target:
         try:
             for text in _whole_lines(decoded_blocks(stream, encoding, _BLOCK_CHARACTERS)):
@@ -82,10 +82,7 @@ def copy_text(path: str, encoding: str, folder: Path) -> TextCopy:
             raise
         except UnicodeError as error:  # UTF-16 without a BOM
             raise DecodingError(f"{origin}: not {encoding} text. {advice}", error) from error
-    copy = TextCopy(folder / "text", origin, suffix_of(path), lines, has_open_quote)
-    if not copy.first_character():
-        raise CorpusError(f"{origin} is empty")
-    return copy
+    return TextCopy(folder / "text", origin, suffix_of(path), lines, has_open_quote)
 
 
 def _whole_lines(blocks: Iterable[str]) -> Iterator[str]:

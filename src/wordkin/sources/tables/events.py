@@ -49,10 +49,8 @@ class EventLog(Source):
         if order_by is not None:
             self._columns.append(checked_name("order_by", order_by))
         elif session_gap is not None or (self._source.time_format and not self._source.conditions):
-            option = "--session-gap" if session_gap is not None else "--time-format"
-            raise SettingsError(
-                f"{option} needs a column of times: name it with --order-by (order_by= in Python)"
-            )
+            option = "session_gap=" if session_gap is not None else "time_format="
+            raise SettingsError(f"{option} needs a column of times: name it with order_by=")
         self._order_by = None if order_by is None else str(order_by)
         self._gap = math.inf if session_gap is None else microseconds_of(session_gap, "session_gap")
         self.table_options = self._options()

@@ -9,15 +9,16 @@ from wordkin.formats.layout import is_number
 
 _ID_NAME = re.compile(
     r"(.*_)?(ids?|key|code|sku|isbn|asin|no|nr|number|index)(_?[0-9])?|[a-z]{4,}id|(uid|iid|tid)"
-    r"|.*(编号|编码|代码|[^\x00-\x7f]id)"
+    r"|.*(编号|编码|代码|货号|序号|[^\x00-\x7f]id)"
 )
 _NOUNS = (
     "source src from start head target dst dest to end tail node vertex parent child subject "
     "object relation follower followee user customer item product movie film book song artist "
     "author order basket session weight rating score count value time timestamp date year title "
-    "name label description category genre type text 用户 商品 名称 标题 权重 起点 终点"
+    "name label description category genre type text 用户 商品 名称 品名 标题 权重 起点 终点"
 )
 _COLUMN_NAME = re.compile(rf"(({'|'.join(_NOUNS.split())}|id)s?_?)+([0-9]|_[ab])?|.*_(title|name)")
+_FEW_ROWS = 10
 _DIGITS = re.compile("[0-9]+")
 
 
@@ -60,6 +61,8 @@ def is_title(cells: Sequence[str], width: int) -> bool:
 def judge_first_row(first: Sequence[str], below: Sequence[Sequence[str]]) -> FirstRow:
     if has_index_column(first):
         return FirstRow.HEADER
+    if len(below) > _FEW_ROWS and list(first) == [str(place) for place in range(len(first))]:
+        return FirstRow.UNKNOWN  # pandas calls nameless columns so
     cells = [cell for cell in first if cell]
     below = [row for row in below if list(row) != list(first)]  # joined files repeat the header
     # With the digits left out, node1 is like node3.
@@ -85,6 +88,5 @@ def _holds_numbers(rows: Sequence[Sequence[str]], place: int) -> bool:
 
 def header_doubt(place: str, cells: Sequence[str]) -> CorpusError:
     return CorpusError(
-        f"{place}: {list(cells)!r:.100} could be a header or data. Add --header or --no-header "
-        "(header=)."
+        f"{place}: {list(cells)!r:.100} could be a header or data. Add header=True or header=False."
     )

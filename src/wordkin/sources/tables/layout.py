@@ -3,7 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from wordkin.errors import CorpusError
@@ -66,6 +66,8 @@ def find_layout(
         has_header = True if names and source.header is None else source.header
         layout = _by_shape(lines, separator, has_header, source, copy.origin)
 
+    if layout.has_header and _lacks_name_of_index(layout, lines):
+        layout = replace(layout, names=["", *layout.names])
     for text in head[: layout.lines_above]:
         if not text:
             read.skip(account.BLANK)
@@ -74,6 +76,13 @@ def find_layout(
     if layout.has_header:
         read.add_header(layout.names)
     return layout
+
+
+def _lacks_name_of_index(header: Layout, lines: list[_Line]) -> bool:
+    """R's write.table numbers the rows in a column that the header leaves out."""
+    rows = [line.cells(header.separator) for line in lines if line.above > header.lines_above]
+    is_longer = all(len(row) == len(header.names) + 1 and row[-1] for row in rows)
+    return bool(rows) and is_longer and [row[0] for row in rows] == numbered(len(rows))
 
 
 def _separator_of(lines: list[_Line], copy: TextCopy) -> str:
@@ -124,7 +133,7 @@ def _refuse_numbers(header: Layout, origin: str) -> None:
     if len(names) > 1 and all(map(is_number, names)) and not counts_up:
         raise CorpusError(
             f"{origin}, line {header.lines_above + 1}: these numbers look like data, not like the "
-            f"columns' names. {NO_HEADER}. Otherwise add --header (header=True)."
+            f"columns' names. {NO_HEADER}. Otherwise add header=True."
         )
 
 
@@ -144,7 +153,7 @@ def _refuse_rows_above(header: Layout, above: list[_Line], names: list[str], ori
         f"{origin}, line {rows[0].above + 1} has the columns "
         f"{shown_names(rows[0].cells(header.separator), 20)}, and only line "
         f"{header.lines_above + 1} names {shown_names(names, 20)}. If that one is the header, add "
-        f"--skip {header.lines_above} (skip=). Otherwise choose among the first.{advice}"
+        f"skip={header.lines_above}. Otherwise choose among the first.{advice}"
     )
 
 

@@ -58,6 +58,6 @@ def are_lists(cells: Sequence[str], origin: str) -> bool:
         example = next(filter(is_plainly_list, cells))
         raise CorpusError(
             f"{origin} holds lists, such as {example[:60]!r}, and text, such as "
-            f"{texts[0][:60]!r}. Add --lists to read those as lists, or --no-lists (lists=)."
+            f"{texts[0][:60]!r}. Add lists=True to read those as lists, or lists=False."
         )
     return True

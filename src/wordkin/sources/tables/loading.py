@@ -11,6 +11,7 @@ from wordkin.sources.tables.copies import local_bytes
 from wordkin.sources.tables.database import Database
 from wordkin.sources.tables.filtering import keep_rows
 from wordkin.sources.tables.options import RowIndex, TableSource, suffix_of
+from wordkin.sources.tables.respelling import respell
 from wordkin.sources.tables.scan_csv import scan_csv
 from wordkin.sources.tables.scan_json import scan_json
 from wordkin.sources.tables.scan_typed import scan_frame, scan_parquet
@@ -49,17 +50,20 @@ def load_cells(
     index, read = RowIndex(), Account()
     for scan in _scans(database, source, wanted, read):
         _load(database, scan, wanted, may_be_lists, index, read)
+    if not index.files:
+        raise CorpusError(f"{read.origin}: there are no rows of data")
 
-    blank, headers = database.first("SELECT count_if(is_blank), count_if(is_header) FROM cells")
-    read.skip(account.BLANK, (blank or 0) - (headers or 0))
-    read.skip(account.REPEATED_HEADER, headers or 0)
+    blank, headers = database.first("""SELECT count(*) FILTER (is_blank AND NOT is_header),
+        count(*) FILTER (is_header) FROM cells""")
+    read.skip(account.BLANK, blank)
+    read.skip(account.REPEATED_HEADER, headers)
     printed_lists = {
         number
         for number in may_be_lists
         if _holds_printed_lists(database, source, number, f"{index}: {wanted[number]!r}")
     }
     _check_nested_names(database, wanted, may_be_lists, index)
-    _respell(database, len(wanted), printed_lists)
+    respell(database, wanted, len(source.conditions), printed_lists, index)
     keep_rows(database, source, len(columns), index, read)
     _drop_incomplete_rows(database, wanted, may_be_lists, needed, read)
     (read.used,) = database.first("SELECT count(*) FROM cells WHERE NOT is_blank")
@@ -116,7 +120,7 @@ def _load(
         elif number in may_be_lists:
             remedy = "It must hold text, or a flat list."
         else:
-            remedy = "It must hold one value in each row. To train on lists, use --column."
+            remedy = "It must hold one value in each row. To train on lists, name it with column=."
         raise CorpusError(f"{index.locate(place)}: column {name!r} holds a nested value. {remedy}")
 
 
@@ -174,28 +178,6 @@ def _check_nested_names(
                     f"{index}: no row has a value in {name!r}. The keys after a dot must be "
                     "spelt exactly, in their letter case too."
                 )
-
-
-def _respell(database: Database, columns: int, printed_lists: Collection[int]) -> None:
-    """Apply `ids.one_spelling` to each column, and take an empty list for an empty cell."""
-    changes = []
-    for number in range(columns):
-        cell, filled = f"text{number}", "FROM cells WHERE NOT is_blank"
-        if number in printed_lists:
-            changes.append(f"nullif({cell}, '[]') AS {cell}")
-            continue
-        if database.first(f"{filled} AND lower({cell}) NOT IN {ids.BOOLEANS} LIMIT 1") is None:
-            changes.append(f"lower({cell}) AS {cell}")
-            continue
-        has_floats, has_fractions = database.first(f"""SELECT
-            bool_or(regexp_full_match({cell}, '{ids.WHOLE_FLOAT}')),
-            bool_or(regexp_full_match({cell}, '{ids.FRACTION}'))
-            {filled} AND contains({cell}, '.')""")
-        if has_floats and not has_fractions:
-            changes.append(rf"regexp_replace({cell}, '^{ids.WHOLE_FLOAT}$', '\1') AS {cell}")
-    if changes:  # a new table can spill to disk, which an update of text cannot
-        database.run(f"""CREATE TABLE respelt AS SELECT * REPLACE ({", ".join(changes)}) FROM cells;
-            DROP TABLE cells; ALTER TABLE respelt RENAME TO cells""")
 
 
 def _drop_incomplete_rows(

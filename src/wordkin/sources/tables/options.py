@@ -95,8 +95,8 @@ class TableSource:
     conditions: Sequence[Condition] = ()
 
     def __init__(self, source: Any, encoding: str, **options: Unpack[TableOptions]) -> None:
-        for name in options.keys() - TableOptions.__annotations__.keys():
-            raise TypeError(f"a table has no option {name!r}")
+        if unknown := options.keys() - TableOptions.__annotations__.keys():
+            raise TypeError(f"a table has no option {min(unknown)!r}")
         checked_encoding(encoding)
         self.encoding, self.header = encoding, options.get("header")
         self.separator = checked_separator(options.get("separator"))
@@ -125,6 +125,10 @@ class TableSource:
         if self.sheet is None:
             return []
         return [self.sheet] if isinstance(self.sheet, str | int) else list(self.sheet)
+
+    def is_in_folder(self, file: str) -> bool:
+        """Whether the user named a folder or an archive that holds it, and not the file itself."""
+        return file not in self._paths
 
     def with_files(self, files: list[str]) -> Self:
         """The same source, for a caller that has listed its files already."""

@@ -33,7 +33,7 @@ def split_lines(
         except csv.Error as error:
             raise CorpusError(
                 f"{origin}, line {number}: a quote is broken ({error}). If quotes are ordinary "
-                "characters in this file, add --no-quotes (quotes=False). Otherwise put a cell "
+                "characters in this file, add quotes=False. Otherwise put a cell "
                 "that holds one in double quotes, write its own quotes twice, and keep it on one "
                 "line."
             ) from error

@@ -49,8 +49,8 @@ def scan_csv(
         return plain
     raise CorpusError(
         f"{copy.origin}, line {_first_open_quote(copy)}: a quote here joins several lines, which "
-        "could also be rows of their own. Add --quotes if a cell spans lines, or --no-quotes if "
-        "quotes are ordinary characters (quotes=)."
+        "could also be rows of their own. Add quotes=True if a cell spans lines, or quotes=False "
+        "if quotes are ordinary characters."
     )
 
 
@@ -58,11 +58,13 @@ def _scan(copy: TextCopy, layout: Layout, positions: list[int], quote: str, esca
     columns = [f"c{index}" for index in range(len(layout.names))]
     # The dialect is spelled out because DuckDB's sniffer takes a ragged row for a late header.
     relation = f"""read_csv($1, delim = $2, skip = $3, quote = $4, escape = $5,
-        header = {layout.has_header}, columns = {dict.fromkeys(columns, "VARCHAR")},
-        auto_detect = false, strict_mode = true, hive_partitioning = false,
+        header = false, columns = {dict.fromkeys(columns, "VARCHAR")},
+        auto_detect = false, allow_quoted_nulls = false,
+         strict_mode = true, hive_partitioning = false,
         max_line_size = {MAX_ROW_BYTES}, buffer_size = {MAX_ROW_BYTES})"""
     separator = copy.separator or layout.separator
-    parameters: list[object] = [literal(copy.path), separator, layout.lines_above, quote, escape]
+    above_rows = layout.lines_above + 1 if layout.has_header else layout.lines_above
+    parameters: list[object] = [literal(copy.path), separator, above_rows, quote, escape]
 
     # Files that were joined repeat their header. A single cell could equal it by chance.
     named = [(column, name) for column, name in zip(columns, layout.names, strict=True) if name]
@@ -71,17 +73,20 @@ def _scan(copy: TextCopy, layout: Layout, positions: list[int], quote: str, esca
         same = [f"{column} = ${len(parameters) + at}" for at, (column, _) in enumerate(named, 1)]
         parameters += [name for _, name in named]
     relation = f"(SELECT *, coalesce({' AND '.join(same)}, false) AS is_header FROM {relation})"
+    is_blank = " AND ".join(f"trimmed({column}) IS NULL" for column in columns)
+    if len(columns) == 1:  # pandas writes "" for an empty cell, which is a row
+        is_blank = "c0 IS NULL"
     return Scan(
         copy.origin,
         relation,
         parameters,
         [Cell(columns[position]) for position in positions],
-        is_blank=" AND ".join(f"trimmed({column}) IS NULL" for column in columns),
+        is_blank=is_blank,
         is_header="is_header",
         remedy=f"Every row needs the first one's {len(columns)} cell(s). Put a cell that holds "
         f"{layout.separator!r} or a quote in double quotes, and write its own quotes twice. If "
-        "quotes are ordinary characters in this file, add --no-quotes (quotes=False).",
-        lines=copy.lines - layout.lines_above - int(layout.has_header),
+        "quotes are ordinary characters in this file, add quotes=False.",
+        lines=copy.lines - above_rows,
     )
 
 

@@ -13,6 +13,7 @@ MARKS = ("\t", "::", ";", "|", ",")
 MARK_OF_SUFFIX = {"csv": ",", "tsv": "\t"}
 SAMPLE_LINES = 100
 
+_CHINESE_MARKS = ("，", "、")
 _QUOTED = re.compile('"[^"]*"')
 _STRAY_SHARE = 0.1  # a mark on so few lines is part of a name
 
@@ -37,6 +38,9 @@ def choose_separator(
     if usual == "\t" and 2 * parted[usual] >= parted[best] > 0:
         return usual
     if not parted[best]:
+        for mark in _CHINESE_MARKS if is_ragged else ():
+            if 2 * _lines_parted_by(mark, bare, is_ragged) > len(bare):
+                return mark
         return usual or SPACES
 
     is_even = _lines_parted_by(best, bare, is_ragged=False) == len(bare)
@@ -71,10 +75,10 @@ def _settle(mark: str, comma: str, lines: Sequence[str], origin: str) -> str:
 
 def _doubt(first: str, second: str, origin: str) -> CorpusError:
     names = {"\t": "tab", SPACES: "space", ",": "comma", ";": "semicolon"}
-    one, other = (names.get(mark, f"'{mark}'") for mark in (first, second))
+    one, other = (names.get(mark, mark) for mark in (first, second))
     return CorpusError(
-        f"{origin}: it is not plain what parts the cells. Add --separator {one} or --separator "
-        f"{other} (separator=)."
+        f"{origin}: it is not plain what parts the cells. Add separator={one!r} or "
+        f"separator={other!r}."
     )
 
 

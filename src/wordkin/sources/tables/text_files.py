@@ -20,4 +20,11 @@ def copies_of(
     elif source.sheets:
         raise CorpusError(f"{name_of(path)} is not named like a workbook, so it has no sheets")
     else:
-        yield copy_text(path, source.encoding, folder)
+        copy = copy_text(path, source.encoding, folder)
+        if copy.first_character():
+            yield copy
+        elif source.is_in_folder(path):  # Spark writes a file for each part, with rows or not
+            read.files.append(copy.origin)
+            read.skip("empty file(s)")
+        else:
+            raise CorpusError(f"{copy.origin} is empty")

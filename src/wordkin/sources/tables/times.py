@@ -16,14 +16,14 @@ MICROSECONDS = {
     "microseconds": 1.0,
     "nanoseconds": 1e-3,
 }
-_OPTION = "--time-format (time_format= in Python)"
+_OPTION = "time_format="
 _UNREADABLE = (
     "is not a time in a known spelling. Mend it, or give the column's pattern, such as "
     f"'%d/%m/%Y %H:%M', with {_OPTION}"
 )
 _ISO_IN_UTC = r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d:\d\d(\.\d+)?(Z|\+00(:00)?)?)?"
 # Digits alone that spell a date, by their length.
-_COMPACT = {8: "%Y%m%d", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _MOST_PATTERNS = 200  # in one column, since each may be tried on every row
 
 

@@ -13,7 +13,7 @@ from wordkin.sources.tables.options import TableOptions, TableSource
 from wordkin.sources.tables.rows import read_rows
 
 # The likeliest first.
-_TITLE_NAMES = ("title|标题", "name|名称", ".*_title", ".*_name|.*名称")
+_TITLE_NAMES = ("title|标题", "name|名称|品名", ".*_title", ".*_name|.*名称")
 
 
 class _Finder:
@@ -22,7 +22,7 @@ class _Finder:
     def __init__(self, key: str | None, title: str | None, item: str | None) -> None:
         self._key, self._title, self._item = key, title, item
         self.names: Sequence[str] = ()
-        self.is_title_certain = title is not None
+        self.is_key_certain, self.is_title_certain = True, title is not None
 
     def _named_title(self, names: Sequence[str]) -> int | None:
         if self._title is not None:
@@ -37,18 +37,34 @@ class _Finder:
         named = _place_of(self._key or self._item, names)
         if named is not None and not names[named].isdigit():
             return named
-        first = int(has_index_column(names))
-        ids = [place for place, name in enumerate(names) if is_id_name(name)]
-        if ids and ids[0] != self._named_title(names):
+        if len(names) == 2 and has_index_column(names):
+            return 0
+        first, title = int(has_index_column(names)), self._named_title(names)
+        ids = [place for place, name in enumerate(names) if is_id_name(name) and place != title]
+        self.is_key_certain = len(ids) < 2
+        # Of several, item_id goes with a log's item, and product_id with product_name.
+        stems = [_stem(self._item or ""), _stem("" if title is None else names[title])]
+        for stem in filter(None, stems):
+            for place in ids:
+                if _stem(names[place]) == stem:
+                    return place
+        if ids:
             return ids[0]
         return first + 1 if self._named_title(names) == first else None
 
     def title(self, names: Sequence[str]) -> int | None:
         self.names, named = names, self._named_title(names)
+        if len(names) == 2 and has_index_column(names):
+            self.is_title_certain = True
+            return 1
         first = int(has_index_column(names))
         self.is_title_certain = named is not None or len(names) - first == 2
         key = _place_of(self._key, names) if self._key else self.key(names)
         return first if named is None and key == first + 1 else named
+
+
+def _stem(name: str) -> str:
+    return plain_name(name).partition("_")[0]
 
 
 def _place_of(wanted: str | None, names: Sequence[str]) -> int | None:
@@ -78,8 +94,8 @@ def read_titles(
     finder, table = _Finder(key, title, item), TableSource(source, encoding, **options)
     table.keeps_doubtful_row = True  # as a title, a header belongs to no item
     wanted: list[Column] = [
-        Position(0, finder.key, "--title-key (key=)") if key is None else key,
-        Position(1, finder.title, "--title (title=)") if title is None else title,
+        Position(0, finder.key, "key=") if key is None else key,
+        Position(1, finder.title, "title=") if title is None else title,
     ]
     titles: dict[str, str] = {}
     clashes, origin = [], ""
@@ -91,7 +107,12 @@ def read_titles(
     if not finder.is_title_certain and 2 * sum(map(is_number, titles.values())) > len(titles):
         raise CorpusError(
             f"{origin}: the column after the ids holds numbers. Name the column of titles with "
-            f"--title (title=), among {shown_names(finder.names, 50)}."
+            f"title=, among {shown_names(finder.names, 50)}."
+        )
+    if clashes and not finder.is_key_certain:
+        raise CorpusError(
+            f"{origin}: several columns look like ids, and the first gives one id several titles. "
+            "Name the column of ids with key=."
         )
     if clashes:
         warn(

@@ -1,7 +1,6 @@
 """The sheets of an Excel or OpenDocument workbook, as rows of text."""
 
 import io
-import shlex
 from collections.abc import Iterator, Sequence
 from datetime import date, time
 from pathlib import Path
@@ -73,10 +72,11 @@ def _only_sheet(
         return fitting
     if len(filled) == 1:
         return filled
-    flags = " ".join(f"--sheet {shlex.quote(sheet)}" for sheet in fitting or filled)
+    meant = fitting or filled
     cause = "could be meant" if fitting else f"lack a column of {shown_names(names, 20)}"
-    count = len(fitting or filled)
-    raise CorpusError(f"{origin}: {count} sheets {cause}. Name one, or all with {flags} (sheet=).")
+    raise CorpusError(
+        f"{origin}: {len(meant)} sheets {cause}. Name one, or all with sheet={meant}."
+    )
 
 
 def _rows_of(book: Any, name: str, has_merges: bool) -> list[list[str]]:
