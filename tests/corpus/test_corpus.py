@@ -231,9 +231,9 @@ def test_line_sentence_takes_open_files_and_text8_has_no_lines(tmp_path):
 
 
 @pytest.mark.parametrize("rows", ['{"text": "a b"}\n' * 3, "user;item\n1;a b\n2;c\n"])
-def test_a_table_under_another_name_gets_a_warning(tmp_path, rows):
+def test_a_table_under_another_name_is_refused(tmp_path, rows):
     (tmp_path / "data").write_text(rows)
-    with pytest.warns(WordkinWarning, match="--column"):
+    with pytest.raises(CorpusError, match="looks like a table"):
         read(tmp_path / "data")
 
 

@@ -94,5 +94,5 @@ def test_mistakes_with_stop_words_phrases_and_tables():
 
 def test_a_data_row_is_not_taken_for_the_header_in_silence(tmp_path):
     (tmp_path / "t.csv").write_text("id,body\n1,a\n2,b\n3,Review\n4,c\n")
-    with pytest.warns(WordkinWarning, match="line 4 names the columns.*'body'"):
+    with pytest.raises(CorpusError, match="'body', and only line 4 names 'review'"):
         list(TableColumn(tmp_path / "t.csv", "review"))

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -470,17 +471,16 @@ class Word2Vec(GensimNames, Model):
         if output.tree is None:
             raise TrainingError("score needs hierarchical softmax: train with hs=1, negative=0")
         self.wv.check_trained()
-        model = (
-            self.wv.peek_vectors(),
-            output.node_rows,
-            output.tree.paths(),
-            settings,
-            self.get_architecture(),
-            self.wv.bag_sizes(self.wv.index_to_key),
+        likelihood_of = partial(
+            prediction.log_likelihood,
+            inputs=self.wv.peek_vectors(),
+            nodes=output.node_rows,
+            paths=output.tree.paths(),
+            settings=settings,
+            architecture=self.get_architecture(),
+            sizes=self.wv.bag_sizes(self.wv.index_to_key),
         )
-        scores = (
-            prediction.log_likelihood(known_rows(self.wv, words), *model) for words in sentences
-        )
+        scores = (likelihood_of(known_rows(self.wv, words)) for words in sentences)
         return np.fromiter(scores, np.float32)
 
 

@@ -13,7 +13,7 @@ _TARGET = re.compile(rf"(target|dst|dest|to|end|tail|object)(_?node)?(_?id)?|{_N
 _WEIGHT = re.compile("weights?")
 
 
-class Columns(NamedTuple):
+class EdgeColumns(NamedTuple):
     source: int = 0
     target: int = 1
     weight: int | None = 2  # None if several columns could hold it
@@ -26,21 +26,21 @@ def _place_of(name: re.Pattern[str], names: Sequence[str]) -> int | None:
     return next((place for place, each in enumerate(spellings) if name.fullmatch(each)), None)
 
 
-def columns_in(names: Sequence[str]) -> Columns:
+def columns_in(names: Sequence[str]) -> EdgeColumns:
     """Unless they are named, the first two hold the nodes. pandas' nameless index is no column."""
     first = int(len(names) > 2 and has_index_column(names))
     source, target, weight = (_place_of(name, names) for name in (_SOURCE, _TARGET, _WEIGHT))
     unnamed = [place for place in range(first, first + 3) if place != weight]
-    found = Columns(unnamed[0], unnamed[1])
+    found = EdgeColumns(unnamed[0], unnamed[1])
     if source is not None and target is not None:
-        found = Columns(source, target, names_nodes=True)
+        found = EdgeColumns(source, target, names_nodes=True)
     if weight is not None:
         return found._replace(weight=weight, names_weight=True)
     others = [place for place in range(first, max(len(names), 3)) if place not in found[:2]]
     return found._replace(weight=others[0] if len(others) == 1 else None)
 
 
-def weight_column(columns: Columns, origin: str) -> int:
+def weight_column(columns: EdgeColumns, origin: str) -> int:
     if columns.weight is None:
         raise CorpusError(f"{origin}: name the column of weights with weight=")
     return columns.weight

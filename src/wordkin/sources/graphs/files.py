@@ -9,8 +9,8 @@ import numpy as np
 from wordkin.core.batches import peek
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.layout import is_number
-from wordkin.sources.graphs.columns import Columns, columns_in, triple_doubt, weight_column
-from wordkin.sources.graphs.graph import LEFT, RIGHT, Gatherer, Reading
+from wordkin.sources.graphs.columns import EdgeColumns, columns_in, triple_doubt, weight_column
+from wordkin.sources.graphs.graph import LEFT, RIGHT, EdgeList, Reading
 from wordkin.sources.graphs.lines import GraphText
 from wordkin.sources.graphs.matrices import add_text_matrix, matrix_layout
 from wordkin.sources.graphs.top import find_top
@@ -30,19 +30,21 @@ _SPACED_NAMES = (
 )
 
 
-def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: Account) -> None:
+def add_text(
+    edges: EdgeList, text: GraphText, reading: Reading, suffix: str, read: Account
+) -> None:
     origin = text.origin
     head, rows = peek(text.rows(), SAMPLE_LINES)
     if not head:
         raise CorpusError(f"{origin} holds no edges: it is empty, or all its lines are comments")
-    if layout := matrix_layout([cells for _, cells in head], text.copy.lines, how):
+    if layout := matrix_layout([cells for _, cells in head], text.copy.lines, reading):
         add_text_matrix(edges, rows, layout, origin, read)
         return
 
-    adjacency = how.adjacency
+    adjacency = reading.adjacency
     if adjacency is None and (text.is_headed or suffix == ".adjlist"):
         adjacency = True
-    has_header = _has_header(text, head[0], how)
+    has_header = _has_header(text, head[0], reading)
     top = find_top(
         head, has_header, origin, is_table=text.copy.suffix is not None, is_ragged=bool(adjacency)
     )
@@ -51,9 +53,9 @@ def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: 
         read.add_header(next(rows)[1])
         rows = _without_repeats(rows, top.header, read)
     names = top.header or []
-    if [name.casefold() for name in names[:2]] == ["id", "label"] and not how.names_columns:
+    if [name.casefold() for name in names[:2]] == ["id", "label"] and not reading.names_columns:
         raise CorpusError(f"{origin} lists nodes, not edges: name only the file of edges")
-    columns = _columns_of(names, how)
+    columns = _columns_of(names, reading)
 
     is_edge_list = (
         text.has_attributes
@@ -61,11 +63,11 @@ def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: 
         or columns.names_nodes
         or columns.names_weight
         or (len(names) == 3 and has_index_column(names))
-        or how.names_columns
+        or reading.names_columns
     )
     if adjacency and edges.needs_weights:
         raise CorpusError(f"{origin}: an adjacency list has no weights. Leave out weighted=True.")
-    if adjacency and how.names_columns:
+    if adjacency and reading.names_columns:
         raise SettingsError("an adjacency list has no columns to name")
 
     if adjacency is None and not (is_edge_list or edges.needs_weights) and has_index_column(names):
@@ -79,10 +81,10 @@ def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: 
     if is_edge_list and text.has_attributes:
         read.used += _add_attributed_edges(edges, rows, columns, origin)
     elif is_edge_list:
-        read.used += _add_edges(edges, rows, columns, names, text, how)
+        read.used += _add_edges(edges, rows, columns, names, text, reading)
     else:
         read.used += _add_neighbours(edges, rows, origin, is_certain=bool(adjacency))
-    if not how.options.get("separator") and not text.copy.separator:
+    if not reading.options.get("separator") and not text.copy.separator:
         _refuse_joined_nodes(edges, origin)
     if top.doubtful:
         number, cells = top.doubtful
@@ -91,15 +93,15 @@ def add_text(edges: Gatherer, text: GraphText, how: Reading, suffix: str, read: 
             raise header_doubt(f"{origin}, line {number}", cells)
 
 
-def _has_header(text: GraphText, first: NumberedRow, how: Reading) -> bool | None:
+def _has_header(text: GraphText, first: NumberedRow, reading: Reading) -> bool | None:
     """None if neither the user nor the file's notation tells."""
-    if how.options.get("header") is not None:
-        return bool(how.options["header"])
+    if reading.options.get("header") is not None:
+        return bool(reading.options["header"])
     if text.konect_kind or text.is_headed or (text.has_attributes and first[1][-1][-1] == "}"):
         return False
     # pandas calls nameless columns 0, 1, 2...
     number, cells = first
-    asked = {str(column) for column in how.columns if column is not None}
+    asked = {str(column) for column in reading.columns if column is not None}
     if asked and asked <= set(cells) and cells == ["0", *numbered(len(cells) - 1)]:
         if "0" not in asked:
             raise header_doubt(f"{text.origin}, line {number}", cells)
@@ -117,18 +119,18 @@ def _without_repeats(
             yield row
 
 
-def _columns_of(names: list[str], how: Reading) -> Columns:
+def _columns_of(names: list[str], reading: Reading) -> EdgeColumns:
     """A number that the user gives is a name in the header, or else counts from 1."""
     columns = columns_in(names)
     source, target, weight = (
         usual if asked is None else _place_of(str(asked), names)
-        for asked, usual in zip(how.columns, columns[:3], strict=True)
+        for asked, usual in zip(reading.columns, columns[:3], strict=True)
     )
     assert source is not None and target is not None
     if source == target:
         raise SettingsError("the two nodes are in one column: give both source= and target=")
-    if weight in (source, target) and how.columns[2] is None:
-        return Columns(source, target, None)
+    if weight in (source, target) and reading.columns[2] is None:
+        return EdgeColumns(source, target, None)
     return columns._replace(source=source, target=target, weight=weight)
 
 
@@ -141,12 +143,12 @@ def _place_of(number: str, names: list[str]) -> int:
 
 
 def _add_edges(
-    edges: Gatherer,
+    edges: EdgeList,
     rows: Iterable[NumberedRow],
-    columns: Columns,
+    columns: EdgeColumns,
     names: list[str],
     text: GraphText,
-    how: Reading,
+    reading: Reading,
 ) -> int:
     origin, kind, number = text.origin, text.konect_kind, 0
     source, target, first_edge = columns.source, columns.target, len(edges.sources)
@@ -155,10 +157,10 @@ def _add_edges(
         edges.takes_weights and (columns.names_weight or text.has_konect_weights)
     ):
         weight = weight_column(columns, origin)
-    if kind == "asym" or (kind and not how.directed):
+    if kind == "asym" or (kind and not reading.directed):
         edges.declare(kind == "asym", origin)
     fewest, most = 1 + max(source, target), None
-    if not (how.names_columns or kind or (how.adjacency is False and weight is None)):
+    if not (reading.names_columns or kind or (reading.adjacency is False and weight is None)):
         most = max(len(names), 2 if weight is None else weight + 1)
     absent = None if kind else ""  # KONECT leaves out a weight of 1
 
@@ -183,7 +185,7 @@ def _add_edges(
 
 
 def _add_attributed_edges(
-    edges: Gatherer, rows: Iterable[NumberedRow], columns: Columns, origin: str
+    edges: EdgeList, rows: Iterable[NumberedRow], columns: EdgeColumns, origin: str
 ) -> int:
     """NetworkX's lines: two nodes, and a dict."""
     number, first_edge = 0, len(edges.sources)
@@ -203,7 +205,7 @@ def _add_attributed_edges(
 
 
 def _add_neighbours(
-    edges: Gatherer, rows: Iterable[NumberedRow], origin: str, is_certain: bool
+    edges: EdgeList, rows: Iterable[NumberedRow], origin: str, is_certain: bool
 ) -> int:
     """An edge list is an adjacency list with one neighbour a line, but a third cell may be either.
 
@@ -262,7 +264,7 @@ def _third_cell_doubt(place: str, cells: list[str], repeats: bool) -> CorpusErro
     )
 
 
-def _refuse_joined_nodes(edges: Gatherer, origin: str) -> None:
+def _refuse_joined_nodes(edges: EdgeList, origin: str) -> None:
     """A name that is made of other nodes shows that the cells are not all parted alike."""
     for name in islice(edges.number_of, _WATCHED_NODES):
         if as_whole(name) != name:
@@ -275,7 +277,7 @@ def _refuse_joined_nodes(edges: Gatherer, origin: str) -> None:
             )
 
 
-def _comes_again(edges: Gatherer, cells: list[str], first_other_edge: int) -> bool:
+def _comes_again(edges: EdgeList, cells: list[str], first_other_edge: int) -> bool:
     nodes = [edges.number_of[cell] for cell in cells if cell in edges.number_of]
     ends = (
         np.frombuffer(end, np.int32)[first_other_edge:] for end in (edges.sources, edges.targets)

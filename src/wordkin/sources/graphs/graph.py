@@ -90,14 +90,14 @@ def _key_of(node: Any) -> Key:
     return plain_token(node, "node")
 
 
-class Gatherer:
+class EdgeList:
     """Numbers the nodes as they come. An edge with no weight, among some with one, weighs 1."""
 
-    def __init__(self, how: Reading) -> None:
-        self._how = how
-        self.takes_weights = how.weighted is not False
-        self.needs_weights = bool(how.weighted) or (
-            self.takes_weights and how.columns[2] is not None
+    def __init__(self, reading: Reading) -> None:
+        self._how = reading
+        self.takes_weights = reading.weighted is not False
+        self.needs_weights = bool(reading.weighted) or (
+            self.takes_weights and reading.columns[2] is not None
         )
         self.number_of: dict[Any, int] = defaultdict(count().__next__)
         self.sources, self.targets, self.weights = array("i"), array("i"), array("d")

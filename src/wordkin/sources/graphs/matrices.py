@@ -11,7 +11,7 @@ from wordkin.core.keys import as_id
 from wordkin.errors import CorpusError
 from wordkin.formats.layout import is_number
 from wordkin.sources.graphs.columns import columns_in
-from wordkin.sources.graphs.graph import LEFT, RIGHT, Gatherer, Reading, checked_weight
+from wordkin.sources.graphs.graph import LEFT, RIGHT, EdgeList, Reading, checked_weight
 from wordkin.sources.tables.account import Account, shown_names
 from wordkin.sources.tables.ragged import NumberedRow
 from wordkin.sources.tables.separators import SAMPLE_LINES
@@ -22,7 +22,7 @@ _USUAL_VARIABLES = ("network", "A", "adj", "adjacency")
 _MOST_OTHER_LINES = 20  # comments and blank lines beside a matrix without names
 
 
-def add_matrix(edges: Gatherer, matrix: Any, nodes: Sequence[Any] | None, origin: str) -> int:
+def add_matrix(edges: EdgeList, matrix: Any, nodes: Sequence[Any] | None, origin: str) -> int:
     """Returns the number of entries. A matrix that is not square joins two sides, both ways.
 
     Without `nodes`, they are numbered from 1 as in a file.
@@ -56,7 +56,7 @@ def add_matrix(edges: Gatherer, matrix: Any, nodes: Sequence[Any] | None, origin
     return entries
 
 
-def add_matrix_market(edges: Gatherer, content: bytes, origin: str, read: Account) -> None:
+def add_matrix_market(edges: EdgeList, content: bytes, origin: str, read: Account) -> None:
     from scipy.io import mmread
 
     banner, _, rest = content.partition(b"\n")
@@ -71,7 +71,7 @@ def add_matrix_market(edges: Gatherer, content: bytes, origin: str, read: Accoun
     read.used += add_matrix(edges, matrix, None, origin)
 
 
-def add_binary_matrix(edges: Gatherer, path: str, suffix: str, read: Account) -> None:
+def add_binary_matrix(edges: EdgeList, path: str, suffix: str, read: Account) -> None:
     """From MATLAB's .mat or SciPy's .npz. Neither reader unpickles anything."""
     from scipy import sparse
     from scipy.io import loadmat
@@ -112,13 +112,13 @@ def _only_matrix(variables: dict[str, Any], origin: str) -> Any:
     )
 
 
-def is_dense_matrix(values: Any, how: Reading) -> bool:
+def is_dense_matrix(values: Any, reading: Reading) -> bool:
     """Whether an array is an adjacency matrix, and not a row for each edge."""
     is_square = values.ndim == 2 and values.shape[0] == values.shape[1]
-    if not is_square or values.dtype.kind not in "biuf" or how.names_columns:
+    if not is_square or values.dtype.kind not in "biuf" or reading.names_columns:
         return False
-    if how.adjacency is not None:
-        return how.adjacency
+    if reading.adjacency is not None:
+        return reading.adjacency
     if len(values) in (2, 3) and values.dtype.kind != "b":
         raise CorpusError(
             f"these {len(values)} rows of {len(values)} numbers could be an adjacency matrix or "
@@ -127,9 +127,9 @@ def is_dense_matrix(values: Any, how: Reading) -> bool:
     return True
 
 
-def add_frame_matrix(edges: Gatherer, frame: Any, how: Reading) -> bool:
+def add_frame_matrix(edges: EdgeList, frame: Any, reading: Reading) -> bool:
     """Adds a DataFrame whose rows are named as its columns are. Returns whether it is one."""
-    if how.names_columns or how.adjacency is False or not hasattr(frame, "iloc"):
+    if reading.names_columns or reading.adjacency is False or not hasattr(frame, "iloc"):
         return False
     if frame.shape[1] == len(frame) + 1:  # read without index_col
         frame = frame.set_index(frame.columns[0])
@@ -152,7 +152,7 @@ def add_frame_matrix(edges: Gatherer, frame: Any, how: Reading) -> bool:
     if sorted(rows) == sorted(names) and not (is_numbered and rows == names):
         place_of = {name: place for place, name in enumerate(rows)}
         values = values[[place_of[name] for name in names]]
-    elif not (is_numbered and (rows == names or is_hollow) and is_dense_matrix(values, how)):
+    elif not (is_numbered and (rows == names or is_hollow) and is_dense_matrix(values, reading)):
         return False
     add_matrix(edges, values, names, "the table")
     return True
@@ -164,10 +164,15 @@ class MatrixLayout(NamedTuple):
     has_row_names: bool
 
 
-def matrix_layout(head: list[list[str]], lines: int, how: Reading) -> MatrixLayout | None:
+def matrix_layout(head: list[list[str]], lines: int, reading: Reading) -> MatrixLayout | None:
     """None unless the first rows, of a file of so many lines, are those of a square matrix."""
     first, below = head[0], head[1:]
-    if how.names_columns or how.adjacency is False or not below or len(below[0]) > lines + 1:
+    if (
+        reading.names_columns
+        or reading.adjacency is False
+        or not below
+        or len(below[0]) > lines + 1
+    ):
         return None
     if not all(is_number(cell) for row in below for cell in row[1:] if cell):
         return None
@@ -179,7 +184,7 @@ def matrix_layout(head: list[list[str]], lines: int, how: Reading) -> MatrixLayo
             return MatrixLayout(nodes, has_header=True, has_row_names=True)
     size = len(first)
     is_square = all(len(row) == size for row in head) and lines <= size + _MOST_OTHER_LINES
-    are_weighted_edges = size == 3 and how.weighted and not how.adjacency
+    are_weighted_edges = size == 3 and reading.weighted and not reading.adjacency
     if size < 3 or are_weighted_edges or not is_square or not all(map(is_number, starts)):
         return None
     has_header = not all(map(is_number, first))
@@ -192,14 +197,14 @@ def matrix_layout(head: list[list[str]], lines: int, how: Reading) -> MatrixLayo
     )
     # In an adjacency list each line starts with another node.
     is_no_list = len(set(body[:, 0])) < len(body) or not corner.diagonal().any() or (body % 1).any()
-    if not (is_plain or (how.adjacency and is_no_list)):
+    if not (is_plain or (reading.adjacency and is_no_list)):
         return None
     nodes = first if has_header else [str(number) for number in range(size)]
     return MatrixLayout(nodes, has_header, has_row_names=False)
 
 
 def add_text_matrix(
-    edges: Gatherer, rows: Iterator[NumberedRow], layout: MatrixLayout, origin: str, read: Account
+    edges: EdgeList, rows: Iterator[NumberedRow], layout: MatrixLayout, origin: str, read: Account
 ) -> None:
     from scipy import sparse
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from wordkin.errors import CorpusError, import_extra
-from wordkin.sources.graphs.graph import Gatherer, Reading
+from wordkin.sources.graphs.graph import EdgeList, Reading
 from wordkin.sources.tables.account import Account
 from wordkin.sources.tables.copies import TextCopy
 from wordkin.text.lines import name_of, open_source
@@ -16,7 +16,11 @@ PAJEK_START = re.compile(r"\s*\*(vertices|network)\b", re.IGNORECASE)
 
 
 def add_network(
-    edges: Gatherer, graph: Any, how: Reading, origin: str, names: Mapping[Any, str] | None = None
+    edges: EdgeList,
+    graph: Any,
+    reading: Reading,
+    origin: str,
+    names: Mapping[Any, str] | None = None,
 ) -> int:
     """Returns the number of edges. Parallel ones add up, as in NetworkX's own matrices."""
     source = target = None
@@ -27,17 +31,19 @@ def add_network(
     has_parallels = graph.is_multigraph() and any(
         len(keys) > 1 for _, others in graph.adjacency() for keys in others.values()
     )
-    absent = 1 if has_parallels and how.columns[2] is None else None
+    absent = 1 if has_parallels and reading.columns[2] is None else None
     edges.declare(graph.is_directed(), origin)
     edges.add_nodes(graph if names is None else names.values())
-    for source, target, weight in graph.edges(data=how.columns[2] or "weight", default=absent):
+    for source, target, weight in graph.edges(data=reading.columns[2] or "weight", default=absent):
         if names is not None:
             source, target = names[source], names[target]
         edges.add(source, target, weight, where)
     return graph.number_of_edges()
 
 
-def add_xml_network(edges: Gatherer, path: str, suffix: str, how: Reading, read: Account) -> None:
+def add_xml_network(
+    edges: EdgeList, path: str, suffix: str, reading: Reading, read: Account
+) -> None:
     networkx, origin = import_extra("networkx", "graphs"), name_of(path)
     with open_source(path) as stream:
         content = io.BytesIO(stream.read())
@@ -45,10 +51,10 @@ def add_xml_network(edges: Gatherer, path: str, suffix: str, how: Reading, read:
         graph = (networkx.read_gexf if suffix == ".gexf" else networkx.read_graphml)(content)
     except Exception as error:  # a damaged file gives errors of many kinds
         raise _unreadable(origin, XML_FORMATS[suffix], error) from error
-    read.used += add_network(edges, graph, how, origin, _names_of(graph))
+    read.used += add_network(edges, graph, reading, origin, _names_of(graph))
 
 
-def add_gml(edges: Gatherer, copy: TextCopy, how: Reading, read: Account) -> None:
+def add_gml(edges: EdgeList, copy: TextCopy, reading: Reading, read: Account) -> None:
     networkx = import_extra("networkx", "graphs")
     text = copy.path.read_text("utf-8")
     if not re.search(r"\bmultigraph\s+[01]\b", text):  # or a repeated edge would be an error
@@ -57,10 +63,10 @@ def add_gml(edges: Gatherer, copy: TextCopy, how: Reading, read: Account) -> Non
         graph = networkx.parse_gml(text, label=None)
     except Exception as error:
         raise _unreadable(copy.origin, "GML", error) from error
-    read.used += add_network(edges, graph, how, copy.origin, _names_of(graph))
+    read.used += add_network(edges, graph, reading, copy.origin, _names_of(graph))
 
 
-def add_pajek(edges: Gatherer, copy: TextCopy, how: Reading, read: Account) -> None:
+def add_pajek(edges: EdgeList, copy: TextCopy, reading: Reading, read: Account) -> None:
     networkx = import_extra("networkx", "graphs")
     try:
         lines, labels = _plain_pajek(copy)
@@ -68,7 +74,7 @@ def add_pajek(edges: Gatherer, copy: TextCopy, how: Reading, read: Account) -> N
     except Exception as error:
         raise _unreadable(copy.origin, "Pajek", error) from error
     networkx.set_node_attributes(graph, labels, "label")
-    read.used += add_network(edges, graph, how, copy.origin, _names_of(graph))
+    read.used += add_network(edges, graph, reading, copy.origin, _names_of(graph))
 
 
 def _plain_pajek(copy: TextCopy) -> tuple[list[str], dict[str, str]]:

@@ -14,12 +14,12 @@ from wordkin.core.keys import as_id, is_missing
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.layout import is_number
 from wordkin.sources.graphs import matrices, networks
-from wordkin.sources.graphs.columns import Columns, columns_in, triple_doubt, weight_column
+from wordkin.sources.graphs.columns import EdgeColumns, columns_in, triple_doubt, weight_column
 from wordkin.sources.graphs.files import add_text
-from wordkin.sources.graphs.graph import Gatherer, Graph, Reading
+from wordkin.sources.graphs.graph import EdgeList, Graph, Reading
 from wordkin.sources.graphs.lines import GraphText
 from wordkin.sources.tables.account import Account
-from wordkin.sources.tables.columns import Column, Position, checked_name
+from wordkin.sources.tables.columns import Column, DefaultColumn, checked_name
 from wordkin.sources.tables.copies import TextCopy
 from wordkin.sources.tables.options import TableSource, is_table_object, suffix_of
 from wordkin.sources.tables.rows import read_rows
@@ -40,22 +40,22 @@ def is_in_files(edges: Any) -> bool:
     return bool(paths) and all(isinstance(path, str | os.PathLike) for path in paths)
 
 
-def read_graph(given: Any, how: Reading) -> Graph:
-    edges = Gatherer(how)
+def read_graph(given: Any, reading: Reading) -> Graph:
+    edges = EdgeList(reading)
     if is_table_object(given) or is_in_files(given):
-        _add_source(edges, TableSource(given, how.encoding, **how.options), how)
+        _add_source(edges, TableSource(given, reading.encoding, **reading.options), reading)
         return edges.graph(respell=True)
 
     is_networkx = isinstance(given, getattr(sys.modules.get("networkx"), "Graph", ()))
-    columns = how.columns[:2] if is_networkx else how.columns
+    columns = reading.columns[:2] if is_networkx else reading.columns
     has_rows = not (is_networkx or hasattr(given, "tocoo") or isinstance(given, Mapping))
     names_columns = any(column is not None for column in columns)
-    if how.options or (names_columns and not (has_rows and _are_numbers(columns))):
+    if reading.options or (names_columns and not (has_rows and _are_numbers(columns))):
         raise SettingsError(f"a {type(given).__name__} is no table, so it takes no table's options")
     if is_networkx:
-        networks.add_network(edges, given, how, "the graph")
+        networks.add_network(edges, given, reading, "the graph")
     elif hasattr(given, "tocoo") or (
-        isinstance(given, np.ndarray) and matrices.is_dense_matrix(given, how)
+        isinstance(given, np.ndarray) and matrices.is_dense_matrix(given, reading)
     ):
         if len(given.shape) != 2 or given.shape[0] != given.shape[1]:
             raise CorpusError(f"a graph's matrix is square, but this has the shape {given.shape}")
@@ -63,7 +63,7 @@ def read_graph(given: Any, how: Reading) -> Graph:
     elif isinstance(given, Mapping) and not isinstance(given, Set):  # NetworkX's edges are both
         _add_mapping(edges, given)
     elif isinstance(given, Iterable):
-        _add_tuples(edges, given, how)
+        _add_tuples(edges, given, reading)
     else:
         raise CorpusError(
             f"cannot take edges from {given!r:.60}: give a file, a table, pairs of nodes, an "
@@ -76,13 +76,17 @@ def _are_numbers(columns: Sequence[Any]) -> bool:
     return all(column is None or str(column).isdecimal() for column in columns)
 
 
-def _add_source(edges: Gatherer, source: TableSource, how: Reading) -> None:
+def _add_source(edges: EdgeList, source: TableSource, reading: Reading) -> None:
     files = list(source.files())
     if not files:
-        if source.conditions or not matrices.add_frame_matrix(edges, source.frame, how):
-            _add_table(edges, source, how)
+        if source.conditions or not matrices.add_frame_matrix(edges, source.frame, reading):
+            _add_table(edges, source, reading)
         return
-    named = how.columns[:2] if all(content_suffix(f) in _NETWORKS for f in files) else how.columns
+    named = (
+        reading.columns[:2]
+        if all(content_suffix(f) in _NETWORKS for f in files)
+        else reading.columns
+    )
     if (
         source.conditions
         or not _are_numbers(named)
@@ -91,13 +95,13 @@ def _add_source(edges: Gatherer, source: TableSource, how: Reading) -> None:
         for file in files:
             if content_suffix(file) in (*_NETWORKS, *_BINARY_MATRICES, ".mtx"):
                 raise SettingsError(f"{name_of(file)} is no table, so it has no columns to name")
-        _add_table(edges, source.with_files(files), how)
+        _add_table(edges, source.with_files(files), reading)
         return
 
     read = Account()
     with needing_room("A graph's file is copied"), scratch_folder() as folder:
         for file in files:
-            _add_file(edges, file, source, how, folder, read)
+            _add_file(edges, file, source, reading, folder, read)
     if edges.weights:
         zeros = len(edges.weights) - np.count_nonzero(np.frombuffer(edges.weights))
         read.skip("of them with the weight 0, which is no edge", int(zeros))
@@ -106,7 +110,7 @@ def _add_source(edges: Gatherer, source: TableSource, how: Reading) -> None:
 
 
 def _add_file(
-    edges: Gatherer, file: str, source: TableSource, how: Reading, folder: Path, read: Account
+    edges: EdgeList, file: str, source: TableSource, reading: Reading, folder: Path, read: Account
 ) -> None:
     suffix = content_suffix(file)
     read.files.append(name_of(file))
@@ -118,14 +122,14 @@ def _add_file(
     if suffix in _BINARY_MATRICES:
         matrices.add_binary_matrix(edges, file, suffix, read)
     elif suffix in networks.XML_FORMATS:
-        networks.add_xml_network(edges, file, suffix, how, read)
+        networks.add_xml_network(edges, file, suffix, reading, read)
     else:
         for copy in copies_of(file, source, [], folder, read):
             if _has_cells_of_several_lines(copy, source):
                 read.files.pop()  # a table has a report of its own
-                _add_table(edges, source.with_files([file]), how)
+                _add_table(edges, source.with_files([file]), reading)
             else:
-                _add_copy(edges, copy, suffix, source, how, read)
+                _add_copy(edges, copy, suffix, source, reading, read)
 
 
 def _has_cells_of_several_lines(copy: TextCopy, source: TableSource) -> bool:
@@ -136,14 +140,19 @@ def _has_cells_of_several_lines(copy: TextCopy, source: TableSource) -> bool:
 
 
 def _add_copy(
-    edges: Gatherer, copy: TextCopy, suffix: str, source: TableSource, how: Reading, read: Account
+    edges: EdgeList,
+    copy: TextCopy,
+    suffix: str,
+    source: TableSource,
+    reading: Reading,
+    read: Account,
 ) -> None:
     head = copy.head(100)
     start = next((line for line in head if line and not line.startswith("%")), "")
     if suffix == ".gml":
-        networks.add_gml(edges, copy, how, read)
+        networks.add_gml(edges, copy, reading, read)
     elif networks.PAJEK_START.match(start):
-        networks.add_pajek(edges, copy, how, read)
+        networks.add_pajek(edges, copy, reading, read)
     elif matrices.BANNER.match(head[0]) and not source.skip:
         matrices.add_matrix_market(edges, copy.path.read_bytes(), copy.origin, read)
     elif suffix == ".mtx" and source.header is None and not source.skip:
@@ -153,13 +162,13 @@ def _add_copy(
             "an edge."
         )
     else:
-        if not _are_numbers(how.columns):
+        if not _are_numbers(reading.columns):
             raise SettingsError(f"{copy.origin}: give the column of weights by its number")
-        add_text(edges, GraphText(copy, source, how.comments, read), how, suffix, read)
+        add_text(edges, GraphText(copy, source, reading.comments, read), reading, suffix, read)
 
 
-def _add_table(edges: Gatherer, source: TableSource, how: Reading) -> None:
-    if how.adjacency:
+def _add_table(edges: EdgeList, source: TableSource, reading: Reading) -> None:
+    if reading.adjacency:
         raise SettingsError("an adjacency list is a text file with no columns to name or choose by")
     thirds: set[str] = set()  # what each file's third wanted column is
 
@@ -170,21 +179,21 @@ def _add_table(edges: Gatherer, source: TableSource, how: Reading) -> None:
         if edges.needs_weights or (columns.names_weight and edges.takes_weights):
             thirds.add("weight")
             return weight_column(columns, str(list(names)))
-        if _may_be_triples(columns, names, how):
+        if _may_be_triples(columns, names, reading):
             thirds.add("node")
             return columns.target + 1
         thirds.add("unused")
         return columns.source
 
     wanted: list[Column] = [
-        Position(place, partial(find, place), f"--{option}")
+        DefaultColumn(place, partial(find, place), f"--{option}")
         if name is None
         else checked_name(option, name)
         for place, (option, name) in enumerate(
-            zip(("source", "target", "weight"), how.columns, strict=True)
+            zip(("source", "target", "weight"), reading.columns, strict=True)
         )
     ]
-    if how.columns[2] is not None:
+    if reading.columns[2] is not None:
         thirds.add("weight" if edges.takes_weights else "unused")
     for row in read_rows(source, wanted):
         if row.is_blank:
@@ -205,12 +214,12 @@ def _add_table(edges: Gatherer, source: TableSource, how: Reading) -> None:
         edges.add(first, second, third if "weight" in thirds else None, row.locate)
 
 
-def _may_be_triples(columns: Columns, names: Sequence[str], how: Reading) -> bool:
-    is_told = columns.names_nodes or how.names_columns or how.adjacency is False
+def _may_be_triples(columns: EdgeColumns, names: Sequence[str], reading: Reading) -> bool:
+    is_told = columns.names_nodes or reading.names_columns or reading.adjacency is False
     return not is_told and len(names) == columns.target + 2
 
 
-def _add_mapping(edges: Gatherer, neighbours: Mapping[Any, Any]) -> None:
+def _add_mapping(edges: EdgeList, neighbours: Mapping[Any, Any]) -> None:
     """Each node's neighbours are a list, or a mapping to a weight or to attributes."""
     node = other = None
 
@@ -228,17 +237,19 @@ def _add_mapping(edges: Gatherer, neighbours: Mapping[Any, Any]) -> None:
             edges.add(as_id(node), as_id(other), weight, where)
 
 
-def _add_tuples(edges: Gatherer, listed: Any, how: Reading) -> None:
+def _add_tuples(edges: EdgeList, listed: Any, reading: Reading) -> None:
     """Pairs, or triples with a weight or with attributes, unless the user has numbered columns."""
     if isinstance(listed, np.ndarray):
         listed = listed.tolist()
     elif isinstance(listed, Mapping):  # NetworkX's edges. A multigraph's third value is a key
         listed = listed.data()  # type: ignore[attr-defined]
-    places = [usual if asked is None else int(asked) - 1 for usual, asked in enumerate(how.columns)]
+    places = [
+        usual if asked is None else int(asked) - 1 for usual, asked in enumerate(reading.columns)
+    ]
     if min(places) < 0 or places[0] == places[1]:
         raise SettingsError("source and target are two different columns, which count from 1")
     source, target, third = places
-    has_third = third not in (source, target) and (edges.needs_weights or not how.names_columns)
+    has_third = third not in (source, target) and (edges.needs_weights or not reading.names_columns)
     number = 0
 
     def where() -> str:
@@ -247,7 +258,9 @@ def _add_tuples(edges: Gatherer, listed: Any, how: Reading) -> None:
     for number, edge in enumerate(listed, 1):  # noqa: B007
         is_listed = isinstance(edge, Sequence | np.ndarray) and not isinstance(edge, str | bytes)
         fits = (
-            is_listed and len(edge) > max(source, target) and (len(edge) < 4 or how.names_columns)
+            is_listed
+            and len(edge) > max(source, target)
+            and (len(edge) < 4 or reading.names_columns)
         )
         if not fits or is_missing(edge[source]) or is_missing(edge[target]):
             raise CorpusError(
@@ -257,9 +270,9 @@ def _add_tuples(edges: Gatherer, listed: Any, how: Reading) -> None:
         weight = edge[third] if has_third and third < len(edge) else None
         if isinstance(weight, Mapping):
             weight = weight.get("weight")
-        elif isinstance(weight, str) and not is_number(weight) and how.weighted is None:
+        elif isinstance(weight, str) and not is_number(weight) and reading.weighted is None:
             raise triple_doubt(where(), edge)
-        elif how.weighted is None and not how.names_columns and weight == 0:
+        elif reading.weighted is None and not reading.names_columns and weight == 0:
             raise CorpusError(
                 f"{where()} is {edge!r:.60}, whose 0 could be a weight, or a multigraph's key. "
                 "Pass weighted=True or weighted=False. Pass a dense matrix as a NumPy array."

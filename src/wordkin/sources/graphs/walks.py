@@ -20,7 +20,7 @@ MAX_BIAS = 1e6
 STEPS_AT_ONCE = 1 << 18
 
 
-class _Block(NamedTuple):
+class _WalkBatch(NamedTuple):
     firsts: Ids
     stream: np.uint64
     ends_round: bool
@@ -33,16 +33,16 @@ def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
     return value
 
 
-def _reading_options(edges: Any, how: Reading, graph: Graph) -> dict[str, Any]:
+def _reading_options(edges: Any, reading: Reading, graph: Graph) -> dict[str, Any]:
     """As JSON values. A matrix does not tell whether a file of its edges would be directed."""
     options: dict[str, Any] = {"directed": graph.directed, "weighted": graph.weights is not None}
     if is_table_object(edges) or is_in_files(edges):
-        choices = {"adjacency": how.adjacency, "comments": how.comments}
+        choices = {"adjacency": reading.adjacency, "comments": reading.comments}
         options |= {name: bool(choice) for name, choice in choices.items() if choice is not None}
-        columns = zip(("source", "target", "weight"), how.columns, strict=True)
+        columns = zip(("source", "target", "weight"), reading.columns, strict=True)
         options |= {name: str(column) for name, column in columns if column is not None}
-        return options | TableSource(edges, how.encoding, **how.options).options
-    if hasattr(edges, "tocoo") and how.directed is None:
+        return options | TableSource(edges, reading.encoding, **reading.options).options
+    if hasattr(edges, "tocoo") and reading.directed is None:
         del options["directed"]
     return options
 
@@ -89,8 +89,8 @@ class RandomWalks(Numbered):
             for name, value in (("p", p), ("q", q))
         )
         columns = source, target, weight
-        how = Reading(directed, weighted, adjacency, comments, columns, encoding, options)
-        graph = read_graph(edges, how)
+        reading = Reading(directed, weighted, adjacency, comments, columns, encoding, options)
+        graph = read_graph(edges, reading)
         starts, targets, weights = graph.starts, graph.targets, graph.weights
         self.keys = graph.keys
         """Every node, in the order of first appearance."""
@@ -107,7 +107,7 @@ class RandomWalks(Numbered):
         self._biases = kernels.Biases(back, 1.0, far)
         self.table_options = {
             "graph": True,
-            **_reading_options(edges, how, graph),
+            **_reading_options(edges, reading, graph),
             "walks": self._walks,
             "walk_length": self._length,
             "p": float(p),
@@ -122,7 +122,7 @@ class RandomWalks(Numbered):
     def __repr__(self) -> str:
         return f"<RandomWalks: {len(self.keys):,} nodes, {self.edge_count:,} ways out>"
 
-    def _plan(self) -> Iterator[_Block]:
+    def _plan(self) -> Iterator[_WalkBatch]:
         """Each round starts once from every node that has a way out, in an order of its own."""
         rng, size = np.random.default_rng(self._seed), max(1, STEPS_AT_ONCE // self._length)
         firsts = np.flatnonzero(np.diff(self._edges.starts)).astype(np.int32)
@@ -130,12 +130,12 @@ class RandomWalks(Numbered):
             order = rng.permutation(firsts)
             for start in range(0, len(order), size):
                 stream = rng.integers(2**64, dtype=np.uint64)
-                yield _Block(order[start : start + size], stream, start + size >= len(order))
+                yield _WalkBatch(order[start : start + size], stream, start + size >= len(order))
 
     def id_blocks(self, workers: int | None = None) -> Iterator[Ids]:
         from wordkin.kernels.walks import ENDED, walk
 
-        def walked(block: _Block) -> tuple[Ids, bool]:
+        def walked(block: _WalkBatch) -> tuple[Ids, bool]:
             walks = walk(self._edges, self._biases, block.firsts, self._length, block.stream)
             ids = walks[walks != ENDED] if (walks[:, -2] == ENDED).any() else walks.ravel()
             return ids, block.ends_round
@@ -150,7 +150,9 @@ class RandomWalks(Numbered):
     def check_vocabulary(self, vocabulary: Container[Key], min_count: int) -> None:
         if lost := [key for key in self.keys if key not in vocabulary]:
             seldom = f"under min_count={min_count} times" if min_count > 1 else "never"
-            names = ", ".join(f"{key!r:.40}" for key in lost[:20]) + ", ..." * (len(lost) > 20)
+            names = ", ".join(f"{key!r:.40}" for key in lost[:20])
+            if len(lost) > 20:
+                names += ", ..."
             warn(
                 f"{len(lost):,} of {len(self.keys):,} nodes get no vector, since they have no edge "
                 f"or the walks reach them {seldom}: {names}"

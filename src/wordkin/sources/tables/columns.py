@@ -15,7 +15,7 @@ _NAMES_SHOWN = 200
 
 
 @dataclass(frozen=True)
-class Position:
+class DefaultColumn:
     """A column that the user has not named: the one that `find` knows by its name, if there is
     one, or else that at `index`, from 0. A column that numbers the rows does not count."""
 
@@ -27,7 +27,7 @@ class Position:
         return f"column {self.index + 1}"
 
 
-Column = str | Position
+Column = str | DefaultColumn
 
 
 def checked_name(option: str, name: object) -> str:
@@ -54,7 +54,7 @@ def folded(name: str) -> str:
 
 def split_nested(wanted: Column, names: Sequence[str]) -> tuple[Column, list[str]]:
     """The column, and the keys inside it, as for `metadata.language`. A whole name comes first."""
-    if isinstance(wanted, Position):
+    if isinstance(wanted, DefaultColumn):
         return wanted, []
     known, parts = set(map(folded, names)), wanted.split(".")
     for length in range(len(parts), 0, -1):
@@ -69,7 +69,7 @@ def spellings_of(
 ) -> list[int]:
     """The positions of the name itself and, after it, of the name in any letter case."""
     listed = shown_names(names, _NAMES_SHOWN)
-    if isinstance(wanted, Position):
+    if isinstance(wanted, DefaultColumn):
         found = wanted.find(names) if wanted.find else None
         if found is None and not has_order:
             advice = f" with {wanted.flag}" if wanted.flag else ""

@@ -27,7 +27,7 @@ class Condition(NamedTuple):
     is_quoted: bool = False  # so it is text, and its letter case counts
 
     def __str__(self) -> str:
-        quote = '"' * self.is_quoted
+        quote = '"' if self.is_quoted else ""
         return f'"{self.column}" {self.comparison} {quote}{self.value}{quote}'
 
     @property

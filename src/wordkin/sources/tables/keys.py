@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from wordkin.sources.tables.account import Account
-from wordkin.sources.tables.columns import Position
+from wordkin.sources.tables.columns import DefaultColumn
 from wordkin.sources.tables.headers import has_index_column
 from wordkin.sources.tables.options import (
     WORKBOOK_SUFFIXES,
@@ -21,7 +21,7 @@ def first_cells(path: str) -> list[str]:
     """A header comes with them, since it is no key. A column that numbers the rows is passed by."""
     source = TableSource(path, "utf-8", separator=None if looks_like_table(path) else "tab")
     if suffix_of(path) not in (None, "csv", "tsv", *WORKBOOK_SUFFIXES):
-        table = read_rows(source, [Position(0, _only_column)], needed=[[0]])
+        table = read_rows(source, [DefaultColumn(0, _only_column)], needed=[[0]])
         return [str(row.cells[0]) for row in table if not row.is_blank]
     read = Account()
     with scratch_folder() as folder:

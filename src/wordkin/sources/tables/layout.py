@@ -26,7 +26,7 @@ from wordkin.sources.tables.separators import (
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     separator: str
     names: list[str]  # 1, 2, 3... where there is no header
     has_header: bool
@@ -47,7 +47,7 @@ class _Line(NamedTuple):
 
 def find_layout(
     copy: TextCopy, wanted: Sequence[Column], source: TableSource, read: Account
-) -> Layout:
+) -> TableLayout:
     """The lines above the table are counted in the account."""
     head = copy.head(source.skip + SAMPLE_LINES)
     declared = declared_separator(head[0])
@@ -78,7 +78,7 @@ def find_layout(
     return layout
 
 
-def _lacks_name_of_index(header: Layout, lines: list[_Line]) -> bool:
+def _lacks_name_of_index(header: TableLayout, lines: list[_Line]) -> bool:
     """R's write.table numbers the rows in a column that the header leaves out."""
     rows = [line.cells(header.separator) for line in lines if line.above > header.lines_above]
     is_longer = all(len(row) == len(header.names) + 1 and row[-1] for row in rows)
@@ -100,15 +100,15 @@ def _by_names(
     separator: str | None,
     copy: TextCopy,
     has_header: bool | None,
-) -> Layout | None:
+) -> TableLayout | None:
     """The header is the first line that names the wanted columns, if any does."""
     wanted = set(map(folded, names))
     marks = [separator] if separator else [MARK_OF_SUFFIX.get(copy.suffix or "", ","), *MARKS]
     if separator is None and copy.suffix is None and len(wanted) > 1:
         marks.append(SPACES)
 
-    def as_header(line: _Line) -> Layout | None:
-        layouts = [Layout(mark, line.cells(mark), True, line.above) for mark in marks]
+    def as_header(line: _Line) -> TableLayout | None:
+        layouts = [TableLayout(mark, line.cells(mark), True, line.above) for mark in marks]
         fitting = [each for each in layouts if wanted <= set(map(folded, each.names))]
         return max(fitting, key=lambda layout: len(layout.names), default=None)
 
@@ -127,7 +127,7 @@ def _by_names(
     return None
 
 
-def _refuse_numbers(header: Layout, origin: str) -> None:
+def _refuse_numbers(header: TableLayout, origin: str) -> None:
     names = [name for name in header.names if name]
     counts_up = names in (numbered(len(names)), ["0", *numbered(len(names) - 1)])
     if len(names) > 1 and all(map(is_number, names)) and not counts_up:
@@ -137,7 +137,9 @@ def _refuse_numbers(header: Layout, origin: str) -> None:
         )
 
 
-def _refuse_rows_above(header: Layout, above: list[_Line], names: list[str], origin: str) -> None:
+def _refuse_rows_above(
+    header: TableLayout, above: list[_Line], names: list[str], origin: str
+) -> None:
     """A row of data may hold a column's name by chance, and then the rows above are no title."""
     rows = [
         line
@@ -159,7 +161,7 @@ def _refuse_rows_above(header: Layout, above: list[_Line], names: list[str], ori
 
 def _by_shape(
     lines: list[_Line], separator: str, has_header: bool | None, source: TableSource, origin: str
-) -> Layout:
+) -> TableLayout:
     """The table begins at the first line that has as many cells as most have."""
     rows = [line.cells(separator) for line in lines]
     widths = Counter(map(len, rows))
@@ -176,4 +178,4 @@ def _by_shape(
         if not has_header and any(len(row) > 1 and row[1] for row in rows[:first]):
             first = 0  # those are rows with too few cells, or too many
     names = rows[first] if has_header else numbered(width)
-    return Layout(separator, names, has_header, lines[first].above)
+    return TableLayout(separator, names, has_header, lines[first].above)

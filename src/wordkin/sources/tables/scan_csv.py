@@ -9,7 +9,7 @@ from wordkin.sources.tables.account import Account
 from wordkin.sources.tables.columns import Column, position_of
 from wordkin.sources.tables.copies import TextCopy, without_runs_of_spaces
 from wordkin.sources.tables.database import Database, raise_if_full
-from wordkin.sources.tables.layout import Layout, find_layout
+from wordkin.sources.tables.layout import TableLayout, find_layout
 from wordkin.sources.tables.options import TableSource
 from wordkin.sources.tables.scans import MAX_ROW_BYTES, Cell, Scan
 from wordkin.sources.tables.separators import SPACES
@@ -54,7 +54,9 @@ def scan_csv(
     )
 
 
-def _scan(copy: TextCopy, layout: Layout, positions: list[int], quote: str, escape: str) -> Scan:
+def _scan(
+    copy: TextCopy, layout: TableLayout, positions: list[int], quote: str, escape: str
+) -> Scan:
     columns = [f"c{index}" for index in range(len(layout.names))]
     # The dialect is spelled out because DuckDB's sniffer takes a ragged row for a late header.
     relation = f"""read_csv($1, delim = $2, skip = $3, quote = $4, escape = $5,

@@ -7,7 +7,7 @@ from typing import Any, Unpack
 from wordkin.errors import CorpusError, warn
 from wordkin.formats.layout import is_number
 from wordkin.sources.tables.account import shown_names
-from wordkin.sources.tables.columns import Column, Position, checked_name, folded
+from wordkin.sources.tables.columns import Column, DefaultColumn, checked_name, folded
 from wordkin.sources.tables.headers import has_index_column, is_id_name, plain_name
 from wordkin.sources.tables.options import TableOptions, TableSource
 from wordkin.sources.tables.rows import read_rows
@@ -94,8 +94,8 @@ def read_titles(
     finder, table = _Finder(key, title, item), TableSource(source, encoding, **options)
     table.keeps_doubtful_row = True  # as a title, a header belongs to no item
     wanted: list[Column] = [
-        Position(0, finder.key, "key=") if key is None else key,
-        Position(1, finder.title, "title=") if title is None else title,
+        DefaultColumn(0, finder.key, "key=") if key is None else key,
+        DefaultColumn(1, finder.title, "title=") if title is None else title,
     ]
     titles: dict[str, str] = {}
     clashes, origin = [], ""
