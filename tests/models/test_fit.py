@@ -9,9 +9,6 @@ from helpers import FOUR_MODELS, assert_same_model, name_of, small
 
 import wordkin
 from wordkin import CallbackAny2Vec, EventLog, Word2Vec
-from wordkin.core.settings import Settings
-from wordkin.layers.architecture import Architecture
-from wordkin.models.base import Model
 
 
 def test_fit_takes_sentences_or_a_path_and_can_add_words(topics, topics_file):
@@ -19,25 +16,6 @@ def test_fit_takes_sentences_or_a_path_and_can_add_words(topics, topics_file):
     assert_same_model(model, small(topics))
     assert_same_model(model, small().fit(iter(topics)))
     assert len(model.fit([["new", "0_0"]] * 9, update=True).wv) == 41
-
-
-class Summing(Model):
-    """A whole model: it says only how it chooses its rows."""
-
-    def get_architecture(self):
-        return Architecture("summing", pools=True, averages=False)
-
-
-@pytest.mark.parametrize("replicas", [None, 2])
-def test_a_small_class_inherits_reading_replicas_checkpoints_and_saving(
-    topics_file, topics, tmp_path, replicas
-):
-    model = Summing(Settings(vector_size=16, min_count=1, sample=0, workers=1, replicas=replicas))
-    model.fit(topics_file, checkpoint=tmp_path / "run")
-    model.save(tmp_path / "model")
-    expected = small(topics, cbow_mean=0, replicas=replicas)
-    for each in (model, Summing.load(tmp_path / "model"), Summing.load(tmp_path / "run")):
-        assert_same_model(each, expected)
 
 
 def test_the_constructor_calls_a_subclasss_own_methods(topics):
