@@ -16,11 +16,13 @@ def _container_limit(name: str) -> list[int]:
 
 
 def usable_cores() -> int:
-    cores = (
-        len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    )
-    if quota := _container_limit("cpu.max"):
-        return min(cores, math.ceil(quota[0] / quota[1]))
+    cores = os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        cores = len(os.sched_getaffinity(0))
+    limit = _container_limit("cpu.max")
+    if limit:
+        quota, period = limit
+        return min(cores, math.ceil(quota / period))
     return cores
 
 

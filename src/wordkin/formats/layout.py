@@ -18,7 +18,7 @@ _SAMPLE_ROWS = 20
 
 
 @dataclass(frozen=True)
-class Layout:
+class VectorLayout:
     binary: bool
     count: int | None  # None without a header
     dimension: int
@@ -41,7 +41,8 @@ def is_number(field: bytes | str) -> bool:
 
 
 def excerpt(text: bytes) -> str:
-    return repr(text[:50].strip().decode(errors="replace") + "..." * (len(text) > 50))
+    start = text[:50].strip().decode(errors="replace")
+    return repr(f"{start}..." if len(text) > 50 else start)
 
 
 def separator_advice(line: bytes) -> str:
@@ -95,10 +96,12 @@ def _is_header(fields: re.Match[bytes], body: bytes, whole: bool) -> bool:
 
 def _has_no_keys(rows: list[bytes]) -> bool:
     """Whole numbers may be ids. Fractions hardly are, unless they dwarf the values, as codes do."""
-    indent = b" \t" * (sum(row[:1] in b" \t" for row in rows) > 1)  # one key may be empty
+    indented_rows = sum(row[:1] in b" \t" for row in rows)
+    indent = b" \t" if indented_rows > 1 else b""  # a single such row may have an empty key
     firsts = [re.split(rb"[ \t]", row.lstrip(indent), maxsplit=1)[0] for row in rows]
     values = (cell for row in rows for cell in row.split()[1:])
-    if not all(map(is_number, firsts)) or 2 * sum(b"." in first for first in firsts) <= len(firsts):
+    fractions = sum(b"." in first for first in firsts)
+    if not all(map(is_number, firsts)) or 2 * fractions <= len(firsts):
         return False
     largest = max((abs(float(value)) for value in values if is_number(value)), default=0)
     return max(abs(float(first)) for first in firsts) <= 10 * largest
@@ -106,7 +109,7 @@ def _has_no_keys(rows: list[bytes]) -> bool:
 
 def detect_layout(
     path: PathLike, head: bytes, whole: bool, binary: bool | None, no_header: bool | None
-) -> Layout:
+) -> VectorLayout:
     """The layout of the file that starts with `head`, which is all of it if `whole`."""
     text = without_bom(head)
     blank = text[: len(text) - len(text.lstrip())]
@@ -114,11 +117,10 @@ def detect_layout(
     line = 1 + blank.count(b"\n")
     first, _, body = head[offset:].partition(b"\n")
     fields = None if no_header else _HEADER.fullmatch(first)
+
     if fields is None or (no_header is None and not _is_header(fields, body, whole)):
-        dimension, foreign = _values_in(first), describe_foreign(head)
-        # An archive's first line can end in numbers, and a first word can look like a web page.
-        if foreign and (not dimension or CONTROL_BYTE.search(first) or b"\r" in first.rstrip()):
-            raise FormatError(f"{path}: {foreign}")
+        dimension = _values_in(first)
+        _refuse_foreign(path, head, first, dimension)
         if not dimension or no_header is False or binary:
             raise FormatError(f"{path}: {_bad_start(first, line, dimension)}")
         if no_header is None and _has_no_keys(_sample_rows(head[offset:], whole) or [first]):
@@ -128,19 +130,34 @@ def detect_layout(
                 "and add_vectors. If these are the keys, pass no_header=True, or start the file "
                 "with a line of the number of rows and the dimension."
             )
-        return Layout(False, None, dimension, offset, line)
+        return VectorLayout(binary=False, count=None, dimension=dimension, offset=offset, line=line)
+
     count, dimension = int(fields[1]), int(fields[2])
     if not 1 <= dimension <= MAX_DIMENSION:
         raise FormatError(
             f"{path}: the header on line {line} gives the dimension {dimension}, "
             f"which is not from 1 to {MAX_DIMENSION:,}. Mend the header."
         )
-    found = looks_binary(body, whole, count, dimension)
-    if binary is False and found:
+    seems_binary = looks_binary(body, whole, count, dimension)
+    if binary is False and seems_binary:
         raise FormatError(f"{path}: this file is binary. Leave out binary=False.")
     if binary and dimension > 2 and _is_plainly_text(body, whole, dimension):
         raise FormatError(f"{path}: this file is text. Leave out binary=True.")
-    return Layout(found or bool(binary), count, dimension, offset + len(first) + 1, line + 1)
+    return VectorLayout(
+        binary=seems_binary or bool(binary),
+        count=count,
+        dimension=dimension,
+        offset=offset + len(first) + 1,
+        line=line + 1,
+    )
+
+
+def _refuse_foreign(path: PathLike, head: bytes, first_line: bytes, values: int) -> None:
+    """An archive's first line can end in numbers, and a first word can look like a web page."""
+    foreign = describe_foreign(head)
+    is_a_row = values and not CONTROL_BYTE.search(first_line) and b"\r" not in first_line.rstrip()
+    if foreign and not is_a_row:
+        raise FormatError(f"{path}: {foreign}")
 
 
 def _bad_start(first: bytes, line: int, values: int) -> str:

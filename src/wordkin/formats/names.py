@@ -1,4 +1,4 @@
-"""Keys and arrays to and from disk."""
+"""The formats that vectors are written in, and which one a file's name stands for."""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -35,17 +35,17 @@ def format_for_name(path: PathLike, *, has_subwords: bool = False) -> Format:
     if suffix == ".ftz":
         raise SettingsError(
             f"{path}: .ftz is fastText's quantised format, which wordkin reads but does not write. "
-            "Name a .wordkin file, or a .bin file with --to fasttext."
+            "Name a .wordkin file, or a .bin file with to='fasttext'."
         )
     if suffix in _UNWRITTEN.split():
         raise SettingsError(
             f"{path}: wordkin does not write vectors or models as {suffix}. Name a .wordkin file "
-            f"or one of {', '.join(_FORMAT_OF_SUFFIX)}, or choose the format with --to."
+            f"or one of {', '.join(_FORMAT_OF_SUFFIX)}, or choose the format with to=."
         )
     if suffix == ".bin" and has_subwords:
         raise SettingsError(
-            f"{path}: .bin stands for two formats. Add --to fasttext to keep the subwords, or "
-            "--to binary for word2vec's format, which holds only the known words' vectors."
+            f"{path}: .bin stands for two formats. Add to='fasttext' to keep the subwords, or "
+            "to='binary' for word2vec's format, which holds only the known words' vectors."
         )
     return _FORMAT_OF_SUFFIX.get(suffix, "native")
 

@@ -125,13 +125,13 @@ def _written(stream: IO[bytes], blocks: Iterable[Any]) -> Iterator[memoryview]:
         yield block
 
 
-def write_archive_to(stream: IO[bytes], archive: Archive) -> None:
-    metadata = json.dumps(archive.metadata, default=_plain_value)
-    header: dict[str, Any] = {
-        "__metadata__": {_VERSION_FIELD: str(FORMAT_VERSION), _METADATA_FIELD: metadata}
+def _encode_header(metadata: dict[str, Any], tensors: list[tuple[str, NDArray[Any]]]) -> bytes:
+    """With its length before it. It lists these tensors, and then that of the checksums."""
+    fields = {
+        _VERSION_FIELD: str(FORMAT_VERSION),
+        _METADATA_FIELD: json.dumps(metadata, default=_plain_value),
     }
-    # The layout allows no gaps, so the widest types go first to keep every tensor aligned.
-    tensors = sorted(archive.tensors.items(), key=lambda item: -item[1].itemsize)
+    header: dict[str, Any] = {"__metadata__": fields}
     offset = 0
     sums = np.empty((1 + len(tensors), checksums.SIZE), np.uint8)
     for name, tensor in [*tensors, (checksums.TENSOR, sums)]:
@@ -145,8 +145,18 @@ def write_archive_to(stream: IO[bytes], archive: Archive) -> None:
     encoded += b" " * (-(8 + len(encoded)) % 64)
     if len(encoded) > _MAX_HEADER_BYTES:
         raise FormatError("cannot store more than 100 MB of metadata")
-    parts = [[len(encoded).to_bytes(8, "little") + encoded], *(_blocks(t) for _, t in tensors)]
-    stream.write(b"".join([checksums.checksum(_written(stream, part)) for part in parts]))
+    return len(encoded).to_bytes(8, "little") + encoded
+
+
+def write_archive_to(stream: IO[bytes], archive: Archive) -> None:
+    # The layout allows no gaps, so the widest types go first to keep every tensor aligned.
+    tensors = sorted(archive.tensors.items(), key=lambda item: -item[1].itemsize)
+    header = _encode_header(archive.metadata, tensors)
+    stream.write(header)
+    sums = [checksums.checksum([header])]
+    for _, tensor in tensors:
+        sums.append(checksums.checksum(_written(stream, _blocks(tensor))))
+    stream.write(b"".join(sums))
 
 
 def write_archive(path: PathLike, archive: Archive) -> None:
@@ -169,7 +179,7 @@ def _extents(header: dict[str, Any]) -> list[_Extent]:
         begin, end = map(operator.index, entry["data_offsets"])
         shape = tuple(map(operator.index, entry["shape"]))
         extents.append(_Extent(begin, end, name, _DTYPES[entry["dtype"]], shape))
-    extents.sort(key=lambda extent: extent[:3])
+    extents.sort(key=lambda extent: (extent.begin, extent.end, extent.name))
     position = 0
     for begin, end, name, dtype, shape in extents:
         size = math.prod(shape) * dtype.itemsize
@@ -177,6 +187,15 @@ def _extents(header: dict[str, Any]) -> list[_Extent]:
             raise ValueError(f"{name} does not fit its place")
         position = end
     return extents
+
+
+def _ends_with_checksums(extents: list[_Extent]) -> bool:
+    """There is one for the header, and one for each other tensor."""
+    if not extents:
+        return False
+    last = extents[-1]
+    fits = last.dtype == np.uint8 and last.shape == (len(extents), checksums.SIZE)
+    return last.name == checksums.TENSOR and fits
 
 
 def _read_header(path: PathLike, stream: IO[bytes]) -> _Header:
@@ -196,9 +215,8 @@ def _read_header(path: PathLike, stream: IO[bytes]) -> _Header:
         if 1 <= version <= FORMAT_VERSION:
             metadata = migrate(version, dict(json.loads(fields[_METADATA_FIELD])), set(header))
             extents = _extents(header)
-            sums = checksums.TENSOR, _DTYPES["U8"], (len(extents), checksums.SIZE)
-            is_summed = version > 1 or checksums.TENSOR in header
-            if is_summed and not (extents and extents[-1][2:] == sums):
+            needs_checksums = version > 1 or checksums.TENSOR in header
+            if needs_checksums and not _ends_with_checksums(extents):
                 raise ValueError("it lists no checksums")
             return _Header(extents, metadata, 8 + length, checksums.checksum([head]))
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
@@ -217,8 +235,10 @@ def _read_into(path: PathLike, stream: Any, extent: _Extent, tensor: Any) -> Ite
     space = np.empty(_BLOCK_BYTES, np.uint8) if tensor is None else tensor.reshape(-1).view("u1")
     done = 0
     while done < size:
-        block = space.data[0 if tensor is None else done :][: min(size - done, _BLOCK_BYTES)]
-        if not (count := stream.readinto(block)):
+        start = 0 if tensor is None else done
+        block = space.data[start : start + min(size - done, _BLOCK_BYTES)]
+        count = stream.readinto(block)
+        if not count:
             raise _damaged(path, "it is truncated, and ends before its header says")
         done += count
         yield block[:count]
@@ -243,7 +263,8 @@ def _scan(
     if size is not None and size != promised:
         state = "it is truncated" if size < promised else "it is too long"
         raise _damaged(path, f"{state}: {size:,} bytes where its header says {promised:,}")
-    tensors, found = {}, {"its header": header.checksum}
+    tensors = {}
+    found = {"its header": header.checksum}
     for extent in header.extents:
         if extent in kept or extent.name == checksums.TENSOR:
             tensors[extent.name] = _allocate(path, extent)
@@ -306,8 +327,10 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
         header = _read_header(path, stream)
         wanted = _wanted(header, skip)
         if not (mmap and can_map):
-            return Archive(_scan(path, stream, header, wanted, wanted)[0], header.metadata)
-        _scan(path, stream, header, [], [e for e in wanted if mmap == "r+" or not e.is_matrix])
+            tensors, _ = _scan(path, stream, header, kept=wanted, checked=wanted)
+            return Archive(tensors, header.metadata)
+        checked = [extent for extent in wanted if mmap == "r+" or not extent.is_matrix]
+        _scan(path, stream, header, kept=[], checked=checked)
     return Archive(_map_tensors(path, mmap, header, wanted), header.metadata)
 
 
@@ -328,11 +351,12 @@ def verify_archive(path: PathLike, *, skip: str | None = None) -> list[str]:
     """Check every tensor, in little memory. Returns the names of those that have no checksum."""
     with open_read(path) as stream:
         header = _read_header(path, stream)
-        return _scan(path, stream, header, [], _wanted(header, skip))[1]
+        _, unchecked = _scan(path, stream, header, kept=[], checked=_wanted(header, skip))
+    return unchecked
 
 
 def fits_in_memory(path: PathLike) -> bool:
-    """Then a lasting reader should not map it: a mapped file that is written over kills it."""
+    """If it does, a server reads it whole: a process dies if a file that it maps is overwritten."""
     return (plain_size(path) or 0) <= usable_memory() // 2
 
 

@@ -33,23 +33,45 @@ def write_neighbours(
     """The columns are key, rank, neighbour and score; and title and neighbour_title, if any."""
     check_name(path)
     words = tables.spell_keys(keys)
-    names = ["key", "rank", "neighbour", "score", *["title", "neighbour_title"] * bool(titles)]
-    if (separator := tables.SEPARATORS.get(content_suffix(path)[1:])) is None:
-        with scratch_folder() as folder:
-            with (folder / "pairs").open("wb") as lines:
-                for row, rank, other, score in _pairs(ranked):
-                    values = [words[row], rank, words[other], score]
-                    values += (titles[row], titles[other]) if titles else ()
-                    lines.write(orjson.dumps(dict(zip(names, values, strict=True))) + b"\n")
-            types = {name: _TYPES.get(name, "VARCHAR") for name in names}
-            query = f"FROM read_json(?, format = 'newline_delimited', columns = {types})"
-            tables.write_query(path, query, [tables.literal(folder / "pairs")])
-        return
-    gap, cells = separator.encode(), tables.text_cells(path, words)
-    named = tables.text_cells(path, titles) if titles else None
+    separator = tables.SEPARATORS.get(content_suffix(path)[1:])
+    if separator is None:
+        _write_parquet(path, words, titles, ranked)
+    else:
+        _write_delimited(path, words, titles, ranked, separator)
+
+
+def _column_names(titles: Sequence[str] | None) -> list[str]:
+    names = ["key", "rank", "neighbour", "score"]
+    return [*names, "title", "neighbour_title"] if titles else names
+
+
+def _write_parquet(
+    path: PathLike, words: list[str], titles: Sequence[str] | None, ranked: Ranked
+) -> None:
+    """By way of a file of JSON lines, which DuckDB converts without holding it all."""
+    names = _column_names(titles)
+    with scratch_folder() as folder:
+        with (folder / "pairs").open("wb") as lines:
+            for row, rank, other, score in _pairs(ranked):
+                values = [words[row], rank, words[other], score]
+                if titles:
+                    values += [titles[row], titles[other]]
+                lines.write(orjson.dumps(dict(zip(names, values, strict=True))) + b"\n")
+        types = {name: _TYPES.get(name, "VARCHAR") for name in names}
+        query = f"FROM read_json(?, format = 'newline_delimited', columns = {types})"
+        tables.write_query(path, query, [tables.literal(folder / "pairs")])
+
+
+def _write_delimited(
+    path: PathLike, words: list[str], titles: Sequence[str] | None, ranked: Ranked, separator: str
+) -> None:
+    gap = separator.encode()
+    key_cells = tables.text_cells(path, words)
+    title_cells = tables.text_cells(path, titles) if titles else None
     with open_write(path) as stream:
-        stream.write(tables.header_of(names, separator, [*words, *(titles or ())]))
+        stream.write(tables.header_of(_column_names(titles), separator, [*words, *(titles or ())]))
         for row, rank, other, score in _pairs(ranked):
-            more = (named[row], named[other]) if named else ()
-            line = gap.join([cells[row], b"%d" % rank, cells[other], b"%.6f" % score, *more])
-            stream.write(line + b"\n")
+            cells = [key_cells[row], b"%d" % rank, key_cells[other], b"%.6f" % score]
+            if title_cells:
+                cells += [title_cells[row], title_cells[other]]
+            stream.write(gap.join(cells) + b"\n")

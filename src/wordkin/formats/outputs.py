@@ -36,7 +36,8 @@ def check_output(
         advice = "" if sys.platform == "win32" else ": for standard output, name /dev/stdout"
         raise SettingsError(f"the output must be a file{advice}")
     files = _files_written(path, kind)
-    sources, others = list(filter(None, inputs)), list(filter(None, other_outputs))
+    sources = [source for source in inputs if source]
+    others = [other for other in other_outputs if other]
     for file in files:
         _check_unread(file, sources)
         if any(is_same_file(file, other) for other in others):
@@ -45,10 +46,7 @@ def check_output(
         return
     for file in files:
         check_writable(file)
-    # The projector's two tables have no mark, but its configuration names them.
-    if force or (
-        kind == "projector" and kind in (_kinds_in(projector.files_in(path).config) or ())
-    ):
+    if force or (kind == "projector" and _is_projector_folder(path)):
         return
     for file, own_kind in files.items():
         _check_kind(file, own_kind)
@@ -66,8 +64,8 @@ def _check_unread(path: PathLike, sources: list[PathLike]) -> None:
     for source in sources:
         if is_same_file(path, source):
             alias = "standard input" if source == "-" else os.fspath(source)
-            how = "" if alias == os.fspath(path) else f", as {alias}"
-            raise SettingsError(f"{path} is being read{how}: {_ANOTHER_NAME}")
+            other_name = "" if alias == os.fspath(path) else f", as {alias}"
+            raise SettingsError(f"{path} is being read{other_name}: {_ANOTHER_NAME}")
         if lies_in(path, source):
             raise SettingsError(f"{path} lies in {source}, which is being read: {_ANOTHER_NAME}")
 
@@ -83,6 +81,12 @@ def _is_new_folder(path: PathLike) -> bool:
         folder = folder.parent
     check_writable(folder)
     return True
+
+
+def _is_projector_folder(path: PathLike) -> bool:
+    """The projector's two tables have no mark, but its configuration names them."""
+    found = _kinds_in(projector.files_in(path).config)
+    return found is not None and "projector" in found
 
 
 def _kinds_in(path: PathLike) -> set[Kind] | None:
@@ -108,4 +112,4 @@ def _check_kind(path: PathLike, kind: Kind) -> None:
         cause = "exists, and may be the only copy of a text"
     else:
         cause = f"exists, and does not look like {describe(kind)}"
-    raise SettingsError(f"{path} {cause}: {_ANOTHER_NAME}, or add --force to replace it")
+    raise SettingsError(f"{path} {cause}: {_ANOTHER_NAME}, or add force=True to replace it")

@@ -47,15 +47,17 @@ def write_projector(
 ) -> None:
     """Write vectors.tsv, metadata.tsv and projector_config.pbtxt into a folder."""
     check_shape(keys, vectors)
-    if (local_folder := local_path(folder)) is not None:
+    local_folder = local_path(folder)
+    if local_folder is not None:
         local_folder.mkdir(parents=True, exist_ok=True)
     files = files_in(folder)
     check_writable(files.config)  # before the other two are replaced
     with open_write(files.metadata) as labels, open_write(files.vectors) as values:
-        lines = map(_label, keys)
+        lines = [_label(key) for key in keys]
         if titles:  # with two columns the projector wants a header, and shows the first
-            named = (_label(title or key) for title, key in zip(titles, keys, strict=True))
-            lines = map(b"\t".join, [(b"title", b"key"), *zip(named, lines, strict=True)])
+            lines = [b"title\tkey"]
+            for title, key in zip(titles, keys, strict=True):
+                lines.append(_label(title or key) + b"\t" + _label(key))
         labels.write(b"".join(line + b"\n" for line in lines))
         for _, block in finite_blocks(keys, vectors, None, np.float32):
             values.write(b"\n".join(format_rows(block, b"\t")) + b"\n")

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from wordkin.core.types import PathLike
 from wordkin.errors import DecodingError, FormatError, SettingsError, TruncatedError, warn
-from wordkin.formats.layout import Layout, detect_layout, excerpt
+from wordkin.formats.layout import VectorLayout, detect_layout, excerpt
 from wordkin.formats.rows import SPACE_ADVICE, BinaryRows, RowBlock, RowReader, TextRows
 from wordkin.storage.decoding import checked_encoding, errors_of, without_bom
 from wordkin.storage.files import open_read, plain_size
@@ -26,7 +26,7 @@ _SHORTEST_CUT_WORD = 48
 class VectorTable(NamedTuple):
     keys: list[str]
     vectors: NDArray[Any]
-    layout: Layout
+    layout: VectorLayout
 
 
 class _WordDecoder:
@@ -38,7 +38,9 @@ class _WordDecoder:
             raise SettingsError(f"{error}: check unicode_errors") from error
         if b"1 2\n".decode(checked_encoding(encoding), "replace") != "1 2\n":
             raise SettingsError(f"{path}: vector files cannot be in {encoding}. Save it as UTF-8.")
-        self._path, self._encoding, self._errors = path, checked_encoding(encoding), errors
+        self._path = path
+        self._encoding = checked_encoding(encoding)
+        self._errors = errors
         self.cut_words = 0
 
     def decode_all(self, block: RowBlock, place: str) -> list[str]:
@@ -60,8 +62,8 @@ class _WordDecoder:
             other_cause = f" Or the rows are out of step. {SPACE_ADVICE}." if place == "row" else ""
             raise DecodingError(
                 f"{self._path}: {place} {number}: the word {word[:50]!r} is not valid "
-                f"{error.encoding}. Name the file's encoding (encoding='gbk' or --encoding gbk, "
-                f"say), or add --unicode-errors replace (unicode_errors='replace').{other_cause}",
+                f"{error.encoding}. Name the file's encoding, as with encoding='gbk', or add "
+                f"unicode_errors='replace'.{other_cause}",
                 error,
             ) from error
 
@@ -82,14 +84,14 @@ def _chunks(stream: IO[bytes], start: bytes) -> Iterator[bytes]:
     return chain([start], iter(lambda: stream.read(_CHUNK_BYTES), b""))
 
 
-def _count_error(path: PathLike, layout: Layout, found: int) -> FormatError:
+def _count_error(path: PathLike, layout: VectorLayout, found: int) -> FormatError:
     return TruncatedError(
         f"{path}: the header says {layout.count} rows, but the file has {found}. It is truncated: "
         f"fetch it again, or read what is there with limit={found}."
     )
 
 
-def _fits_file(layout: Layout, rows: int, size: int) -> bool:
+def _fits_file(layout: VectorLayout, rows: int, size: int) -> bool:
     shortest_row = 4 * layout.dimension + 1 if layout.binary else 2 * layout.dimension
     return rows * shortest_row <= max(size - layout.offset, 0)
 
@@ -110,7 +112,12 @@ def _without_duplicates(
     if len(set(keys)) == len(keys):
         return keys, vectors
     first_rows: dict[str, int] = {}
-    repeats = [key for row, key in enumerate(keys) if first_rows.setdefault(key, row) != row]
+    repeats = []
+    for row, key in enumerate(keys):
+        if key in first_rows:
+            repeats.append(key)
+        else:
+            first_rows[key] = row
     warn(f"{path}: duplicate word {repeats[0]!r} ({len(repeats)} in all); the first row is kept")
     return list(first_rows), vectors[list(first_rows.values())]
 
@@ -134,8 +141,11 @@ def read_word2vec(
     with open_read(path) as stream:
         head, whole = _read_head(stream)
         layout = detect_layout(path, head, whole, binary, no_header)
-        wanted = min(limit or sys.maxsize, sys.maxsize if layout.count is None else layout.count)
-        rows = (BinaryRows if layout.binary else TextRows)(path, layout, wanted)
+        wanted = limit or sys.maxsize
+        if layout.count is not None:
+            wanted = min(wanted, layout.count)
+        reader_type = BinaryRows if layout.binary else TextRows
+        rows = reader_type(path, layout, wanted)
         blocks = rows.blocks(_chunks(stream, head[layout.offset :]))
         # The header is trusted with memory only if the file's size bears it out.
         size = None if layout.count is None else plain_size(path)
@@ -160,7 +170,8 @@ def read_word2vec(
         subject = "1 word ends" if decoder.cut_words == 1 else f"{decoder.cut_words} words end"
         warn(f"{path}: {subject} in a cut UTF-8 character, which is read as U+FFFD")
     vectors.resize((rows.count, layout.dimension), refcheck=False)
-    return VectorTable(*_without_duplicates(path, keys, vectors), layout)
+    keys, vectors = _without_duplicates(path, keys, vectors)
+    return VectorTable(keys, vectors, layout)
 
 
 def read_word_counts(
@@ -172,7 +183,8 @@ def read_word_counts(
     with open_read(path) as stream:
         lines = without_bom(stream.read()).splitlines()
     for number, line in enumerate(lines, 1):
-        if not (line := line.rstrip()):
+        line = line.rstrip()
+        if not line:
             continue
         count = line.rsplit(None, 1)[-1]
         if not count.isdigit() or len(count) > 18 or count == line:

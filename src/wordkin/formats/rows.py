@@ -13,7 +13,7 @@ from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, TruncatedError, warn
 from wordkin.formats.layout import (
     CONTROL_BYTE,
-    Layout,
+    VectorLayout,
     binary_rows,
     excerpt,
     is_number,
@@ -23,10 +23,8 @@ from wordkin.formats.layout import (
 _MAX_KEY_BYTES = 1 << 20
 _MAX_NUMBER_BYTES = 64
 # Turns a row's values into the inside of a JSON list, and anything but numbers into invalid JSON.
-_TO_JSON = bytes(
-    byte if byte in b"0123456789+-.eE" else ord(",") if byte in b" \t" else ord("!")
-    for byte in range(256)
-)
+_NOT_IN_NUMBERS = bytes(byte for byte in range(256) if byte not in b"0123456789+-.eE \t")
+_TO_JSON = bytes.maketrans(b" \t" + _NOT_IN_NUMBERS, b",," + b"!" * len(_NOT_IN_NUMBERS))
 SPACE_ADVICE = "A key with a space in it does that: write the file again as text, or without spaces"
 
 
@@ -41,7 +39,7 @@ class RowReader:
 
     place = "line"
 
-    def __init__(self, path: PathLike, layout: Layout, wanted: int) -> None:
+    def __init__(self, path: PathLike, layout: VectorLayout, wanted: int) -> None:
         self._path = path
         self._layout = layout
         self._wanted = wanted
@@ -60,7 +58,8 @@ class TextRows(RowReader):
         for first, lines in self._lines(chunks):
             words, values, places = [], [], []
             for number, line in enumerate(lines, first):
-                if not (line := line.rstrip()):
+                line = line.rstrip()
+                if not line:
                     continue
                 if self.count == self._wanted:
                     self.has_more = True
@@ -116,7 +115,8 @@ class TextRows(RowReader):
             cause = f"{excerpt(field)} is not a number.{separator_advice(field)}"
             raise self._bad_line(number, cause) from None
         word = word.strip(b" \t")
-        if len(parts := word.split()) > 1:
+        parts = word.split()
+        if len(parts) > 1:
             if is_number(parts[-1]) and not parts[-1].isalnum():
                 raise self._wrong_length(number, line, "more")
             self._spaced.append((number, word))
@@ -128,7 +128,9 @@ class TextRows(RowReader):
         number, word = self._spaced[0]
         # "windows 95" is a key, but a number after every key belongs to the vector.
         numbered = sum(is_number(word.split()[-1]) for _, word in self._spaced)
-        if numbered >= max(1, self.count - (self._layout.count is None)):
+        # Without a header the first row set the dimension, so it cannot be one of them.
+        rows = self.count - 1 if self._layout.count is None else self.count
+        if numbered >= max(1, rows):
             raise self._wrong_length(number, word, "more")
         warn(
             f"{self._path}: a key contains a space (line {number}: {excerpt(word)}; "
@@ -145,7 +147,7 @@ class BinaryRows(RowReader):
         data = previous_values = b""
         for chunk in chunks:
             data += chunk
-            heads = pattern.findall(data)
+            heads = pattern.findall(data)  # each row's bytes before its values
             if heads and not heads[-1]:
                 heads.pop()
             self.has_more = len(heads) > self._wanted - self.count
@@ -157,7 +159,8 @@ class BinaryRows(RowReader):
                 words = self._words(heads, values, previous_values)
                 places = range(self.count + 1, self.count + len(words) + 1)
                 self.count += len(words)
-                data, previous_values = data[ends[-1] :], values[-1].tobytes()
+                data = data[ends[-1] :]
+                previous_values = values[-1].tobytes()
                 yield RowBlock(words, values.view("<f4"), places)
             if self.has_more:
                 return

@@ -5,7 +5,7 @@ import json
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import repeat
 from pathlib import Path
 from types import SimpleNamespace
@@ -25,6 +25,7 @@ SEPARATORS = {"csv": ",", "tsv": "\t"}
 # look guarded are guarded too, so that it can be undone.
 _NUMBER = r"[-+](?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _FORMULA = re.compile(rf"(?!{_NUMBER}\Z)'*\s*[-=+@\t\r]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _NEEDS_QUOTES = re.compile(r'[",;\s]|\A\Z')
 
 
@@ -34,19 +35,23 @@ def spell_keys(keys: Iterable[Key]) -> list[str]:
     if len(set(words)) < len(words):
         word = Counter(words).most_common(1)[0][0]
         raise FormatError(f"two keys would both be written as {word!r}. Rename one.")
-    if invalid := next(filter(re.compile("[\ud800-\udfff]").search, words), None):
-        raise FormatError(f"the key {invalid!r} holds an invalid character. Rename it.")
+    for word in words:
+        if _SURROGATE.search(word):
+            raise FormatError(f"the key {word!r} holds an invalid character. Rename it.")
     return words
 
 
 def text_cell(word: str) -> bytes:
     """A cell that a spreadsheet shows as text, and never runs."""
     text = f"'{word}" if _FORMULA.match(word) else word
-    return ('"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text).encode()
+    if _NEEDS_QUOTES.search(text):
+        text = '"' + text.replace('"', '""') + '"'
+    return text.encode()
 
 
 def text_cells(path: PathLike, texts: Sequence[str]) -> list[bytes]:
-    if guarded := list(filter(_FORMULA.match, texts)):
+    guarded = [text for text in texts if _FORMULA.match(text)]
+    if guarded:
         warn(
             f"{path}: a spreadsheet would take {len(guarded):,} key(s), such as {guarded[0]!r}, "
             "for formulas, so they are written after an apostrophe. Parquet keeps keys as they are."
@@ -72,21 +77,21 @@ def write_delimited(
 
     Titles come last.
     """
-    words, gap = spell_keys(keys), separator.encode()
+    words = spell_keys(keys)
     check_shape(words, values)
-    firsts = iter(text_cells(path, words))
-    lasts = (gap + cell for cell in text_cells(path, titles)) if titles else repeat(b"")
-    names = (
-        "key",
-        *(names or (f"d{n}" for n in range(values.shape[1]))),
-        *["title"] * bool(titles),
-    )
+    gap = separator.encode()
+    columns = ["key", *(names or [f"d{n}" for n in range(values.shape[1])])]
+    key_cells = iter(text_cells(path, words))
+    endings: Iterator[bytes] = repeat(b"\n")
+    if titles:
+        columns.append("title")
+        endings = (gap + cell + b"\n" for cell in text_cells(path, titles))
     dtype = np.float32 if values.dtype == np.float16 else values.dtype
     with open_write(path) as stream:
-        stream.write(header_of(names, separator, [*words, *(titles or ())]))
+        stream.write(header_of(columns, separator, [*words, *(titles or ())]))
         for _, block in finite_blocks(words, values, None, dtype):
-            rows = zip(format_rows(block, gap), firsts, lasts, strict=False)
-            stream.write(b"".join([key + gap + row + title + b"\n" for row, key, title in rows]))
+            rows = format_rows(block, gap)
+            stream.write(b"".join([next(key_cells) + gap + row + next(endings) for row in rows]))
 
 
 def literal(path: Path) -> str:

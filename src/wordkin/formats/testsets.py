@@ -52,11 +52,12 @@ def _read_lines(path: PathLike, encoding: str) -> list[Line]:
     def refusal(line: int) -> str:
         cause = describe_foreign(data[:512]) or (
             f"line {line} is not valid {encoding}. "
-            "Name the file's encoding (encoding= or --encoding), or save it as UTF-8."
+            "Name the file's encoding with encoding=, or save it as UTF-8."
         )
         return f"{path}: {cause}"
 
-    return [line for line in numbered_lines(data, encoding, refusal) if line[1][0] != "#"]
+    lines = numbered_lines(data, encoding, refusal)
+    return [(number, line) for number, line in lines if not line.startswith("#")]
 
 
 def _report_unread(path: PathLike, unread: Sequence[Line], expected: str, found_any: bool) -> None:
@@ -88,14 +89,14 @@ def _parse_analogies(lines: Sequence[Line]) -> tuple[list[Section], list[Line]]:
 
 def _parse_relation(path: PathLike, lines: Sequence[Line]) -> Relation | None:
     """Each pair asks for each other one. Its first answer serves as the example."""
-    mark = "\t" if 2 * sum("\t" in line for _, line in lines) > len(lines) else " "
-    rows = [_cells(line, mark) for _, line in lines]
+    delimiter = "\t" if 2 * sum("\t" in line for _, line in lines) > len(lines) else " "
+    rows = [_cells(line, delimiter) for _, line in lines]
     pairs = [cells for cells in rows if len(cells) == 2]
-    fewest = len(lines) if mark == " " else len(lines) // 2 + 1
+    fewest = len(lines) if delimiter == " " else len(lines) // 2 + 1
     if len(pairs) < max(fewest, 2) or any(is_number(b) or a == ":" for a, b in pairs):
         return None
     others = [line for line, cells in zip(lines, rows, strict=True) if len(cells) != 2]
-    _report_unread(path, others, "a pair of words", True)
+    _report_unread(path, others, "a pair of words", found_any=True)
     if len(pairs) > MAX_RELATION:
         raise FormatError(
             f"{path}: {len(pairs):,} pairs with no rating are over the limit of {MAX_RELATION:,}, "
@@ -107,9 +108,12 @@ def _parse_relation(path: PathLike, lines: Sequence[Line]) -> Relation | None:
 
 def _read_folder(path: PathLike, encoding: str) -> list[Section]:
     """The sections of all its .txt files. Nothing, for a single file."""
-    if (len(files := list_files(path)) == 1 and compression_of(path)) or files == [os.fspath(path)]:
+    files = list_files(path)
+    is_one_zipped_file = len(files) == 1 and compression_of(path)
+    if is_one_zipped_file or files == [os.fspath(path)]:
         return []
-    if not (texts := [file for file in files if content_suffix(file) == ".txt"]):
+    texts = [file for file in files if content_suffix(file) == ".txt"]
+    if not texts:
         raise FormatError(f"{path} holds no .txt file of analogies: name the file to read")
     return [section for file in texts for section in read_analogies(file, encoding)]
 
@@ -121,7 +125,8 @@ def read_analogies(path: PathLike, encoding: str = "utf-8") -> list[Section]:
     """
     if sections := _read_folder(path, encoding):
         return sections
-    if relation := _parse_relation(path, lines := _read_lines(path, encoding)):
+    lines = _read_lines(path, encoding)
+    if relation := _parse_relation(path, lines):
         return [relation]
     sections, unread = _parse_analogies(lines)
     _report_unread(path, unread, _QUESTION, any(section.questions for section in sections))
@@ -145,18 +150,22 @@ def _score(cell: str) -> float:
     return float(number) if is_number(number) else math.nan
 
 
+def _is_mostly_text(cells: Sequence[str]) -> bool:
+    return 2 * sum(math.isnan(_score(cell)) for cell in cells) > len(cells)
+
+
 def _columns_of(rows: list[list[str]]) -> tuple[int, int]:
     """Where the two words and the rating stand, in rows that all have more than three cells.
 
     The rating is the first number after the words, or else the one before them. An index, a tag or
     a part of speech may stand beside them, and is a number or varies less.
     """
-    columns = list(zip(*rows[len(rows) > 1 :], strict=True))  # the first row may be a header
-    is_text = [
-        2 * sum(math.isnan(_score(cell)) for cell in cells) > len(cells) for cells in columns
-    ]
+    body = rows[1:] or rows  # the first row may be a header
+    columns = list(zip(*body, strict=True))
+    is_text = [_is_mostly_text(cells) for cells in columns]
+    # Each place where two columns of text stand side by side.
     starts = [at for at in range(len(columns) - 2) if is_text[at] and is_text[at + 1]]
-    if not starts or all(is_text[starts[0] :]):
+    if not starts or all(is_text[starts[0] :]):  # no number follows the words
         first = is_text.index(True) if any(is_text) else 0
         is_rated = first and all(is_text[first : first + 2]) and first + 2 <= len(columns)
         if is_rated and not all(cell.isdigit() for cell in columns[first - 1]):  # not an index
@@ -171,15 +180,18 @@ def _parse_pairs(lines: Sequence[Line], delimiter: str) -> tuple[list[RatedPair]
     rows = [_cells(line, delimiter) for _, line in lines]
     widths = Counter(len(cells) for cells in rows if len(cells) > 2)
     width = max(sorted(widths), key=widths.__getitem__, default=3)
-    first, rating = (0, 2) if width == 3 else _columns_of([r for r in rows if len(r) == width])
+    if width == 3:
+        first, rating = 0, 2
+    else:
+        first, rating = _columns_of([cells for cells in rows if len(cells) == width])
+    may_be_ragged = width > 3 and delimiter != " "
     pairs: list[RatedPair] = []
     unread = []
     in_table = False  # from the header or the first pair on
     for cells, line in zip(rows, lines, strict=True):
-        fits = max(rating, first + 1) < len(cells) and (
-            len(cells) == width or (width > 3 and delimiter != " ")
-        )
-        if fits and cells[first + 1] and math.isfinite(score := _score(cells[rating])):
+        fits = max(rating, first + 1) < len(cells) and (len(cells) == width or may_be_ragged)
+        score = _score(cells[rating]) if fits and cells[first + 1] else math.nan
+        if math.isfinite(score):
             pairs.append(RatedPair(cells[first], cells[first + 1], score))
         elif cells and (in_table or any(re.match(r"-?\d", cell) for cell in cells[2 : rating + 1])):
             unread.append(line)
@@ -221,7 +233,7 @@ def read_test_set(path: PathLike, encoding: str = "utf-8") -> tuple[list[Section
         2 * sum(any(map(is_number, question)) for question in questions) >= len(questions)
     )
     if questions and len(questions) >= len(pairs) and not is_table:
-        _report_unread(path, unread_questions, _QUESTION, True)
+        _report_unread(path, unread_questions, _QUESTION, found_any=True)
         return sections, []
     _report_unread(path, unread_pairs, _PAIR if pairs else f"{_QUESTION}, or {_PAIR}", bool(pairs))
     return [], pairs

@@ -87,6 +87,14 @@ def _copy_old_rows(path: PathLike, stream: IO[bytes]) -> bool:
     return False
 
 
+def _check_looks_binary(data: bytes, block: NDArray[Any]) -> None:
+    if not looks_binary(data, whole=True, count=len(block), dimension=block.shape[1]):
+        raise FormatError(
+            "by chance these vectors' bytes spell rows of text, so a binary file would be "
+            "misread. Save them as text or in the native format."
+        )
+
+
 def write_word2vec(
     path: PathLike,
     keys: Sequence[Key],
@@ -120,18 +128,17 @@ def write_word2vec(
             stream.write(b"%d %d\n" % (declared_count or len(words), vectors.shape[1]))
         elif not continues and (binary or not words):
             raise SettingsError("a binary or empty file with no header could not be read back")
-        elif (
-            not continues and without_bom(first := words[0 if order is None else order[0]]) != first
-        ):
-            raise FormatError("the first key starts with a byte-order mark, so it needs a header")
+        elif not continues:
+            first = words[0 if order is None else order[0]]
+            if without_bom(first) != first:
+                raise FormatError(
+                    "the first key starts with a byte-order mark, so it needs a header"
+                )
         for number, (block_words, block) in enumerate(finite_blocks(words, vectors, order, dtype)):
             values = _encode_values(block, binary, c_layout)
             data = b"".join([row % pair for pair in zip(block_words, values, strict=True)])
-            if binary and header and number == 0 and not looks_binary(data, True, *block.shape):
-                raise FormatError(
-                    "by chance these vectors' bytes spell rows of text, so a binary file would be "
-                    "misread. Save them as text or in the native format."
-                )
+            if binary and header and number == 0:
+                _check_looks_binary(data, block)
             stream.write(data)
 
 

@@ -105,7 +105,8 @@ def from_gensim(source: Any) -> Any:
         return FrozenPhrases(source)
     if isinstance(source, models.KeyedVectors):
         ngrams = _ngrams_of(source)
-        vectors = (FastTextKeyedVectors if ngrams else KeyedVectors)(source.vector_size, **ngrams)
+        vectors_type = FastTextKeyedVectors if ngrams else KeyedVectors
+        vectors = vectors_type(source.vector_size, **ngrams)
         _copy_vectors(source, vectors)
         return vectors
     if not isinstance(source, models.Word2Vec):
@@ -114,13 +115,20 @@ def from_gensim(source: Any) -> Any:
             f"{type(source).__module__}.{type(source).__name__}. Open gensim's file with "
             "gensim.utils.SaveLoad.load(path); of another model, pass its .wv"
         )
-    ngrams, settings = _ngrams_of(source.wv), {name: getattr(source, name) for name in _SETTINGS}
-    if isinstance(source, models.Doc2Vec):
+    return _model_from_gensim(source, has_documents=isinstance(source, models.Doc2Vec))
+
+
+def _model_from_gensim(source: Any, has_documents: bool) -> Any:
+    settings = {name: getattr(source, name) for name in _SETTINGS}
+    ngrams = _ngrams_of(source.wv)
+    if has_documents:
         model: Any = Doc2Vec(**_of_documents(source, settings), rate_rule="flat")
         _copy_tags(source.dv, model.dv)
         model.wv.is_untrained = not model.settings.reach(2)
+    elif ngrams:
+        model = FastText(**settings, **ngrams, rate_rule="flat")
     else:
-        model = (FastText if ngrams else Word2Vec)(**settings | ngrams, rate_rule="flat")
+        model = Word2Vec(**settings, rate_rule="flat")
     _copy_vectors(source.wv, model.wv)
     _copy_history(source, model)
     if len(source.wv):
@@ -149,20 +157,28 @@ def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
         vectors = kind(source.vector_size, **ngrams)
         _copy_vectors(source, vectors)
         return vectors
+    return _model_to_gensim(source, models)
+
+
+def _model_to_gensim(source: Word2Vec, models: Any) -> Any:
     if source.tokenizer or source.wv.tokenizer:
         warn("gensim's model has no place for the tokenizer, the stop words or the phrases")
     settings = source.settings
     if settings.window == "all":
         settings = dataclasses.replace(settings, window=_GENSIM_SENTENCE, shrink_windows=False)
     arguments = {name: getattr(settings, name) for name in _SETTINGS}
-    whole = {"min_count": 0, "sorted_vocab": 0, "max_final_vocab": None}
+    # While its vocabulary is built, gensim must keep every word, in this order.
+    keep_all = {"min_count": 0, "sorted_vocab": 0, "max_final_vocab": None}
     ngrams = _ngrams_of(source.wv)
     if isinstance(source, Doc2Vec):
-        model = models.Doc2Vec(**_of_documents(source, arguments | whole))
+        model = models.Doc2Vec(**_of_documents(source, arguments | keep_all))
+    elif ngrams:
+        model = models.FastText(**(arguments | keep_all | ngrams))
     else:
-        model = (models.FastText if ngrams else models.Word2Vec)(**(arguments | whole | ngrams))
+        model = models.Word2Vec(**(arguments | keep_all))
     if len(source.wv):
-        output, counts = source.get_output_layer(), np.maximum(source.get_counts(), 1).tolist()
+        output = source.get_output_layer()
+        counts = np.maximum(source.get_counts(), 1).tolist()
         model.build_vocab_from_freq(dict(zip(source.wv.index_to_key, counts, strict=True)))
         _copy_vectors(source.wv, model.wv)
         if output.has_negative:
@@ -177,7 +193,7 @@ def to_gensim(source: Word2Vec | KeyedVectors) -> Any:
     if isinstance(source, Doc2Vec):
         _check_numbers(source.dv)
         _copy_vectors(source.dv, model.dv)
-    for name in whole:
+    for name in keep_all:
         setattr(model, name, arguments[name])
     _copy_history(source, model)
     return model

@@ -55,8 +55,8 @@ def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | No
     elif chosen == "fasttext":
         if isinstance(model, Doc2Vec):
             raise SettingsError(
-                "fastText's format has no place for documents. Add --documents to write their "
-                "vectors as if they were words, or --vectors-only."
+                "fastText's format has no place for documents. Add documents=True to write their "
+                "vectors as if they were words, or vectors_only=True."
             )
         write_fasttext(path, file_from_model(model))
     else:
@@ -65,4 +65,4 @@ def save_model(model: Word2Vec | TextClassifier, path: PathLike, to: Format | No
 
 def check_classifier_format(chosen: Format) -> None:
     if chosen not in ("native", "fasttext"):
-        raise SettingsError("a classifier needs a name such as model.wordkin, or --to fasttext")
+        raise SettingsError("a classifier needs a name such as model.wordkin, or to='fasttext'")

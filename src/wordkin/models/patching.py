@@ -23,7 +23,9 @@ def _instruction(frame: FrameType) -> tuple[CodeType, int]:
 
 
 def _note_unpickling(event: str, _: Any) -> None:
-    if event == "pickle.find_class" and (caller := sys._getframe().f_back):
+    if event != "pickle.find_class":
+        return
+    if caller := sys._getframe().f_back:
         _pickling_calls.add(_instruction(caller))
 
 
@@ -50,10 +52,9 @@ def _counterparts() -> dict[Any, Any]:
         ours = vars(importlib.import_module(f"wordkin.models{path}"))
         theirs = vars(import_extra(f"gensim.models{path}", "gensim"))
         for name in theirs.keys() & ours.keys():
-            if callable(theirs[name]) and getattr(theirs[name], "__module__", "").startswith(
-                "gensim"
-            ):
-                found[theirs[name]] = ours[name]
+            original = theirs[name]
+            if callable(original) and getattr(original, "__module__", "").startswith("gensim"):
+                found[original] = ours[name]
     return found
 
 
@@ -85,5 +86,6 @@ def patch_gensim() -> None:
         if name == "gensim.models" or name.startswith("gensim.models."):
             module.__class__ = Patched
         elif type(module) is ModuleType and not f"{name}.".startswith(_INSIDERS):
-            known = list(vars(module).items())
-            vars(module).update({k: stand_ins[id(v)] for k, v in known if id(v) in stand_ins})
+            for attribute, value in list(vars(module).items()):
+                if id(value) in stand_ins:
+                    vars(module)[attribute] = stand_ins[id(value)]

@@ -14,9 +14,7 @@ _CRS_PER_LF = 20
 # No decoder yields a lone surrogate, so one can mark a bad byte until its line is known.
 BAD_BYTE = "\udcff"
 codecs.register_error("wordkin.mark", lambda error: (BAD_BYTE, error.end))
-BAD_BYTES_ADVICE = (
-    'If only a few bytes are damaged, add --unicode-errors replace (encoding="utf-8:replace").'
-)
+BAD_BYTES_ADVICE = 'If only a few bytes are damaged, add encoding="utf-8:replace".'
 
 
 def _parts_of(encoding: str) -> tuple[str, str | None]:
@@ -72,18 +70,21 @@ def _with_lf(text: IO[str], size: int) -> Iterator[str]:
 
     Otherwise one stray CR would put every later line out of step with its number.
     """
-    lone_cr, held = None, ""
-    while (more := text.read(size if lone_cr else max(size, _SAMPLE))) or held:
-        block, held = held + more, ""
+    lone_cr = None  # what a CR without an LF becomes, once the first line ends have shown it
+    held = ""
+    while True:
+        more = text.read(size if lone_cr else max(size, _SAMPLE))
+        block = held + more
+        if not block:
+            return
+        held = ""
         if more.endswith("\r"):  # an LF may follow
             block, held = block[:-1], "\r"
         if "\r" in block:
             block = block.replace("\r\n", "\n")
-        if lone_cr is None and "\r" in block:
+        if lone_cr is None and ("\r" in block or "\n" in block):
             # A file of CR lines may have gained an LF, as at its end.
             lone_cr = "\n" if block.count("\r") > _CRS_PER_LF * block.count("\n") else " "
-        elif lone_cr is None and "\n" in block:
-            lone_cr = " "
         if lone_cr is not None:
             block = block.replace("\r", lone_cr)
         for start in range(0, len(block), size):  # the sample may be longer than a block
@@ -95,7 +96,9 @@ def decoded_blocks(stream: IO[bytes], encoding: str, size: int) -> Iterator[str]
     starts_line = True
     with open_text(stream, encoding, "wordkin.mark", newline="\n") as text:
         for block in _with_lf(text, size):
-            if clean := (without_bom(block) if starts_line else block).replace("\n" + _BOM, "\n"):
+            clean = without_bom(block) if starts_line else block
+            clean = clean.replace("\n" + _BOM, "\n")
+            if clean:
                 yield clean
             starts_line = block.endswith("\n")
 

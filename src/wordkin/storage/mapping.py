@@ -26,19 +26,21 @@ def _mapped(file: IO[bytes], size: int) -> mmap.mmap:
 
 def spooled(blocks: Iterable[Any], need: str) -> Buffer:
     """These bytes: in memory if they are few, or else in a temporary file that has no name."""
-    held, rest = bytearray(), iter(blocks)
-    for block in rest:
+    remaining = iter(blocks)
+    held = bytearray()
+    for block in remaining:
         held.extend(block)
         if len(held) > SMALL:
             break
-    else:
+    if len(held) <= SMALL:
         return held
     with tempfile.TemporaryFile() as file:
-        block, held = held, bytearray()
-        while block is not None:
+        with needing_room(need, file):
+            file.write(held)
+        held.clear()
+        for block in remaining:
             with needing_room(need, file):
                 file.write(block)
-            block = next(rest, None)
         return _mapped(file, file.tell())
 
 

@@ -6,8 +6,14 @@ from pathlib import Path, PurePosixPath
 from wordkin.core.types import PathLike
 
 # fsspec's own table lacks a codec whose package is missing, and would pass its files for plain.
-_CODECS = {".gz": "gzip", ".zst": "zstd"} | {
-    f".{c}": c for c in ("bz2", "xz", "lzma", "zip", "lz4")
+_CODECS = {
+    ".gz": "gzip",
+    ".zst": "zstd",
+    ".bz2": "bz2",
+    ".xz": "xz",
+    ".lzma": "lzma",
+    ".zip": "zip",
+    ".lz4": "lz4",
 }
 
 
@@ -66,7 +72,8 @@ def plain_size(path: PathLike) -> int | None:
 
 def is_stream(path: PathLike) -> bool:
     """Whether this is a pipe or a device, which can be neither read twice nor replaced."""
-    if (file := local_path(path)) is None:
+    file = local_path(path)
+    if file is None:
         return False
     is_descriptor = file.as_posix().startswith(("/dev/stdout", "/dev/stderr", "/dev/fd/"))
     return is_descriptor or (file.exists() and not file.is_file() and not file.is_dir())

@@ -30,7 +30,8 @@ def _members(archive: zipfile.ZipFile) -> list[str]:
 def list_files(path: PathLike) -> list[str]:
     """The file itself, or the files in a folder or zip archive, by name and without hidden ones."""
     given = os.fspath(path)
-    if (entries := stores.list_folder(given)) is not None:
+    entries = stores.list_folder(given)
+    if entries is not None:
         visible = [f"{given.rstrip('/')}/{entry}" for entry in entries if not _is_hidden(entry)]
         return [file for entry in visible for file in list_files(entry)]
     if compression_of(path) == "zip":
@@ -50,7 +51,8 @@ def _naming_damage(path: PathLike) -> Iterator[None]:
         # The gzip and bz2 modules report bad data as an OSError that has no number.
         if codec is None or getattr(error, "errno", None) is not None:
             raise
-        raise (TruncatedError if isinstance(error, EOFError) else FormatError)(
+        error_type = TruncatedError if isinstance(error, EOFError) else FormatError
+        raise error_type(
             f"{path}: not whole {codec} data ({error}). "
             "Fetch the file again, or give it the suffix of what it really holds."
         ) from error
@@ -66,16 +68,23 @@ def _open_zip(path: PathLike) -> Iterator[zipfile.ZipFile]:
         yield stack.enter_context(zipfile.ZipFile(raw))
 
 
+def _only_member(archive: zipfile.ZipFile, path: PathLike) -> str:
+    members = _members(archive)
+    if len(members) != 1:
+        choices = ", ".join(f"zip://{member}::{path}" for member in members[:10])
+        remedy = f" Name the one to read: {choices}" if members else ""
+        raise FormatError(f"{path}: the archive holds {len(members)} files, not one.{remedy}")
+    return members[0]
+
+
 @contextmanager
 def _open_member(path: PathLike, name: str | None = None) -> Iterator[IO[bytes]]:
     """A file in a zip archive, by default the only one."""
     with _open_zip(path) as archive:
-        if name is None and len(members := _members(archive)) != 1:
-            choices = ", ".join(f"zip://{member}::{path}" for member in members[:10])
-            remedy = f" Name the one to read: {choices}" if members else ""
-            raise FormatError(f"{path}: the archive holds {len(members)} files, not one.{remedy}")
+        if name is None:
+            name = _only_member(archive, path)
         try:
-            member = archive.open(members[0] if name is None else name)
+            member = archive.open(name)
         except KeyError:
             raise FileNotFoundError(errno.ENOENT, f"The archive has no {name}", str(path)) from None
         except RuntimeError as error:  # a password, or a packing method that zipfile lacks

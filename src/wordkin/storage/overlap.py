@@ -40,7 +40,8 @@ def is_same_file(path: PathLike, other: PathLike) -> bool:
     path, other = outermost(path), outermost(other)
     file, other_file = local_path(path), local_path(other)
     if file is None or other_file is None:
-        return file is other_file and stores.full_name(path) == stores.full_name(other)
+        both_are_remote = file is None and other_file is None
+        return both_are_remote and stores.full_name(path) == stores.full_name(other)
     status = _status(file)
     if status is not None and not stat.S_ISREG(status.st_mode):  # such as a terminal
         return False
@@ -51,9 +52,11 @@ def is_same_file(path: PathLike, other: PathLike) -> bool:
 
 def _places_in(folder: Path) -> Iterator[Path]:
     """The folder, and wherever the links in it lead."""
-    waiting, seen = [_real(folder)], set()
+    waiting = [_real(folder)]
+    seen = set()
     while waiting:
-        if (place := waiting.pop()) in seen:
+        place = waiting.pop()
+        if place in seen:
             continue
         seen.add(place)
         yield place
@@ -71,7 +74,8 @@ def lies_in(path: PathLike, folder: PathLike) -> bool:
     path = outermost(path)
     file, local_folder = local_path(path), local_path(folder)
     if file is None or local_folder is None:
-        if file is not local_folder or outermost(folder) != os.fspath(folder):
+        both_are_remote = file is None and local_folder is None
+        if not both_are_remote or outermost(folder) != os.fspath(folder):
             return False
         return stores.full_name(path).startswith(f"{stores.full_name(folder)}/")
     if not os.path.isdir(local_folder):  # noqa: PTH112 (unlike Path's, this test never raises)

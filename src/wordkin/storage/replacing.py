@@ -49,7 +49,8 @@ def _writable_target(path: PathLike) -> Path:
 
 def _check_not_in_local_file(path: PathLike) -> None:
     """fsspec would write such a file in place, past every care that is taken here."""
-    if local_path(outer := outermost(path)) is not None:
+    outer = outermost(path)
+    if local_path(outer) is not None:
         raise SettingsError(
             f"{path} can only be read: name a file of its own, not a part of {outer}"
         )
@@ -69,7 +70,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
     target = _writable_target(path)
     for abandoned in target.parent.glob(f"{glob.escape(_partial_prefix(target))}*.partial"):
         remove_if_abandoned(abandoned)
-    partial, is_whole = _new_partial(target), False
+    partial = _new_partial(target)
+    is_whole = False
     # Until it is whole, only its writer may read a file that stands in for another.
     mode = 0o600 if os.path.lexists(target) else 0o666
     try:
@@ -102,7 +104,8 @@ def atomic_path(path: PathLike) -> Iterator[Path]:
 
 @contextmanager
 def _open_raw_replacing(path: PathLike) -> Iterator[IO[bytes]]:
-    if (file := local_path(path)) is None:
+    file = local_path(path)
+    if file is None:
         _check_not_in_local_file(path)
         with stores.open_replacing(path) as stream:
             yield stream
@@ -125,7 +128,9 @@ def open_write(path: PathLike) -> Iterator[IO[bytes]]:
             stream = stack.enter_context(archive.open(base_name(path).stem, "w", force_zip64=True))
         elif codec == "gzip":
             # With no name and no time in the header, equal data gives equal files.
-            stream = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))
+            stream = stack.enter_context(
+                gzip.GzipFile(filename="", mode="wb", compresslevel=6, fileobj=stream, mtime=0)
+            )
         elif codec:
             stream = stack.enter_context(codec_opener(path)(stream, mode="w"))
         yield stream

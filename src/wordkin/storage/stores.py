@@ -40,7 +40,8 @@ def _as_os_errors(path: PathLike) -> Iterator[None]:
     except (WordkinError, MemoryError):
         raise
     except Exception as error:
-        raise OSError(*_describe(path, error), os.fspath(path)) from error
+        number, cause = _describe(path, error)
+        raise OSError(number, cause, os.fspath(path)) from error
 
 
 def _locate(path: PathLike, **options: Any) -> tuple[Any, str]:
@@ -85,7 +86,9 @@ def list_folder(path: str) -> list[str] | None:
 
 class _StoreFile(io.RawIOBase):
     def __init__(self, path: PathLike, file: Any, can_seek: bool) -> None:
-        self._path, self._file, self._can_seek = path, file, can_seek
+        self._path = path
+        self._file = file
+        self._can_seek = can_seek
         self.name = os.fspath(path)
 
     def _call(self, method: str, *arguments: Any) -> Any:
@@ -135,10 +138,11 @@ def open_read(path: PathLike) -> Iterator[IO[bytes]]:
 
             # One long request, which aiohttp would cut off after five minutes.
             patience = ClientTimeout(sock_connect=_SILENT_SECONDS, sock_read=_SILENT_SECONDS)
-            filesystem, options = _locate(path, timeout=patience)[0], {"block_size": 0}
+            filesystem, _ = _locate(path, timeout=patience)
+            options = {"block_size": 0}
         file = filesystem.open(name, "rb", **options)
     with file:  # the buffer joins the short reads of a chunked reply
-        yield io.BufferedReader(_StoreFile(path, file, not options), 1 << 16)
+        yield io.BufferedReader(_StoreFile(path, file, can_seek=not options), 1 << 16)
 
 
 @contextmanager
@@ -153,7 +157,7 @@ def open_replacing(path: PathLike) -> Iterator[Any]:
         file = filesystem.open(name, "wb")
     is_upload = isinstance(file, AbstractBufferedFile)
     try:
-        yield _StoreFile(path, file, not is_upload)
+        yield _StoreFile(path, file, can_seek=not is_upload)
         with _as_os_errors(path):
             file.close()
             transaction.complete()

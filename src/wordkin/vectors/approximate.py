@@ -79,7 +79,8 @@ class ApproximateIndex(Storable):
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
         expect_kind(archive, "index")
-        settings, graph = archive.metadata["index"], archive.tensors["usearch"].data
+        settings = archive.metadata["index"]
+        graph = archive.tensors["usearch"].data
         # usearch follows its links unchecked, and version 1 has no checksum but this one.
         if "crc32" in settings and zlib.crc32(graph) != settings["crc32"]:
             raise FormatError("the index is damaged. Build it again.")

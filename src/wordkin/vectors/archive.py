@@ -13,7 +13,7 @@ from wordkin.vectors.store import VectorStore
 
 MODEL_PREFIX = "model."
 
-_MARKS = ("keys_are_ids", "is_untrained")
+_FLAGS = ("keys_are_ids", "is_untrained")
 _DOCUMENTS_PREFIX = MODEL_PREFIX + "documents."
 _NUMBERS_PREFIX = "attribute."
 _JSON_PREFIX = "attribute_json."
@@ -41,8 +41,8 @@ def pack_store(store: VectorStore) -> Archive:
     if problem := _inconsistency(Archive(tensors), count):
         raise FormatError(f"cannot save these vectors: {problem}")
     tokenizer = {} if store.tokenizer is None else {"tokenizer": store.tokenizer.to_json()}
-    marks = {name: True for name in _MARKS if getattr(store, name)}
-    return Archive(tensors, {"kind": "vectors", **tokenizer, **marks})
+    flags = {name: True for name in _FLAGS if getattr(store, name)}
+    return Archive(tensors, {"kind": "vectors", **tokenizer, **flags})
 
 
 def add_documents(archive: Archive, tags: VectorStore) -> Archive:
@@ -55,7 +55,7 @@ def add_documents(archive: Archive, tags: VectorStore) -> Archive:
 def documents_in(archive: Archive) -> Archive:
     """The part of a model's file that holds its tags, as if it were a file of vectors."""
     if "documents" not in archive.metadata:
-        raise FormatError("it holds no documents: train with --documents (Doc2Vec in Python)")
+        raise FormatError("it holds no documents: only a model of documents, a Doc2Vec, has any")
     names = [name for name in archive.tensors if name.startswith(_DOCUMENTS_PREFIX)]
     tensors = {name.removeprefix(_DOCUMENTS_PREFIX): archive.tensors[name] for name in names}
     return Archive(tensors, archive.metadata["documents"])
@@ -71,7 +71,9 @@ def _column_packs_exactly(name: object, column: Any, count: int) -> bool:
 def packs_exactly(store: VectorStore) -> bool:
     """Whether `unpack_store` would give back all that the store holds, in the same types."""
     store.follow_keys()
-    keys, matrix, locks = store.index_to_key, store.peek_vectors(), store.vectors_lockf
+    keys = store.index_to_key
+    matrix = store.peek_vectors()
+    locks = store.vectors_lockf
     return (
         (type(keys), type(store.key_to_index), type(store.expandos)) == (list, dict, dict)
         and set(map(type, keys)) <= {str, int}
@@ -82,7 +84,10 @@ def packs_exactly(store: VectorStore) -> bool:
         and locks.dtype == np.float32
         and locks.shape in ((1,), (len(keys),))
         and type(store.tokenizer) in (Tokenizer, NoneType)
-        and all(_column_packs_exactly(*each, len(keys)) for each in store.expandos.items())
+        and all(
+            _column_packs_exactly(name, column, len(keys))
+            for name, column in store.expandos.items()
+        )
     )
 
 
@@ -109,7 +114,7 @@ def unpack_store(archive: Archive, store: VectorStore) -> None:
     if problem := _inconsistency(archive, len(keys)):
         raise FormatError(f"the file is damaged: {problem}. Write or fetch it again.")
     store.set_rows(keys, tensors["vectors"])
-    for name in _MARKS:
+    for name in _FLAGS:
         setattr(store, name, bool(archive.metadata.get(name)))
     if "tokenizer" in archive.metadata:
         try:

@@ -25,6 +25,7 @@ def cluster_labels(vectors: NDArray[Any], classes: int, seed: int = 1) -> NDArra
         warnings.filterwarnings("ignore", "Number of distinct clusters")
         fitter = k_means(classes, n_init=starts, random_state=seed, copy_x=False)
         labels = fitter.fit_predict(unit(vectors))
-    if (found := len(np.unique(labels))) < classes:
+    found = len(np.unique(labels))
+    if found < classes:
         warn(f"the vectors are too alike for {classes} classes: only {found} have words")
     return np.asarray(labels, np.int64)

@@ -67,25 +67,28 @@ class PairScore:
         return self.known / self.pairs
 
 
-class _Vocabulary:
+class _TestVocabulary:
     """The words that a test may use. Of a word's case variants, the first stands for them all."""
 
     def __init__(self, keys: Sequence[Key], restrict_vocab: int | None, fold_case: bool) -> None:
         if restrict_vocab is not None and restrict_vocab < 1:
             raise SettingsError(f"restrict_vocab must be at least 1, not {restrict_vocab}")
-        self.fold, self._keys = str.upper if fold_case else str, keys
+        self.fold = str.upper if fold_case else str
+        self._keys = keys
         self.words = [self.fold(str(key)) for key in keys[:restrict_vocab]]
+        # Filled backwards, so that the first of a word's variants is the one that stays.
         self.rows = dict(zip(reversed(self.words), range(len(self.words))[::-1], strict=True))
 
     def advice(self, asked: Iterable[str]) -> str:
         example = ""
-        if missing := [word for word in islice(asked, 1000) if self.fold(word) not in self.rows]:
+        missing = [word for word in islice(asked, 1000) if self.fold(word) not in self.rows]
+        if missing:
             holding = (row for row, key in enumerate(self.words) if self.fold(missing[0]) in key)
             key = self._keys[next(holding, 0)] if self.words else None
             example = f": {missing[0]!r:.60} is missing, and a key looks like {key!r:.60}"
         return (
             f"among the first {len(self.words):,} words of the vocabulary{example}. Check the "
-            "language and the spelling, or raise restrict_vocab (--restrict-vocab)."
+            "language and the spelling, or raise restrict_vocab=."
         )
 
 
@@ -109,7 +112,7 @@ def words_for_test(
     """
     vectors.check_trained()
     keys, matrix = vectors.keys_and_matrix()
-    seen = _Vocabulary(keys, restrict_vocab, case_insensitive)
+    seen = _TestVocabulary(keys, restrict_vocab, case_insensitive)
     if len(seen.words) < len(keys):
         return keys[:restrict_vocab], matrix[:restrict_vocab], 0
     spelt = dict.fromkeys(word.lower() if case_insensitive else word for word in words)
@@ -126,8 +129,10 @@ class _Scorer:
     """Scores candidate rows as answers. Questions are indexes into the few words that they use."""
 
     def __init__(self, word_units: Reals, questions: RowNumbers, method: AnalogyMethod) -> None:
-        self._word_units, self._questions, self._method = word_units, questions, method
-        self._candidates = self._cosines = word_units
+        self._word_units = word_units
+        self._questions = questions
+        self._method = method
+        self._candidates = self._cosines = word_units  # until `set_candidates`
 
     def set_candidates(self, units: Reals) -> None:
         self._candidates = units
@@ -156,6 +161,7 @@ def _answered_correctly(
     words, indexes = np.unique(questions, return_inverse=True)
     scorer = _Scorer(search.unit(vectors[words]), indexes.reshape(questions.shape), method)
     answers, rivals = np.full((2, len(questions)), -np.inf)
+    # First the words that the questions name, which gives each answer its score. Then the rest.
     is_mentioned = np.isin(first_variants, words)
     for tile in _batches(np.flatnonzero(is_mentioned), _TILE_ROWS):
         scorer.set_candidates(search.unit(vectors[tile]))
@@ -186,7 +192,7 @@ def score_analogies(
     """The score of each section, and last that of all of them together."""
     if method not in ("3cosadd", "3cosmul"):
         raise SettingsError(f"the method must be '3cosadd' or '3cosmul', not {method!r}")
-    vocabulary = _Vocabulary(keys, restrict_vocab, case_insensitive)
+    vocabulary = _TestVocabulary(keys, restrict_vocab, case_insensitive)
     fold, rows = vocabulary.fold, vocabulary.rows
     folded = [
         [(fold(a), fold(b), fold(c), fold(d)) for a, b, c, d in section.questions]
@@ -196,10 +202,14 @@ def score_analogies(
     def forms_of(section: Section, question: Question) -> list[Question]:
         """With each accepted answer in turn, where all four words are known."""
         forms = ((*question[:3], answer) for answer in _answers(section, question[3]))
-        return [form for form in forms if all(map(rows.__contains__, form))]
+        return [form for form in forms if all(word in rows for word in form)]
 
     parts = list(zip(sections, folded, strict=True))
-    usable = list({form: 0 for own, part in parts for each in part for form in forms_of(own, each)})
+    all_forms = []
+    for section, questions in parts:
+        for question in questions:
+            all_forms += forms_of(section, question)
+    usable = list(dict.fromkeys(all_forms))
     if not usable:
         raise EvaluationError(
             f"none of the {sum(map(len, folded)):,} questions has all its four words "
@@ -214,10 +224,13 @@ def score_analogies(
     for result, (section, questions) in zip(results, parts, strict=True):
         for question in questions:
             forms = forms_of(section, question)
-            verdict = any(map(is_correct.get, forms)) if forms or unknown_is_wrong else None
             for score in (result, total):
-                outcomes = {True: score.correct, False: score.incorrect, None: score.skipped}
-                outcomes[verdict].append(question)
+                if any(is_correct[form] for form in forms):
+                    score.correct.append(question)
+                elif forms or unknown_is_wrong:
+                    score.incorrect.append(question)
+                else:
+                    score.skipped.append(question)
     return [*results, total]
 
 
@@ -233,7 +246,7 @@ def score_word_pairs(
     """How well the pairs' cosines correlate with their ratings."""
     from scipy import stats  # half a second that nothing else needs
 
-    vocabulary = _Vocabulary(keys, restrict_vocab, case_insensitive)
+    vocabulary = _TestVocabulary(keys, restrict_vocab, case_insensitive)
     rows = np.array(
         [[vocabulary.rows.get(vocabulary.fold(word), -1) for word in pair[:2]] for pair in pairs],
         np.intp,
@@ -249,8 +262,13 @@ def score_word_pairs(
     first, second = (search.unit(vectors[side].astype(np.float64)) for side in rows[known].T)
     # Rounded, so that the pairs of a word with itself tie in rank.
     cosines[known] = np.einsum("ij,ij->i", first, second).round(12)
-    ratings, cosines = np.array([pair.score for pair in pairs])[counted], cosines[counted]
+    ratings = np.array([pair.score for pair in pairs])[counted]
+    cosines = cosines[counted]
     if np.ptp(ratings) == 0 or not np.ptp(cosines) > 0:
         raise EvaluationError("there is no correlation: the ratings or the cosines do not vary")
-    correlations = stats.pearsonr(ratings, cosines), stats.spearmanr(ratings, cosines)
-    return PairScore(*correlations, known=int(known.sum()), pairs=len(pairs))
+    return PairScore(
+        pearson=stats.pearsonr(ratings, cosines),
+        spearman=stats.spearmanr(ratings, cosines),
+        known=int(known.sum()),
+        pairs=len(pairs),
+    )

@@ -90,7 +90,7 @@ def warn_of_lost_subwords(vectors: KeyedVectors, path: PathLike, chosen: Format)
         kind = f"word2vec {chosen}" if chosen in ("text", "binary") else chosen
         warn(
             f"{path} is written as {kind}, which leaves the subwords out: unseen words will have "
-            "no vector. To keep them, name a .wordkin file, or add --to fasttext."
+            "no vector. To keep them, name a .wordkin file, or add to='fasttext'."
         )
 
 
@@ -112,12 +112,15 @@ def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None
                 path, binary=chosen == "binary", write_header=to != "glove"
             )
         case "csv" | "tsv":
-            separator, titles = tables.SEPARATORS[chosen], titles_of(vectors)
-            tables.write_delimited(path, *vectors.keys_and_matrix(), separator, titles=titles)
+            keys, matrix = vectors.keys_and_matrix()
+            separator = tables.SEPARATORS[chosen]
+            tables.write_delimited(path, keys, matrix, separator, titles=titles_of(vectors))
         case "parquet":
-            tables.write_parquet(path, *vectors.keys_and_matrix(), titles_of(vectors))
+            keys, matrix = vectors.keys_and_matrix()
+            tables.write_parquet(path, keys, matrix, titles_of(vectors))
         case "npy":
-            tables.write_npy(path, *vectors.keys_and_matrix())
+            keys, matrix = vectors.keys_and_matrix()
+            tables.write_npy(path, keys, matrix)
         case "projector":
             vectors.save_projector(path)
         case _:

@@ -105,7 +105,8 @@ class KeyedVectors(VectorQueries, Storable):
         if counts is None:
             vectors.expandos["count"] = np.arange(len(keys), 0, -1, dtype=np.int64)
         else:
-            if missing := [key for key in keys if key not in counts]:
+            missing = [key for key in keys if key not in counts]
+            if missing:
                 warn(f"{fvocab} lacks {len(missing)} word(s), such as {missing[0]!r}: counted as 0")
             vectors.expandos["count"] = np.array([counts.get(key, 0) for key in keys], np.int64)
         vectors.follow_keys()
@@ -186,14 +187,16 @@ class KeyedVectors(VectorQueries, Storable):
             order=order,
         )
         if fvocab is not None and order is not None:
-            listed, counts = [keys[row] for row in order.tolist()], self.expandos[sort_attr][order]
+            listed = [keys[row] for row in order.tolist()]
+            counts = self.expandos[sort_attr][order]
             writing.write_word_numbers(fvocab, listed, counts, prefix=prefix, append=append)
 
     @served
     def save_projector(self, folder: PathLike) -> None:
         """Write a folder to explore with `tensorboard --logdir FOLDER`."""
         self.check_trained()
-        projector.write_projector(folder, *self.keys_and_matrix(), titles.titles_of(self))
+        keys, matrix = self.keys_and_matrix()
+        projector.write_projector(folder, keys, matrix, titles.titles_of(self))
 
     @served
     def save_neighbours(
@@ -201,7 +204,8 @@ class KeyedVectors(VectorQueries, Storable):
     ) -> None:
         """Write every key's `topn` nearest keys to a .parquet, .csv or .tsv file, a row a pair."""
         self.check_trained()
-        keys, row_of = self.keys_and_matrix()[0], self.key_to_index
+        keys, _ = self.keys_and_matrix()
+        row_of = self.key_to_index
         ranked = (
             ([row_of[key] for key, _ in found], [score for _, score in found])
             for found in self.all_neighbours(topn, among)
@@ -258,8 +262,10 @@ class KeyedVectors(VectorQueries, Storable):
             )
         questions = testsets.read_analogies(analogies, encoding)
         words = evaluation.words_in(sections=questions)
+        keys, matrix, _ = evaluation.words_for_test(self, words, restrict_vocab, case_insensitive)
         scores = evaluation.score_analogies(
-            *evaluation.words_for_test(self, words, restrict_vocab, case_insensitive)[:2],
+            keys,
+            matrix,
             questions,
             method=_ANALOGY_METHODS[similarity_function],
             restrict_vocab=None,
@@ -289,8 +295,10 @@ class KeyedVectors(VectorQueries, Storable):
         """
         rated = testsets.read_word_pairs(pairs, delimiter, encoding)
         words = evaluation.words_in(pairs=rated)
+        keys, matrix, _ = evaluation.words_for_test(self, words, restrict_vocab, case_insensitive)
         score = evaluation.score_word_pairs(
-            *evaluation.words_for_test(self, words, restrict_vocab, case_insensitive)[:2],
+            keys,
+            matrix,
             rated,
             restrict_vocab=None,
             case_insensitive=case_insensitive,

@@ -74,11 +74,12 @@ class RowOrder:
 
     def lags(self, name: str, array: NDArray[Any], rows: RowNumbers) -> bool:
         """Whether this array is still in the earlier order, and not moved by the script."""
-        before, seen = self._before_assignment, self.arrays.get(name)
+        before = self._before_assignment
+        seen = self.arrays.get(name)
         if before is not None and not (name in before and _are_equal(array, before[name])):
-            return False
+            return False  # it has changed since the keys were assigned
         if seen is array:
             return True
         if len(array) == len(rows) != len(self.keys):
-            return False
+            return False  # it has the new keys' length already
         return seen is None or not _are_equal(array, taken(np.asarray(seen), rows))

@@ -48,10 +48,13 @@ class VectorQueries(VectorEditing):
     def _listed(self, terms: Any) -> list[Any]:
         if terms is None:
             return []
-        of_keys = "UOiu" if self.keys_are_ids else "UO"  # an array of these types is no vector
-        is_flat = isinstance(terms, np.ndarray) and terms.ndim == 1
-        is_one = terms.dtype.kind not in of_keys if is_flat else isinstance(terms, KEY_TYPES)
-        return [terms] if is_one else list(terms)
+        if isinstance(terms, KEY_TYPES):
+            return [terms]
+        if isinstance(terms, np.ndarray) and terms.ndim == 1:
+            # An array of strings, objects or integer ids lists keys. Any other is one vector.
+            holds_keys = terms.dtype.kind in ("UOiu" if self.keys_are_ids else "UO")
+            return list(terms) if holds_keys else [terms]
+        return list(terms)
 
     def _direction_of(self, term: Term, norm: bool = True) -> NDArray[Any]:
         """`_vector_of`, for a term whose cosines are asked for."""
@@ -154,10 +157,10 @@ class VectorQueries(VectorEditing):
         if span != self._candidates(0, None, None):
             raise SettingsError("an indexer searches all keys: drop restrict_vocab and clip_*")
         found = indexer.most_similar(query, operator.index(topn) + len(own_rows))
-        rows = [row for key, _ in found if (row := self.get_index(key)) not in own_rows]
-        return self._named(*search.rescored(self.peek_vectors(), query, np.array(rows, np.intp)))[
-            :topn
-        ]
+        found_rows = [self.get_index(key) for key, _ in found]
+        others = np.array([row for row in found_rows if row not in own_rows], np.intp)
+        rows, scores = search.rescored(self.peek_vectors(), query, others)
+        return self._named(rows, scores)[:topn]
 
     @served
     def most_similar_batch(
@@ -190,7 +193,8 @@ class VectorQueries(VectorEditing):
         if topn < 1:
             return [[] for _ in prepared]
         span = self._candidates(0, None, restrict_vocab)
-        answers = iter(self._nearest([*filter(None, prepared)], topn, span, among))
+        answerable = [query for query in prepared if query is not None]
+        answers = iter(self._nearest(answerable, topn, span, among))
         return [next(answers) if query else [] for query in prepared]
 
     def similar_by_key(
@@ -223,17 +227,16 @@ class VectorQueries(VectorEditing):
         """`most_similar` by 3CosMul, which multiplies the terms' similarities, not adds them."""
         if topn is not None and topn < 1:
             return []
-        sides = self._listed(positive), self._listed(negative)
-        if not sides[0]:
+        positives, negatives = self._listed(positive), self._listed(negative)
+        if not positives:
             raise SettingsError("cannot compute similarity with no input")
         span = self._candidates(0, None, restrict_vocab)
-        attracting, repelling = (
-            [self._cosines(self._direction_of(term), span) for term in side] for side in sides
-        )
+        attracting = [self._cosines(self._direction_of(term), span) for term in positives]
+        repelling = [self._cosines(self._direction_of(term), span) for term in negatives]
         scores = search.cosmul(attracting, repelling)
         if topn is None:
             return scores
-        rows = search.best_rows(scores, topn, self._rows_of(sides[0] + sides[1]))
+        rows = search.best_rows(scores, topn, self._rows_of(positives + negatives))
         return self._named(rows, scores[rows])
 
     def most_similar_to_given(self, key1: Key, keys_list: Iterable[Key]) -> Key:
@@ -272,11 +275,12 @@ class VectorQueries(VectorEditing):
     @served
     def similarity(self, w1: Key, w2: Key) -> Any:
         """The cosine of two keys' vectors, from -1 to 1."""
-        return search.cosine(self._direction_of(w1, False), self._direction_of(w2, False))
+        return search.cosine(self._direction_of(w1, norm=False), self._direction_of(w2, norm=False))
 
     def relative_cosine_similarity(self, wa: Key, wb: Key, topn: int = 10) -> float:
         """Their cosine, over the sum of the cosines of `wa` with its `topn` nearest keys."""
-        if not (nearest := self.most_similar([wa], topn=topn)):
+        nearest = self.most_similar([wa], topn=topn)
+        if not nearest:
             raise SettingsError("a relative cosine needs a neighbour: topn must be at least 1")
         return float(self.similarity(wa, wb)) / sum(score for _, score in nearest)
 
@@ -306,9 +310,11 @@ class VectorQueries(VectorEditing):
     def distances(self, word_or_vector: Term, other_words: Iterable[Key] = ()) -> Reals:
         """The distance to each of `other_words`, or to every key if none is given."""
         refuse_string(other_words)
-        vector, others = self._direction_of(word_or_vector, False), list(other_words)
+        vector = self._direction_of(word_or_vector, norm=False)
+        others = list(other_words)
         distances = 1 - (search.cosines(vector, self[others]) if others else self._cosines(vector))
-        if vector.any() and (own := self._rows_of([word_or_vector])):  # where rounding would show
+        own = self._rows_of([word_or_vector])
+        if own and vector.any():  # its distance to itself is exactly 0, whatever the rounding
             places = [at for at, key in enumerate(others) if self.find_row(key) in own]
             distances[places if others else list(own)] = 0
         return distances
@@ -316,7 +322,8 @@ class VectorQueries(VectorEditing):
     @served
     def closer_than(self, key1: Key, key2: Key) -> list[Key]:
         """The keys that are nearer to `key1` than `key2` is, in the order of their rows."""
-        distances, row = self.distances(key1), self.find_row(key2)
+        distances = self.distances(key1)
+        row = self.find_row(key2)
         closer = distances < (self.distance(key1, key2) if row is None else distances[row])
         closer[list(self._rows_of([key1]))] = False
         return [
@@ -353,7 +360,8 @@ class VectorQueries(VectorEditing):
         known = [word for word in given if word in self]
         if not known:
             raise SettingsError(f"cannot pick from {given}: none of them is in the vocabulary")
-        if unknown := [word for word in given if word not in self]:
+        unknown = [word for word in given if word not in self]
+        if unknown:
             warn(f"left out {unknown}: not in the vocabulary")
         mean = self.get_mean_vector(known, pre_normalize=use_norm, post_normalize=True)
         search.warn_if_zero(mean, "the mean of the words")
@@ -369,7 +377,7 @@ class VectorQueries(VectorEditing):
         refuse_string(document1)
         refuse_string(document2)
         transport = import_extra("ot", "wmd")
-        bags = [Counter(filter(self.__contains__, document)) for document in (document1, document2)]
+        bags = [Counter(word for word in text if word in self) for text in (document1, document2)]
         if not all(bags):
             return math.inf
         matrices = [self[list(bag)].astype(np.float64) for bag in bags]

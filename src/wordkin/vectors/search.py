@@ -35,7 +35,9 @@ def lengths(vectors: NDArray[Any]) -> Reals:
 
 def divisors(norms: Reals) -> Reals:
     """Norms that are safe to divide by: a zero vector stays zero."""
-    return norms if norms.min(initial=1) > 0 else np.asarray(norms + (norms == 0))
+    if norms.min(initial=1) > 0:
+        return norms
+    return np.where(norms == 0, np.ones_like(norms), norms)
 
 
 def unit(vectors: ArrayLike) -> Reals:
@@ -141,7 +143,8 @@ def _leading_rows(
     while start < len(matrix):
         # Tiles start small, so that the floors are high before most scores meet them.
         stop = min(start + min(widest, max(_FIRST_TILE_ROWS, 8 * start)), len(matrix))
-        tile, scale = matrix[start:stop], divisors(norms[start:stop])
+        tile = matrix[start:stop]
+        scale = divisors(norms[start:stop])
         scores = buffer[: len(queries) * len(tile)].reshape(len(queries), len(tile))
         if few_queries:
             np.matmul(queries, tile.T, out=scores)
@@ -171,7 +174,8 @@ def nearest(
 
     The matrix is passed over once per 1,024 queries, in tiles of a few megabytes.
     """
-    queries, count = queries.astype(norms.dtype, copy=False), operator.index(count)
+    queries = queries.astype(norms.dtype, copy=False)
+    count = operator.index(count)
     if len(queries) == 1 and matrix.dtype == norms.dtype:
         rows = best_rows(cosines(queries[0], matrix, norms), count, excluded[0])
         return [rescored(matrix, queries[0], rows)]

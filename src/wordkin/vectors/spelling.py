@@ -25,7 +25,9 @@ class UnknownWordError(SettingsError):
 
     def __init__(self, word: str, close: list[str], titles: Sequence[str | None] = ()) -> None:
         super().__init__(word, close, titles)
-        self.word, self.close, self.titles = word, close, titles or [None] * len(close)
+        self.word = word
+        self.close = close
+        self.titles = titles or [None] * len(close)
 
     def __str__(self) -> str:
         pairs = zip(self.close, self.titles, strict=True)
@@ -45,6 +47,16 @@ def folded(text: str) -> str:
     return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
 
 
+def _as_whole_words(text: str) -> str:
+    return rf"(?<![a-z0-9]){re.escape(text)}(?![a-z0-9])"
+
+
+def _most_slips(text: str) -> int:
+    if len(text) < 2:
+        return 0
+    return 1 if len(text) <= _SHORT_WORD else 2
+
+
 class Speller:
     """What it prepares for one unknown word serves the next. Keys of equal merit go by count."""
 
@@ -59,27 +71,34 @@ class Speller:
 
     @cached_property
     def frequent(self) -> list[Key]:
+        """All the keys, the commonest first. A place is a position in this list."""
         return [self._vectors.index_to_key[row] for row in self._rows]
 
     @cached_property
     def spellings(self) -> list[str]:
-        """Of the `frequent`, folded."""
+        """The keys of `frequent`, in one letter case."""
         return [folded(str(key)) for key in self.frequent]
 
     @cached_property
     def titles(self) -> list[str]:
-        """Of the `frequent`, folded. Empty if there are none."""
+        """The titles of `frequent`, in one letter case. Empty if there are none."""
         titles = titles_of(self._vectors)
         return [folded(titles[row]) for row in self._rows] if titles else []
 
     def _titled(self, text: str) -> list[int]:
         """The places of the titles that are the text, or start with it, or hold it or its words."""
-        words, whole = text.split(), r"(?<![a-z0-9]){}(?![a-z0-9])".format
-        longest, phrase = max(words, key=len, default="\n"), re.escape(text)
+        words = text.split()
+        longest = max(words, key=len, default="\n")
         holding = [(at, title) for at, title in enumerate(self.titles) if longest in title]
-        scattered = "^" + "".join(f"(?=.*{whole(re.escape(word))})" for word in words)
-        for pattern in f"^{phrase}$", rf"^{phrase}\s*\(", whole(phrase), scattered:
-            if places := [at for at, title in holding if re.search(pattern, title)]:
+        patterns = [
+            f"^{re.escape(text)}$",
+            rf"^{re.escape(text)}\s*\(",  # before a year, as in Toy Story (1995)
+            _as_whole_words(text),
+            "^" + "".join(f"(?=.*{_as_whole_words(word)})" for word in words),  # in any order
+        ]
+        for pattern in patterns:
+            places = [at for at, title in holding if re.search(pattern, title)]
+            if places:
                 return places
         return []
 
@@ -87,26 +106,30 @@ class Speller:
         """One slip is a character that is missing, added, wrong, or swapped with the next."""
         from rapidfuzz import distance, process
 
-        most = 0 if len(text) < 2 else 1 if len(text) <= _SHORT_WORD else 2
-        ranked = [
-            (float(slips), at)
-            for spellings in (self.spellings, self.titles)
-            for _, slips, at in process.extract(
-                text, spellings, scorer=distance.OSA.distance, score_cutoff=most, limit=None
+        ranked = []
+        for spellings in (self.spellings, self.titles):
+            matches = process.extract(
+                text,
+                spellings,
+                scorer=distance.OSA.distance,
+                score_cutoff=_most_slips(text),
+                limit=None,
             )
-        ]
-        if text:  # some files mark their words, as in /c/en/oak or oak_NOUN
-            is_marked = re.compile(rf"(.*[/:|])?{re.escape(text)}([_/:|%#].*)?", re.S).fullmatch
-            holding = ((at, key) for at, key in enumerate(self.spellings) if text in key)
-            ranked += (
-                (1.5 if "/" not in key else 0.5, at) for at, key in holding if is_marked(key)
-            )
+            ranked += [(float(slips), at) for _, slips, at in matches]
+        if text:
+            # Some files mark their words. /c/en/oak ranks before one slip, and oak_NOUN after.
+            marked_text = re.compile(rf"(.*[/:|])?{re.escape(text)}([_/:|%#].*)?", re.DOTALL)
+            for at, key in enumerate(self.spellings):
+                if text in key and marked_text.fullmatch(key):
+                    ranked.append((0.5 if "/" in key else 1.5, at))
         return list(dict.fromkeys(at for _, at in sorted(ranked)))
 
     def is_name(self, text: str) -> bool:
         """Whether the text is one key or title, and not several words."""
-        if self._vectors.has_index_for(text) or "title" not in self._vectors.expandos:
-            return self._vectors.has_index_for(text)
+        if self._vectors.has_index_for(text):
+            return True
+        if "title" not in self._vectors.expandos:
+            return False
         are_keys = all(part.isdigit() or self._vectors.has_index_for(part) for part in text.split())
         return not are_keys and bool(self._titled(folded(text)))
 
@@ -116,7 +139,8 @@ class Speller:
         It may be named by its title; if `folds`, by any spelling that fits only it; and if it
         `infers`, it may be an unseen word that has a trained n-gram.
         """
-        vectors, text = self._vectors, folded(word)
+        vectors = self._vectors
+        text = folded(word)
         if vectors.has_index_for(word):
             return word
         number = as_integer(word)
@@ -128,12 +152,8 @@ class Speller:
         titled = self._titled(text) if "title" in vectors.expandos else []
         if len(titled) == 1 and not word.isdigit():
             return self.frequent[titled[0]]
-        if (
-            infers
-            and not titled
-            and vectors.has_trained_ngram(word)
-            and vectors.infer_vectors([word]).any()
-        ):
+        may_infer = infers and not titled and vectors.has_trained_ngram(word)
+        if may_infer and vectors.infer_vectors([word]).any():
             return word
         close = [self.frequent[at] for at in (titled or self._close(text))[:_SUGGESTIONS]]
         error = AmbiguousTitleError if len(titled) > 1 else UnknownWordError
@@ -153,7 +173,9 @@ def as_stored(vectors: VectorStore, key: Key) -> Key:
 def marked(vectors: VectorStore, key: Key) -> str:
     """A key for a person to read, who should know its title, or that its vector is inferred."""
     title = title_of(vectors, key)
-    return f"{key}  {title}" if title else str(key) + UNSEEN * (not vectors.has_index_for(key))
+    if title:
+        return f"{key}  {title}"
+    return str(key) if vectors.has_index_for(key) else f"{key}{UNSEEN}"
 
 
 def unseen_of(vectors: VectorStore, keys: Iterable[Key]) -> list[Key]:

@@ -20,7 +20,11 @@ from wordkin.vectors.keyed import KeyedVectors
 from wordkin.vectors.order import NEW
 from wordkin.vectors.store import refuse_string
 
-_OWN, _ROWS, _GAPS, _LOCKS = (f"subwords.{name}" for name in ("words", "ngrams", "gaps", "lockf"))
+# The names of the parts in a native file.
+_OWN = "subwords.words"
+_ROWS = "subwords.ngrams"
+_GAPS = "subwords.gaps"  # between the numbers of the buckets that have a row
+_LOCKS = "subwords.lockf"
 
 
 class _Joined(NamedTuple):
@@ -83,8 +87,11 @@ class FastTextKeyedVectors(KeyedVectors):
         return self.subwords.ngrams.occur_in(self.as_trained(key), self._wrapped_words())
 
     def _wrapped_words(self) -> bytes:
-        (done, text), wrap = self._spellings, self.subwords.ngrams.wrap
-        if done < (count := self.filled_rows()):
+        """All trained words as in `<oak><elm>`, so that one search finds an n-gram among them."""
+        done, text = self._spellings
+        wrap = self.subwords.ngrams.wrap
+        count = self.filled_rows()
+        if done < count:
             added = self.index_to_key[done:count]
             text += b"".join(b"".join(map(wrap, added[at])) for at in in_parts(len(added)))
             self._spellings = count, text
@@ -138,30 +145,36 @@ class FastTextKeyedVectors(KeyedVectors):
 
     @vectors_vocab.setter
     def vectors_vocab(self, rows: ArrayLike) -> None:
-        self._own, self._joined = self._checked("vectors_vocab", rows, self.filled_rows()), None
+        self._set_own_rows(self._checked("vectors_vocab", rows, self.filled_rows()))
+
+    def _set_own_rows(self, rows: Floats) -> None:
+        self._own = rows
+        self._joined = None  # these rows lie outside the training matrix
 
     def own_rows(self) -> Floats:
         """`vectors_vocab`, with a row for each word, in the words' order."""
         self.follow_keys()
         self._check_parts()
         own = self._own  # read once, since two threads' queries may both get here
-        if (done := len(own)) < (count := self.filled_rows()):
+        done, count = len(own), self.filled_rows()
+        if done < count:
             added = self._own_rows_for(
                 self.index_to_key[done:count], self.peek_vectors()[done:count]
             )
-            self._own, self._joined = np.concatenate([own, added]) if done else added, None
+            self._set_own_rows(np.concatenate([own, added]) if done else added)
         return self._own
 
     @property
     def vectors_ngrams(self) -> Floats:
         """A row for every bucket: all of them take memory from now on, until a save and a load."""
-        _ = self.own_rows()  # it is derived from the n-grams as they are before any edit
+        self.own_rows()  # it is derived from the n-grams as they are before any edit
         self.subwords = self.all_buckets()
         return self.subwords.matrix
 
     @vectors_ngrams.setter
     def vectors_ngrams(self, rows: ArrayLike) -> None:
-        _, matrix = self.own_rows(), self._checked("vectors_ngrams", rows, self.bucket)
+        self.own_rows()  # as in the getter
+        matrix = self._checked("vectors_ngrams", rows, self.bucket)
         buckets = np.arange(self.bucket, dtype=np.int32)
         self.subwords = Subwords(self.subwords.ngrams, buckets, matrix)
 
@@ -204,7 +217,8 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def adjust_vectors(self) -> None:
         """Make `vectors` the means of their parts again. Training does so by itself."""
-        own, words = self.own_rows(), self.index_to_key[: self.filled_rows()]
+        own = self.own_rows()
+        words = self.index_to_key[: self.filled_rows()]
         if not self.peek_vectors().flags.writeable:
             self.vectors = np.array(self.peek_vectors())
         for at, vectors in zip(in_parts(len(own)), self._composed(words, own), strict=True):
@@ -216,7 +230,8 @@ class FastTextKeyedVectors(KeyedVectors):
         blocks = (block.tobytes() for block in self._composed(words, own))
         data = spooled(blocks, "The words' vectors are kept")
         self.set_rows(words, np.frombuffer(data, np.float32).reshape(own.shape))
-        self.subwords, self._own = subwords, own
+        self.subwords = subwords  # again, since `set_rows` starts afresh
+        self._own = own
 
     # The parts follow every change to the words.
 
@@ -233,20 +248,24 @@ class FastTextKeyedVectors(KeyedVectors):
             return
         # From the first word that has no own row on, `own_rows` derives them from the vectors.
         lacking = np.flatnonzero((rows == NEW) | (rows >= len(self._own)))
-        self._own, self._joined = self._own[rows[: lacking[0]] if len(lacking) else rows], None
+        kept = rows[: lacking[0]] if len(lacking) else rows
+        self._set_own_rows(self._own[kept])
         self._spellings = 0, self._spellings[1]
 
     def keep_rows(self, order: RowNumbers) -> None:
         text = self._wrapped_words()  # the n-grams of words that go are still trained
-        parts = self.subwords, self.vectors_ngrams_lockf, self.own_rows()[order]
-        super().keep_rows(order)
-        self.subwords, self.vectors_ngrams_lockf, self._own = parts
+        subwords, locks = self.subwords, self.vectors_ngrams_lockf
+        own = self.own_rows()[order]
+        super().keep_rows(order)  # which starts afresh
+        self.subwords, self.vectors_ngrams_lockf = subwords, locks
+        self._own = own
         self._spellings = len(order), text
         self.follow_keys()
 
     def _assign(self, rows: list[int], vectors: NDArray[Any]) -> None:
         super()._assign(rows, vectors)
-        if old := [row for row in rows if row < len(self._own)]:
+        old = [row for row in rows if row < len(self._own)]
+        if old:
             if not self._own.flags.writeable:
                 self._own = np.array(self._own)
             words = [self.index_to_key[row] for row in old]
@@ -263,28 +282,32 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def input_layer(self, zeros: Callable[[int], Floats]) -> InputLayer:
         """The parts as one matrix, which `zeros(rows)` makes, to be trained in place."""
-        own, words, joined = self.own_rows(), self.index_to_key, self._joined
-        if not joined or joined.words != words or joined.subwords is not self.subwords:
-            buckets = self.subwords.buckets_with(words)
-            matrix = zeros(len(words) + len(buckets))
-            matrix[: len(words)] = own
-            self.subwords = self.subwords.moved_into(matrix[len(words) :], buckets)
-            found = Bags.chained([self.subwords.bags_of(words[p])[0] for p in in_parts(len(words))])
-            rows = np.insert(found.rows + len(words), found.starts[:-1], np.arange(len(words)))
-            joined = _Joined(
-                list(words), self.subwords, matrix, Bags.of_sizes(found.sizes + 1, rows)
-            )
-            self._own, self._joined = matrix[: len(words)], joined
+        own = self.own_rows()  # first, since it may find `_joined` out of date
+        joined = self._joined
+        if not joined or joined.words != self.index_to_key or joined.subwords is not self.subwords:
+            joined = self._join(own, zeros)
         return InputLayer(joined.matrix, self.row_locks(), joined.bags)
+
+    def _join(self, own: Floats, zeros: Callable[[int], Floats]) -> _Joined:
+        """Move the own rows and the n-grams' rows into one matrix, and keep views of it."""
+        words = list(self.index_to_key)
+        count = len(words)
+        buckets = self.subwords.buckets_with(words)
+        matrix = zeros(count + len(buckets))
+        matrix[:count] = own
+        self.subwords = self.subwords.moved_into(matrix[count:], buckets)
+        ngrams = Bags.chained([self.subwords.bags_of(words[part])[0] for part in in_parts(count)])
+        # Each word's bag is its own row, and then the rows of its n-grams.
+        rows = np.insert(ngrams.rows + count, ngrams.starts[:-1], np.arange(count))
+        self._own = matrix[:count]
+        self._joined = _Joined(words, self.subwords, matrix, Bags.of_sizes(ngrams.sizes + 1, rows))
+        return self._joined
 
     def row_locks(self) -> Floats:
         """The factor on the updates of each word's own row and then each n-gram row, or one."""
         self.follow_keys()
         of_words = np.asarray(self.vectors_lockf, np.float32)
-        of_buckets, buckets = (
-            np.asarray(self.vectors_ngrams_lockf, np.float32),
-            self.subwords.buckets,
-        )
+        of_buckets = np.asarray(self.vectors_ngrams_lockf, np.float32)
         if of_buckets.shape not in ((1,), (self.bucket,)):
             raise TrainingError(
                 f"wv.vectors_ngrams_lockf has the shape {of_buckets.shape}: give it one number, "
@@ -292,13 +315,14 @@ class FastTextKeyedVectors(KeyedVectors):
             )
         if len(of_words) == 1 and np.array_equal(of_words, of_buckets):
             return of_words
-        of_buckets = np.broadcast_to(of_buckets, self.bucket)[buckets]
+        of_buckets = np.broadcast_to(of_buckets, self.bucket)[self.subwords.buckets]
         return np.concatenate([np.broadcast_to(of_words, len(self)), of_buckets])
 
     # Files
 
     def to_archive(self) -> Archive:
-        archive, own = super().to_archive(), self.own_rows()
+        archive = super().to_archive()
+        own = self.own_rows()
         ngrams, buckets, matrix, is_pruned = self.subwords.compacted()
         gaps = np.diff(buckets, prepend=0)  # mostly a byte each
         archive.tensors |= {_OWN: own, _ROWS: matrix}
@@ -327,7 +351,8 @@ class FastTextKeyedVectors(KeyedVectors):
     def take_parts(self, archive: Archive) -> None:
         """From a native file's content, which has the same words."""
         about = dict(archive.metadata["subwords"])
-        is_pruned, ngrams = about.pop("is_pruned"), NGrams(**about)
+        is_pruned = about.pop("is_pruned")
+        ngrams = NGrams(**about)
         buckets = np.cumsum(archive.tensors[_GAPS], dtype=np.int64)
         own, matrix = archive.tensors[_OWN], archive.tensors[_ROWS]
         # The kernels trust these, so a damaged file must not reach them.
@@ -337,5 +362,5 @@ class FastTextKeyedVectors(KeyedVectors):
             raise ValueError("its subwords do not match its words and buckets")
         self.subwords = Subwords(ngrams, buckets.astype(np.int32), matrix, bool(is_pruned))
         self.vectors_ngrams_lockf = np.array(archive.tensors[_LOCKS], np.float32)
-        self._own, self._joined = own, None
+        self._set_own_rows(own)
         self.follow_keys()

@@ -22,7 +22,8 @@ def titles_of(vectors: VectorStore) -> list[str] | None:
 
 
 def title_of(vectors: VectorStore, key: Key) -> str | None:
-    if TITLE not in vectors.expandos or (row := vectors.find_row(key)) is None:
+    row = vectors.find_row(key) if TITLE in vectors.expandos else None
+    if row is None:
         return None
     vectors.follow_keys_at([row])
     column = vectors.expandos[TITLE]
@@ -35,7 +36,7 @@ def check_titles(titles: Mapping[str, str], keys: list[Key]) -> None:
         raise SettingsError(
             f"none of the {len(titles):,} titles is for a key. Their ids look like "
             f"{[*titles][:3]!r:.100}, and the keys like {keys[:3]!r:.100}: choose another column "
-            "with --title-key (key=)."
+            "with key=."
         )
 
 
@@ -48,5 +49,6 @@ def set_titles(vectors: VectorStore, titles: Mapping[Any, Any]) -> None:
     old = titles_of(vectors) or [""] * len(keys)
     column[: len(keys)] = [given.get(str(key), own) for key, own in zip(keys, old, strict=True)]
     vectors.expandos[TITLE] = column
-    if bare := [key for key, title in zip(keys, column, strict=False) if not title]:
-        warn(f"{len(bare):,} of {len(keys):,} keys, such as {bare[0]!r:.60}, have no title")
+    lacking = [key for key, title in zip(keys, column, strict=False) if not title]
+    if lacking:
+        warn(f"{len(lacking):,} of {len(keys):,} keys, such as {lacking[0]!r:.60}, have no title")
