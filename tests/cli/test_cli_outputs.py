@@ -204,8 +204,8 @@ def test_the_word2vec_program_keeps_to_the_same_rules(run, monkeypatch, capsys, 
         return None
 
     Path("o").write_bytes(PROSE)
-    assert "--force" in refusal("-output o")
-    assert "--force" in refusal("-save-vocab o")
+    assert " -force " in refusal("-output o")
+    assert " -force " in refusal("-save-vocab o")
     assert "written twice" in refusal("-output new -save-vocab new")
     assert Path("o").read_bytes() == PROSE
     assert refusal("-output o -save-vocab words -force") is None

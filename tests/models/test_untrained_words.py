@@ -77,7 +77,10 @@ def test_a_file_gives_its_documents(model, folder, wordkin):
     assert json.loads(first)["query"] == "doc0"
 
 
-@pytest.mark.parametrize("command", ["similar model 0_1", "analogy model 0_1 0_2 1_1"])
-def test_a_command_on_words_is_refused(folder, wordkin, command):
+@pytest.mark.parametrize(
+    ("command", "advice"),
+    [("similar model 0_1", "--documents"), ("analogy model 0_1 0_2 1_1", "documents' vectors")],
+)
+def test_a_command_on_words_is_refused(folder, wordkin, command, advice):
     code, output, said = wordkin(command)
-    assert (code, output, "--document" in said) == (1, "", True)
+    assert (code, output, advice in said) == (1, "", True)

@@ -172,8 +172,8 @@ def windows(monkeypatch):
 
     for name in ("unlink", "rename", "replace"):
         monkeypatch.setattr(os, name, refusing(getattr(os, name)))
-    for module in ("scratch", "replacing", "outputs"):
-        monkeypatch.setattr(f"wordkin.storage.{module}.sys", SimpleNamespace(platform="win32"))
+    for module in ("storage.scratch", "storage.replacing", "formats.outputs"):
+        monkeypatch.setattr(f"wordkin.{module}.sys", SimpleNamespace(platform="win32"))
 
 
 def test_a_file_that_cannot_take_its_place_is_kept_and_named(tmp_path, windows):
