@@ -16,6 +16,7 @@ CHANGED = {
     "wordkin:Doc2Vec.save_word2vec_format: the default of word_vec was True",
     "wordkin:TextClassifier: the default of loss was 'softmax'",
     "wordkin:TextClassifier: the default of tokenizer was 'words'",
+    "wordkin:Tokenizer: rules is gone",
 }
 
 

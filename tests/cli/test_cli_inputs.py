@@ -1,7 +1,6 @@
 """Files in the layouts that users bring, and showing what was read from them."""
 
 import json
-import pickle
 import shutil
 from pathlib import Path
 
@@ -212,18 +211,6 @@ def test_a_saved_tokenizer_cuts_as_it_did_in_training():
     )
     assert Tokenizer.from_json(stored)(text)[0] == "贾政听"
     assert Tokenizer.from_json(Tokenizer(**stored).to_json())(text)[0] == "贾政"
-
-
-def test_an_old_pickle_and_an_old_checkpoint_keep_their_rules(tmp_path):
-    class Old:
-        def __reduce__(self):
-            return Tokenizer, ("chinese", frozenset(), (("贾政", None),))
-
-    old = pickle.loads(pickle.dumps(Old()))
-    assert pickle.loads(pickle.dumps(old))("贾政听了") == old("贾政听了") == ["贾政听", "了"]
-    texts, run = ["贾政听了小河的话"] * 9, {"checkpoint": tmp_path / "run", "resume": True}
-    small(texts, tokenizer=Tokenizer("chinese", user_dict=["贾政", "小河"], rules=1), **run)
-    assert "贾政听" in small(texts, tokenizer="chinese", user_dict=["贾政", "小河"], **run).wv
 
 
 def test_simplified_text_and_latin_words_are_cut_as_they_stand():

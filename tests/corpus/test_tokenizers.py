@@ -146,7 +146,7 @@ def test_a_used_tokenizer_survives_json_and_pickle():
         ({"name": "word"}, "whitespace, words, symbols, chinese"),
         ({"stopwords": "the"}, "collection of words"),
         ({"stopwords": [1]}, "not a string"),
-        ({"name": "words", "user_dict": ["词"]}, "--tokenizer chinese"),
+        ({"name": "words", "user_dict": ["词"]}, 'tokenizer="chinese"'),
         ({"name": "chinese", "user_dict": [("词", -1)]}, "frequency"),
         ({"name": "chinese", "user_dict": [" "]}, "an entry is a word"),
     ],

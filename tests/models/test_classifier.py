@@ -156,7 +156,7 @@ def test_the_treatment_of_text_is_saved(labelled, tmp_path):
     loaded = TextClassifier.load(tmp_path / "m")
     assert loaded.predict(["真是精彩", "太无聊了"]).tolist() == ["好", "差"]
     assert "非常" not in loaded.model_.wv.key_to_index
-    with pytest.warns(WordkinWarning, match="--tokenizer chinese"):
+    with pytest.warns(WordkinWarning, match='tokenizer="chinese"'):
         quiet(tokenizer="words").fit(texts, [0, 1] * 20)
 
 

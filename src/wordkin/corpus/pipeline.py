@@ -39,13 +39,16 @@ class TextPipeline:
         phrases: bool | Phrases | FrozenPhrases | None = False,
     ) -> Self:
         stored = _stored_tokenizer(tokenizer, stopwords, user_dict)
-        pipeline = cls(stored if isinstance(tokenizer, str | Tokenizer) else tokenizer)
-        pipeline.learns_phrases = phrases is True
-        if stored != Tokenizer() or phrases not in (False, None):
+        pipeline = cls(
+            tokenizer=stored if isinstance(tokenizer, str | Tokenizer) else tokenizer,
+            learns_phrases=phrases is True,
+        )
+        if isinstance(phrases, FrozenPhrases):
+            pipeline.phrases = phrases
+        elif not isinstance(phrases, bool | None):
+            pipeline.phrases = FrozenPhrases(phrases)
+        if stored != Tokenizer() or pipeline.joins_phrases:
             pipeline.stored = stored
-        if not isinstance(phrases, bool | None):
-            is_frozen = isinstance(phrases, FrozenPhrases)
-            pipeline.phrases = phrases if is_frozen else FrozenPhrases(phrases)  # type: ignore[assignment]
         return pipeline
 
     @property
@@ -68,13 +71,14 @@ class TextPipeline:
         if not isinstance(text, str):
             return text
         self._check_tokenizer()
-        return (self.tokenizer or str.split)(text)
+        return self.tokenizer(text) if self.tokenizer else text.split()
 
     def tokens(self, text: str | Sequence[Key]) -> list[Any]:
         """One text as training would have seen it."""
         if isinstance(text, bytes) or not isinstance(text, Iterable):
             raise CorpusError(f"cannot embed {text!r:.60}: a text is a string or a list of tokens")
-        tokens, stopwords = self.split(text), self.stopwords
+        tokens = self.split(text)
+        stopwords = self.stopwords
         kept = [token for token in tokens if token not in stopwords] if stopwords else list(tokens)
         return kept if self.phrases is None else list(self.phrases[kept])
 
@@ -88,36 +92,47 @@ class TextPipeline:
             raise SettingsError(
                 "phrases would merge the items of an event log, basket or graph: drop them"
             )
-        return Reader(self.tokenizer, self.encoding, settings.workers, settings.max_vocab_size)
+        return Reader(
+            tokenizer=self.tokenizer,
+            encoding=self.encoding,
+            workers=settings.workers,
+            max_tokens=settings.max_vocab_size,
+        )
 
     def read(self, source: Source, settings: Settings, takes_tokens: bool) -> "CountedCorpus":
-        corpus = replace(self.reader(source, settings), takes_tokens=takes_tokens).read(source)
+        """With `takes_tokens`, a sentence that is a list is taken as tokenized already."""
+        reader = replace(self.reader(source, settings), takes_tokens=takes_tokens)
+        corpus = reader.read(source)
         if corpus.words and not takes_tokens:
             warn_of_idle_lists(self.stored, corpus.entries)
         if self.joins_phrases and corpus.words:
-            count = corpus.sentences
+            sentences = corpus.sentences
             self.phrases, corpus = join_in_corpus(corpus, self.phrases, self.stopwords)
-            corpus.sentences = count
+            corpus.sentences = sentences
         return corpus
 
     def to_archive(self) -> Archive:
         archive = Archive({}) if self.phrases is None else self.phrases.to_archive()
-        name = _FUNCTION if self.tokenizer or self.lost_tokenizer else None
+        name = None
         if isinstance(self.tokenizer, Tokenizer):
-            name, archive.metadata["tokenizer"] = self.tokenizer.name, self.tokenizer.to_json()
+            name = self.tokenizer.name
+            archive.metadata["tokenizer"] = self.tokenizer.to_json()
+        elif self.tokenizer or self.lost_tokenizer:
+            name = _FUNCTION
         archive.metadata["text"] = {"tokenizer": name, "learns_phrases": self.learns_phrases}
         return archive
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
-        metadata, about = archive.metadata, archive.metadata["text"]
+        metadata = archive.metadata
+        name = metadata["text"]["tokenizer"]
         stored = Tokenizer.from_json(metadata["tokenizer"]) if "tokenizer" in metadata else None
         return cls(
-            None if about["tokenizer"] in (None, _FUNCTION) else stored,
-            stored,
-            FrozenPhrases.from_archive(archive) if "phrases" in metadata else None,
-            about["learns_phrases"],
-            lost_tokenizer=about["tokenizer"] == _FUNCTION,
+            tokenizer=None if name in (None, _FUNCTION) else stored,
+            stored=stored,
+            phrases=FrozenPhrases.from_archive(archive) if "phrases" in metadata else None,
+            learns_phrases=metadata["text"]["learns_phrases"],
+            lost_tokenizer=name == _FUNCTION,
         )
 
 
@@ -126,17 +141,26 @@ def _stored_tokenizer(
     stopwords: Collection[str] | PathLike,
     user_dict: Collection[Any] | PathLike,
 ) -> Tokenizer:
-    if not (given is None or isinstance(given, str) or callable(given)):
+    """All of these options that a file can hold: everything but a tokenizer function."""
+    if isinstance(given, Tokenizer):
+        base = given
+    elif isinstance(given, str):
+        base = Tokenizer(given)
+    elif given is None or callable(given):
+        base = Tokenizer()
+    else:
         raise SettingsError(f"tokenizer must be a name or a function, not {given!r}")
-    base = given if isinstance(given, Tokenizer) else Tokenizer()
-    added = Tokenizer(given if isinstance(given, str) else base.name, stopwords, user_dict)  # type: ignore[arg-type]
-    stored = Tokenizer(
-        added.name, base.stopwords | added.stopwords, base.user_dict + added.user_dict, base.rules
-    )
+    stored = base.with_lists(stopwords, user_dict)
     if stored.name in ("words", "symbols"):
-        pieces = {word: stored.separate(word).split() for word in sorted(stored.stopwords)}
-        if unmatched := [word for word, parts in pieces.items() if parts not in ([], [word])]:
-            warn(
-                f"these stop words are not single tokens, so they drop nothing: {unmatched!r:.200}"
-            )
+        _warn_of_split_stopwords(stored)
     return stored
+
+
+def _warn_of_split_stopwords(tokenizer: Tokenizer) -> None:
+    unmatched = []
+    for word in sorted(tokenizer.stopwords):
+        tokens = tokenizer.separate(word).split()
+        if tokens and tokens != [word]:
+            unmatched.append(word)
+    if unmatched:
+        warn(f"these stop words are not single tokens, so they drop nothing: {unmatched!r:.200}")

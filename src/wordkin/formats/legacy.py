@@ -59,10 +59,10 @@ _MOVED_MODULES = {
     "corpus.tables.conditions": "sources.tables.conditions",
     "corpus.tables.events": "sources.tables.events",
     "corpus.tables.rows": "sources.tables.baskets",
-    "corpus.tokenizers": "text.tokenizers",
     "storage.storable": "formats.storable",
 }
 _MOVED_NAMES = {
+    "corpus.tokenizers.Tokenizer": "formats.legacy.pickled_tokenizer",
     "huffman.Tree": "layers.huffman.Tree",
     "model.state.ModelState": "models.word2vec.Word2Vec",
     "corpus.tables.sources.Source": "sources.tables.options.TableSource",
@@ -74,6 +74,14 @@ _OLD_PACKAGES = {module.rpartition(".")[0] for module in _OLD_MODULES}
 # Attributes in old pickles, which are passed over.
 OLD_VECTOR_CACHES = ("_norms", "_held_once", "_key_census")
 OLD_DOCUMENT_CACHE = "_joined"
+
+
+def pickled_tokenizer(name: str, stopwords: Any, user_dict: Any, rules: int = 1) -> Any:
+    """What old pickles call as `Tokenizer`. Those of format version 1 give no rules for Chinese."""
+    tokenizers = importlib.import_module("wordkin.text.tokenizers")
+    return tokenizers.Tokenizer.from_json(
+        {"name": name, "stopwords": stopwords, "user_dict": user_dict, "rules": rules}
+    )
 
 
 def moved_names(module: str) -> Callable[[str], Any]:

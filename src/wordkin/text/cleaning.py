@@ -17,10 +17,12 @@ JOINERS = WORD_JOINERS + DIGIT_JOINERS
 _FOLDED_BY_USE = {"’": "'", "ʼ": "'", "´": "'", "，": "、", "™": "®", "℠": "®", "\u200b": " "}
 
 # Each pattern starts with a character set, which lets the engine skip ahead quickly.
+# A joiner that is not between two letters, or two digits.
 _LOOSE_JOINER = re.compile(
     rf"[{JOINERS}](?!(?<=[^\s{JOINERS}][{WORD_JOINERS}])[^\s{JOINERS}]"
     rf"|(?<=\d[{DIGIT_JOINERS}])\d)"
 )
+# An accent or other mark at the start of a word, with no letter to sit on.
 _MARK_WITHOUT_LETTER = re.compile(r"[^\w\s](?<!\S.)(?:[^\w\s]|_)*")
 
 
@@ -41,8 +43,9 @@ class Translation(dict[int, str]):
             return text.translate(self)
         # Beyond ASCII `translate` is slow and holds the GIL. NumPy is neither.
         codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4")
-        resizing = []
-        for code in np.unique(codes[self._codes.take(codes) == 0]).tolist():
+        not_in_array = np.unique(codes[self._codes.take(codes) == 0])
+        resizing = []  # the characters that become several, or none, which the array cannot hold
+        for code in not_in_array.tolist():
             if len(self[code]) == 1:
                 self._codes[code] = ord(self[code])
             else:
@@ -55,6 +58,7 @@ class Translation(dict[int, str]):
 
 
 def _fold(character: str) -> str:
+    """The usual form of a character, such as A for a full-width A. An invisible one is dropped."""
     if character in _FOLDED_BY_USE:
         return _FOLDED_BY_USE[character]
     is_invisible = unicodedata.category(character) == "Cf" and character not in JOINERS
@@ -64,10 +68,11 @@ def _fold(character: str) -> str:
 
 
 def _fold_and_blank_punctuation(character: str) -> str:
-    return "".join(
-        part if unicodedata.category(part)[0] in "LMN" or part in JOINERS + "\n" else " "
-        for part in _fold(character)
-    )
+    folded = ""
+    for part in _fold(character):
+        is_letter_mark_or_number = unicodedata.category(part)[0] in "LMN"
+        folded += part if is_letter_mark_or_number or part in JOINERS + "\n" else " "
+    return folded
 
 
 FOLD = Translation(_fold)

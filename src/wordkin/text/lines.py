@@ -25,9 +25,11 @@ def text_files(paths: PathLike | Iterable[PathLike]) -> list[str]:
     """Every file that the paths stand for. A missing one is an error before any is read."""
     if isinstance(paths, io.IOBase):
         raise CorpusError("an open file is not a path: pass LineSentence(file) as the sentences")
+    if isinstance(paths, str | os.PathLike):
+        paths = [paths]
     files = []
-    for path in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        # Listing would import fsspec. Unlike Path's, this test never raises.
+    for path in paths:
+        # `list_files` imports fsspec, which is slow. Unlike Path's, this test never raises.
         is_plain = path == STDIN or (os.path.isfile(path) and not compression_of(path))  # noqa: PTH113
         found = [os.fspath(path)] if is_plain else list_files(path)
         if not found:
@@ -52,20 +54,31 @@ def name_of(source: PathLike | IO[bytes]) -> str:
 
 def _count_newlines(text: str) -> int:
     """On English, three times as fast as `str.count`."""
-    return int(np.count_nonzero(np.frombuffer(text.encode("ascii", "ignore"), np.uint8) == 10))
+    codes = np.frombuffer(text.encode("ascii", "ignore"), np.uint8)
+    return int(np.count_nonzero(codes == ord("\n")))
+
+
+def _looks_binary(text: str) -> bool:
+    start = text[:1000]
+    return start.count("\0") > len(start) / 10
 
 
 def _blocks_of(
     source: PathLike | IO[bytes], encoding: str, tokenizer: Tokenizer, if_empty: str = "\n"
 ) -> Iterator[str]:
-    name, line, text, pending = name_of(source), 1, "", ""
+    """Each block ends at a line's end, or else between tokens. An empty file gives `if_empty`."""
+    name = name_of(source)
+    text = ""  # what has been decoded and is being looked at
+    line = 1  # where `text` starts
+    pending = ""  # the end of `text`, which waits for the next block
 
-    def at(position: int = 0) -> str:
-        return f"{name}, line {line + text.count(chr(10), 0, position)}"
+    def place(position: int = 0) -> str:
+        lines_before = text.count("\n", 0, position)
+        return f"{name}, line {line + lines_before}"
 
     not_text = (
-        f"this is not {encoding} text. Name its encoding with --encoding (encoding= in Python), "
-        "as in gbk, utf-16 or cp1252."
+        f"this is not {encoding} text. Name its encoding with encoding=, as in gbk, utf-16 or "
+        "cp1252."
     )
     with open_source(source) as stream:
         try:
@@ -73,24 +86,31 @@ def _blocks_of(
                 text = pending + more
                 if BAD_BYTE in text:
                     raise DecodingError(
-                        f"{at(text.index(BAD_BYTE))}: {not_text} {BAD_BYTES_ADVICE}"
+                        f"{place(text.index(BAD_BYTE))}: {not_text} {BAD_BYTES_ADVICE}"
                     )
-                if not number and text.count("\0", 0, 1000) > len(text[:1000]) / 10:
-                    raise DecodingError(f"{at()}: {not_text} Unpack it first if it is an archive.")
-                cut = text.rfind("\n") + 1 or tokenizer.cut_point(text)
-                if len(text) > MAX_TOKEN and not tokenizer.cut_point(text[: MAX_TOKEN + 1]):
+                if number == 0 and _looks_binary(text):
+                    raise DecodingError(
+                        f"{place()}: {not_text} Unpack it first if it is an archive."
+                    )
+                if len(text) > MAX_TOKEN and tokenizer.cut_point(text[: MAX_TOKEN + 1]) == 0:
                     raise CorpusError(
-                        f"{at()}: a token is longer than the limit of {MAX_TOKEN:,} characters. "
-                        "Separate the words, or choose a --tokenizer."
+                        f"{place()}: a token is longer than the limit of {MAX_TOKEN:,} characters. "
+                        "Separate the words, or choose a tokenizer=."
                     )
+                cut = text.rfind("\n") + 1
+                if cut == 0:
+                    cut = tokenizer.cut_point(text)
                 yield text[:cut]
-                line, pending = line + _count_newlines(more), text[cut:]
+                line += _count_newlines(more)
+                pending = text[cut:]
         except DecodingError:
             raise
         except UnicodeError as error:  # UTF-16 without a BOM
-            raise DecodingError(f"{at()}: {not_text} ({error})", error) from error
-    if not text.endswith("\n"):
-        yield pending + ("\n" if text else if_empty)
+            raise DecodingError(f"{place()}: {not_text} ({error})", error) from error
+    if not text:
+        yield if_empty
+    elif not text.endswith("\n"):
+        yield pending + "\n"
 
 
 def read_blocks(
@@ -100,31 +120,36 @@ def read_blocks(
     return (block for source in sources for block in _blocks_of(source, encoding, tokenizer))
 
 
-def advising(blocks: Iterator[str], tokenizer: Tokenizer) -> Iterator[str]:
+def advising(blocks: Iterable[str], tokenizer: Tokenizer) -> Iterator[str]:
     """The same blocks, with one warning if they need the Chinese tokenizer."""
+    may_warn = tokenizer.name != "chinese"
     for block in blocks:
         yield block
-        if tokenizer.name != "chinese" and looks_unsegmented(block[:2000]):
+        if may_warn and looks_unsegmented(block[:2000]):
             warn(
-                "this looks like Chinese with no spaces between its words: add "
-                '--tokenizer chinese (tokenizer="chinese" in Python)'
+                'this looks like Chinese with no spaces between its words: add tokenizer="chinese"'
             )
-            yield from blocks
+            may_warn = False
 
 
 def read_lines(
     source: PathLike | IO[bytes], encoding: str, longest: int | None = None
 ) -> Iterator[str]:
-    """The file's lines, without their ends. With a `longest` line, an empty file has none."""
-    pieces: list[str] = []
+    """The file's lines, without their ends. A line of over `longest` characters is refused.
+
+    An empty file has one empty line, or none if `longest` is given.
+    """
+    pieces: list[str] = []  # of a line that earlier blocks began
     number = 1
-    for block in _blocks_of(source, encoding, _AT_SPACES, "" if longest else "\n"):
-        *whole, rest = block.split("\n")
-        if longest and sum(map(len, pieces)) + len(whole[0] if whole else rest) > longest:
+    for block in _blocks_of(source, encoding, _AT_SPACES, if_empty="" if longest else "\n"):
+        *whole_lines, rest = block.split("\n")
+        first_piece = whole_lines[0] if whole_lines else rest
+        if longest and sum(map(len, pieces)) + len(first_piece) > longest:
             cause = f"it is longer than the limit of {longest:,} characters. Cut it."
             raise CorpusError(f"{name_of(source)}, line {number}: {cause}")
-        if whole:
-            whole[0], pieces = "".join([*pieces, whole[0]]), []
-        yield from whole
+        if whole_lines:
+            whole_lines[0] = "".join([*pieces, first_piece])
+            pieces = []
+        yield from whole_lines
         pieces.append(rest)
-        number += len(whole)
+        number += len(whole_lines)

@@ -23,6 +23,7 @@ _JOINED = f"{_PICTURE}{_TONE}?(?:\u200d{_PICTURE}{_TONE}?)+"
 _SEQUENCE = re.compile(
     f"[\U0001f1e6-\U0001f1ff]{{2}}|\U0001f3f4{_TAG}+|[0-9#*]\u20e3|{_PICTURE}(?:\u200d{_PICTURE})+"
 )
+# Tags that follow no black flag.
 _STRAY_TAGS = re.compile(f"{_TAG}(?<!\U0001f3f4.)(?<!{_TAG}.){_TAG}*")
 # The kinds of characters. Their order lets one comparison pick out several.
 _SPACE, _LETTER, _DIGIT, _MARK, _UNSPACED_LETTER, _SYMBOL, _WORD_JOINER, _DIGIT_JOINER = b"01234567"
@@ -47,7 +48,9 @@ _KINDS = Translation(lambda character: chr(_kind_of(character)))
 
 
 def _fold(character: str) -> str:
-    return character if character in "™℠" or re.match(_TAG, character) else FOLD[ord(character)]
+    if character in "™℠" or re.match(_TAG, character):
+        return character
+    return FOLD[ord(character)]
 
 
 _FOLD = Translation(_fold)
@@ -69,14 +72,38 @@ def _with_tones_last(joined: re.Match[str]) -> str:
 def _keep_sequences_whole(
     text: str, codes: NDArray[np.uint32], needs_space: NDArray[np.bool_]
 ) -> None:
-    last, last_stop, run = "", 0, 0
-    for sequence in _SEQUENCE.finditer(text):
-        start, stop = sequence.span()
-        run = run + 1 if (sequence[0], start) == (last, last_stop) else 1
-        last, last_stop = sequence[0], stop
-        codes[start:stop] = list(map(ord, last)) if run <= LONGEST_RUN else ord(" ")
+    """Mend both arrays, so that an emoji of several characters is treated as one symbol."""
+    previous, previous_stop = "", 0
+    run = 0  # the number of equal emoji in a row
+    for found in _SEQUENCE.finditer(text):
+        emoji = found[0]
+        start, stop = found.span()
+        run = run + 1 if emoji == previous and start == previous_stop else 1
+        previous, previous_stop = emoji, stop
+        codes[start:stop] = list(map(ord, emoji)) if run <= LONGEST_RUN else ord(" ")
         needs_space[start + 1 : stop] = False
         needs_space[start] = needs_space[stop] = True
+
+
+def _lone_characters(kinds: NDArray[np.uint8]) -> NDArray[np.intp]:
+    """The positions of the characters that are tokens by themselves.
+
+    Those are symbols, letters of unspaced scripts, and joiners that join nothing.
+    """
+    places = np.flatnonzero(kinds >= _UNSPACED_LETTER)
+    own, before, after = kinds[places], kinds[places - 1], kinds[places + 1]
+    in_word = (before >= _LETTER) & (before <= _MARK) & (after >= _LETTER) & (after <= _MARK)
+    in_number = (before == _DIGIT) & (after == _DIGIT)
+    joins = ((own == _WORD_JOINER) & in_word) | ((own == _DIGIT_JOINER) & in_number)
+    return places[~joins]
+
+
+def _shorten_runs(codes: NDArray[np.uint32], symbols: NDArray[np.intp]) -> None:
+    """Blank each of the symbols that follows `LONGEST_RUN` of its like."""
+    is_surplus = np.ones(len(symbols), bool)
+    for back in range(1, LONGEST_RUN + 1):
+        is_surplus &= codes[symbols] == codes[np.maximum(symbols - back, 0)]
+    codes[symbols[is_surplus]] = ord(" ")
 
 
 def separate_symbols(text: str) -> str:
@@ -90,19 +117,10 @@ def separate_symbols(text: str) -> str:
     kinds = np.frombuffer(_KINDS.apply(text).encode(), np.uint8)
     codes = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), "<u4").copy()
 
-    places = np.flatnonzero(kinds >= _UNSPACED_LETTER)
-    own, before, after = kinds[places], kinds[places - 1], kinds[places + 1]
-    in_word = (before >= _LETTER) & (before <= _MARK) & (after >= _LETTER) & (after <= _MARK)
-    in_number = (before == _DIGIT) & (after == _DIGIT)
-    joins = ((own == _WORD_JOINER) & in_word) | ((own == _DIGIT_JOINER) & in_number)
-    starts = places[~joins]
+    starts = _lone_characters(kinds)
     if not len(starts) and "\u20e3" not in text:  # a keycap's digit is no symbol
         return text[1:-1]
-
-    is_surplus = kinds[starts] >= _SYMBOL
-    for back in range(1, LONGEST_RUN + 1):
-        is_surplus &= codes[starts] == codes[np.maximum(starts - back, 0)]
-    codes[starts[is_surplus]] = ord(" ")
+    _shorten_runs(codes, symbols=starts[kinds[starts] >= _SYMBOL])
 
     stops = starts + 1
     if (kinds[stops] == _MARK).any():  # a mark, such as a Thai vowel, stays with its letter

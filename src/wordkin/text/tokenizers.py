@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from wordkin.errors import SettingsError
-from wordkin.text.chinese import Segmenter, looks_unsegmented, token_of
+from wordkin.text.chinese import NEWEST_RULES, OLD_RULES, Segmenter, looks_unsegmented, token_of
 from wordkin.text.cleaning import FOLD, FOLD_AND_BLANK, normalize, separate_words
 from wordkin.text.symbols import normalize_symbols, separate_symbols
 from wordkin.text.word_lists import MAX_FREQUENCY, read_stopwords, read_user_dict
@@ -34,11 +34,13 @@ _load_segmenter = lru_cache(maxsize=1)(Segmenter)
 
 
 def _checked_entry(entry: Any) -> tuple[str, int | None]:
-    match (entry, None) if isinstance(entry, str) else entry:
-        case (str(word), None | int() as frequency) if (
-            normalize(word).strip() and "\n" not in word and 0 <= (frequency or 0) <= MAX_FREQUENCY
-        ):
-            return word.strip(), frequency
+    """An entry of a user dictionary, as a word and its frequency."""
+    pair = (entry, None) if isinstance(entry, str) else entry
+    match pair:
+        case (str(word), None | int() as frequency):
+            is_word = normalize(word).strip() != "" and "\n" not in word
+            if is_word and (frequency is None or 0 <= frequency <= MAX_FREQUENCY):
+                return word.strip(), frequency
     raise SettingsError(
         f"user_dict holds {entry!r}: an entry is a word, or a pair of a word and a whole "
         f"frequency from 0 to {MAX_FREQUENCY:,}"
@@ -46,6 +48,7 @@ def _checked_entry(entry: Any) -> tuple[str, int | None]:
 
 
 def _entries_of(name: str, collection: Any, read: Callable[[Any], Any]) -> list[Any]:
+    """The items of the argument `name`, which is a collection, or a file that `read` reads."""
     if isinstance(collection, str) and collection.isalpha() and not Path(collection).exists():
         raise SettingsError(
             f"{name} must be a collection of words or a path: no file is {collection!r}"
@@ -70,17 +73,10 @@ class Tokenizer:
     name: str = "whitespace"
     stopwords: frozenset[str] = frozenset()
     user_dict: UserDict = ()
-    rules: int = field(default=2, compare=False)  # for Chinese; a saved model keeps its own
-
-    def __new__(cls, *given: Any, **_: Any) -> Self:
-        """A pickle of format version 1 gives these three values, and was made under its rules."""
-        new = super().__new__(cls)
-        vars(new)["_is_old"] = list(map(type, given)) == [str, frozenset, tuple]
-        return new
+    # The version of the rules for cutting Chinese. A stored tokenizer keeps the one that it had.
+    rules: int = field(default=NEWEST_RULES, init=False, compare=False)
 
     def __post_init__(self) -> None:
-        if vars(self).pop("_is_old"):
-            object.__setattr__(self, "rules", 1)
         if self.name not in TOKENIZER_NAMES:
             raise SettingsError(
                 f"unknown tokenizer {self.name!r}: choose one of {', '.join(TOKENIZER_NAMES)}"
@@ -93,14 +89,14 @@ class Tokenizer:
         user_dict = tuple(map(_checked_entry, entries))
         if user_dict and self.name != "chinese":
             raise SettingsError(
-                "a user dictionary needs the Chinese tokenizer: "
-                'add --tokenizer chinese (tokenizer="chinese" in Python)'
+                'a user dictionary needs the Chinese tokenizer: add tokenizer="chinese"'
             )
+        # The class is frozen, so plain assignment would be refused.
         object.__setattr__(self, "stopwords", frozenset(map(self.normalize, stopwords)))
         object.__setattr__(self, "user_dict", user_dict)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.name, self.stopwords, self.user_dict, self.rules)
+        return type(self).from_json, (self.to_json(),)
 
     def __repr__(self) -> str:
         sizes = f"{len(self.stopwords)} stop words, {len(self.user_dict)} dictionary entries"
@@ -121,7 +117,9 @@ class Tokenizer:
             return block
         if self.name == "symbols":
             return separate_symbols(block)
-        return separate_words(block) if self.name == "words" else self._segmenter.separate(block)
+        if self.name == "words":
+            return separate_words(block)
+        return self._segmenter.separate(block)
 
     def cut_point(self, block: str) -> int:
         """The last position where `block` can be cut, whatever text follows it; 0 if none."""
@@ -135,10 +133,12 @@ class Tokenizer:
             return character.isspace()
         if self.name == "symbols":
             return character.isspace() or character == "。"
-        return FOLD_AND_BLANK[ord(character)].isspace() and (
-            self.name == "words"
-            or self._segmenter.entry_characters.isdisjoint(FOLD[ord(character)])
-        )
+        if not FOLD_AND_BLANK[ord(character)].isspace():  # it is no space or punctuation
+            return False
+        if self.name == "words":
+            return True
+        # Punctuation may be part of a dictionary's entry, as in "C++".
+        return self._segmenter.entry_characters.isdisjoint(FOLD[ord(character)])
 
     def normalize(self, word: str) -> str:
         """One word, spelled as training would have spelled it."""
@@ -147,21 +147,35 @@ class Tokenizer:
         return word if self.name == "whitespace" else normalize(word)
 
     def dictionary_tokens(self) -> frozenset[str]:
-        """What the dictionary's entries become."""
-        return frozenset(token_of(normalize(word)) for word, count in self.user_dict if count != 0)
+        """What the dictionary's entries become. A frequency of 0 removes a word, and adds none."""
+        words = (word for word, frequency in self.user_dict if frequency != 0)
+        return frozenset(token_of(normalize(word)) for word in words)
+
+    def with_lists(self, stopwords: Any = (), user_dict: Any = ()) -> "Tokenizer":
+        """A copy with more stop words and more entries in its dictionary."""
+        added = Tokenizer(self.name, stopwords, user_dict)
+        both = Tokenizer(
+            self.name, self.stopwords | added.stopwords, self.user_dict + added.user_dict
+        )
+        object.__setattr__(both, "rules", self.rules)
+        return both
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        stored: dict[str, Any] = {
             "name": self.name,
             "stopwords": sorted(self.stopwords),
             "user_dict": [list(entry) for entry in self.user_dict],
-        } | ({"rules": self.rules} if self.name == "chinese" else {})
+        }
+        if self.name == "chinese":
+            stored["rules"] = self.rules
+        return stored
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Self:
-        return cls(stored["name"], stored["stopwords"], stored["user_dict"], stored.get("rules", 1))
+        tokenizer = cls(stored["name"], stored["stopwords"], stored["user_dict"])
+        if tokenizer.name == "chinese":  # the oldest files name no rules
+            object.__setattr__(tokenizer, "rules", stored.get("rules", OLD_RULES))
+        return tokenizer
 
-
-vars(Tokenizer.__new__)["__wrapped__"] = Tokenizer.__init__  # for help() and inspect.signature
 
 Splitter = Tokenizer | Callable[[str], Iterable[Any]]
