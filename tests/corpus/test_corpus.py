@@ -125,7 +125,7 @@ def test_mistaken_sources_are_named(tmp_path):
     with pytest.raises(FileNotFoundError):
         read(tmp_path / "absent.txt")
     (tmp_path / "log.csv").write_text("user,item\n1,2\n")
-    with pytest.raises(CorpusError, match=r"--column.*--item.*--group-by"):
+    with pytest.raises(CorpusError, match=r"column=.*item=.*group_by="):
         read(tmp_path / "log.csv")
     (tmp_path / "a.txt").write_text("a")
     with pytest.raises(SettingsError, match="unknown encoding"):
@@ -143,9 +143,9 @@ def test_the_token_length_limit(tmp_path):
 
 def test_unsegmented_chinese_is_refused_unless_a_tokenizer_is_named(tmp_path):
     (tmp_path / "raw.txt").write_text("我们今天去北京大学参观图书馆和实验室。\n" * 9, "utf-8")
-    with pytest.raises(CorpusError, match="--tokenizer chinese"):
+    with pytest.raises(CorpusError, match='tokenizer="chinese"'):
         read(tmp_path / "raw.txt")
-    with pytest.warns(WordkinWarning, match="--tokenizer chinese"):
+    with pytest.warns(WordkinWarning, match='tokenizer="chinese"'):
         assert Reader(Tokenizer("whitespace")).read(TextFiles(tmp_path / "raw.txt")).words == 9
 
 

@@ -289,7 +289,7 @@ def test_several_sheets_are_read_together_only_when_named(tmp_path):
 
 def test_a_table_under_a_texts_name_is_not_trained_as_prose(write):
     path = write("user,item\n" + "1,oak\n2,elm\n" * 20, "log.txt")
-    with pytest.raises(CorpusError, match=r"looks like a table.*--tokenizer whitespace"):
+    with pytest.raises(CorpusError, match=r"looks like a table.*tokenizer=.whitespace"):
         Word2Vec(corpus_file=path)
 
 

@@ -20,6 +20,8 @@ BATCH = 1 << 18
 
 
 class Entries(NamedTuple):
+    """Some of a lexicon's tokens, with their ids and counts."""
+
     ids: NDArray[np.int64]
     words: list[Key]
     counts: NDArray[np.int64]
@@ -39,6 +41,7 @@ class Lexicon(Counted, Protocol):
 
 
 def frequent_ids(counts: NDArray[np.int64], min_count: int) -> Iterator[NDArray[np.int64]]:
+    """The ids from 1 on whose count is at least `min_count`, a batch at a time."""
     for start in range(1, len(counts), BATCH):
         yield start + np.flatnonzero(counts[start : start + BATCH] >= min_count)
 
@@ -77,14 +80,17 @@ class KeyLexicon(NumberedLexicon):
 
     def __init__(self) -> None:
         super().__init__()
+        # Looking up a new token gives it the next id, with no Python code run for it.
         self._ids: dict[Any, int] = defaultdict(itertools.count(1).__next__, {END: 0})
 
     def encode(self, block: Any) -> Ids:
         try:
             ids = np.fromiter(map(self._ids.__getitem__, block), np.int32, len(block))
-            newest_first = itertools.islice(reversed(self._ids), len(self._ids) - len(self))
-            self._words += map(plain_token, reversed(list(newest_first)))
-        except (TypeError, CorpusError):  # the first, for an unhashable token
+            # The new tokens are the dict's last keys, which are quickest to reach from its end.
+            new_count = len(self._ids) - len(self._words)
+            newest_first = list(itertools.islice(reversed(self._ids), new_count))
+            self._words += map(plain_token, reversed(newest_first))
+        except (TypeError, CorpusError):  # a TypeError means that a token cannot be hashed
             self._name_bad_token(block)
             raise
         return super().encode(ids)

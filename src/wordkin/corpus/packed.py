@@ -27,9 +27,11 @@ def to_bytes(strings: list[str]) -> bytes:
 
 
 def unpack(starts: Index, cells: Cells) -> list[str]:
+    """The strings of a table. Each is filled up with spaces to whole cells of 8 bytes."""
     padded = cells.view(np.uint8)
     is_kept = padded != SPACE
-    is_kept[8 * starts[1:].astype(np.int64) - 1] = True  # one space of each one's filling
+    last_bytes = 8 * starts[1:].astype(np.int64) - 1
+    is_kept[last_bytes] = True  # one space stays after each string, to split at
     data = padded[is_kept].tobytes()
     try:
         return data.decode("utf-8", "surrogatepass").split(" ")[:-1]
@@ -45,6 +47,8 @@ def ranges(firsts: NDArray[np.int64], lengths: NDArray[np.int64]) -> NDArray[np.
 
 
 def take(starts: Index, cells: Cells, chosen: NDArray[np.int64]) -> tuple[Index, Cells]:
+    """The starts and the cells of a table that has only the chosen strings."""
     firsts = starts[chosen].astype(np.int64)
     lengths = starts[chosen + 1] - firsts
-    return np.append(0, np.cumsum(lengths)).astype(np.uint32), cells[ranges(firsts, lengths)]
+    new_starts = np.append(0, np.cumsum(lengths)).astype(np.uint32)
+    return new_starts, cells[ranges(firsts, lengths)]

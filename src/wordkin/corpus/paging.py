@@ -25,10 +25,12 @@ def map_for_writing(ids: Ids) -> None:
 
 
 def _advise(ids: Ids, advice: int) -> None:
+    """Does nothing unless `ids` is part of a file that is mapped for writing from its start."""
     whole = ids
     while isinstance(whole.base, np.ndarray):
         whole = whole.base
     is_shared = isinstance(whole, np.memmap) and whole.mode == "r+" and not whole.offset
     if is_shared and len(ids) and isinstance(whole.base, mmap.mmap):
-        page, inside = divmod(ids.ctypes.data - whole.ctypes.data, mmap.PAGESIZE)
-        whole.base.madvise(advice, page * mmap.PAGESIZE, inside + ids.nbytes)
+        start = ids.ctypes.data - whole.ctypes.data
+        page_start = start - start % mmap.PAGESIZE
+        whole.base.madvise(advice, page_start, start + ids.nbytes - page_start)

@@ -24,9 +24,10 @@ from wordkin.text.lines import BLOCK, advising, read_blocks, read_lines, text_fi
 from wordkin.text.tokenizers import Splitter, Tokenizer, looks_unsegmented
 
 _TABLE_ADVICE = (
-    "Name its text with --column, or an event log's columns with --item and --group-by; or add "
-    "--baskets or --graph. In Python, pass a TableColumn, EventLog, Baskets or RandomWalks."
+    "Name its text with column=, or an event log's columns with item= and group_by=; or read it "
+    "as baskets or as a graph. In Python, pass a TableColumn, EventLog, Baskets or RandomWalks."
 )
+# So much of a corpus's start is looked at for signs that it is being misread.
 _WATCHED_TOKENS = 20_000
 _WATCHED_CHARACTERS = 100_000
 
@@ -37,24 +38,33 @@ class Reader:
     encoding: str = "utf-8"
     workers: int = 1
     max_tokens: int | None = None
-    takes_tokens: bool = False  # lists pass the tokenizer by, as tokenized already
+    takes_tokens: bool = False  # a sentence that is a list is taken as tokenized already
+
+    @property
+    def _splits_by_default(self) -> bool:
+        """Whether text is split at spaces only because nothing else was said."""
+        return self.tokenizer is None and not self.takes_tokens
 
     def read(self, source: Source) -> CountedCorpus:
         if isinstance(source, TextFiles):
             files = text_files(source.paths)
-            if tables := [file for file in files if looks_like_table(file)]:
-                raise CorpusError(
-                    f"{tables[0]} is a table. {_TABLE_ADVICE} If it is text, rename it."
-                )
+            for file in files:
+                if looks_like_table(file):
+                    raise CorpusError(
+                        f"{file} is a table. {_TABLE_ADVICE} If it is text, rename it."
+                    )
             return self.read_files(files, self.encoding)
         if isinstance(source, Numbered):
             lexicon = partial(NumberedLexicon, source.keys)
             return CountedCorpus(source.id_blocks(self.workers), lexicon, None)
         if isinstance(source, Iterated):
-            plain = plain_files(source.items)
-            if plain is not None:
-                has_lines = type(source.items) is not Text8Corpus
-                return self.read_files(plain, source.items.encoding or self.encoding, has_lines)
+            its_files = plain_files(source.items)
+            if its_files is not None:
+                return self.read_files(
+                    its_files,
+                    encoding=source.items.encoding or self.encoding,
+                    has_lines=type(source.items) is not Text8Corpus,
+                )
             _check_iterable(source.items)
         return self._read_iterable(source)
 
@@ -62,7 +72,7 @@ class Reader:
         self, files: Iterable[PathLike | IO[bytes]], encoding: str, has_lines: bool = True
     ) -> CountedCorpus:
         tokenizer = self.tokenizer or Tokenizer()
-        if not isinstance(tokenizer, Tokenizer):
+        if not isinstance(tokenizer, Tokenizer):  # a function, which is called for each line
             lines = (line for file in files for line in read_lines(file, encoding))
             return self._count_sequences(map(tokenizer, lines))
         blocks = read_blocks(files, encoding, tokenizer)
@@ -70,10 +80,10 @@ class Reader:
             blocks = (block.replace("\n", " ") for block in blocks)
         head, blocks = peek(blocks)
         if looks_like_rows("".join(head)[:_WATCHED_CHARACTERS]):
-            if self.tokenizer is None and not self.takes_tokens:
+            if self._splits_by_default:
                 raise CorpusError(
                     f"the text looks like a table. {_TABLE_ADVICE} If it is prose, say so with "
-                    "--tokenizer whitespace (tokenizer=)."
+                    'tokenizer="whitespace".'
                 )
             warn(f"the text looks like a table, and is trained as prose. {_TABLE_ADVICE}")
         return self._count_text(blocks, tokenizer)
@@ -85,30 +95,32 @@ class Reader:
                 split(cell) if isinstance(cell, str) else cell for cell in source
             )
         head, items = peek(source)
-        is_text = bool(head) and isinstance(head[0], str)
+        are_strings = bool(head) and isinstance(head[0], str)
         tokenizer = self.tokenizer
-        if is_text and source.holds_text:
-            tokenizer = tokenizer or Tokenizer()
+        if tokenizer is None and are_strings and source.holds_text:
+            tokenizer = Tokenizer()
         only_splits = isinstance(tokenizer, Tokenizer) and tokenizer.name == "whitespace"
-        if tokenizer is None or ((self.takes_tokens or only_splits) and not is_text):
-            return self._count_sequences(
-                items, are_words=not (source.holds_ids or self.takes_tokens)
-            )
+        accepts_lists = self.takes_tokens or only_splits
+        if tokenizer is None or (accepts_lists and not are_strings):
+            are_words = not source.holds_ids and not self.takes_tokens
+            return self._count_sequences(items, are_words=are_words)
         if isinstance(tokenizer, Tokenizer):
             return self._count_text(_text_blocks(_texts(items)), tokenizer)
         return self._count_sequences(map(tokenizer, _texts(items)))
 
     def _count_sequences(self, sentences: Iterable[Any], are_words: bool = False) -> CountedCorpus:
-        head, blocks = peek(batch.words for batch in batches(sentences, BATCH, END, _tokens_of))
+        """With `are_words`, it warns if the tokens look like whole sentences."""
+        batched = batches(sentences, size=BATCH, mark=END, tokens_of=_tokens_of)
+        head, blocks = peek(batch.words for batch in batched)
         if head and are_words:
             warn_of_whole_sentences(head[0][:_WATCHED_TOKENS])
-        del head
+        del head  # so that the first block is freed once it is counted
         corpus = CountedCorpus(blocks, KeyLexicon, self.max_tokens)
         corpus.sentences = corpus.breaks  # gensim counts empty lists, though not empty lines
         return corpus
 
     def _count_text(self, blocks: Iterator[str], tokenizer: Tokenizer) -> CountedCorpus:
-        if self.tokenizer is None and not self.takes_tokens:
+        if self._splits_by_default:
             head, blocks = peek(blocks)
             _refuse_unsegmented("".join(head))
         scanned = map_ahead(
@@ -136,9 +148,8 @@ def _refuse_unsegmented(text: str) -> None:
     """Split at spaces, each clause would be a word of its own."""
     if looks_unsegmented(text[:_WATCHED_CHARACTERS]):
         raise CorpusError(
-            "this is Chinese with no spaces between its words: add --tokenizer chinese "
-            '(tokenizer="chinese" in Python). If the spaces are right, as between long names, say '
-            "so with --tokenizer whitespace."
+            'this is Chinese with no spaces between its words: add tokenizer="chinese". If the '
+            'spaces are right, as between long names, say so with tokenizer="whitespace".'
         )
 
 
@@ -159,6 +170,7 @@ def _texts(items: Iterable[Any]) -> Iterator[str]:
 
 
 def _text_blocks(texts: Iterable[str]) -> Iterator[str]:
+    """The texts in blocks, one text a line."""
     block, size = [], 0
     for text in texts:
         block.append(text.replace("\n", " "))

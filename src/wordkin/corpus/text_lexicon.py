@@ -1,5 +1,6 @@
 """The one table of strings: they stay bytes in a compiled hash table, with no object each."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple, Self
 
@@ -19,17 +20,21 @@ _MAX_TOKENS = 2**30
 
 
 def with_slack(data: bytes) -> Bytes:
-    return np.frombuffer(data + b" " * (SLACK + -(len(data) + SLACK) % 64), np.uint8)
+    """The data and at least `SLACK` spaces, to a length that is a multiple of 64."""
+    size = 64 * math.ceil((len(data) + SLACK) / 64)
+    return np.frombuffer(data + b" " * (size - len(data)), np.uint8)
 
 
 def spaced_bytes(text: str) -> Bytes:
     """For `find_tokens`, which knows only ASCII's spaces."""
-    for space in () if text.isascii() else _WIDE_SPACES:
-        text = text.replace(space, " ")
+    if not text.isascii():
+        for space in _WIDE_SPACES:
+            text = text.replace(space, " ")
     return with_slack(text.encode("utf-8", "surrogatepass"))
 
 
 def overlapping(text: Bytes, writeable: bool = False) -> Cells:
+    """A view whose item i is the eight bytes that start at byte i."""
     cells: Cells = np.ndarray(len(text) - 7, np.uint64, text, strides=(1,))
     cells.flags.writeable = writeable
     return cells
@@ -44,9 +49,12 @@ class Strings(NamedTuple):
     @classmethod
     def of(cls, strings: list[str], then: bytes = b"") -> Self:
         """`then` holds more strings, not to be escaped, with a space after each."""
-        text = with_slack(data := to_bytes(strings) + then)
-        edges = np.repeat(np.flatnonzero(text[: len(data)] == SPACE).astype(np.uint32), 2)
-        edges[:1], edges[2::2] = 0, edges[1:-1:2] + 1
+        data = to_bytes(strings) + then
+        text = with_slack(data)
+        stops = np.flatnonzero(text[: len(data)] == SPACE)
+        edges = np.zeros(2 * len(stops), np.uint32)
+        edges[1::2] = stops
+        edges[2::2] = stops[:-1] + 1  # each string starts after the space of the one before
         return cls(text, edges)
 
     @classmethod
@@ -56,18 +64,23 @@ class Strings(NamedTuple):
         return cls(data, find_tokens(data))
 
     def take(self, chosen: Ids) -> Self:
-        return type(self)(self.text, self.edges.view(np.uint64).take(chosen).view(np.uint32))
+        pairs = self.edges.view(np.uint64)  # a string's two edges as one number
+        return type(self)(self.text, pairs.take(chosen).view(np.uint32))
 
     def packed(self) -> Scanned:
         return pack_tokens(overlapping(self.text), self.edges)
 
 
 class TextLexicon:
+    """The lexicon for text. `kernels.text` describes its arrays."""
+
     def __init__(self) -> None:
-        self._slots, self._starts = np.zeros((1, 2), np.uint32), np.zeros(1, np.uint32)
-        self._cells, self._counts = np.zeros(0, np.uint64), np.zeros(0, np.int64)
-        self._known = 0
-        self.encode(Strings.of_text("\n").packed())
+        self._slots = np.zeros((1, 2), np.uint32)
+        self._starts = np.zeros(1, np.uint32)
+        self._cells = np.zeros(0, np.uint64)
+        self._counts = np.zeros(0, np.int64)
+        self._known = 0  # the number of ids in use
+        self.encode(Strings.of_text("\n").packed())  # id 0 is the end of a sentence
 
     def __len__(self) -> int:
         return self._known
@@ -78,18 +91,21 @@ class TextLexicon:
         return self._slots, self._cells
 
     def encode(self, block: Scanned) -> Ids:
-        self._make_room(tokens=len(block[2]), new_cells=len(block[1]))
+        starts, cells, hashes = block
+        self._make_room(tokens=len(hashes), new_cells=len(cells))
         ids, self._known = number_tokens(
-            *block, self._slots, self._starts, self._cells, self._counts, self._known
+            starts, cells, hashes, self._slots, self._starts, self._cells, self._counts, self._known
         )
         return ids
 
     def _make_room(self, tokens: int, new_cells: int) -> None:
-        most, cells = self._known + tokens, int(self._starts[self._known]) + new_cells
+        """Grow the arrays, so that they suffice even if every token is new."""
+        most = self._known + tokens
+        cells = int(self._starts[self._known]) + new_cells
         if most >= _MAX_TOKENS or cells >= 2**32:
             raise CorpusError(
-                f"the corpus has over {self._known:,} distinct tokens: set max_vocab_size "
-                "(--max-vocab-size), so that they are counted on disk"
+                f"the corpus has over {self._known:,} distinct tokens: set max_vocab_size=, "
+                "so that they are counted on disk"
             )
         self._starts = with_room(self._starts, most + 1)
         self._counts = with_room(self._counts, most)
@@ -105,4 +121,5 @@ class TextLexicon:
 
     def entries(self, min_count: int) -> Iterator[Entries]:
         for ids in frequent_ids(self._counts[: self._known], min_count):
-            yield Entries(ids, [*unpack(*take(self._starts, self._cells, ids))], self._counts[ids])
+            starts, cells = take(self._starts, self._cells, ids)
+            yield Entries(ids, list(unpack(starts, cells)), self._counts[ids])

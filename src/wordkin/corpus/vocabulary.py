@@ -29,6 +29,7 @@ def _is_wanted(word: Key, count: int, min_count: int, rule: TrimRule) -> bool:
 
 
 def _gather(entries: Iterable[Entries], wanted: Callable[[Key, int], bool] | None) -> Entries:
+    """The batches as one. `wanted` chooses among them by word and count; None keeps all."""
     words: list[Key] = []
     ids, counts = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)]
     for part in entries:
@@ -43,7 +44,7 @@ def _gather(entries: Iterable[Entries], wanted: Callable[[Key, int], bool] | Non
 
 def _min_count_for(size: int, entries: Iterable[Entries]) -> int:
     """The lowest `min_count` that leaves at most `size` words."""
-    top = np.zeros(0, np.int64)
+    top = np.zeros(0, np.int64)  # the `size + 1` highest counts, the lowest first
     for part in entries:
         top = np.sort(np.append(top, part.counts), kind="stable")[-size - 1 :]
     return int(top[0]) + 1 if len(top) > size else 0
@@ -61,7 +62,7 @@ def choose_words(
     Words that are `known` already are left out, but count toward a cap on the size.
     """
 
-    def is_candidate(word: Key, _: int = 0) -> bool:
+    def is_candidate(word: Key, count: int) -> bool:
         return word not in stopwords and word not in known
 
     caps = [cap for cap in (settings.max_final_vocab, settings.max_vocab_size) if cap]
@@ -74,20 +75,23 @@ def choose_words(
             warn(f"max_vocab_size={cap} raised min_count to {min_count}")
 
     def wanted(word: Key, count: int) -> bool:
-        return is_candidate(word) and (
-            trim_rule is None or _is_wanted(word, count, min_count, trim_rule)
-        )
+        if not is_candidate(word, count):
+            return False
+        return trim_rule is None or _is_wanted(word, count, min_count, trim_rule)
 
-    ids, words, counts = _gather(
-        entries(0 if trim_rule else min_count), wanted if trim_rule or stopwords or known else None
-    )
+    if trim_rule:  # it sees every word, since it may keep a rare one
+        ids, words, counts = _gather(entries(0), wanted)
+    elif stopwords or known:
+        ids, words, counts = _gather(entries(min_count), wanted)
+    else:
+        ids, words, counts = _gather(entries(min_count), wanted=None)
     order = np.lexsort((-ids, -counts)) if settings.sorted_vocab else np.argsort(ids)
     return Vocabulary([words[i] for i in order.tolist()], counts[order], min_count)
 
 
 def counts_of(row_of: Mapping[Key, int], entries: Iterable[Entries]) -> NDArray[np.int64]:
     """How often each word of an existing vocabulary occurs."""
-    totals = np.zeros(len(row_of) + 1, np.int64)
+    totals = np.zeros(len(row_of) + 1, np.int64)  # the last takes all other words
     for _, words, counts in entries:
         totals[[row_of.get(word, -1) for word in words]] = counts
     return totals[:-1]
@@ -96,7 +100,7 @@ def counts_of(row_of: Mapping[Key, int], entries: Iterable[Entries]) -> NDArray[
 def check_trainable(vocabulary: Vocabulary, corpus_words: int) -> None:
     if not corpus_words:
         raise EmptyCorpusError("the corpus is empty: it holds no words")
-    advice = "lower min_count (--min-count) or give more text"
+    advice = "lower min_count= or give more text"
     if not vocabulary.words:
         raise EmptyCorpusError(
             f"none of the corpus's {corpus_words:,} words is left at "

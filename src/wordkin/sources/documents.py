@@ -47,7 +47,8 @@ class TaggedLineDocument:
         *,
         encoding: str | None = None,
     ) -> None:
-        self.source, self.encoding = source, encoding
+        self.source = source
+        self.encoding = encoding
         self.start = None if start is None else operator.index(start)
 
     @property
@@ -56,7 +57,8 @@ class TaggedLineDocument:
 
     def lines(self, encoding: str) -> Iterator[str]:
         given: Any = self.source
-        for source in text_files(given) if self.has_paths else [given]:
+        sources = text_files(given) if self.has_paths else [given]
+        for source in sources:
             lines = LineSentence(source, encoding=self.encoding or encoding).lines_of(source)
             yield from map(without_bom, lines)
 
@@ -69,7 +71,8 @@ class TaggedFiles:
     """Each file is a document of raw text, and its path is its tag. Folders give all they hold."""
 
     def __init__(self, paths: PathLike | Iterable[PathLike], *, encoding: str = "utf-8") -> None:
-        self.files, self.encoding = text_files(paths), encoding
+        self.files = text_files(paths)
+        self.encoding = encoding
 
     def __iter__(self) -> Iterator[TaggedDocument]:
         for file in self.files:
@@ -96,14 +99,16 @@ class TaggedTable:
         encoding: str = "utf-8",
         **options: Unpack[TableOptions],
     ) -> None:
-        self.source, self.column, self.encoding, self.options = source, column, encoding, options
+        self.source = source
+        self.column = column
+        self.encoding = encoding
+        self.options = options
         self.tags = [tags] if isinstance(tags, str | int) else list(tags)
         self.start = None if start is None else operator.index(start)
 
     def __iter__(self) -> Iterator[TaggedDocument]:
-        rows = tagged_cells(
-            TableSource(self.source, self.encoding, **self.options), self.column, self.tags
-        )
+        table = TableSource(self.source, self.encoding, **self.options)
+        rows = tagged_cells(table, self.column, self.tags)
         for number, (words, tags) in enumerate(rows, self.start or 0):
             yield TaggedDocument(words, tags or [number])
 
@@ -113,7 +118,7 @@ def _documents_in(source: Source) -> object:
 
 
 def first_number(source: Source) -> int | None:
-    """Of documents that are numbered, if it was given."""
+    """The `start` that was given for documents that are tagged by their numbers."""
     documents = _documents_in(source)
     return documents.start if isinstance(documents, TaggedTable | TaggedLineDocument) else None
 
@@ -133,12 +138,15 @@ class Tags:
     """The tags of a corpus, gathered while its words are read."""
 
     def __init__(self) -> None:
+        # Looking up a new tag gives it the next place, with no Python code run for it.
         self._place_of: dict[Any, int] = defaultdict(count().__next__)
-        self._places, self._sizes = array("i"), array("q")
+        self._places = array("i")
+        self._sizes = array("q")
         self.keys: Sequence[Key] = []  # each once, as they first appear
 
     @classmethod
     def numbering(cls, start: int, documents: int) -> "Tags":
+        """One tag for each document: its number, from `start` on."""
         tags = cls()
         tags.keys = range(start, start + documents)
         tags._places.frombytes(np.arange(documents, dtype=np.int32).tobytes())
@@ -147,14 +155,16 @@ class Tags:
 
     @property
     def places(self) -> Ids:
-        """In `keys`, of each document's tags in turn."""
+        """The tags of one document after another, as positions in `keys`."""
         return np.frombuffer(self._places, np.int32)
 
     @property
     def sizes(self) -> Counts:
+        """How many tags each document has."""
         return np.frombuffer(self._sizes, np.int64)
 
     def words_of(self, documents: Iterable[Any]) -> Iterator[Any]:
+        """Each document's words. Its tags are noted meanwhile, and `keys` is set at the end."""
         place_of = self._place_of.__getitem__
         for number, document in enumerate(documents, 1):
             try:
@@ -169,7 +179,7 @@ class Tags:
             try:
                 self._places.extend(map(place_of, tags))
             except TypeError:
-                _plain(tags)
+                _plain(tags)  # raises an error that names the tag which cannot be hashed
                 raise
             self._sizes.append(len(tags))
             yield words
@@ -179,7 +189,8 @@ class Tags:
 def _listed(tags: Any, number: int) -> list[Any]:
     if isinstance(tags, str | bytes) or not np.iterable(tags):
         raise CorpusError(f"document {number}: its tags must be a list, as in [{tags!r:.60}]")
-    if not (listed := list(tags)):
+    listed = list(tags)
+    if not listed:
         raise CorpusError(f"document {number} has no tag, so it would have no vector")
     return listed
 

@@ -36,7 +36,8 @@ class LineSentence:
         *,
         encoding: str | None = None,
     ) -> None:
-        self.limit, self.encoding = limit, encoding
+        self.limit = limit
+        self.encoding = encoding
         self.max_sentence_length = _checked_length(max_sentence_length)
         self._set_source(source)
 
@@ -50,7 +51,7 @@ class LineSentence:
         if not isinstance(source, str | os.PathLike):
             if source.seekable():
                 source.seek(0)
-            if isinstance(source.read(0), str):
+            if isinstance(source.read(0), str):  # it was opened as text, and decodes by itself
                 return source
         return read_lines(source, self.encoding or "utf-8")
 
@@ -66,7 +67,8 @@ class PathLineSentences(LineSentence):
     """Like LineSentence, for every file in a folder, by name. `limit` holds for each file."""
 
     def _set_source(self, source: Any) -> None:
-        self.source, self.input_files = source, text_files(source)
+        self.source = source
+        self.input_files = text_files(source)
 
     def _sources(self) -> list[Any]:
         return self.input_files
@@ -82,7 +84,8 @@ class Text8Corpus:
         *,
         encoding: str | None = None,
     ) -> None:
-        self.fname, self.encoding = fname, encoding
+        self.fname = fname
+        self.encoding = encoding
         self.max_sentence_length = _checked_length(max_sentence_length)
 
     def __iter__(self) -> Iterator[list[str]]:
@@ -96,6 +99,7 @@ def plain_files(corpus: object) -> list[str] | None:
     """The files to read in place of iterating over `corpus`, if that gives the same words."""
     if type(corpus) is Text8Corpus and corpus.max_sentence_length == DEFAULT_LENGTH:
         return text_files(corpus.fname)
+    # A user's subclass may iterate in a way of its own.
     if isinstance(corpus, LineSentence) and type(corpus) in (LineSentence, PathLineSentences):
         is_whole = corpus.max_sentence_length == DEFAULT_LENGTH and corpus.limit is None
         if is_whole and isinstance(corpus.source, str | os.PathLike):

@@ -13,8 +13,10 @@ from wordkin.formats.native import Archive, pack_keys, unpack_keys
 from wordkin.formats.storable import expect_kind, naming
 
 FIELD = "phrases"
+# A file has one of these columns beside its keys: scores for FrozenPhrases, or counts for Phrases.
 SCORES, COUNTS = "phrases.scores", "phrases.counts"
 _KEYS, _CONNECTORS = "phrases.keys", "phrases.connector_words"
+# The settings that a file holds, with their types.
 _NUMBER = numbers.Real
 _SETTINGS: dict[str, Any] = {"min_count": _NUMBER, "threshold": _NUMBER, "delimiter": str}
 _COUNT_SETTINGS = {"max_vocab_size": _NUMBER | None, "min_reduce": int, "corpus_word_count": int}
@@ -27,24 +29,33 @@ def _settings_of(column: str) -> dict[str, Any]:
 
 
 def fits(model: PhraseModel, column: str, table: Any) -> bool:
-    """Whether a file would give all of this back, whatever was edited by hand."""
-    return (
-        all(isinstance(getattr(model, name), kind) for name, kind in _settings_of(column).items())
-        and (type(table), type(model.connector_words)) == (dict, frozenset)
-        and {*map(type, table), *map(type, model.connector_words)} <= {str}
-        and {*map(type, table.values())} <= _VALUE_TYPES[column]
-    )
+    """Whether a file would give all of this back as it is. A user may have put anything in it."""
+    if type(table) is not dict or type(model.connector_words) is not frozenset:
+        return False
+    if not all(
+        isinstance(getattr(model, name), kind) for name, kind in _settings_of(column).items()
+    ):
+        return False
+    key_types = {*map(type, table), *map(type, model.connector_words)}
+    value_types = set(map(type, table.values()))
+    return key_types <= {str} and value_types <= _VALUE_TYPES[column]
+
+
+def _name_of_scorer(model: PhraseModel) -> str:
+    for name, scorer in SCORERS.items():
+        if scorer is model.scoring:
+            return name
+    return "custom"
 
 
 def pack_model(model: PhraseModel, column: str, table: Mapping[str, float]) -> Archive:
     settings = {name: getattr(model, name) for name in _settings_of(column)}
-    names = (name for name, scorer in SCORERS.items() if scorer is model.scoring)
+    settings["scoring"] = _name_of_scorer(model)
     tensors: dict[str, Any] = {
         _KEYS: pack_keys(table),
         column: np.fromiter(table.values(), _DTYPES[column], len(table)),
         _CONNECTORS: pack_keys(sorted(model.connector_words)),
     }
-    settings["scoring"] = next(names, "custom")
     return Archive(tensors, {"kind": "phrases", FIELD: settings})
 
 
@@ -58,8 +69,10 @@ def unpack_model(archive: Archive, column: str, model: PhraseModel) -> dict[str,
     if column == COUNTS and SCORES in archive.tensors:
         raise FormatError("these phrases are frozen: open them with FrozenPhrases.load")
     with naming("the table of phrases"):
-        settings, values = archive.metadata[FIELD], archive.tensors[column]
-        keys, connectors = (unpack_keys(archive.tensors[name]) for name in (_KEYS, _CONNECTORS))
+        settings = archive.metadata[FIELD]
+        values = archive.tensors[column]
+        keys = unpack_keys(archive.tensors[_KEYS])
+        connectors = unpack_keys(archive.tensors[_CONNECTORS])
         if values.dtype != _DTYPES[column] or values.shape != (len(keys),):
             raise ValueError(f"{column} does not match the keys")
         if int in {*map(type, keys), *map(type, connectors)}:

@@ -10,20 +10,22 @@ from wordkin.core.batches import map_ahead
 from wordkin.corpus.lexicon import with_room
 from wordkin.corpus.phrases.packed import PackedCounts
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
-from wordkin.corpus.text_lexicon import Scanned, TextLexicon
+from wordkin.corpus.text_lexicon import Scanned, Strings, TextLexicon
 from wordkin.kernels.phrases import END
 
 if TYPE_CHECKING:
     from wordkin.corpus.phrases.learning import Phrases
 
 
-class Tally(NamedTuple):
+class PhraseCounts(NamedTuple):
     counts: PackedCounts
     words: int  # connectors included
     min_reduce: int  # the count that the next pruning would demand
 
 
-class _Block(NamedTuple):
+class _Candidates(NamedTuple):
+    """A block's words and candidate phrases, ready to be counted."""
+
     strings: Scanned
     is_word: NDArray[np.bool_]
     sentence_stops: NDArray[np.intp]  # in `strings`
@@ -36,59 +38,84 @@ class _Counter(TextLexicon):
     def __init__(self, max_size: float) -> None:
         super().__init__()
         self._is_word = np.zeros(1, bool)
-        self._max_size, self.min_reduce = max_size, 1
+        self._max_size = max_size
+        self.min_reduce = 1
 
-    def add(self, block: _Block) -> None:
+    @property
+    def _size(self) -> int:
+        return len(self) - 1
+
+    def add(self, block: _Candidates) -> None:
         """Count a block. Prune after each sentence that leaves more than `max_size` strings."""
-        (starts, cells, hashes), stops, done = block.strings, block.sentence_stops, 0
-        sentences = 0
-        while sentences < len(stops):
-            room = self._max_size - (len(self) - 1)
-            sentences = max(int(np.searchsorted(stops, done + room, "right")), sentences + 1)
-            stop = stops[sentences - 1]
-            ids = self.encode((starts[done : stop + 1], cells, hashes[done:stop]))
+        starts, cells, hashes = block.strings
+        stops = block.sentence_stops
+        sentences_done = 0
+        start = 0
+        while sentences_done < len(stops):
+            # Take as many sentences as would fit if all their strings were new, and at least one.
+            room = self._max_size - self._size
+            fitting = int(np.searchsorted(stops, start + room, "right"))
+            sentences_done = max(fitting, sentences_done + 1)
+            stop = stops[sentences_done - 1]
+            ids = self.encode((starts[start : stop + 1], cells, hashes[start:stop]))
             self._is_word = with_room(self._is_word, len(self))
-            self._is_word[ids.compress(block.is_word[done:stop])] = True
-            done = stop
-            if len(self) - 1 > self._max_size:
+            self._is_word[ids.compress(block.is_word[start:stop])] = True
+            start = stop
+            if self._size > self._max_size:
                 self._prune()
 
-    def counts(self, first: int = 1) -> PackedCounts:
-        ids, starts = slice(first, len(self)), self._starts[first : len(self) + 1]
-        cells = self._cells[starts[0] : starts[-1]]
-        return PackedCounts(starts - starts[0], cells, self._counts[ids], self._is_word[ids])
+    def counts(self, first_id: int = 1) -> PackedCounts:
+        starts = self._starts[first_id : len(self) + 1]
+        return PackedCounts(
+            starts=starts - starts[0],
+            cells=self._cells[starts[0] : starts[-1]],
+            counts=self._counts[first_id : len(self)],
+            is_word=self._is_word[first_id : len(self)],
+        )
 
     def _prune(self) -> None:
-        everything = self.counts(0)
+        """Forget the strings that are rarer than `min_reduce`, and demand more next time."""
+        everything = self.counts(first_id=0)
         is_kept = everything.counts >= self.min_reduce
         is_kept[0] = True
         self.min_reduce += 1
         if not is_kept.all():
             kept = everything.select(is_kept)
-            self._starts, self._cells, self._known = kept.starts, kept.cells, len(kept)
-            self._counts, self._is_word = kept.counts, kept.is_word
+            self._starts = kept.starts
+            self._cells = kept.cells
+            self._counts = kept.counts
+            self._is_word = kept.is_word
+            self._known = len(kept)
             self._slots.fill(0)
             self._fill_slots()
 
 
-def _prepare(tokens: Tokens, delimiter: str) -> _Block:
+def _candidates_in(tokens: Tokens, delimiter: str) -> _Candidates:
     strings, firsts, lasts = tokens.spans(delimiter, with_words=True)
-    skipped = int(tokens.repeats_first)
-    strings = strings._replace(edges=strings.edges[2 * skipped :])
-    firsts, lasts = firsts[skipped:], lasts[skipped:]
     ends = np.flatnonzero(tokens.kinds == END).astype(np.uint32)
+    words = len(tokens.kinds) - len(ends)
+    if tokens.repeats_first:  # that word was counted with the block before
+        strings = Strings(strings.text, strings.edges[2:])
+        firsts, lasts = firsts[1:], lasts[1:]
+        words -= 1
     stops = np.searchsorted(lasts, ends)
-    if len(tokens.kinds) and tokens.kinds[-1] != END:
+    if len(tokens.kinds) and tokens.kinds[-1] != END:  # the block ends inside a sentence
         stops = np.append(stops, len(lasts))
-    return _Block(strings.packed(), firsts == lasts, stops, len(tokens.kinds) - len(ends) - skipped)
+    return _Candidates(strings.packed(), is_word=firsts == lasts, sentence_stops=stops, words=words)
 
 
 def count_blocks(
     blocks: Iterable[Any], to_tokens: Callable[[Any, StringSet], Tokens], learner: "Phrases"
-) -> Tally:
+) -> PhraseCounts:
     """Count with the learner's settings, and leave the learner as it is."""
-    counter, words, connectors = _Counter(learner.max_size), 0, StringSet(learner.connector_words)
-    for block in map_ahead(lambda b: _prepare(to_tokens(b, connectors), learner.delimiter), blocks):
-        counter.add(block)
-        words += block.words
-    return Tally(counter.counts(), words, counter.min_reduce)
+    connectors = StringSet(learner.connector_words)
+
+    def prepare(block: Any) -> _Candidates:
+        return _candidates_in(to_tokens(block, connectors), learner.delimiter)
+
+    counter = _Counter(learner.max_size)
+    words = 0
+    for candidates in map_ahead(prepare, blocks):
+        counter.add(candidates)
+        words += candidates.words
+    return PhraseCounts(counter.counts(), words, counter.min_reduce)

@@ -12,7 +12,7 @@ from wordkin.corpus.phrases import sources
 from wordkin.corpus.phrases.counting import count_blocks
 from wordkin.corpus.phrases.frozen import FrozenPhrases
 from wordkin.corpus.phrases.learning import Phrases
-from wordkin.corpus.phrases.matching import Matcher
+from wordkin.corpus.phrases.matching import Matcher, Matches
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
 from wordkin.corpus.text_lexicon import Strings, TextLexicon
 from wordkin.kernels.phrases import CONNECTOR, END, WORD
@@ -32,33 +32,49 @@ class EncodedSentences:
         self._ids = corpus.into_rows({word: row for row, word in enumerate(words)}).ids
 
     def learn(self) -> FrozenPhrases:
-        """With the default settings. With no connector words, a pair reaches back one token."""
-        ids, spellings, learner = self._ids, Strings.of([*self._words, ""]), Phrases()
+        """Learn phrases with the default settings, which have no connector words."""
+        ids = self._ids
+        spellings = Strings.of([*self._words, ""])  # BREAK is -1, and so takes the last
 
-        def to_tokens(start: int, _: StringSet) -> Tokens:
-            goes_on = bool(start and ids[start - 1] != BREAK)
-            block = ids[start - goes_on : start + sources.BATCH]
-            return Tokens(spellings.take(block), (block == BREAK) * np.uint8(END), goes_on)
+        def tokens_from(start: int, _connectors: StringSet) -> Tokens:
+            # A block that starts inside a sentence takes the token before, for the pair they make.
+            is_inside_sentence = bool(start > 0 and ids[start - 1] != BREAK)
+            first = start - 1 if is_inside_sentence else start
+            block = ids[first : start + sources.BATCH]
+            kinds = np.where(block == BREAK, np.uint8(END), np.uint8(WORD))
+            return Tokens(spellings.take(block), kinds, repeats_first=is_inside_sentence)
 
-        learner.add_tally(count_blocks(range(0, len(ids), sources.BATCH), to_tokens, learner))
+        learner = Phrases()
+        learner.add_counts(count_blocks(range(0, len(ids), sources.BATCH), tokens_from, learner))
         return learner.freeze()
 
     def join(self, matcher: Matcher) -> CountedCorpus:
-        spellings = Strings.of(self._words + matcher.phrases.strings, b"\n ")  # BREAK is the last
+        # The words, the phrases, and a newline for BREAK, which is -1 and so takes the last.
+        spellings = Strings.of(self._words + matcher.phrases.strings, then=b"\n ")
         blocks = self._joined(matcher, Tokens.of(spellings, matcher.connectors))
         packed = map_ahead(lambda ids: spellings.take(ids).packed(), blocks)
         return CountedCorpus(packed, TextLexicon, None)
 
     def _joined(self, matcher: Matcher, table: Tokens) -> Iterator[Ids]:
+        """The corpus in blocks, with one id for each phrase. `table` has a token for each id."""
         start, size = 0, sources.BATCH
         while start < len(self._ids):
             ids = self._ids[start : start + size].copy()
             tokens = Tokens(table.strings.take(ids), table.kinds.take(ids))
             matches = matcher.match(tokens)
-            # A last word that is still free may join one that follows, so it waits for its block.
-            last = len(ids) - 1 - int(np.argmax(tokens.kinds[::-1] != CONNECTOR))
-            is_free = tokens.kinds[last] == WORD and last not in matches.lasts[-1:]
-            done = last if is_free and start + size < len(self._ids) else len(ids)
+            is_last_block = start + size >= len(self._ids)
+            done = len(ids) if is_last_block else _settled_length(tokens, matches)
             ids[matches.firsts] = len(self._words) + matches.phrases
             yield np.delete(ids[:done], matches.absorbed())
-            start, size = start + done, sources.BATCH if done else 2 * size
+            start += done
+            # Nothing is settled in a block of one word and then only connectors. Try a longer one.
+            size = sources.BATCH if done else 2 * size
+
+
+def _settled_length(tokens: Tokens, matches: Matches) -> int:
+    """How much of a block is final. Its last word may yet join one in the next block."""
+    length = len(tokens.kinds)
+    connectors_at_end = int(np.argmax(tokens.kinds[::-1] != CONNECTOR))
+    last = length - 1 - connectors_at_end
+    is_joined = len(matches.lasts) > 0 and matches.lasts[-1] == last
+    return last if tokens.kinds[last] == WORD and not is_joined else length

@@ -43,7 +43,8 @@ class PhraseModel(Storable, ABC):
         """Each token of the joined sentence, with its score if it is a phrase and None if not."""
         tokens = list(sources.checked_iterable(sentence, "the sentence"))
         sources.check_strings(tokens)
-        done, first = 0, -1  # tokens before `done` are out; `first` is the word that may start one
+        done = 0  # the tokens before this position have been given out
+        first = -1  # the position of the word before, which may start a phrase
         for last, word in enumerate(tokens):
             if word in self.connector_words:
                 continue
@@ -71,9 +72,12 @@ class PhraseModel(Storable, ABC):
         if isinstance(sentence, LineSentence | Text8Corpus | JoinedCorpus):
             return JoinedCorpus(self, sentence)
         head, items = peek(sentence)
-        if not head or isinstance(head[0], str | bytes) or not isinstance(head[0], Iterable):
+        is_corpus = head and isinstance(head[0], Iterable) and not isinstance(head[0], str | bytes)
+        if not is_corpus:
             return self._join(items)
-        return JoinedCorpus(self, sentence, None if isinstance(sentence, Sequence) else items)
+        if isinstance(sentence, Sequence):
+            return JoinedCorpus(self, sentence)
+        return JoinedCorpus(self, sentence, started=items)
 
     @classmethod
     def load(cls, fname: PathLike, mmap: str | None = None) -> Self:
@@ -86,12 +90,19 @@ class PhraseModel(Storable, ABC):
         """A pickle holds a custom scoring function beside the archive."""
         names = {"connector_words", "phrasegrams", "_counts", "_shortlist"}
         names |= {"min_count", "threshold", "delimiter"}
-        return names | {"scoring"} if self.scoring in SCORERS.values() else names
+        if self.scoring in SCORERS.values():
+            names.add("scoring")
+        return names
 
     def _describe(self, size: str) -> str:
         lost = "" if self.scoring else ", custom scoring function not stored"
         settings = f"min_count={self.min_count}, threshold={self.threshold}"
         return f"{type(self).__name__}<{size}, {settings}{lost}>"
+
+
+def _sentences_in(text: str) -> Iterator[list[str]]:
+    """The tokens of each line that has any."""
+    return filter(None, map(str.split, text.split("\n")))
 
 
 class JoinedCorpus:
@@ -100,9 +111,11 @@ class JoinedCorpus:
     def __init__(
         self, model: PhraseModel, corpus: Any, started: Iterator[Any] | None = None
     ) -> None:
-        self.obj, self.corpus = model, corpus
+        self.obj = model  # gensim's name for it
+        self.corpus = corpus
         # Telling a corpus from a sentence took its first item, which a new pass might not bring.
-        self._started, self._has_sentences = started, started is not None
+        self._started = started
+        self._has_sentences = started is not None
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_started": None}
@@ -119,7 +132,8 @@ class JoinedCorpus:
     def __iter__(self) -> Iterator[list[str]]:
         started, self._started = self._started, None
         sentences = self._joined(started or self.corpus)
-        if (first := next(sentences, None)) is not None:
+        first = next(sentences, None)
+        if first is not None:
             yield first
             yield from sentences
         elif self._has_sentences:
@@ -131,29 +145,33 @@ class JoinedCorpus:
     def _joined(self, sentences: Iterable[Any]) -> Iterator[list[str]]:
         model = self.obj
         # A live stream must not wait for a block to fill, and a subclass may have its own rules.
-        if isinstance(self.corpus, Iterator) or type(model).__module__.split(".")[0] != "wordkin":
+        is_users_subclass = type(model).__module__.split(".")[0] != "wordkin"
+        if isinstance(self.corpus, Iterator) or is_users_subclass:
             return map(model._join, sentences)
-        if model.delimiter.split() == [model.delimiter] and (text := sources.text_of(sentences)):
-            return itertools.chain.from_iterable(self._join_text(text))
+        # Joined text is split at whitespace again, which the delimiter has to survive.
+        if model.delimiter.split() == [model.delimiter]:
+            text = sources.text_of(sentences)
+            if text is not None:
+                return itertools.chain.from_iterable(self._join_text(text))
         return itertools.chain.from_iterable(self._join_batches(sources.batches_of(sentences)))
 
     def _join_text(self, text: Iterable[str]) -> Iterator[Iterable[list[str]]]:
-        model, matcher = self.obj, self.obj.matcher()
+        model = self.obj
+        matcher = model.matcher()
 
         def join(block: str) -> Iterable[list[str]]:
-            is_matched = matcher and model._can_match([block])
-            if matcher and is_matched:
-                block = matcher.join_text(block).decode("utf-8", "surrogatepass")
-            sentences = filter(None, map(str.split, block.split("\n")))
-            return sentences if is_matched else map(model._join, sentences)
+            if matcher and model._can_match([block]):
+                return _sentences_in(matcher.join_text(block).decode("utf-8", "surrogatepass"))
+            return map(model._join, _sentences_in(block))
 
         return map_ahead(join, text)
 
     def _join_batches(self, batches: Iterable[Batch]) -> Iterator[Iterable[list[str]]]:
-        model, matcher = self.obj, None
+        model = self.obj
+        matcher = None
         for number, batch in enumerate(batches):
             # A short corpus is done sooner than the compiled code is loaded.
-            if not number and len(batch.words) >= sources.BATCH:
+            if number == 0 and len(batch.words) >= sources.BATCH:
                 matcher = model.matcher()
             if matcher and model._can_match(batch.words):
                 yield matcher.join_batch(batch).sentences()

@@ -16,13 +16,14 @@ from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.formats.native import Archive
 
 if TYPE_CHECKING:
-    from wordkin.corpus.phrases.counting import Tally
+    from wordkin.corpus.phrases.counting import PhraseCounts
     from wordkin.corpus.phrases.matching import Matcher
 
 NO_WORDS = (
     "the corpus has no words to learn phrases from. If it is a generator, it may be used up: "
     "pass a list, or an object such as LineSentence."
 )
+# In a pickle, the fields of PackedCounts, in their order.
 _PACKED = ("phrases.starts", "phrases.cells", "phrases.packed_counts", "phrases.is_word")
 _LOST_SCORER = "a custom scoring function is not stored in the file: assign it to `scoring` again"
 
@@ -52,7 +53,8 @@ class Phrases(PhraseModel):
 
     progress_per = 10000
     _counts: PackedCounts | dict[str, int]
-    _shortlist: tuple[float, dict[str, int]] | None  # with the lowest count of a pair in it
+    # The cache of `_useful_counts`: the lowest count of a pair that it holds, and the counts.
+    _shortlist: tuple[float, dict[str, int]] | None
 
     def __init__(
         self,
@@ -65,19 +67,23 @@ class Phrases(PhraseModel):
         scoring: str | Scorer = "default",
         connector_words: Iterable[str] = frozenset(),
     ) -> None:
-        self.min_count, self.threshold, self.max_vocab_size = min_count, threshold, max_vocab_size
+        self.min_count = min_count
+        self.threshold = threshold
+        self.max_vocab_size = max_vocab_size
         for name, value in ("min_count", min_count), ("max_vocab_size", self.max_size):
             if not isinstance(value, numbers.Real) or not float(value) > 0:
                 raise SettingsError(f"{name} must be a number above 0, not {value!r}")
         if not isinstance(delimiter, str):
             raise SettingsError(f"delimiter must be a string, not {delimiter!r}")
-        self.delimiter, self.progress_per = delimiter, progress_per
+        self.delimiter = delimiter
+        self.progress_per = progress_per
         self.scoring = checked_scorer(scoring, threshold)
         self.connector_words = _checked_connectors(connector_words)
-        self.corpus_word_count, self.min_reduce = 0, 1
+        self.corpus_word_count = 0
+        self.min_reduce = 1  # the count that the next pruning demands
         self.vocab = {}
         if sentences is not None:
-            self.add_tally(self._count(sentences))
+            self.add_counts(self._count(sentences))
 
     @property
     def max_size(self) -> float:
@@ -88,43 +94,48 @@ class Phrases(PhraseModel):
     def vocab(self) -> dict[str, int]:
         """The count of each word and of each joined pair. Built on first use; edits hold."""
         if isinstance(self._counts, PackedCounts):
-            self._counts, self._shortlist = self._counts.to_dict(), None
+            self._counts = self._counts.to_dict()
+            self._shortlist = None
         return self._counts
 
     @vocab.setter
     def vocab(self, counts: dict[str, int]) -> None:
-        self._counts, self._shortlist = counts, None
+        self._counts = counts
+        self._shortlist = None
 
     def __repr__(self) -> str:
         return self._describe(f"{len(self._counts)} vocab")
 
-    def _count(self, sentences: Iterable[Iterable[str]]) -> "Tally":
+    def _count(self, sentences: Iterable[Iterable[str]]) -> "PhraseCounts":
         from wordkin.corpus.phrases.counting import count_blocks  # imports Numba
         from wordkin.corpus.phrases.tokens import Tokens
 
-        if (text := text_of(checked_iterable(sentences, "the corpus"))) is not None:
+        text = text_of(checked_iterable(sentences, "the corpus"))
+        if text is not None:
             return count_blocks(text, Tokens.of_text, self)
         return count_blocks(batches_of(sentences), Tokens.of_batch, self)
 
     def add_vocab(self, sentences: Iterable[Iterable[str]]) -> None:
         """Count more sentences."""
-        if (tally := self._count(sentences)).words:
-            self.add_tally(tally)
+        counted = self._count(sentences)
+        if counted.words:
+            self.add_counts(counted)
         else:
             warn(NO_WORDS)
 
-    def add_tally(self, tally: "Tally") -> None:
-        """Take in what `counting` counted."""
-        if not tally.words:
+    def add_counts(self, counted: "PhraseCounts") -> None:
+        """Add what `counting.count_blocks` returned to the counts so far."""
+        if not counted.words:
             raise CorpusError(NO_WORDS)
-        self.corpus_word_count += tally.words
+        self.corpus_word_count += counted.words
         if not self._counts:
-            self._counts, self._shortlist = tally.counts, None
+            self._counts = counted.counts
+            self._shortlist = None
             return
         vocab = self.vocab
-        for key, count in tally.counts.to_dict().items():
+        for key, count in counted.counts.to_dict().items():
             vocab[key] = vocab.get(key, 0) + count
-        self.min_reduce = max(self.min_reduce, tally.min_reduce)
+        self.min_reduce = max(self.min_reduce, counted.min_reduce)
         if len(vocab) > self.max_size:
             self.vocab = {key: count for key, count in vocab.items() if count >= self.min_reduce}
             self.min_reduce += 1
@@ -151,13 +162,16 @@ class Phrases(PhraseModel):
         self, counts: dict[str, int], candidates: Iterable[tuple[str, Sequence[str]]]
     ) -> Iterator[tuple[str, float]]:
         """Of counted phrases, each with its parts, those that score above the threshold."""
-        scorer, size, count_of = self._scorer(), len(self._counts), counts.get
+        scorer = self._scorer()
+        size = len(self._counts)
         for phrase, parts in candidates:
-            a, b, together = count_of(parts[0], 0), count_of(parts[-1], 0), counts[phrase]
-            if a > 0 and b > 0 and together > 0:
+            first_count = counts.get(parts[0], 0)
+            last_count = counts.get(parts[-1], 0)
+            together = counts[phrase]
+            if first_count > 0 and last_count > 0 and together > 0:
                 score = scorer(
-                    worda_count=a,
-                    wordb_count=b,
+                    worda_count=first_count,
+                    wordb_count=last_count,
                     bigram_count=together,
                     len_vocab=size,
                     min_count=self.min_count,
@@ -167,32 +181,38 @@ class Phrases(PhraseModel):
                     yield phrase, score
 
     def score_candidate(self, word_a: str, word_b: str, in_between: list[str]) -> Candidate:
-        counts, phrase = self._useful_counts(), self.delimiter.join([word_a, *in_between, word_b])
+        counts = self._useful_counts()
+        phrase = self.delimiter.join([word_a, *in_between, word_b])
         if phrase not in counts:
             return None, None
         for word in word_a, word_b:
             if word not in counts and self.delimiter in word:  # it may be counted as a rare pair
                 counts = self.vocab
-        return next(self._passing(counts, [(phrase, (word_a, word_b))]), (None, None))
+        passing = self._passing(counts, candidates=[(phrase, (word_a, word_b))])
+        return next(passing, (None, None))
 
     def export_phrases(self) -> dict[str, float]:
         """Every phrase above the threshold, scored by the first and the last of its parts."""
-        delimiter, counts = self.delimiter, self._useful_counts()
+        delimiter = self.delimiter
+        counts = self._useful_counts()
         if not delimiter:
             raise SettingsError(
                 "phrases cannot be told from words with an empty delimiter: set one"
             )
         lowest = lowest_useful_count(self._scorer(), self.min_count, self.threshold)
         frequent = (key for key, count in counts.items() if count >= lowest and delimiter in key)
-        return dict(self._passing(counts, ((key, key.split(delimiter)) for key in frequent)))
+        candidates = ((key, key.split(delimiter)) for key in frequent)
+        return dict(self._passing(counts, candidates))
 
     def freeze(self) -> FrozenPhrases:
         """The phrases alone: small and fast, but unable to learn more."""
         return FrozenPhrases(self)
 
     def matcher(self) -> "Matcher | None":
-        is_usual = len(self.delimiter) == 1 and self.delimiter not in "".join(self.connector_words)
-        return self.freeze().matcher() if is_usual else None
+        # Freezing splits each phrase at the delimiter, which has to give its words back.
+        if len(self.delimiter) != 1 or self.delimiter in "".join(self.connector_words):
+            return None
+        return self.freeze().matcher()
 
     def _can_match(self, text: list[str]) -> bool:
         # A token that holds the delimiter is scored whole here, but by its parts once frozen.
@@ -219,7 +239,8 @@ class Phrases(PhraseModel):
         phrases = cls.__new__(cls)
         phrases.vocab = unpack_model(archive, COUNTS, phrases)
         if _PACKED[0] in archive.tensors:
-            phrases._counts = PackedCounts(*(archive.tensors[name] for name in _PACKED))
+            starts, cells, counts, is_word = (archive.tensors[name] for name in _PACKED)
+            phrases._counts = PackedCounts(starts, cells, counts, is_word)
         return phrases
 
     @classmethod

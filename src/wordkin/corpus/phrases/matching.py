@@ -12,8 +12,13 @@ from wordkin.corpus.packed import ranges
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
 from wordkin.kernels.phrases import END
 
+# What follows a token in joined text.
+_NOTHING, _SPACE, _DELIMITER = range(3)
+
 
 class Matches(NamedTuple):
+    """For each phrase found, the positions of its first and last token, and its number."""
+
     firsts: NDArray[np.int64]
     lasts: NDArray[np.int64]
     phrases: Ids
@@ -27,17 +32,21 @@ class Matcher:
     def __init__(
         self, phrases: Iterable[str], connector_words: Iterable[str], delimiter: str
     ) -> None:
-        self.phrases, self.connectors = StringSet(phrases), StringSet(connector_words)
+        self.phrases = StringSet(phrases)
+        self.connectors = StringSet(connector_words)
         self._delimiter = delimiter
 
     def match(self, tokens: Tokens) -> Matches:
-        strings, starts, stops = tokens.spans(self._delimiter, with_words=False)
-        phrases = self.phrases.find(strings)
+        candidates, all_firsts, all_lasts = tokens.spans(self._delimiter, with_words=False)
+        phrases = self.phrases.find(candidates)
         hits = np.flatnonzero(phrases >= 0)
-        firsts, lasts = starts[hits].astype(np.int64), stops[hits].astype(np.int64)
-        # A word joins once, from the left: of hits that overlap in a chain, every other one wins.
+        firsts = all_firsts[hits].astype(np.int64)
+        lasts = all_lasts[hits].astype(np.int64)
+        # A word joins only once, from the left. So where hits overlap in a chain, as "a b", "b c"
+        # and "c d" do, every other one wins.
         places = np.arange(len(hits))
-        chain_starts = np.maximum.accumulate(np.where(firsts == np.roll(lasts, 1), 0, places))
+        overlaps_previous = firsts == np.roll(lasts, 1)
+        chain_starts = np.maximum.accumulate(np.where(overlaps_previous, 0, places))
         wins = (places - chain_starts) % 2 == 0
         return Matches(firsts[wins], lasts[wins], phrases[hits[wins]])
 
@@ -47,11 +56,16 @@ class Matcher:
         if not len(tokens.kinds):
             return b""
         is_end = tokens.kinds == END
-        gaps = (~(is_end | np.append(is_end[1:], False))).view(np.uint8)
-        gaps[self.match(tokens).absorbed() - 1] = 2
+        is_before_end = np.append(is_end[1:], False)
+        needs_space = ~(is_end | is_before_end)
+        gaps = needs_space.view(np.uint8)  # False is _NOTHING, and True is _SPACE
+        gaps[self.match(tokens).absorbed() - 1] = _DELIMITER
         delimiter = self._delimiter.encode("utf-8", "surrogatepass")
-        joined, edges = tokens.spelled(gaps, b"", b" ", delimiter)
-        return joined[: int(edges[-1]) + int(gaps[-1])].tobytes()
+        joined, edges = tokens.spelled(gaps, fillers=[b"", b" ", delimiter])
+        length = int(edges[-1])
+        if gaps[-1] == _SPACE:
+            length += 1
+        return joined[:length].tobytes()
 
     def join_batch(self, batch: Batch) -> Batch:
         matches = self.match(Tokens.of_batch(batch, self.connectors))

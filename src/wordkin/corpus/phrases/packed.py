@@ -22,7 +22,8 @@ class PackedCounts:
 
     def select(self, wanted: NDArray[np.bool_]) -> Self:
         ids = np.flatnonzero(wanted)
-        return type(self)(*take(self.starts, self.cells, ids), self.counts[ids], self.is_word[ids])
+        starts, cells = take(self.starts, self.cells, ids)
+        return type(self)(starts, cells, self.counts[ids], self.is_word[ids])
 
     def to_dict(self) -> dict[str, int]:
         return dict(zip(unpack(self.starts, self.cells), self.counts.tolist(), strict=True))

@@ -12,6 +12,7 @@ from wordkin.sources.sentences import DEFAULT_LENGTH, LineSentence, plain_files
 from wordkin.text.lines import read_blocks
 
 BATCH = 1 << 16  # tokens
+# As many tokens as LineSentence puts in a sentence, where more follow on the same line.
 _FULL_SENTENCE = re.compile(rf"(?:[^\S\n]*+\S++){{{DEFAULT_LENGTH}}}(?=[^\S\n]++\S)")
 
 
@@ -19,26 +20,35 @@ def whole_sentences(blocks: Iterable[str]) -> Iterator[str]:
     """Cut text anew at line ends, and inside a long line exactly where LineSentence cuts it."""
     pending = ""
     for block in blocks:
-        text, start, line = f"{pending} {block}", 0, 0
+        text = f"{pending} {block}"
+        given = 0  # the text before this position has been given out
+        checked = 0  # the text before this position is whole sentences
         while True:
-            # A line this short cannot hold too many tokens.
-            if after := text.rfind("\n", line, line + 2 * DEFAULT_LENGTH) + 1:
-                line = after
-            elif full := _FULL_SENTENCE.match(text, line):
-                yield text[start : full.end()]
-                start = line = full.end()
-            elif after := text.find("\n", line) + 1:
-                line = after
-            else:
+            # Lines that end so soon cannot hold too many tokens, and need no closer look.
+            newline = text.rfind("\n", checked, checked + 2 * DEFAULT_LENGTH)
+            if newline >= 0:
+                checked = newline + 1
+                continue
+            full = _FULL_SENTENCE.match(text, checked)
+            if full:
+                yield text[given : full.end()]
+                given = checked = full.end()
+                continue
+            newline = text.find("\n", checked)  # of a long line with few enough tokens
+            if newline < 0:
                 break
-        if line > start:
-            yield text[start:line]
-        pending = text[line:]
+            checked = newline + 1
+        if checked > given:
+            yield text[given:checked]
+        pending = text[checked:]
 
 
 def text_of(corpus: object) -> Iterator[str] | None:
     """The text behind `corpus`, if reading it directly gives the same sentences."""
-    if not isinstance(corpus, LineSentence) or (files := plain_files(corpus)) is None:
+    if not isinstance(corpus, LineSentence):
+        return None
+    files = plain_files(corpus)
+    if files is None:
         return None
     return whole_sentences(read_blocks(files, corpus.encoding or "utf-8"))
 
@@ -57,7 +67,7 @@ def checked_iterable(value: Any, what: str) -> Any:
 
 
 def check_strings(tokens: list[Any]) -> str:
-    """Returns them end to end."""
+    """Refuse a token that is no string. Joining is the quickest test; its result is returned."""
     try:
         return "".join(tokens)
     except TypeError:
@@ -69,4 +79,4 @@ def check_strings(tokens: list[Any]) -> str:
 
 
 def batches_of(sentences: Iterable[Any]) -> Iterator[Batch]:
-    return batches(sentences, BATCH, "", checked_iterable)
+    return batches(sentences, size=BATCH, mark="", tokens_of=checked_iterable)

@@ -43,8 +43,11 @@ def learn_and_join(
 ) -> FrozenPhrases:
     """Count the corpus into `learner`, and write it to `output` with its phrases joined."""
     files = text_files(corpus)
-    for file in filter(looks_like_table, files):
-        raise CorpusError(f"{file} is a table. Save its text as a plain file, one sentence a line.")
+    for file in files:
+        if looks_like_table(file):
+            raise CorpusError(
+                f"{file} is a table. Save its text as a plain file, one sentence a line."
+            )
     # A pipe cannot be read twice, and tokenizing twice would be slow.
     needs_copy = output is not None and (
         tokenizer.name != "whitespace" or any(file == STDIN or is_stream(file) for file in files)
@@ -52,11 +55,12 @@ def learn_and_join(
     with tempfile.TemporaryFile() as copy:
         blocks = advising(read_blocks(files, encoding, tokenizer), tokenizer)
         text = whole_sentences(map_ahead(tokenizer.separate, blocks))
-        text = _recording(text, copy) if needs_copy else text
-        tally = count_blocks(text, Tokens.of_text, learner)
-        if not tally.words:
+        if needs_copy:
+            text = _recording(text, copy)
+        counted = count_blocks(text, Tokens.of_text, learner)
+        if not counted.words:
             raise CorpusError(f"there are no words in {', '.join(files[:10])}")
-        learner.add_tally(tally)
+        learner.add_counts(counted)
         frozen = learner.freeze()
         if output is not None:
             text = _replaying(copy) if needs_copy else whole_sentences(read_blocks(files, encoding))

@@ -16,5 +16,6 @@ def join_in_corpus(
     from wordkin.corpus.phrases.encoded import EncodedSentences  # imports Numba
 
     sentences = EncodedSentences(corpus, stopwords)
-    phrases = sentences.learn() if phrases is None else phrases
+    if phrases is None:
+        phrases = sentences.learn()
     return phrases, sentences.join(phrases.matcher())
