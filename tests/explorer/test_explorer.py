@@ -302,7 +302,7 @@ def test_the_token_lasts_as_long_as_it_is_private(tmp_path):
 def test_a_taken_port_is_named_before_the_model_is_read():
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        with pytest.raises(SettingsError, match=f"port {port}: .*--port"):
+        with pytest.raises(SettingsError, match=f"port {port}: .*port="):
             explore("absent", port)
 
 

@@ -27,18 +27,31 @@ def _scored(neighbours: Neighbours) -> list[Json]:
     return [{"word": str(key), "score": round(score, 6)} for key, score in neighbours]
 
 
+def _losses(losses: Iterable[float]) -> list[float | None]:
+    """JSON has no NaN or infinity."""
+    return [loss if math.isfinite(loss) else None for loss in losses]
+
+
 def _training_of(model: ModelState) -> Json:
     return {
         "model": model.get_architecture().name,
         "hs": bool(model.settings.hs),
         "negative": model.settings.negative,
-        "loss": [
-            loss if math.isfinite(loss) else None for loss in model.training_history.loss_history
-        ],
-        "fixed_sample_loss": [
-            x if math.isfinite(x) else None for x in model.training_history.fixed_sample_losses
-        ],
+        "loss": _losses(model.training_history.loss_history),
+        "fixed_sample_loss": _losses(model.training_history.fixed_sample_losses),
     }
+
+
+def _check_explorable(name: str, vectors: KeyedVectors) -> None:
+    if not len(vectors):
+        raise FormatError(f"{name} holds no vectors, so there is nothing to explore")
+    # This also caches the lengths, and brings a mapped file into memory.
+    broken = np.flatnonzero(~np.isfinite(vectors.norms))
+    if len(broken):
+        raise FormatError(
+            f"{name}: {len(broken):,} vector(s) hold NaN or infinity, such as that of "
+            f"{vectors.index_to_key[broken[0]]!r}. Train or fetch the model again."
+        )
 
 
 class Explored:
@@ -52,22 +65,24 @@ class Explored:
         *,
         are_tags: bool = False,
     ) -> None:
-        if not len(vectors):
-            raise FormatError(f"{name} holds no vectors, so there is nothing to explore")
-        self.name, self.vectors = name, vectors
-        # This also caches the lengths, and brings a mapped file into memory.
-        if len(broken := np.flatnonzero(~np.isfinite(vectors.norms))):
-            raise FormatError(
-                f"{name}: {len(broken):,} vector(s) hold NaN or infinity, such as that of "
-                f"{vectors.index_to_key[broken[0]]!r}. Train or fetch the model again."
-            )
-        self._speller = speller = Speller(vectors)
-        self.frequent = speller.frequent
+        _check_explorable(name, vectors)
+        self.name = name
+        self.vectors = vectors
+        speller = Speller(vectors)
+        self._speller = speller
+        self.frequent = speller.frequent  # the keys, the most frequent first
+        # Each row's place in that list, from 1.
         self._ranks = np.argsort([vectors.key_to_index[key] for key in self.frequent]) + 1
         self._completers = [Completer(each) for each in (speller.spellings, speller.titles) if each]
         are_ids = vectors.keys_are_ids or speller.titles or type(self.frequent[0]) is int
-        self.noun = "document" if are_tags else "item" if are_ids else "word"
+        if are_tags:
+            self.noun = "document"
+        elif are_ids:
+            self.noun = "item"
+        else:
+            self.noun = "word"
 
+        # The rest is known only of the words of a whole model.
         self._training = None if model is None else _training_of(model)
         self._counts = self._paths = self._words_after = self._recommender = None
         if model is None or are_tags:  # bare vectors' counts may only stand for the rows' order
@@ -75,11 +90,13 @@ class Explored:
         self._counts = vectors.expandos.get("count")
         if model.get_architecture().name == "classifier":  # its outputs are labels
             return
-        if (tree := model.get_output_layer().tree) is not None:
+        tree = model.get_output_layer().tree
+        if tree is not None:
             self._paths = tree.paths()
+            # How many words lie below each branch of the tree. A branch is 2 * node + bit.
             self._words_after = np.bincount(self._paths.steps)
         if are_ids and model.training_history.train_count:
-            among = None if vectors is model.wv else self.frequent
+            among = None if vectors is model.wv else self.frequent  # a limit hides the others
             self._recommender = Recommender(model, _NEXT_ITEMS, among=among)
 
     def key(self, typed: str) -> Key:
@@ -88,23 +105,33 @@ class Explored:
         return as_stored(self.vectors, self._speller.key_of(word, folds=True))
 
     def summary(self) -> Json:
-        return {
+        answer: Json = {
             "name": self.name,
             "words": len(self.vectors),
             "dimensions": self.vectors.vector_size,
             "training": self._training,
-        } | ({} if self.noun == "word" else {"noun": self.noun})
+        }
+        if self.noun != "word":
+            answer["noun"] = self.noun
+        return answer
 
     def titled(self, answer: Json, keys: Iterable[Key]) -> Json:
-        titles = {str(key): title for key in keys if (title := self.vectors.title_of(key))}
+        """The answer, with the titles of those keys that have one."""
+        titles = {}
+        for key in keys:
+            title = self.vectors.title_of(key)
+            if title:
+                titles[str(key)] = title
         return answer | {"titles": titles} if titles else answer
 
     def scored(self, neighbours: Neighbours) -> Json:
         return self.titled({"results": _scored(neighbours)}, (key for key, _ in neighbours))
 
     def search(self, typed: str, count: int) -> Json:
-        places = (at for each in self._completers for at in each.find(typed, count))
-        keys = [self.frequent[at] for at in dict.fromkeys(places)][:count]
+        places = []
+        for completer in self._completers:  # of the keys, and then of their titles
+            places += completer.find(typed, count)
+        keys = [self.frequent[place] for place in dict.fromkeys(places)][:count]
         return self.titled({"words": list(map(str, keys))}, keys)
 
     def _path(self, row: int) -> list[Json] | None:
@@ -121,18 +148,27 @@ class Explored:
         return {"unseen": unseen} if unseen else {}
 
     def word(self, key: Key, count: int) -> Json:
-        row, near = self.vectors.find_row(key), self.vectors.most_similar([key], topn=count)
+        row = self.vectors.find_row(key)
+        neighbours = self.vectors.most_similar([key], topn=count)
         answer = self._unseen(key) | {
             "word": str(key),
-            "rank": None if row is None else int(self._ranks[row]),
-            "count": None if row is None or self._counts is None else int(self._counts[row]),
-            "results": _scored(near),
-            "path": None if row is None else self._path(row),
+            "rank": None,
+            "count": None,
+            "results": _scored(neighbours),
+            "path": None,
         }
-        if self._recommender is not None and row is not None:
-            answer["next"] = _scored(following := next(self._recommender.answers([key])))
-            near = [*near, *following]
-        return self.titled(answer, [key, *(other for other, _ in near)])
+        shown = [key, *(other for other, _ in neighbours)]
+        if row is not None:  # else its vector comes from its n-grams alone
+            answer["rank"] = int(self._ranks[row])
+            answer["path"] = self._path(row)
+            if self._counts is not None:
+                answer["count"] = int(self._counts[row])
+            if self._recommender is not None:
+                (following,) = self._recommender.answers([key])
+                answer["next"] = _scored(following)
+                shown += [item for item, _ in following]
+        return self.titled(answer, shown)
 
     def analogy(self, a: Key, b: Key, c: Key, count: int) -> Json:
-        return self._unseen(a, b, c) | self.scored(self.vectors.most_similar([b, c], [a], count))
+        found = self.vectors.most_similar(positive=[b, c], negative=[a], topn=count)
+        return self._unseen(a, b, c) | self.scored(found)

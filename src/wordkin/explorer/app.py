@@ -46,36 +46,21 @@ def _number(name: str, default: int) -> int:
 
 def create_app(opened: Opened | Explored, token: str | None = None) -> Flask:
     """The model is shown only to requests with the token. Without one, it is shown to none."""
-    main, documents, answer_text = opened if isinstance(opened, Opened) else Opened(opened)
-    app, plotly_js, run = Flask(__name__), get_plotlyjs(), secrets.token_hex(8)
-    maps = {each: Maps(each) for each in (main, documents) if each is not None}
+    if isinstance(opened, Explored):
+        opened = Opened(main=opened)
+    app = Flask(__name__)
     guard(app, token or new_token())
+    _add_page(app)
+    _add_error_handlers(app)
+    _add_api(app, opened)
+    return app
+
+
+def _add_page(app: Flask) -> None:
     for suffix, media_type in _TYPES.items():
         mimetypes.add_type(media_type, suffix)
-
-    def asked() -> Explored:
-        return documents if documents and request.args.get("of") == "documents" else main
-
-    @app.after_request
-    def name_the_run(response: Response) -> Response:
-        """So that a page from before a restart knows to load itself again."""
-        response.headers["X-Wordkin-Run"] = run
-        return response
-
-    @app.errorhandler(WordkinError)
-    def mistaken(error: WordkinError) -> ResponseReturnValue:
-        text = str(error)
-        return {"error": f"{text[0].upper()}{text[1:]}."}, 400
-
-    @app.errorhandler(HTTPException)
-    def refused(error: HTTPException) -> ResponseReturnValue:
-        return {"error": error.description}, error.code or 500
-
-    @app.errorhandler(UnknownWordError)
-    def unknown(error: UnknownWordError) -> ResponseReturnValue:
-        answer = {"error": str(error), "word": error.word, "close": error.close}
-        titles = {key: title for key, title in zip(error.close, error.titles, strict=True) if title}
-        return answer | ({"titles": titles} if titles else {}), 404
+    plotly_js = get_plotlyjs()
+    run_id = secrets.token_hex(8)
 
     @app.get("/")
     def page() -> Response:
@@ -87,34 +72,79 @@ def create_app(opened: Opened | Explored, token: str | None = None) -> Flask:
         response.add_etag()
         return response.make_conditional(request)
 
+    @app.after_request
+    def name_the_run(response: Response) -> Response:
+        """So that a page from before a restart knows to load itself again."""
+        response.headers["X-Wordkin-Run"] = run_id
+        return response
+
+
+def _add_error_handlers(app: Flask) -> None:
+    """Errors are answered in JSON, with a sentence that the page shows."""
+
+    @app.errorhandler(WordkinError)
+    def bad_request(error: WordkinError) -> ResponseReturnValue:
+        text = str(error)
+        return {"error": f"{text[0].upper()}{text[1:]}."}, 400
+
+    @app.errorhandler(HTTPException)
+    def refused(error: HTTPException) -> ResponseReturnValue:
+        return {"error": error.description}, error.code or 500
+
+    @app.errorhandler(UnknownWordError)
+    def unknown_word(error: UnknownWordError) -> ResponseReturnValue:
+        answer: Json = {"error": str(error), "word": error.word, "close": error.close}
+        titles = {key: title for key, title in zip(error.close, error.titles, strict=True) if title}
+        if titles:
+            answer["titles"] = titles
+        return answer, 404
+
+
+def _add_api(app: Flask, opened: Opened) -> None:
+    main, documents, answer_text = opened
+    maps = {each: Maps(each) for each in (main, documents) if each is not None}
+
+    def asked_about() -> Explored:
+        if documents is not None and request.args.get("of") == "documents":
+            return documents
+        return main
+
     @app.get("/api/model")
     def model() -> Json:
-        answer = asked().summary()
+        answer = asked_about().summary()
         if answer_text is not None:
             answer["text"] = "labels" if documents is None else "documents"
-        return answer | ({"has_both": True} if len(maps) > 1 else {})
+        if len(maps) > 1:
+            answer["has_both"] = True
+        return answer
 
     @app.get("/api/search")
     def search() -> Json:
-        return asked().search(_text("text"), _number("topn", 10))
+        return asked_about().search(_text("text"), _number("topn", default=10))
 
     @app.get("/api/word")
     def word() -> Json:
-        return asked().word(asked().key(_text("word")), _number("topn", 10))
+        explored = asked_about()
+        return explored.word(explored.key(_text("word")), _number("topn", default=10))
 
     @app.get("/api/analogy")
     def analogy() -> Json:
-        a, b, c = (asked().key(_text(name)) for name in "abc")
-        return asked().analogy(a, b, c, _number("topn", 10))
+        explored = asked_about()
+        a, b, c = (explored.key(_text(name)) for name in ("a", "b", "c"))
+        return explored.analogy(a, b, c, _number("topn", default=10))
 
     @app.get("/api/map")
     def word_map() -> ResponseReturnValue:
+        explored = asked_about()
         method = cast(ProjectionMethod, request.args.get("method", "pca"))
         if method not in get_args(ProjectionMethod):
             abort(400, "method must be pca or tsne.")
-        centre = asked().key(_text("word")) if "word" in request.args else None
-        abandoned = request.environ.get("waitress.client_disconnected", bool)
-        return maps[asked()].around(centre, _number("size", 100), method, abandoned) or ("", 204)
+        centre = explored.key(_text("word")) if "word" in request.args else None
+        has_left = request.environ.get("waitress.client_disconnected", lambda: False)
+        answer = maps[explored].around(centre, _number("size", default=100), method, has_left)
+        if answer is None:  # nobody waits for it
+            return "", 204
+        return answer
 
     @app.post("/api/text")
     def text() -> Json:
@@ -123,6 +153,4 @@ def create_app(opened: Opened | Explored, token: str | None = None) -> Flask:
         typed = request.json.get("text") if isinstance(request.json, dict) else None
         if not isinstance(typed, str) or len(typed) > _LONGEST_TEXT:
             abort(400, f"Give a text of at most {_LONGEST_TEXT:,} characters.")
-        return answer_text(typed, _number("topn", 5))
-
-    return app
+        return answer_text(typed, _number("topn", default=5))

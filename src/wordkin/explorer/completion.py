@@ -6,7 +6,7 @@ import numpy as np
 
 from wordkin.vectors.spelling import folded
 
-_EDGE = "A"  # case folding leaves none in any word
+_EDGE = "A"  # stands between words: they are in lower case, so none has it
 
 
 class Completer:
@@ -17,20 +17,23 @@ class Completer:
         self._text = _EDGE + _EDGE.join(spelt) + _EDGE
         self._starts = np.cumsum([0, *(len(word) + 1 for word in spelt)])
 
-    def _holding(self, pattern: str) -> Iterator[int]:
-        at = -1
-        while 0 <= (at := self._text.find(pattern, at + 1)) < self._starts[-1]:
-            yield int(np.searchsorted(self._starts, at, side="right")) - 1
+    def _words_with(self, pattern: str) -> Iterator[int]:
+        """For each place where the pattern starts, the position of the word there."""
+        offset = self._text.find(pattern)
+        while 0 <= offset < self._starts[-1]:
+            yield int(np.searchsorted(self._starts, offset, side="right")) - 1
+            offset = self._text.find(pattern, offset + 1)
 
     def find(self, typed: str, count: int) -> list[int]:
         """The positions of the words that equal the text, then start with it, then contain it."""
         text = folded(typed).strip()
         spellings = dict.fromkeys([text, "_".join(text.split())])
-        found: dict[int, None] = {}
-        for before, after in ((_EDGE, _EDGE), (_EDGE, ""), ("", "")):
-            for spelling in spellings:
-                for position in self._holding(before + spelling + after):
-                    found[position] = None
-                    if len(found) == count:
-                        return list(found)
+        equal = [_EDGE + spelling + _EDGE for spelling in spellings]
+        starting = [_EDGE + spelling for spelling in spellings]
+        found: dict[int, None] = {}  # a set that keeps its order
+        for pattern in [*equal, *starting, *spellings]:
+            for position in self._words_with(pattern):
+                found[position] = None
+                if len(found) == count:
+                    return list(found)
         return list(found)

@@ -35,24 +35,27 @@ def open_file(path: str, *, encoding: str = "utf-8", limit: int | None = None) -
     """A whole model where the file holds one, and otherwise its vectors."""
     name = PurePath(path).name
     with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", ".* was trained with a tokenizer function")  # told later
+        # The page says so if a text is ever typed.
+        warnings.filterwarnings("ignore", ".* was trained with a tokenizer function")
         identity = identify(path)
         if identity.kind == "classifier":
             classifier = TextClassifier.load(path)
             classifier.get_predictor()  # so that no request waits for a compilation
             words = Explored(name, _first(classifier.model_.wv, limit), classifier.model_)
-            return Opened(words, None, partial(texts.labels_of, classifier))
+            return Opened(main=words, answer_text=partial(texts.labels_of, classifier))
         if not (identity.is_native and identity.kind == "model"):
             vectors = load_vectors(path, encoding=encoding, limit=limit, lasting=True)
             return Opened(Explored(name, vectors))
-        if mmap := None if native.fits_in_memory(path) else "r":
-            native.verify_archive(path)
-        model = Word2Vec.load(path, mmap)
+        if native.fits_in_memory(path):
+            model = Word2Vec.load(path)
+        else:
+            native.verify_archive(path)  # mapping a file does not check it
+            model = Word2Vec.load(path, mmap="r")
     if not isinstance(model, Doc2Vec):
         return Opened(Explored(name, _first(model.wv, limit), model))
     tags = Explored(name, _first(model.dv, limit), model, are_tags=True)
     main = tags if model.wv.is_untrained else Explored(name, _first(model.wv, limit), model)
-    return Opened(main, tags, partial(texts.nearest_documents, model, tags))
+    return Opened(main, documents=tags, answer_text=partial(texts.nearest_documents, model, tags))
 
 
 def open_explored(path: str, *, encoding: str = "utf-8", limit: int | None = None) -> Explored:

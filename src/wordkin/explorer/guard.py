@@ -22,9 +22,9 @@ _HEADERS = {
 
 
 def _given_token() -> str:
-    return request.args.get("token") or request.headers.get("Authorization", "").removeprefix(
-        "token "
-    )
+    in_address = request.args.get("token")
+    in_header = request.headers.get("Authorization", "").removeprefix("token ")
+    return in_address or in_header
 
 
 def guard(app: Flask, token: str) -> None:

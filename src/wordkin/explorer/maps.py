@@ -1,28 +1,42 @@
-"""2-D maps for the page. Slow ones of one size take turns, so that all else stays quick."""
+"""2-D maps for the page.
+
+t-SNE is slow, so maps of about the same size are made one at a time, and other requests stay quick.
+"""
 
 import threading
 from collections.abc import Callable
+from typing import NamedTuple
 
 from wordkin.core.types import Key
 from wordkin.explorer.answers import Explored, Json
 from wordkin.vectors.projection import ProjectionMethod, project
 
 MOST_WORDS = 1000
-_REMEMBERED = 64
+_CACHED_MAPS = 64
+
+
+class _MapRequest(NamedTuple):
+    centre: Key | None
+    size: int
+    method: ProjectionMethod
 
 
 class Maps:
     def __init__(self, explored: Explored) -> None:
         self._explored = explored
-        self._turns = {bits: threading.Lock() for bits in range(1 + MOST_WORDS.bit_length())}
-        self._remembered: dict[tuple[Key | None, int, ProjectionMethod], Json] = {}
-        self._remembering = threading.Lock()
-        self._computed(None, 10, "pca")  # so that no request waits for scikit-learn's import
+        # One lock for the sizes from each power of two to the next.
+        self._size_locks = [threading.Lock() for _ in range(1 + MOST_WORDS.bit_length())]
+        self._cache: dict[_MapRequest, Json] = {}
+        self._cache_lock = threading.Lock()
+        # So that no request waits for scikit-learn's import.
+        self._compute(_MapRequest(centre=None, size=10, method="pca"))
 
-    def _computed(self, centre: Key | None, size: int, method: ProjectionMethod) -> Json:
+    def _compute(self, asked: _MapRequest) -> Json:
+        centre, size, method = asked
         vectors = self._explored.vectors
         if centre is None:
-            keys, scores = self._explored.frequent[:size], None
+            keys = self._explored.frequent[:size]
+            scores = None
         else:
             near = vectors.most_similar([centre], topn=size - 1)
             keys = [centre, *(key for key, _ in near)]
@@ -35,23 +49,26 @@ class Maps:
         self, centre: Key | None, size: int, method: ProjectionMethod, abandoned: Callable[[], bool]
     ) -> Json | None:
         """A word with its neighbours, or the most frequent words. None once nobody waits for it."""
-        question, turn = (centre, size, method), self._turns[size.bit_length()]
-        while (answer := self._remembered.get(question)) is None:
-            if method == "pca":
-                return self._remember(question)
-            if turn.acquire(timeout=0.1):
+        asked = _MapRequest(centre, size, method)
+        lock = self._size_locks[size.bit_length()]
+        while method != "pca" and asked not in self._cache:
+            if lock.acquire(timeout=0.1):
                 try:
-                    return self._remembered.get(question) or self._remember(question)
+                    return self._cached_or_computed(asked)
                 finally:
-                    turn.release()
+                    lock.release()
             if abandoned():
                 return None
-        return answer
+        return self._cached_or_computed(asked)
 
-    def _remember(self, question: tuple[Key | None, int, ProjectionMethod]) -> Json:
-        answer = self._computed(*question)
-        with self._remembering:
-            self._remembered[question] = answer
-            if len(self._remembered) > _REMEMBERED:
-                del self._remembered[next(iter(self._remembered))]
+    def _cached_or_computed(self, asked: _MapRequest) -> Json:
+        answer = self._cache.get(asked)
+        if answer is not None:
+            return answer
+        answer = self._compute(asked)
+        with self._cache_lock:
+            self._cache[asked] = answer
+            if len(self._cache) > _CACHED_MAPS:
+                oldest = next(iter(self._cache))
+                del self._cache[oldest]
         return answer

@@ -18,7 +18,7 @@ def listen(port: int) -> socket.socket:
     except OSError as error:
         raise SettingsError(
             f"cannot serve on port {port}: {os.strerror(error.errno or 0)}. "
-            "Choose another with --port; --port 0 takes any free one."
+            "Choose another with port=; port=0 takes any free one."
         ) from error
 
 

@@ -1,9 +1,8 @@
 """What the page can say of a typed text: its nearest documents, or its labels and their causes."""
 
-from typing import Any
-
 import numpy as np
 
+from wordkin.core.types import Doubles
 from wordkin.errors import CorpusError
 from wordkin.explorer.answers import Explored, Json
 from wordkin.models.classifier import TextClassifier
@@ -11,7 +10,8 @@ from wordkin.models.doc2vec import Doc2Vec, inferred
 from wordkin.models.raw_text import TextReader
 
 _MOST_WEIGHED = 200  # distinct words, from the text's start
-_LEAST_CHANCE = 1e-7  # float32 tells no smaller one from 1 less it
+_SMALLEST_FLOAT = 1e-38
+_LEAST_CHANCE = 1e-7  # in float32, 1 minus anything smaller is 1
 
 
 def nearest_documents(model: Doc2Vec, tags: Explored, text: str, count: int) -> Json:
@@ -20,29 +20,41 @@ def nearest_documents(model: Doc2Vec, tags: Explored, text: str, count: int) -> 
     return tags.scored(nearest) | {"used": str(used)}
 
 
+def _log_odds(chances: Doubles, label: int, are_exclusive: bool) -> Doubles:
+    """Of one label, for each row of `chances`."""
+    if are_exclusive:  # the sum of the others keeps digits that 1 minus the chance would lose
+        against = np.delete(chances, label, axis=1).sum(axis=1)
+        floor = _SMALLEST_FLOAT
+    else:
+        against = 1 - chances[:, label]
+        floor = _LEAST_CHANCE
+    return np.log(np.maximum(chances[:, label], floor) / np.maximum(against, floor))
+
+
 def labels_of(classifier: TextClassifier, text: str, count: int) -> Json:
     """A word's weight for a label is how far the label's log-odds fall without that word."""
-    model, predictor = classifier.model_, classifier.get_predictor()
+    model = classifier.model_
+    predictor = classifier.get_predictor()
     tokens = model.text_pipeline.tokens(text)
-    words = list(dict.fromkeys(tokens))[:_MOST_WEIGHED]
-    if not (whole := predictor.answer([text], count)).is_known[0]:
+    whole = predictor.answer([text], count)
+    if not whole.is_known[0]:
         raise CorpusError(f"no word of {text!r:.60} is in the vocabulary")
-    texts = [tokens, *([token for token in tokens if token != word] for word in words)]
-    chances = predictor.answer_all(texts, 0).chances.astype(np.float64)
 
-    def weights_for(label: int) -> list[dict[str, Any]]:
-        is_exclusive = model.loss in ("softmax", "hs")
-        rest = np.delete(chances, label, 1).sum(1) if is_exclusive else 1 - chances[:, label]
-        floor = 1e-38 if is_exclusive else _LEAST_CHANCE
-        odds = np.log(np.maximum(chances[:, label], floor) / np.maximum(rest, floor))
+    # The first row is for the whole text. Each later one is for the text without one word.
+    words = list(dict.fromkeys(tokens))[:_MOST_WEIGHED]
+    shortened = [[token for token in tokens if token != word] for word in words]
+    chances = predictor.answer_all([tokens, *shortened], 0).chances.astype(np.float64)
+
+    labels = []
+    for label, chance in zip(whole.labels[0].tolist(), whole.chances[0].tolist(), strict=True):
+        odds = _log_odds(chances, label, are_exclusive=model.loss in ("softmax", "hs"))
         weights = odds[0] - odds[1:]
-        best = [at for at in np.argsort(-weights, kind="stable")[:count] if weights[at] > 0]
-        return [{"word": str(words[at]), "weight": round(float(weights[at]), 4)} for at in best]
-
-    found = zip(whole.labels[0].tolist(), whole.chances[0].tolist(), strict=True)
-    return {
-        "labels": [
-            {"label": str(model.labels[at]), "chance": round(p, 6), "words": weights_for(at)}
-            for at, p in found
+        heaviest = [
+            {"word": str(words[at]), "weight": round(float(weights[at]), 4)}
+            for at in np.argsort(-weights, kind="stable")[:count]
+            if weights[at] > 0
         ]
-    }
+        labels.append(
+            {"label": str(model.labels[label]), "chance": round(chance, 6), "words": heaviest}
+        )
+    return {"labels": labels}

@@ -20,14 +20,16 @@ def _private_token_in(file: Path) -> str | None:
         status = os.fstat(stream.fileno())
         if sys.platform != "win32" and (status.st_uid != os.getuid() or status.st_mode & 0o077):
             return None
-        if re.fullmatch(rb"[0-9a-f]{48}", token := stream.read(100).strip()):
+        token = stream.read(100).strip()
+        if re.fullmatch(rb"[0-9a-f]{48}", token):
             return token.decode()
     return None
 
 
 def lasting_token(file: Path) -> str:
     """The token in this file, which is made at the first call. So bookmarks outlive a restart."""
-    if (token := _private_token_in(file)) is not None:
+    token = _private_token_in(file)
+    if token is not None:
         return token
     token = new_token()
     try:

@@ -13,12 +13,21 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_MAX_COUNTED_CLASSES, _MAX_NAMED_CLASSES, _MAX_DRAWN_CLASSES = 25, 60, 1000
+_MAX_COUNTED_CLASSES = 25  # with more, the cells show no numbers
+_MAX_NAMED_CLASSES = 60  # with more, the axes show no names
+_MAX_DRAWN_CLASSES = 1000
 _MAX_CURVES = 10  # as many as there are colours
 
 
+def _colour_of_count(count: int, share: float) -> str:
+    if share > 0.55:  # a dark cell
+        return "white"
+    return "black" if count else "0.7"
+
+
 def _draw_confusion(axes: "Axes", classes: Sequence[object], counts: Any) -> None:
-    sizes, title = counts.sum(axis=1), "Confusion matrix"
+    sizes = counts.sum(axis=1)
+    title = "Confusion matrix"
     shown = np.sort(np.argsort(-sizes, kind="stable")[:_MAX_DRAWN_CLASSES])
     if len(shown) < len(classes):
         title += f" of the {len(shown):,} largest classes"
@@ -28,7 +37,9 @@ def _draw_confusion(axes: "Axes", classes: Sequence[object], counts: Any) -> Non
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.figure.colorbar(image, ax=axes, shrink=0.7, label="share of the true class")
     axes.set(title=title, xlabel="predicted class", ylabel="true class")
-    names = [shortened(label, 20) for label in classes if len(classes) <= _MAX_NAMED_CLASSES]
+    names = []
+    if len(classes) <= _MAX_NAMED_CLASSES:
+        names = [shortened(label, 20) for label in classes]
     is_crowded = len(names) * max(map(len, names), default=0) > 24
     slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
     size = 10 if len(classes) <= 10 else 8
@@ -36,7 +47,7 @@ def _draw_confusion(axes: "Axes", classes: Sequence[object], counts: Any) -> Non
     axes.set_yticks(range(len(names)), names, fontsize=size)
     if len(classes) <= _MAX_COUNTED_CLASSES:
         for (true, predicted), count in np.ndenumerate(confusion):
-            colour = "white" if shares[true, predicted] > 0.55 else "black" if count else "0.7"
+            colour = _colour_of_count(count, shares[true, predicted])
             axes.text(predicted, true, str(count), ha="center", va="center", c=colour, size=size)
 
 

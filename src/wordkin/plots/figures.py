@@ -53,6 +53,7 @@ def add_legend(axes: "Axes", handles: Sequence[Any], labels: Sequence[str], **op
 
 
 def _visible(label: str) -> str:
+    """With each unprintable character written as its escape."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in label)
 
 
@@ -62,14 +63,17 @@ def make_labels_plain(figure: "Figure") -> None:
     Call this when all labels are set, before measuring them or handing the figure over.
     """
     # Tick labels come into being when they are asked for, and are spelt anew at each drawing.
-    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
-        labels = [label.get_text() for label in axis.get_ticklabels()]
-        if (visible := list(map(_visible, labels))) != labels:
-            axis.set_ticks(axis.get_ticklocs(), visible)
+    for axes in figure.axes:
+        for axis in axes.xaxis, axes.yaxis:
+            labels = [label.get_text() for label in axis.get_ticklabels()]
+            visible = [_visible(label) for label in labels]
+            if visible != labels:
+                axis.set_ticks(axis.get_ticklocs(), visible)
     texts = figure.findobj(import_extra("matplotlib.text", "plot").Text)
     for text in texts:
         text.set(text=_visible(text.get_text()), parse_math=False, usetex=False)
-    families, missing = fallback_families({c for text in texts for c in text.get_text()} - {"\n"})
+    characters = set("".join(text.get_text() for text in texts)) - {"\n"}
+    families, missing = fallback_families(characters)
     for text in texts:
         text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *families])))
     if missing and figure not in _warned_of_fonts:
@@ -87,7 +91,8 @@ def without_glyph_warnings() -> Iterator[None]:
 
 
 def _format_of(path: PathLike) -> str:
-    if (suffix := content_suffix(path)) not in _SUFFIXES:
+    suffix = content_suffix(path)
+    if suffix not in _SUFFIXES:
         raise SettingsError(f"{path}: a figure's name must end in one of {', '.join(_SUFFIXES)}")
     return suffix[1:]
 

@@ -31,18 +31,26 @@ def _drawn_by(fonts: Any, path: str, characters: set[str]) -> set[str]:
     return {character for character in characters if font.get_char_index(ord(character))}
 
 
+def _drawn_by_family(fonts: Any, characters: set[str]) -> dict[str, set[str]]:
+    """Which of the characters each installed family has, in the order of preference."""
+    upright = [entry for entry in _usable_fonts(fonts) if entry.style == "normal"]
+    faces = {entry.name: entry for entry in upright}
+    # A family's regular face speaks for it, if it has one.
+    faces |= {entry.name: entry for entry in upright if entry.weight in (400, "normal")}
+    return {name: _drawn_by(fonts, face.fname, characters) for name, face in faces.items()}
+
+
 def fallback_families(characters: set[str]) -> tuple[list[str], set[str]]:
     """The font families to add to the default one, and the characters that none of them has."""
     fonts = import_extra("matplotlib.font_manager", "plot")
     missing = characters - _drawn_by(fonts, fonts.findfont(fonts.FontProperties()), characters)
     families: list[str] = []
-    if missing:
-        upright = [entry for entry in _usable_fonts(fonts) if entry.style == "normal"]
-        drawn = {entry.name: set[str]() for entry in upright}
-        # A family's regular face comes last, and so speaks for it.
-        for entry in sorted(upright, key=lambda entry: entry.weight in (400, "normal")):
-            drawn[entry.name] = _drawn_by(fonts, entry.fname, missing)
-        while drawn[best := max(drawn, key=lambda name: len(drawn[name] & missing))] & missing:
-            families.append(best)
-            missing -= drawn[best]
-    return families, missing
+    if not missing:
+        return families, missing
+    drawn = _drawn_by_family(fonts, missing)
+    while True:  # add the family that has the most of what is still missing
+        best = max(drawn, key=lambda name: len(drawn[name] & missing))
+        if drawn[best].isdisjoint(missing):
+            return families, missing
+        families.append(best)
+        missing -= drawn[best]

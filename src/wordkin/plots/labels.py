@@ -11,18 +11,26 @@ if TYPE_CHECKING:
     from matplotlib.text import Annotation
 
 # Lengths are in points, 72 to the inch.
-_DOT_RADIUS, _PADDING = 2.5, 1.0
-_GAPS = (3, 12, 22, 34, 48, 64)
-_LINE_POINTS = 12  # at which a line is tested
-_WAYS = (1, 0), (0, 1), (1, 0.5), (0.5, 1), (1, 1)  # each is mirrored both ways
-_SIDES = np.array(
-    list(dict.fromkeys((x * i, y * j) for x, y in _WAYS for i in (1, -1) for j in (1, -1)))
+_DOT_RADIUS = 2.5
+_PADDING = 1.0
+_GAPS = (3, 12, 22, 34, 48, 64)  # between a dot and its label, in the order that they are tried
+_LINE_POINTS = 12  # a line is tested for overlaps at so many places
+# The directions in which a label may lie from its dot, the best first.
+_SIDES = np.concatenate(
+    [
+        [(1, 0), (-1, 0), (0, 1), (0, -1)],
+        [(1, 0.5), (1, -0.5), (-1, 0.5), (-1, -0.5)],
+        [(0.5, 1), (0.5, -1), (-0.5, 1), (-0.5, -1)],
+        [(1, 1), (1, -1), (-1, 1), (-1, -1)],
+    ]
 )
 
 
 def _touch(centres: NDArray[Any], half: Any, boxes: NDArray[Any]) -> NDArray[Any]:
     """Whether a box at each centre overlaps any of `boxes`. A box is a centre and half a size."""
-    return (abs(centres[:, None] - boxes[:, 0]) < half + boxes[:, 1]).all(axis=2).any(axis=1)
+    distances = abs(centres[:, None] - boxes[:, 0])  # by centre, box and axis
+    overlaps = (distances < half + boxes[:, 1]).all(axis=2)
+    return overlaps.any(axis=1)
 
 
 def place_labels(axes: "Axes", labels: Sequence["Annotation"]) -> int:
@@ -34,8 +42,9 @@ def place_labels(axes: "Axes", labels: Sequence["Annotation"]) -> int:
     to_points = 72 / figure.dpi
     low, high = axes.bbox.get_points() * to_points
     dots: NDArray[np.float64] = axes.transData.transform([label.xy for label in labels]) * to_points
-    boxes = np.stack([dots, np.full_like(dots, _DOT_RADIUS)], axis=1)  # then the labels' boxes
-    under_lines = boxes[:0]
+    # What is in the way: a box for each dot, and then one for each label that is placed.
+    boxes = np.stack([dots, np.full_like(dots, _DOT_RADIUS)], axis=1)
+    under_lines = boxes[:0]  # boxes of no size, along the lines that are drawn
     left_out = 0
     for label, dot in zip(labels, dots, strict=True):
         half = np.array(label.get_window_extent().size) * to_points / 2
@@ -46,20 +55,21 @@ def place_labels(axes: "Axes", labels: Sequence["Annotation"]) -> int:
             label.remove()
             left_out += 1
             continue
+        nearest_edges = np.clip(dot, places - half, places + half)
+        lines = np.linspace(dot, nearest_edges, _LINE_POINTS, axis=1)
         # A line that runs through another label would seem to belong to that one.
-        lines = np.linspace(dot, np.clip(dot, places - half, places + half), _LINE_POINTS, axis=1)
-        clear = (
-            at
-            for at in free
-            if not _touch(lines[at], 0, boxes[len(dots) :]).any()
-            and not _touch(places[[at]], half, under_lines).any()
-        )
-        chosen = next(clear, free[0])
+        chosen = free[0]  # if every place has that fault
+        for at in free:
+            crosses_label = _touch(lines[at], 0, boxes[len(dots) :]).any()
+            if not crosses_label and not _touch(places[[at]], half, under_lines).any():
+                chosen = at
+                break
         label.set_position(tuple(places[chosen] - dot))
         boxes = np.concatenate([boxes, [[places[chosen], half]]])
-        if chosen >= len(_SIDES):
+        if chosen >= len(_SIDES):  # beyond the first gap
             line = lines[chosen]
-            under_lines = np.concatenate([under_lines, np.stack([line, 0 * line], axis=1)])
-            ends = axes.transData.inverted().transform(line[[0, -1]] / to_points)
-            axes.plot(*ends.T, color="0.6", linewidth=0.5, zorder=0, scalex=False, scaley=False)
+            under_line = np.stack([line, np.zeros_like(line)], axis=1)
+            under_lines = np.concatenate([under_lines, under_line])
+            x, y = axes.transData.inverted().transform(line[[0, -1]] / to_points).T
+            axes.plot(x, y, color="0.6", linewidth=0.5, zorder=0, scalex=False, scaley=False)
     return left_out

@@ -16,8 +16,7 @@ def plot_loss(model: Word2Vec) -> "Figure":
     """The mean loss of a prediction in each epoch, and on the fixed sample at its end."""
     if not isinstance(model, Word2Vec):
         raise SettingsError(
-            "vectors alone hold no loss: use the whole model, as from "
-            "wordkin train CORPUS -o model.wordkin"
+            "vectors alone hold no loss: use the whole model, which a .wordkin file can hold"
         )
     losses = model.loss_history
     if not np.isfinite(losses).any():
@@ -25,7 +24,8 @@ def plot_loss(model: Word2Vec) -> "Figure":
     figure = new_figure(6.4, 4)
     axes = figure.add_subplot(xlabel="epoch", ylabel="mean loss of a prediction")
     axes.plot(range(1, len(losses) + 1), losses, marker="o", markersize=4, label="while training")
-    if np.isfinite(fixed := model.fixed_sample_losses[-len(losses) :]).any():
+    fixed = model.fixed_sample_losses[-len(losses) :]
+    if np.isfinite(fixed).any():
         epochs = range(len(losses) - len(fixed) + 1, len(losses) + 1)
         axes.plot(epochs, fixed, marker="o", markersize=4, label="on a fixed sample")
         axes.legend(frameon=False)

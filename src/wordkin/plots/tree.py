@@ -49,10 +49,11 @@ def tree_figure(tree: HuffmanTree) -> "Figure":
     centred: dict[str, Any] = {"ha": "center", "va": "center"}
     gap = {"boxstyle": "circle,pad=0.15", "facecolor": "white", "edgecolor": "none"}
     for node, weight in weights.items():
-        depth, colour = len(node), "white" if node in inner else "#cfe3f5"
+        depth = len(node)
+        colour = "white" if node in inner else "#cfe3f5"
         box = {"boxstyle": "round,pad=0.45", "facecolor": colour, "edgecolor": "0.25"}
         axes.text(x[node], depth, f"{weight:.8g}", bbox=box, **centred)
-        if node:
+        if depth > 0:  # the edge from its parent, with its bit
             ends = x[node[:-1]], x[node]
             axes.plot(ends, (depth - 1, depth), color="0.45", linewidth=1)
             axes.text(sum(ends) / 2, depth - 0.5, node[-1], color="#b3401e", bbox=gap, **centred)
