@@ -11,7 +11,8 @@ from wordkin import RandomWalks, Word2Vec
 
 community = np.arange(500) // 50
 edge_chances = np.where(community[:, None] == community, 0.2, 0.005)
-edges = np.argwhere(np.triu(np.random.default_rng(1).random((500, 500)) < edge_chances, 1))
+is_edge = np.random.default_rng(1).random((500, 500)) < edge_chances
+edges = np.argwhere(np.triu(is_edge, 1))  # each pair of nodes once
 
 # The edges could also be a file's name, a table, a sparse matrix or a NetworkX graph.
 walks = RandomWalks(edges, walk_length=40, p=1, q=2)

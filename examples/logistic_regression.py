@@ -27,7 +27,8 @@ def load_survey() -> tuple[pd.DataFrame, pd.Series]:
 
 if __name__ == "__main__":
     lasso = LogisticRegression(l1_ratio=1, C=1, solver="liblinear", random_state=0)
-    report = classify(*load_survey(), classifier=lasso, test_size=0.3, stratify=False, seed=42)
+    features, labels = load_survey()
+    report = classify(features, labels, classifier=lasso, test_size=0.3, stratify=False, seed=42)
     affair = report.classes[True]
     print("confusion matrix", report.confusion.tolist())
     print(f"precision {affair.precision:.3f}  recall {affair.recall:.3f}  F1 {affair.f1:.3f}")

@@ -16,16 +16,15 @@ from wordkin import EventLog, Word2Vec, evaluate_recommendations
 
 def make_up_log(path: Path) -> Path:
     """Each visit browses one of 50 shelves of 20 items, and strays one click in five."""
-    chance, rows = random.Random(1), []
+    chance = random.Random(1)
+    rows = []
     for visit in range(8000):
-        user, shelf = visit % 500, chance.randrange(50)
+        user = visit % 500
+        shelf = chance.randrange(50)
         start = datetime(2025, 1, 1) + timedelta(hours=visit)
         for click in range(chance.randint(2, 9)):
-            item = (
-                20 * shelf + chance.randrange(20)
-                if chance.random() < 0.8
-                else chance.randrange(1000)
-            )
+            strays = chance.random() >= 0.8
+            item = chance.randrange(1000) if strays else 20 * shelf + chance.randrange(20)
             rows.append(f"{user},{item:04},{start + timedelta(minutes=click)}")
     chance.shuffle(rows)
     path.write_text("\n".join(["user,item,time", *rows]))
@@ -33,7 +32,7 @@ def make_up_log(path: Path) -> Path:
 
 
 with tempfile.TemporaryDirectory() as folder:
-    path = sys.argv[1] if sys.argv[1:] else make_up_log(Path(folder, "clicks.csv"))
+    path = sys.argv[1] if len(sys.argv) > 1 else make_up_log(Path(folder, "clicks.csv"))
     log = EventLog(path, item="item", group_by="user", order_by="time", session_gap="30m")
     settings = {"sg": 1, "vector_size": 16, "epochs": 20}
     print(evaluate_recommendations(log, **settings))

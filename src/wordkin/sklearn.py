@@ -1,5 +1,6 @@
 """Word vectors as a step of a scikit-learn pipeline. This needs the `sklearn` extra."""
 
+import math
 import os
 from collections.abc import Collection
 from typing import Any, Self
@@ -70,12 +71,26 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         min_n: int | Auto = AUTO,
         max_n: int | Auto = AUTO,
     ) -> None:
-        self.vector_size, self.sg, self.hs, self.negative = vector_size, sg, hs, negative
-        self.ns_exponent, self.window, self.min_count = ns_exponent, window, min_count
-        self.max_final_vocab, self.sample, self.alpha = max_final_vocab, sample, alpha
-        self.epochs, self.seed, self.workers = epochs, seed, workers
-        self.tokenizer, self.stopwords, self.phrases = tokenizer, stopwords, phrases
-        self.pretrained, self.subwords, self.min_n, self.max_n = pretrained, subwords, min_n, max_n
+        self.vector_size = vector_size
+        self.sg = sg
+        self.hs = hs
+        self.negative = negative
+        self.ns_exponent = ns_exponent
+        self.window = window
+        self.min_count = min_count
+        self.max_final_vocab = max_final_vocab
+        self.sample = sample
+        self.alpha = alpha
+        self.epochs = epochs
+        self.seed = seed
+        self.workers = workers
+        self.tokenizer = tokenizer
+        self.stopwords = stopwords
+        self.phrases = phrases
+        self.pretrained = pretrained
+        self.subwords = subwords
+        self.min_n = min_n
+        self.max_n = max_n
 
     def _trained_on(self, texts: list[Any]) -> Word2Vec:
         settings = {name: getattr(self, name) for name in Word2VecVectorizer._get_param_names()}
@@ -98,13 +113,16 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         texts = listed_texts(X)
         if isinstance(self.pretrained, str | os.PathLike):
             self.model_ = load_model_or_vectors(self.pretrained)
+        elif self.pretrained is not None:
+            self.model_ = self.pretrained
         else:
-            self.model_ = self._trained_on(texts) if self.pretrained is None else self.pretrained
+            self.model_ = self._trained_on(texts)
         self._fit_tokenizer = self.tokenizer  # `set_params` takes effect at the next fit
         embedder = self._get_embedder()
         if self.pretrained is not None and texts:
-            sample = texts[:: -(-len(texts) // _SAMPLED_TEXTS)]
-            embedder.mean_vectors(sample).check_coverage(self.tokenizer is not None)
+            step = math.ceil(len(texts) / _SAMPLED_TEXTS)
+            sample = embedder.mean_vectors(texts[::step])
+            sample.check_coverage(chose_tokenizer=self.tokenizer is not None)
         return self
 
     def transform(self, X: Any) -> Floats:
@@ -124,7 +142,8 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.input_tags.string = True
+        tags.input_tags.two_d_array = False
         tags.transformer_tags.preserves_dtype = []
         tags.non_deterministic = self.pretrained is None and (
             self.workers != 1 or self.seed is None

@@ -28,6 +28,51 @@ class _Outputs(NamedTuple):
     bits: NDArray[np.int32]
 
 
+class _Step(NamedTuple):
+    """The numbers of one step, named as in docs/maths.md. Each array has a row for each input."""
+
+    h: Doubles
+    logits: Doubles
+    sigmoids: Doubles
+    g: Doubles
+    errors: Doubles
+    logits_after: Doubles
+    changes: dict[int, Doubles]  # of each context word's vector, by its row
+
+
+def _take_step(
+    model: Word2Vec,
+    context: list[int],
+    outputs: NDArray[np.integer],
+    bits: NDArray[np.int32],
+    alpha: float,
+) -> _Step:
+    """`context` lists rows of the input matrix, and `outputs` each decision's output row."""
+    # Work on copies of the distinct rows, so that a row used twice is moved twice.
+    words, word_of = np.unique(context, return_inverse=True)
+    rows, row_of = np.unique(outputs, return_inverse=True)
+    v = model.wv.peek_vectors()[words].astype(np.float64)
+    u = model.get_output_layer().matrix[rows].astype(np.float64)
+    sizes, coupling = _coupling(model.wv, words)
+    one_hot = np.eye(len(words))[word_of]
+    gather, scatter = _architecture(one_hot, sizes, model.get_architecture())
+
+    h = gather @ v
+    logits = h @ u[row_of].T
+    sigmoids = np.exp(log_decisions(logits, np.zeros_like(bits)))
+    g = alpha * (1 - bits - sigmoids)
+    errors = np.empty_like(h)
+    moved = u[row_of]
+    for i in range(len(h)):  # input by input, as kernels/logistic.py goes
+        errors[i] = g[i] @ moved
+        moved += np.outer(g[i], h[i])
+    np.add.at(u, row_of, moved - u[row_of])
+    changes = coupling @ scatter.T @ errors
+    logits_after = gather @ (v + changes) @ u[row_of].T
+    changes_by_row = {row: changes[at] for row, at in zip(context, word_of, strict=True)}
+    return _Step(h, logits, sigmoids, g, errors, logits_after, changes_by_row)
+
+
 def explain(
     model: Word2Vec,
     context: Iterable[Key],
@@ -47,51 +92,36 @@ def explain(
         warn("this is the step on words alone: in a model of documents, their tags are inputs too")
     alpha = model.alpha if alpha is None else alpha
     settings = replace(model.settings, alpha=alpha, seed=seed)
-    layer, keys = model.get_output_layer(), model.wv.index_to_key
+    keys = model.wv.index_to_key
     architecture = model.get_architecture()
-    sources, (centre,) = _rows_of(model, context), _rows_of(model, [target])
+    sources = _rows_of(model, context)
+    (centre,) = _rows_of(model, [target])
     if not sources:
         raise SettingsError("the context is empty: give at least one word")
     objectives = _choose_outputs(model, centre, noise, settings)
-
-    # Work on copies of the distinct rows, so that a row used twice is moved twice.
-    words, word_of = np.unique(sources, return_inverse=True)
-    all_rows = np.concatenate([outputs.rows for outputs in objectives.values()])
-    rows, row_of = np.unique(all_rows, return_inverse=True)
-    v, u = model.wv.peek_vectors()[words].astype(np.float64), layer.matrix[rows].astype(np.float64)
+    rows = np.concatenate([outputs.rows for outputs in objectives.values()])
     bits = np.concatenate([outputs.bits for outputs in objectives.values()])
-    sizes, coupling = _coupling(model.wv, words)
-    gather, scatter = _architecture(np.eye(len(words))[word_of], sizes, architecture)
+    step = _take_step(model, sources, rows, bits, settings.alpha)
 
-    h = gather @ v
-    logits = h @ u[row_of].T
-    sigmoids = np.exp(log_decisions(logits, np.zeros_like(bits)))
-    g = settings.alpha * (1 - bits - sigmoids)
-    errors, moved = np.empty_like(h), u[row_of]
-    for i in range(len(h)):  # input by input, as kernels/logistic.py goes
-        errors[i] = g[i] @ moved
-        moved += np.outer(g[i], h[i])
-    np.add.at(u, row_of, moved - u[row_of])
-    changes = coupling @ scatter.T @ errors
-    logits_after = gather @ (v + changes) @ u[row_of].T
-
+    before = log_decisions(step.logits, bits)
+    after = log_decisions(step.logits_after, bits)
     columns = {
-        "label": np.broadcast_to(1 - bits, g.shape),
-        "logit": logits,
-        "sigmoid": sigmoids,
-        "probability": np.exp(before := log_decisions(logits, bits)),
-        "g": g,
-        "probability_after": np.exp(after := log_decisions(logits_after, bits)),
+        "label": np.broadcast_to(1 - bits, step.g.shape),
+        "logit": step.logits,
+        "sigmoid": step.sigmoids,
+        "probability": np.exp(before),
+        "g": step.g,
+        "probability_after": np.exp(after),
     }
     context_keys = [keys[row] for row in sources]
     predictions = [
         {
             "context": context_keys if architecture.pools else [context_keys[i]],
-            "h": h[i].tolist(),
+            "h": step.h[i].tolist(),
             **_by_objective(objectives, {name: each[i] for name, each in columns.items()}),
-            "error": errors[i].tolist(),
+            "error": step.errors[i].tolist(),
         }
-        for i in range(len(h))
+        for i in range(len(step.h))
     ]
     return {
         "architecture": architecture.name,
@@ -100,8 +130,7 @@ def explain(
         "alpha": settings.alpha,
         "predictions": predictions,
         "input_changes": [
-            {"word": keys[words[at]], "change": changes[at].tolist()}
-            for at in dict.fromkeys(word_of.tolist())
+            {"word": keys[row], "change": change.tolist()} for row, change in step.changes.items()
         ],
         "loss": -float(before.sum()),
         "loss_after": -float(after.sum()),
@@ -114,7 +143,8 @@ def _rows_of(model: Word2Vec, words: Iterable[Key]) -> list[int]:
     for word in words:
         if isinstance(word, Sequence) and not isinstance(word, str):
             raise SettingsError(f"{word!r:.60} is not one word")
-        if not (found := known_rows(model.wv, [word])):
+        found = known_rows(model.wv, [word])
+        if not found:
             raise UnknownKeyError(word)
         rows += found
     return rows
@@ -128,10 +158,10 @@ def _coupling(wv: KeyedVectors, words: Counts) -> tuple[Doubles, Doubles]:
         return np.ones(len(words)), locks
     bags = wv.subwords.ngrams.buckets_of([wv.index_to_key[row] for row in words])
     buckets, columns = np.unique(bags.rows, return_inverse=True)
-    times = np.zeros((len(words), len(buckets)))
+    times = np.zeros((len(words), len(buckets)))  # how often each word has each bucket
     np.add.at(times, (np.repeat(np.arange(len(words)), bags.sizes), columns), 1)
     shared = times * np.broadcast_to(wv.vectors_ngrams_lockf, wv.bucket)[buckets] @ times.T
-    sizes = times.sum(axis=1) + 1
+    sizes = times.sum(axis=1) + 1  # its n-grams, and its own row
     return sizes, (locks + shared) / sizes[:, None]
 
 
@@ -143,13 +173,16 @@ def _architecture(
         return context, context
     times = context.sum(axis=0, keepdims=True)
     rows = times * sizes
-    return (rows / rows.sum(), times) if architecture.averages else (rows, times / rows.sum())
+    if architecture.averages:
+        return rows / rows.sum(), times
+    return rows, times / rows.sum()
 
 
 def _choose_outputs(
     model: Word2Vec, target: int, noise: Iterable[Key] | None, settings: Settings
 ) -> dict[str, _Outputs]:
-    layer, objectives = model.get_output_layer(), {}
+    layer = model.get_output_layer()
+    objectives = {}
     if layer.tree is not None:
         nodes, code = layer.tree.paths().of(target)
         steps = zip(nodes.tolist(), code.tolist(), strict=True)

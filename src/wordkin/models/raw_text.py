@@ -43,7 +43,8 @@ class TextReader:
     """
 
     def __init__(self, wv: KeyedVectors, pipeline: TextPipeline) -> None:
-        self._wv, self._pipeline = wv, pipeline
+        self._wv = wv
+        self._pipeline = pipeline
         self._respelt = lru_cache(_REMEMBERED_TOKENS)(self._respell)
         tokenizer = pipeline.tokenizer
         is_cleaned_as_in_training = (
@@ -70,7 +71,8 @@ class TextReader:
 
     def words_used(self, text: str | Sequence[Key]) -> WordsUsed:
         """The text's tokens that are in the vocabulary, and the others."""
-        tokens, vocabulary = self.tokens(text), self._wv.key_to_index
+        tokens = self.tokens(text)
+        vocabulary = self._wv.key_to_index
         known = [token for token in tokens if token in vocabulary]
         return WordsUsed(known, [token for token in tokens if token not in vocabulary])
 
@@ -88,7 +90,8 @@ class TextReader:
     def _respell(self, token: str) -> list[str]:
         """The known word or words that an unknown token stands for, with the least change."""
         bare = _without_outer_punctuation(token)
-        if known := self._known_spelling(token) or self._known_spelling(bare):
+        known = self._known_spelling(token) or self._known_spelling(bare)
+        if known:
             return [known]
         parts = []
         for part in separate_words(bare).split():  # "oil-price" has two, and "OPEC's" one
@@ -96,4 +99,6 @@ class TextReader:
         if any(map(self._known_spelling, parts)):
             return [self._known_spelling(part) or part for part in parts]
         # It stays unknown, but its n-grams, or a phrase that it is part of, may still be known.
-        return [(bare if self._has_capitals else bare.lower()) or token]
+        if not bare:
+            return [token]
+        return [bare if self._has_capitals else bare.lower()]

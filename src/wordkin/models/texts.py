@@ -21,8 +21,8 @@ from wordkin.vectors import KeyedVectors
 _LOW_COVERAGE = 0.8
 _TEXTS_AT_ONCE = 256
 _TOKENIZER_ADVICE = (
-    "If the texts are raw and the model's corpus was split beforehand, add --tokenizer words "
-    "or --tokenizer chinese (tokenizer= in Python)."
+    'If the texts are raw and the model\'s corpus was split beforehand, add tokenizer="words" '
+    'or tokenizer="chinese".'
 )
 
 
@@ -38,35 +38,35 @@ def known_rows(wv: KeyedVectors, words: Iterable[Any]) -> list[int]:
     return [row for row in rows if row is not None]
 
 
-class Text(NamedTuple):
-    vectors: Floats  # of its known words, and then of the unseen ones that subwords tell of
+class _TextVectors(NamedTuple):
+    vectors: Floats  # of a text's known words, and then of the unseen ones that n-grams give one
     tokens: int
-    unseen: int
+    unseen: int  # how many of the vectors come from n-grams alone
 
 
-def _vectors_in(wv: KeyedVectors, texts: Iterable[Iterable[Any]]) -> Iterator[Text]:
-    """The unseen words of many texts are composed together, which is much faster."""
-    matrix, rest, has_trained_ngram = (
-        wv.peek_vectors(),
-        map(listed_words, texts),
-        cache(wv.has_trained_ngram),
-    )
-    while some := list(islice(rest, _TEXTS_AT_ONCE)):
-        unseen: dict[str, int] = {}
-        found = []
-        for words in some:
-            rows = [wv.find_row(word, by_number=False) for word in words]
-            others = (
-                w
-                for w, row in zip(words, rows, strict=True)
-                if row is None and has_trained_ngram(w)
-            )
-            places = [unseen.setdefault(word, len(unseen)) for word in others]
-            found.append(([row for row in rows if row is not None], places, len(words)))
+def _vectors_in(wv: KeyedVectors, texts: Iterable[Iterable[Any]]) -> Iterator[_TextVectors]:
+    """The unseen words of a batch of texts get their vectors together, which is much faster."""
+    matrix = wv.peek_vectors()
+    can_infer = cache(wv.has_trained_ngram)
+    remaining = map(listed_words, texts)
+    while batch := list(islice(remaining, _TEXTS_AT_ONCE)):
+        unseen: dict[str, int] = {}  # each unseen word, with its row in `inferred`
+        looked_up = []
+        for words in batch:
+            known, inferred_rows = [], []
+            for word in words:
+                row = wv.find_row(word, by_number=False)
+                if row is not None:
+                    known.append(row)
+                elif can_infer(word):
+                    inferred_rows.append(unseen.setdefault(word, len(unseen)))
+            looked_up.append((known, inferred_rows, len(words)))
         inferred = wv.infer_vectors(list(unseen))
-        for known, places, tokens in found:
-            vectors = np.concatenate([matrix[known], inferred[places]]) if places else matrix[known]
-            yield Text(vectors, tokens, len(places))
+        for known, inferred_rows, tokens in looked_up:
+            vectors = matrix[known]
+            if inferred_rows:
+                vectors = np.concatenate([vectors, inferred[inferred_rows]])
+            yield _TextVectors(vectors, tokens, unseen=len(inferred_rows))
 
 
 class Embedded(NamedTuple):
@@ -79,9 +79,10 @@ class Embedded(NamedTuple):
     def check_coverage(self, chose_tokenizer: bool) -> None:
         """For vectors learned elsewhere, whose corpus may have been split another way."""
         advice = "" if chose_tokenizer else f" {_TOKENIZER_ADVICE}"
-        if not self.known_tokens + self.unseen_tokens:
+        if self.known_tokens == 0 and self.unseen_tokens == 0:
             raise CorpusError(f"the model knows no word of these texts.{advice}")
-        if (coverage := self.known_tokens / self.tokens) < _LOW_COVERAGE:
+        coverage = self.known_tokens / self.tokens
+        if coverage < _LOW_COVERAGE:
             share = self.unseen_tokens / self.tokens
             unseen = f", and makes vectors for another {share:.0%} from n-grams" if share else ""
             warn(f"the model knows only {coverage:.0%} of the texts' tokens{unseen}.{advice}")
@@ -102,7 +103,7 @@ class Embedder(NamedTuple):
         if isinstance(source, ModelState):
             wv, pipeline = source.wv, source.text_pipeline
         elif isinstance(source, KeyedVectors):
-            wv, pipeline = source, TextPipeline(source.tokenizer, source.tokenizer)
+            wv, pipeline = source, TextPipeline(source.tokenizer, stored=source.tokenizer)
         else:
             raise SettingsError(f"expected a wordkin Word2Vec or KeyedVectors, not {source!r:.60}")
         # Naming the model's own tokenizer must not lose its user dictionary.
@@ -115,13 +116,24 @@ class Embedder(NamedTuple):
             raise CorpusError("cannot embed a whole table: pass its column of texts")
         refuse_missing(texts)
         self.wv.check_trained()
-        means, counts = [], np.zeros(4, int)
         reader = TextReader(self.wv, self.pipeline)
-        for vectors, tokens, unseen in _vectors_in(self.wv, map(reader.tokens, texts)):
-            counts += tokens, len(vectors) - unseen, not len(vectors), unseen
-            means.append(vectors.sum(axis=0, dtype=np.float32) / max(len(vectors), 1))
-        matrix = np.array(means, np.float32).reshape(len(means), self.wv.vector_size)
-        return Embedded(matrix, *counts.tolist())
+        means = []
+        tokens = known_tokens = unseen_tokens = unknown_texts = 0
+        for text in _vectors_in(self.wv, map(reader.tokens, texts)):
+            count = len(text.vectors)
+            means.append(text.vectors.sum(axis=0, dtype=np.float32) / max(count, 1))
+            tokens += text.tokens
+            known_tokens += count - text.unseen
+            unseen_tokens += text.unseen
+            if count == 0:
+                unknown_texts += 1
+        return Embedded(
+            means=np.array(means, np.float32).reshape(len(means), self.wv.vector_size),
+            tokens=tokens,
+            known_tokens=known_tokens,
+            unknown_texts=unknown_texts,
+            unseen_tokens=unseen_tokens,
+        )
 
     def embed(self, texts: Iterable[str | Sequence[Key]]) -> Floats:
         embedded = self.mean_vectors(texts)
