@@ -26,7 +26,7 @@ class Maps:
         self._explored = explored
         # One lock for the sizes from each power of two to the next.
         self._size_locks = [threading.Lock() for _ in range(1 + MOST_WORDS.bit_length())]
-        self._cache: dict[_MapRequest, Json] = {}
+        self._cached_maps: dict[_MapRequest, Json] = {}
         self._cache_lock = threading.Lock()
         # So that no request waits for scikit-learn's import.
         self._compute(_MapRequest(centre=None, size=10, method="pca"))
@@ -51,7 +51,7 @@ class Maps:
         """A word with its neighbours, or the most frequent words. None once nobody waits for it."""
         asked = _MapRequest(centre, size, method)
         lock = self._size_locks[size.bit_length()]
-        while method != "pca" and asked not in self._cache:
+        while method != "pca" and asked not in self._cached_maps:
             if lock.acquire(timeout=0.1):
                 try:
                     return self._cached_or_computed(asked)
@@ -62,13 +62,13 @@ class Maps:
         return self._cached_or_computed(asked)
 
     def _cached_or_computed(self, asked: _MapRequest) -> Json:
-        answer = self._cache.get(asked)
+        answer = self._cached_maps.get(asked)
         if answer is not None:
             return answer
         answer = self._compute(asked)
         with self._cache_lock:
-            self._cache[asked] = answer
-            if len(self._cache) > _CACHED_MAPS:
-                oldest = next(iter(self._cache))
-                del self._cache[oldest]
+            self._cached_maps[asked] = answer
+            if len(self._cached_maps) > _CACHED_MAPS:
+                oldest = next(iter(self._cached_maps))
+                del self._cached_maps[oldest]
         return answer
