@@ -1,7 +1,12 @@
-"""Arguments in the library's messages become flags."""
+"""Arguments in the library's messages become the flags of the command that prints them."""
+
+import logging
+from pathlib import Path
 
 import pytest
 
+from wordkin import Word2Vec
+from wordkin.cli import word2vec
 from wordkin.cli.wording import with_flags
 
 
@@ -15,10 +20,55 @@ from wordkin.cli.wording import with_flags
         ("Add tokenizer=\"words\" or separator='|'", "Add --tokenizer words or --separator '|'"),
         ("Add sheet=['May', 'June 1'].", "Add --sheet May --sheet 'June 1'."),
         ("Add source=1 target=3, dbow_words=1.", "Add --source 1 --target 3, --dbow-words."),
-        ("The cell 'a header=False' is odd", "The cell 'a header=False' is odd"),
-        ("See fit(x, update=True) or logs/p=1/a.csv", "See fit(x, update=True) or logs/p=1/a.csv"),
+        ("Use sg=1 or class_weight='balanced'.", "Use --model skipgram or --balanced."),
+        ('Add encoding="utf-8:replace".', "Add --unicode-errors replace."),
+        (r"Add column='a\\b'.", r"Add --column 'a\b'."),
     ],
 )
-def test_arguments_become_flags_and_users_text_stays(wordkin, message, worded):
+def test_arguments_become_flags(wordkin, message, worded):
     wordkin("train")
     assert with_flags(message) == worded
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "The cell 'a header=False' is odd",
+        "See fit(x, update=True)",
+        "logs/p=1/a.csv, label=2/a.csv, p=1.csv and source=web are absent",
+        "Open it with mmap='r', and add topn=3 or force=False.",
+    ],
+)
+def test_users_text_and_arguments_with_no_flag_stay(wordkin, message):
+    wordkin("train")
+    assert with_flags(message) == message
+
+
+def test_a_command_names_only_its_own_flags(wordkin):
+    wordkin("analogy absent")
+    assert with_flags("Add limit=5 or skip=2.") == "Add --limit 5 or skip=2."
+
+
+def test_word2vec_has_names_of_its_own(monkeypatch, capsys):
+    monkeypatch.setattr("sys.argv", ["wordkin-word2vec", "-h"])
+    monkeypatch.setattr("warnings.showwarning", None)
+    with pytest.raises(SystemExit):
+        word2vec.main()
+    message = "Set vector_size=8, epochs=3, min_count=1, sg=1, force=True or seed=2."
+    assert with_flags(message) == "Set -size 8, -iter 3, -min-count 1, -cbow 0, -force or seed=2."
+
+
+def test_log_lines_have_flags_and_no_control_characters(wordkin, topics_file, monkeypatch):
+    def learn(*_):
+        logging.getLogger("wordkin.models").info("\x1b[2J Try epochs=3.")
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Word2Vec, "learn", learn)
+    assert wordkin("train topics.txt -o model")[2] == "\\x1b[2J Try --epochs 3.\n"
+
+
+def test_advice_on_a_models_encoding_names_its_own_flag(wordkin):
+    Path("a.vec").write_bytes("3 2\n橡树 1 0\n榆树 1 1\n冷杉 0 1\n".encode("gbk"))
+    Path("pairs.txt").write_text("橡树 榆树 5\n橡树 冷杉 1\n榆树 冷杉 4\n", encoding="utf-8")
+    assert "--model-encoding" in wordkin("evaluate a.vec pairs.txt")[2]
+    assert wordkin("evaluate a.vec pairs.txt --model-encoding gbk")[0] == 0

@@ -21,11 +21,12 @@ from wordkin.cli import (
     recommend,
     train,
 )
-from wordkin.cli.command import Command
+from wordkin.cli.command import Command, Program
 from wordkin.cli.groups import flattened
 from wordkin.cli.reporting import run
 
 app = typer.Typer(
+    cls=Program,
     help="Train word vectors and text classifiers, and query them.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,

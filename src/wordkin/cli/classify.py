@@ -160,7 +160,7 @@ def classify(
         load_model_or_vectors(model),
         data.texts,
         labels,
-        tokenizer=tokenizer and tokenizer.value,
+        tokenizer=tokenizer.value if tokenizer else None,
         test_size=test_size,
         seed=seed,
     )

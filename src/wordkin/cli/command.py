@@ -5,7 +5,7 @@ import copy
 import shlex
 from typing import Any
 
-from typer.core import TyperCommand
+from typer.core import TyperCommand, TyperGroup
 
 from wordkin.cli import wording
 
@@ -20,8 +20,27 @@ def _as_typed(option: Any, value: object) -> str:
     return shlex.join([option.opts[0], str(value)])
 
 
+def _with_plain_help(parameters: list[Any]) -> list[Any]:
+    """Typer would show `<bool>` after a flag that takes no value, and Python's `<list[str]>`."""
+    for each in parameters:
+        if each.param_type_name == "option" and each.metavar is None:
+            if each.is_flag:
+                each.metavar = ""
+            elif each.multiple:
+                each.metavar = "<str>"
+    return parameters
+
+
+class Program(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_plain_help(super().get_params(ctx))
+
+
 class Command(TyperCommand):
     """Refuses two different values for an option that takes one. Typer would take the last."""
+
+    def get_params(self, ctx: Any) -> list[Any]:
+        return _with_plain_help(super().get_params(ctx))
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         options = [each for each in self.params if each.param_type_name == "option"]
@@ -50,7 +69,8 @@ class StoreOnce(argparse.Action):
         values: Any,
         option_string: str | None = None,
     ) -> None:
-        first = vars(namespace).setdefault("first_values", {}).setdefault(self.dest, values)
+        first_values = vars(namespace).setdefault("first_values", {})
+        first = first_values.setdefault(self.dest, values)
         if first is not values and first != values:
             parser.error(_conflict(f"{option_string} {first!r}", f"{option_string} {values!r}"))
         setattr(namespace, self.dest, values)

@@ -95,7 +95,8 @@ def convert(
     if is_whole and chosen in ("native", "fasttext") and contents.kind in ("model", "classifier"):
         from wordkin.models import opening  # other commands need not wait for the model's modules
 
-        if (whole := opening.load_whole(model, encoding)) is not None:
+        whole = opening.load_whole(model, encoding)
+        if whole is not None:
             opening.save_model(whole, output, chosen)
             return
     if limit and contents.is_native:  # or damaged rows would be written with fresh checksums

@@ -22,14 +22,19 @@ _QUERIES = ("socket", "matrix", "thread", "unicode", "directory")
 _ANALOGIES = (("encode", "decode", "encoding"), ("read", "reading", "write"))
 
 
-def _paragraphs() -> Iterator[list[str]]:
+def _source_files() -> Iterator[Path]:
     for root in (Path(sysconfig.get_path("stdlib")), Path(np.__file__).parent):
         for path in sorted(root.rglob("*.py")):
             if _SKIPPED_FOLDERS.isdisjoint(path.relative_to(root).parts):
-                for docstring, comment in _PROSE.findall(path.read_text("utf-8", "replace")):
-                    for paragraph in (docstring or comment).split("\n\n"):
-                        if ">>>" not in paragraph:
-                            yield _WORD.findall(paragraph.lower())
+                yield path
+
+
+def _paragraphs() -> Iterator[list[str]]:
+    for path in _source_files():
+        for docstring, comment in _PROSE.findall(path.read_text("utf-8", "replace")):
+            for paragraph in (docstring or comment).split("\n\n"):
+                if ">>>" not in paragraph:  # an example of code
+                    yield _WORD.findall(paragraph.lower())
 
 
 def demo(
@@ -47,8 +52,10 @@ def demo(
     model = wordkin.Word2Vec(_paragraphs(), sg=1, epochs=10, sample=3e-4, progress=True)
     vectors = model.wv
     print(f"\n{len(vectors):,} vectors from {model.corpus_total_words:,} words.\n\nNeighbours")
-    for word in filter(vectors.has_index_for, _QUERIES):
-        print(f"  {word:10} {', '.join(str(key) for key, _ in vectors.most_similar(word, topn=7))}")
+    for word in _QUERIES:
+        if vectors.has_index_for(word):
+            neighbours = [str(key) for key, _ in vectors.most_similar(word, topn=7)]
+            print(f"  {word:10} {', '.join(neighbours)}")
     print("\nAnalogies")
     for a, b, c in _ANALOGIES:
         if a in vectors and b in vectors and c in vectors:

@@ -5,11 +5,13 @@ from typing import Annotated, Any
 import typer
 
 import wordkin
-from wordkin.cli.queries import MethodOption, Scoring, answer_each
+from wordkin.cli.groups import given
+from wordkin.cli.queries import AnalogyMethod, MethodOption, answer_each
 from wordkin.cli.reading import RowOptions
 from wordkin.cli.reporting import hide_what_is_read
 from wordkin.cli.shared_options import AsJson, Encoding, Force, Model, Quiet, UnicodeErrors
 from wordkin.cli.terminal import print_json, print_table, print_text
+from wordkin.cli.wording import renaming
 from wordkin.errors import SettingsError
 from wordkin.formats.identify import identify
 from wordkin.formats.testsets import read_test_set
@@ -26,7 +28,11 @@ def _percent(share: float | None) -> str:
 
 
 def _print_analogies(
-    file: str, method: Scoring, scores: list[evaluation.SectionScore], unseen: int, as_json: bool
+    file: str,
+    method: AnalogyMethod,
+    scores: list[evaluation.SectionScore],
+    unseen: int,
+    as_json: bool,
 ) -> None:
     summaries: list[dict[str, Any]] = [
         {
@@ -38,16 +44,17 @@ def _print_analogies(
         }
         for score in scores
     ]
-    named = list(zip([*(score.name for score in scores[:-1]), "total"], summaries, strict=True))
+    names = [score.name for score in scores[:-1]] + ["total"]
+    named = list(zip(names, summaries, strict=True))
     if as_json:
         sections = [{"section": name, **summary} for name, summary in named[:-1]]
         result = {"file": file, "kind": "analogies", "method": method.value, **summaries[-1]}
-        print_json({**result, "sections": sections} | ({"unseen": unseen} if unseen else {}))
+        print_json({**result, "sections": sections} | given(unseen=unseen or None))
         return
-    rows = [
-        [name, *(value if isinstance(value, int) else _percent(value) for value in each.values())]
-        for name, each in named
-    ]
+    rows = []
+    for name, summary in named:
+        cells = [value if isinstance(value, int) else _percent(value) for value in summary.values()]
+        rows.append([name, *cells])
     print_text(f"{file} ({method.value})")
     print_table([["section", *summaries[0]], *rows], indent="  ")
 
@@ -57,7 +64,7 @@ def _print_pairs(file: str, score: evaluation.PairScore, unseen: int, as_json: b
     counts = {"attempted": score.known, "pairs": score.pairs}
     if as_json:
         result = {"file": file, "kind": "pairs", **correlations, **counts}
-        print_json({**result, "coverage": score.coverage} | ({"unseen": unseen} if unseen else {}))
+        print_json({**result, "coverage": score.coverage} | given(unseen=unseen or None))
         return
     rows = [(name, f"{value:.4f}") for name, value in correlations.items()]
     print_text(file)
@@ -73,7 +80,7 @@ def evaluate(
             "For a classifier: lines with __label__, or tables."
         ),
     ],
-    method: MethodOption = Scoring.ADD,
+    method: MethodOption = AnalogyMethod.ADD,
     restrict_vocab: Annotated[
         int, typer.Option(min=1, help="Use only this many words, from the top.")
     ] = 300_000,
@@ -119,7 +126,13 @@ def evaluate(
         if plot is not None:
             check_figure_output(plot, [model, *files], force=force)
         classifier = wordkin.TextClassifier.load(model)
-        columns = LabelColumns(column, label, label_separator, label_prefix, rows.given())
+        columns = LabelColumns(
+            column=column,
+            label=label,
+            label_separator=label_separator,
+            label_prefix=label_prefix,
+            options=rows.given(),
+        )
         data = columns.read(files, encoding, classifier.model_)
         evaluate_labels.evaluate_classifier(
             classifier, ", ".join(files), data, topn=topn, plot=plot, as_json=as_json, auc=auc
@@ -132,7 +145,8 @@ def evaluate(
         )
     test_sets = [(file, *read_test_set(file, encoding)) for file in files]
     # One word more tells whether any is left out.
-    vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab + 1, words=True)
+    with renaming({"encoding": "model_encoding"}):
+        vectors = load_vectors(model, encoding=model_encoding, limit=restrict_vocab + 1, words=True)
     options: dict[str, Any] = {"restrict_vocab": None, "case_insensitive": not case_sensitive}
 
     def answer(test_set: tuple[str, Any, Any]) -> None:

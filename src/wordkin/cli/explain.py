@@ -35,7 +35,8 @@ _COLUMNS = (
 def _whole_model(path: str) -> "wordkin.Word2Vec":
     from wordkin.models.opening import load_model
 
-    if (model := load_model(path, mmap="r")) is None:
+    model = load_model(path, mmap="r")
+    if model is None:
         raise FormatError(
             f"{path} is not a whole model: a file of word vectors lacks the output vectors that "
             "predict. Give a native model, as from wordkin train CORPUS -o model.wordkin"
@@ -95,12 +96,19 @@ def explain(
 
     _refuse_second_target(more_context or [])
     loaded = _whole_model(model)
-    typed = [*context, *(more_context or [])]
-    is_word = loaded.wv.has_index_for
-    words = [word for each in typed for word in (not is_word(each) and each.split()) or [each]]
-    *keys, target_key = (key_of(loaded.wv, word) for word in [*words, target])
+    words = []
+    for typed in [*context, *(more_context or [])]:
+        if loaded.wv.has_index_for(typed) or not typed.split():
+            words.append(typed)
+        else:  # several words in one pair of quotes
+            words += typed.split()
+    keys = [key_of(loaded.wv, word) for word in words]
+    target_key = key_of(loaded.wv, target)
     result = explanation.explain(loaded, keys, target_key, alpha=alpha, seed=seed)
-    (print_json if as_json else _print_explanation)(result)
+    if as_json:
+        print_json(result)
+    else:
+        _print_explanation(result)
 
 
 def _parse_weights(pairs: list[str]) -> dict[str, float]:

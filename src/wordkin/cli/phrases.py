@@ -16,12 +16,12 @@ from wordkin.storage.decoding import with_errors
 from wordkin.text.tokenizers import TOKENIZER_NAMES, Tokenizer, read_stopwords
 
 
-class Scoring(StrEnum):
+class PhraseScoring(StrEnum):
     DEFAULT = "default"
     NPMI = "npmi"
 
 
-_THRESHOLDS = {Scoring.DEFAULT: 10.0, Scoring.NPMI: 0.5}
+_THRESHOLDS = {PhraseScoring.DEFAULT: 10.0, PhraseScoring.NPMI: 0.5}
 
 
 def _is_english(name: str | None) -> bool:
@@ -51,8 +51,9 @@ def phrases(
         typer.Option(help="The score to exceed.", show_default="10, or 0.5 with npmi"),
     ] = None,
     scoring: Annotated[
-        Scoring, typer.Option(case_sensitive=False, help="The word2vec score, or normalised PMI.")
-    ] = Scoring.DEFAULT,
+        PhraseScoring,
+        typer.Option(case_sensitive=False, help="The word2vec score, or normalised PMI."),
+    ] = PhraseScoring.DEFAULT,
     connector_words: Annotated[
         str | None,
         typer.Option(
@@ -106,7 +107,9 @@ def phrases(
             print_json({"phrase": phrase, "score": round(score, 6)})
     else:
         print_table([(phrase, f"{score:.4f}") for phrase, score in best])
-    if found := len(frozen.phrasegrams):
-        say(f"Found {found:,} phrase{'s' * (found > 1)} in {learner.corpus_word_count:,} words.")
+    found = len(frozen.phrasegrams)
+    if found:
+        noun = "phrase" if found == 1 else "phrases"
+        say(f"Found {found:,} {noun} in {learner.corpus_word_count:,} words.")
     else:
         warn("no phrases were found: lower --threshold or --min-count, or give more text")

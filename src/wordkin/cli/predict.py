@@ -9,7 +9,7 @@ import typer
 
 import wordkin
 from wordkin.cli import terminal
-from wordkin.cli.reading import LayoutOptions, refuse_any
+from wordkin.cli.reading import TableFileOptions, refuse_any
 from wordkin.cli.reporting import hide_what_is_read, say
 from wordkin.cli.shared_options import AsJson, Force, Quiet, UnicodeErrors
 from wordkin.cli.terminal import end_of_input_keys, printable
@@ -44,33 +44,40 @@ def _as_json(_: Any, found: Found) -> bytes:
 
 def _table(separator: str, topn: int) -> tuple[bytes, Writer]:
     """The header, after a byte-order mark for Excel, and what writes a row."""
+    names = ["text", "label", "probability"]
+    for place in range(2, topn + 1):
+        names += [f"label_{place}", f"probability_{place}"]
 
     def row(text: Any, found: Found) -> bytes:
         cells = [text_cell(text if isinstance(text, str) else " ".join(text))]
-        cells += (cell for label, p in found or () for cell in (text_cell(label), b"%.6f" % p))
-        cells += [b""] * (1 + 2 * topn - len(cells))
-        return separator.encode().join([*cells, NO_KNOWN_WORD.encode() * (found is None)])
+        for label, chance in found or ():
+            cells += [text_cell(label), b"%.6f" % chance]
+        cells += [b""] * (len(names) - len(cells))
+        note = NO_KNOWN_WORD.encode() if found is None else b""
+        return separator.encode().join([*cells, note])
 
-    places = ["", *(f"_{place}" for place in range(2, topn + 1))]
-    names = (name + place for place in places for name in ("label", "probability"))
-    return (separator.join(["text", *names, "note"]) + "\n").encode("utf-8-sig"), row
+    return (separator.join([*names, "note"]) + "\n").encode("utf-8-sig"), row
 
 
 def _found(answers: "Answers", labels: list[str], threshold: float) -> Iterator[Found]:
     for rows, chances, is_known in zip(*(part.tolist() for part in answers), strict=True):
-        pairs = zip(rows, chances, strict=True)
-        yield [(labels[row], p) for row, p in pairs if p >= threshold] if is_known else None
+        if is_known:
+            pairs = zip(rows, chances, strict=True)
+            yield [(labels[row], chance) for row, chance in pairs if chance >= threshold]
+        else:
+            yield None
 
 
 def _texts(
-    file: str, column: list[str] | None, encoding: str, table: LayoutOptions
+    file: str, column: list[str] | None, encoding: str, table: TableFileOptions
 ) -> Iterable[Any]:
     if column is not None:
         return every_text(file, column, encoding, **table.given())
     refuse_any(table.given(), needs="--column")
     files = text_files(file)
-    for name in filter(looks_like_table, files):
-        raise SettingsError(f"{name} is a table: name its column of texts with --column")
+    for name in files:
+        if looks_like_table(name):
+            raise SettingsError(f"{name} is a table: name its column of texts with --column")
     return (line for each in files for line in read_lines(each, encoding, MAX_TEXT))
 
 
@@ -98,7 +105,7 @@ def predict(
     force: Force = False,
     quiet: Quiet = False,
     *,
-    table: LayoutOptions,
+    table: TableFileOptions,
 ) -> None:
     """Print each text's likeliest labels and their probabilities, a line for each text."""
     encoding = with_errors(encoding, unicode_errors)
@@ -110,7 +117,8 @@ def predict(
     if output is not None:
         check_output(output, [model, file], kind="predictions", force=force)
     predictor = wordkin.TextClassifier.load(model).get_predictor()
-    labels, topn = list(map(str, predictor.labels)), min(topn, len(predictor.labels))
+    labels = [str(label) for label in predictor.labels]
+    topn = min(topn, len(labels))
     write: Writer = _as_json if as_json or suffix == "jsonl" else _as_line
     header = b""
     if suffix in SEPARATORS and not as_json:
@@ -121,13 +129,15 @@ def predict(
     else:
         batches = predictor.stream(_texts(file, column, encoding, table), topn, threshold)
 
-    count = blind = 0
+    count = unknown = 0
     with ExitStack() as stack:
         stream = sys.stdout.buffer if output is None else stack.enter_context(open_write(output))
         stream.write(header)
         for texts, answers in batches:
-            stream.write(b"\n".join([*map(write, texts, _found(answers, labels, threshold)), b""]))
+            lines = map(write, texts, _found(answers, labels, threshold))
+            stream.write(b"\n".join([*lines, b""]))
             sys.stdout.flush()
-            count, blind = count + len(texts), blind + len(texts) - int(answers.is_known.sum())
-    if blind:
-        warn(f"{blind:,} of {count:,} texts have {NO_KNOWN_WORD}, and got no label")
+            count += len(texts)
+            unknown += len(texts) - int(answers.is_known.sum())
+    if unknown:
+        warn(f"{unknown:,} of {count:,} texts have {NO_KNOWN_WORD}, and got no label")

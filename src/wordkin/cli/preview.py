@@ -14,13 +14,16 @@ if TYPE_CHECKING:
     from wordkin.models.base import Model
     from wordkin.models.run import ReadCorpus
 
-COMMONEST, FIRST_SEQUENCES, FIRST_TOKENS = 12, 5, 20
+COMMONEST = 12
+FIRST_SEQUENCES = 5
+FIRST_TOKENS = 20
+_LONGEST_TOKEN = 40  # characters
 
 
 def _shown(token: Any) -> str:
     """In quotes only where its ends could not be seen."""
     text = str(token)
-    cut = text[:40] + "..." * (len(text) > 40)
+    cut = text[:_LONGEST_TOKEN] + "..." if len(text) > _LONGEST_TOKEN else text
     return cut if text.split() == [text] else repr(cut)
 
 
@@ -34,9 +37,12 @@ def _show_counts(
     chosen: vocabulary.Vocabulary,
     tell: Callable[[str], None],
 ) -> None:
-    counted, (words, counts, min_count) = read.counted, chosen
+    counted = read.counted
+    words, counts, min_count = chosen
     dropped = 1 - int(counts.sum()) / max(counted.words, 1)
-    rule = f"min_count={min_count}" + " and the stop list" * bool(model.text_pipeline.stopwords)
+    rule = f"min_count={min_count}"
+    if model.text_pipeline.stopwords:
+        rule += " and the stop list"
     tell(
         f"Read {counted.sentences:,} sequences, of {counted.words:,} words. The vocabulary has "
         f"{len(words):,}; {dropped:.1%} of the words are dropped by {rule}."
@@ -74,7 +80,7 @@ def chosen_by(model: "Model") -> dict[str, Any]:
 def _show_first(sequences: Iterable[Sequence[Any]]) -> None:
     print_text("The first sequences, as tokenized:")
     for tokens in sequences:
-        more = " ..." * (len(tokens) > FIRST_TOKENS)
+        more = " ..." if len(tokens) > FIRST_TOKENS else ""
         print_text(f"  {' | '.join(map(_shown, tokens[:FIRST_TOKENS]))}{more}")
 
 
@@ -83,14 +89,12 @@ def dry_run(model: "Model", read: "ReadCorpus", is_update: bool) -> None:
     from wordkin.training.memory import estimate_memory
 
     counted: Any = read.counted
-    first, stopwords = (
-        counted.first_sentences(FIRST_SEQUENCES, 10 * FIRST_TOKENS),
-        model.text_pipeline.stopwords,
-    )
+    stopwords = model.text_pipeline.stopwords
+    first = counted.first_sentences(FIRST_SEQUENCES, 10 * FIRST_TOKENS)
     _show_first([token for token in tokens if token not in stopwords] for tokens in first)
     if is_update:
         model.learn_words(read, model.new_run(update=True))
-        show_read(model, read, True, print_text)
+        show_read(model, read, is_update=True, tell=print_text)
         needed = model.estimate_memory()["total"]
     else:
         chosen = vocabulary.choose_words(counted.entries, model.settings, None, stopwords)

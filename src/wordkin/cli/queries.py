@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from wordkin.cli.groups import given
 from wordkin.cli.reporting import say
 from wordkin.cli.shared_options import (
     Among,
@@ -38,13 +39,13 @@ from wordkin.vectors.titles import titles_of
 TopN = Annotated[int, typer.Option("--topn", "-n", min=1, help="How many answers to print.")]
 
 
-class Scoring(StrEnum):
+class AnalogyMethod(StrEnum):
     ADD = "3cosadd"
     MULTIPLY = "3cosmul"
 
 
 MethodOption = Annotated[
-    Scoring, typer.Option(case_sensitive=False, help="Add the cosines, or multiply them.")
+    AnalogyMethod, typer.Option(case_sensitive=False, help="Add the cosines, or multiply them.")
 ]
 
 
@@ -53,7 +54,8 @@ def input_lines(prompt: str) -> Iterator[str]:
         say(f"Type {prompt}, then Enter. {end_of_input_keys()} ends.")
     try:
         for line in sys.stdin:
-            if stripped := line.removeprefix("\ufeff").strip():
+            stripped = line.removeprefix("\ufeff").strip()
+            if stripped:
                 yield stripped
     except UnicodeDecodeError as error:
         raise SettingsError(f"standard input is not valid {error.encoding}") from error
@@ -83,10 +85,9 @@ def print_answer(
 ) -> None:
     titles = [vectors.title_of(key) for key, _ in neighbours]
     if as_json:
-        results = [
-            {noun: key, "score": round(score, 6)} | ({"title": title} if title else {})
-            for (key, score), title in zip(neighbours, titles, strict=True)
-        ]
+        results = []
+        for (key, score), title in zip(neighbours, titles, strict=True):
+            results.append({noun: key, "score": round(score, 6)} | given(title=title or None))
         print_json({"query": facts["query"], "results": results} | facts)
     else:
         print_text(heading)
@@ -96,7 +97,7 @@ def print_answer(
 
 def _facts(vectors: KeyedVectors, query: Key | list[Key]) -> dict[str, Any]:
     unseen = unseen_of(vectors, query if isinstance(query, list) else [query])
-    return {"query": query} | ({"unseen": unseen} if unseen else {})
+    return {"query": query} | given(unseen=unseen or None)
 
 
 def keys_in(path: str | None, vectors: KeyedVectors) -> list[Key] | None:
@@ -115,10 +116,14 @@ def keys_in(path: str | None, vectors: KeyedVectors) -> list[Key] | None:
         raise SettingsError(f"{path} is empty, so there is nothing to choose among")
     spelt = by_spelling(vectors.index_to_key)
     titled = dict(zip(map(folded, titles_of(vectors) or ()), vectors.index_to_key, strict=False))
-    keys = [
-        spelt.get(cell, spelt.get(cell.removesuffix(".0"), titled.get(folded(cell), cell)))
-        for cell in cells
-    ]
+
+    def key_in(cell: str) -> Key:
+        for text in cell, cell.removesuffix(".0"):  # a spreadsheet may write the id 7 as 7.0
+            if text in spelt:
+                return spelt[text]
+        return titled.get(folded(cell), cell)
+
+    keys = [key_in(cell) for cell in cells]
     unknown = [key for key in keys[1:] if not vectors.has_index_for(key)]
     if unknown and any(map(vectors.has_index_for, keys)):
         warn(f"{path}: {len(unknown):,} key(s) have no vector, such as {unknown[0]!r:.60}")
@@ -127,6 +132,7 @@ def keys_in(path: str | None, vectors: KeyedVectors) -> list[Key] | None:
 
 def _similar_documents(
     model: str,
+    *,
     tags: list[str],
     texts: list[str],
     topn: int,
@@ -153,11 +159,21 @@ def _similar_documents(
             facts = {"query": typed, "used": used.known, "unknown": used.unknown}
         else:
             tag = key_of(vectors, typed)
-            query, heading, facts = tag, marked(vectors, tag), {"query": tag}
+            query = tag
+            heading = marked(vectors, tag)
+            facts = {"query": tag}
         found = vectors.most_similar([query], topn=topn, among=chosen)
         print_answer(vectors, facts, heading, found, as_json, "tag")
 
-    answer_each([*((tag, False) for tag in tags), *((text, True) for text in texts)], answer)
+    answer_each([(tag, False) for tag in tags] + [(text, True) for text in texts], answer)
+
+
+def _typed_words(speller: Speller) -> Iterator[str]:
+    for line in input_lines("words"):
+        if speller.is_name(line):  # a key or a title with spaces in it
+            yield line
+        else:
+            yield from line.split()
 
 
 def similar(
@@ -195,7 +211,15 @@ def similar(
     if document or text:
         if words:
             raise SettingsError(f"{words[0]!r} is left over: put a text or a tag in quotes")
-        _similar_documents(model, document or [], text or [], topn, limit, among, as_json)
+        _similar_documents(
+            model,
+            tags=document or [],
+            texts=text or [],
+            topn=topn,
+            limit=limit,
+            among=among,
+            as_json=as_json,
+        )
         return
     is_lasting = not (words or of_all)
     vectors = load_vectors(
@@ -206,24 +230,25 @@ def similar(
         documents=documents,
         words=not of_all,
     )
-    speller, chosen = Speller(vectors), keys_in(among, vectors)
+    speller = Speller(vectors)
+    chosen = keys_in(among, vectors)
 
     def show(key: Key, neighbours: Neighbours) -> None:
         print_answer(vectors, _facts(vectors, key), marked(vectors, key), neighbours, as_json)
 
     def answer(word: str) -> None:
-        show(key := speller.key_of(word), vectors.most_similar(key, topn=topn, among=chosen))
+        key = speller.key_of(word)
+        show(key, vectors.most_similar(key, topn=topn, among=chosen))
 
     if output is not None:
         vectors.save_neighbours(output, topn, among=chosen)
         say(f"Wrote the neighbours of {len(vectors):,} keys to {output}.")
     elif of_all:
-        for pair in zip(vectors.index_to_key, vectors.all_neighbours(topn, chosen), strict=True):
-            show(*pair)
+        answers = vectors.all_neighbours(topn, chosen)
+        for key, neighbours in zip(vectors.index_to_key, answers, strict=True):
+            show(key, neighbours)
     else:
-        lines = input_lines("words")
-        typed = (w for line in lines for w in ([line] if speller.is_name(line) else line.split()))
-        answer_each(words or typed, answer)
+        answer_each(words or _typed_words(speller), answer)
 
 
 def analogy(
@@ -235,7 +260,7 @@ def analogy(
         ),
     ] = None,
     topn: TopN = 10,
-    method: MethodOption = Scoring.ADD,
+    method: MethodOption = AnalogyMethod.ADD,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
     unicode_errors: UnicodeErrors = None,
@@ -244,13 +269,14 @@ def analogy(
     """Complete "A is to B as C is to ?", as in: man king woman."""
     encoding = with_errors(encoding, unicode_errors)
     vectors = load_vectors(model, encoding=encoding, limit=limit, lasting=not words, words=True)
-    find = vectors.most_similar if method is Scoring.ADD else vectors.most_similar_cosmul
+    find = vectors.most_similar if method is AnalogyMethod.ADD else vectors.most_similar_cosmul
 
     def answer(question: list[str]) -> None:
         if len(question) != 3:
             raise SettingsError(f"an analogy needs three words, as in man king woman: {question}")
-        a, b, c = keys = [key_of(vectors, word) for word in question]
-        heading = "{} is to {} as {} is to".format(*(marked(vectors, key) for key in keys))
+        keys = [key_of(vectors, word) for word in question]
+        a, b, c = keys
+        heading = f"{marked(vectors, a)} is to {marked(vectors, b)} as {marked(vectors, c)} is to"
         print_answer(vectors, _facts(vectors, keys), heading, find([b, c], [a], topn), as_json)
 
     typed = (
@@ -281,8 +307,11 @@ def cluster(
     vectors = load_vectors(model, encoding=encoding, limit=limit, documents=documents)
     keys = vectors.index_to_key
     separator = SEPARATORS.get(content_suffix(output or "")[1:])
-    if output is not None:
-        (spell_keys if separator else encode_keys)(keys)
+    # A key that the file cannot hold is refused before the clustering, which may take long.
+    if separator:
+        spell_keys(keys)
+    elif output is not None:
+        encode_keys(keys)
     labels = cluster_labels(vectors.vectors, classes, seed)
     if output is not None and separator:
         write_delimited(
@@ -293,6 +322,6 @@ def cluster(
     titles = titles_of(vectors) or [""] * len(keys)
     for key, label, title in zip(keys, labels.tolist(), titles, strict=True):
         if as_json:
-            print_json({"word": key, "class": label} | ({"title": title} if title else {}))
+            print_json({"word": key, "class": label} | given(title=title or None))
         elif output is None:
             print_text(f"{key} {label} {title}" if title else f"{key} {label}")

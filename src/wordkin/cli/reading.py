@@ -28,7 +28,7 @@ def _one_or_list(names: str | list[str]) -> str | list[str]:
 
 
 @dataclass(frozen=True)
-class LayoutOptions(Group):
+class TableFileOptions(Group):
     header: Annotated[
         bool | None, _table("With none, the columns are 1, 2, 3...", "--header/--no-header")
     ] = None
@@ -56,7 +56,7 @@ class LayoutOptions(Group):
 
 
 @dataclass(frozen=True)
-class RowOptions(LayoutOptions):
+class RowOptions(TableFileOptions):
     where: Annotated[
         list[str] | None, _table("Keep these rows, as in 'rating >= 4'; may be repeated.")
     ] = None

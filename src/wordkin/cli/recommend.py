@@ -46,7 +46,8 @@ def recommend(
             f"{model} is not a whole model, so it lacks the output vectors that predict. Train "
             "with -o model.wordkin, or ask wordkin similar for items that are alike."
         )
-    vectors, speller = loaded.wv, Speller(loaded.wv)
+    vectors = loaded.wv
+    speller = Speller(vectors)
 
     def known(typed: list[str]) -> tuple[list[Key], list[str]]:
         keys, unknown = [], []
@@ -58,15 +59,16 @@ def recommend(
                 unknown.append(item)
         return keys, unknown
 
-    barred, chosen = [], keys_in(among, vectors)
+    chosen = keys_in(among, vectors)
+    excluded = []
     for item in exclude or []:
         try:
-            barred.append(speller.key_of(item, infers=False))
+            excluded.append(speller.key_of(item, infers=False))
         except AmbiguousTitleError:
             raise  # skipping it would recommend what was to be left out
         except UnknownWordError as error:
             warn(f"{error} It is skipped.")
-    recommender = Recommender(loaded, topn, barred, chosen, include_seen, recent)
+    recommender = Recommender(loaded, topn, excluded, chosen, include_seen, recent)
 
     def answer(typed: list[str]) -> None:
         history, unknown = known(typed)
@@ -78,7 +80,10 @@ def recommend(
         print_answer(vectors, facts, heading, found, as_json, "item")
 
     def items_in(line: str) -> list[str]:
-        parts = [line] if speller.is_name(line) else line.split("\t" if "\t" in line else None)
-        return [*map(str.strip, parts)]
+        if speller.is_name(line):
+            return [line]
+        if "\t" in line:
+            return [part.strip() for part in line.split("\t")]
+        return line.split()
 
     answer_each([items] if items else map(items_in, input_lines("a history")), answer)

@@ -14,6 +14,7 @@ from wordkin.cli.terminal import finish_output, prepare_streams, printable
 from wordkin.cli.wording import with_flags
 from wordkin.errors import WordkinError
 
+_LIBRARY = logging.getLogger("wordkin")
 _ACCOUNTS = logging.getLogger("wordkin.sources.tables.account")
 
 
@@ -21,29 +22,27 @@ def say(message: str) -> None:
     print(printable(message), file=sys.stderr)
 
 
-class _SayOnce(logging.Handler):
-    """A source that is read twice gives the same account twice."""
-
-    def __init__(self) -> None:
+class _LogLines(logging.Handler):
+    def __init__(self, tell: Callable[[str], None]) -> None:
         super().__init__()
-        self._say = cache(say)
+        self._tell = tell
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._say(record.getMessage())
+        self._tell(with_flags(record.getMessage()))
 
 
 @contextmanager
-def _saying_what_is_read() -> Iterator[None]:
-    handler, level = _SayOnce(), _ACCOUNTS.level
-    _ACCOUNTS.addHandler(handler)
-    _ACCOUNTS.setLevel(logging.INFO)
-    _ACCOUNTS.propagate = False  # the root's handler would print a file's text unescaped
+def _printing(logger: logging.Logger, tell: Callable[[str], None]) -> Iterator[None]:
+    handler = _LogLines(tell)
+    level, propagates = logger.level, logger.propagate
+    logger.addHandler(handler)
+    logger.propagate = False  # the root's handler would print users' text unescaped
     try:
         yield
     finally:
-        _ACCOUNTS.removeHandler(handler)
-        _ACCOUNTS.setLevel(level)
-        _ACCOUNTS.propagate = True
+        logger.removeHandler(handler)
+        logger.setLevel(level)
+        logger.propagate = propagates
 
 
 def hide_what_is_read() -> None:
@@ -73,7 +72,9 @@ def run(program: Callable[[], object]) -> None:
     )
     try:
         try:
-            with _saying_what_is_read():
+            # A source that is read twice gives the same account twice.
+            with _printing(_LIBRARY, say), _printing(_ACCOUNTS, say_once):
+                _ACCOUNTS.setLevel(logging.INFO)
                 program()
         finally:
             finish_output()

@@ -70,10 +70,12 @@ def print_json(result: object) -> None:
 
 
 def _width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in text
-    )
+    """In a terminal's columns. An accent takes none, and a Chinese character two."""
+    width = 0
+    for char in text:
+        if not unicodedata.combining(char):
+            width += 2 if unicodedata.east_asian_width(char) in ("W", "F") else 1
+    return width
 
 
 def print_table(
@@ -88,4 +90,5 @@ def print_table(
     for row, note in zip_longest(cells, notes):
         gaps = [" " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)]
         others = [gap + cell for gap, cell in zip(gaps[1:], row[1:], strict=True)]
-        print_text(indent + "  ".join([row[0] + gaps[0], *others, *filter(None, [note])]))
+        line = "  ".join([row[0] + gaps[0], *others])
+        print_text(f"{indent}{line}  {note}" if note else f"{indent}{line}")

@@ -1,6 +1,5 @@
 """The options for a table of titles, which has a layout of its own."""
 
-import re
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Any
 import wordkin
 from wordkin.cli.groups import Group, given, option
 from wordkin.cli.reading import refuse_any
-from wordkin.cli.wording import with_flags
+from wordkin.cli.wording import renaming
 from wordkin.errors import CorpusError, DecodingError
 from wordkin.sources.tables.options import checked_separator
 from wordkin.sources.tables.separators import MARKS, SPACES
@@ -17,7 +16,10 @@ from wordkin.storage.decoding import errors_of, with_errors
 from wordkin.text.lines import STDIN
 
 _titles = partial(option, "Titles")
-_LAYOUT_FLAG = re.compile(r"(?<![\w-])--(?=(no-)?(header|separator|quotes|skip|sheet|encoding)\b)")
+_OWN_OPTIONS = {
+    name: f"titles_{name}"
+    for name in ("header", "separator", "quotes", "skip", "sheet", "encoding")
+}
 
 
 @dataclass(frozen=True)
@@ -47,13 +49,18 @@ class TitleOptions(Group):
         if self.titles is None:
             refuse_any(self.given(), needs="--titles")
             return None
+        with renaming(_OWN_OPTIONS):
+            return self._read(self.titles, encoding, table)
+
+    def _read(self, path: str, encoding: str, table: dict[str, Any]) -> dict[str, str]:
+        """Tries the titles' own options first, and then adds the corpus's."""
         own = given(
             item=table.get("item"),
             header=self.titles_header,
             separator=self.titles_separator,
             quotes=self.titles_quotes,
             skip=self.titles_skip,
-            sheet=self.titles_sheet and list(dict.fromkeys(self.titles_sheet)),
+            sheet=list(dict.fromkeys(self.titles_sheet)) if self.titles_sheet else None,
         )
         with_header = given(header=table.get("header")) | own
         like_corpus = given(separator=table.get("separator")) | with_header
@@ -61,20 +68,24 @@ class TitleOptions(Group):
         if checked_separator(table.get("separator")) not in (None, SPACES, *MARKS):
             layouts.insert(0, like_corpus)  # no reader would guess a separator such as ~
         encodings = list(dict.fromkeys(["utf-8", encoding]))
-        if self.titles == STDIN or Path(self.titles).is_fifo():  # it can be tried only once
-            layouts, encodings = [like_corpus], [encoding]
+        if path == STDIN or Path(path).is_fifo():  # it can be tried only once
+            layouts = [like_corpus]
+            encodings = [encoding]
         if self.titles_encoding is not None:
             encodings = [with_errors(self.titles_encoding, errors_of(encoding))]
 
-        causes: list[Exception] = []
+        errors: list[Exception] = []
         for place, layout in enumerate(layouts):
             if layout in layouts[:place]:
                 continue
             try:
                 return self._read_as(layout, encodings)
             except (CorpusError, DecodingError) as error:
-                causes.insert(0 if layout == own else len(causes), error)
-        raise CorpusError(_LAYOUT_FLAG.sub("--titles-", with_flags(str(causes[0])))) from causes[0]
+                if layout == own:  # the error with the user's own options is the one to show
+                    errors.insert(0, error)
+                else:
+                    errors.append(error)
+        raise errors[0]
 
     def _read_as(self, layout: dict[str, Any], encodings: list[str]) -> dict[str, str]:
         """Text in another encoding is hardly ever valid as UTF-8, so that can be tried first."""

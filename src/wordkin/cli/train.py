@@ -10,7 +10,7 @@ from wordkin.cli.reporting import prepare_for_training
 from wordkin.cli.train_options import Request
 
 # The forms of a split: last; a share or a span, as 0.1 or 7d; a date, perhaps with a time.
-_SPLIT = re.compile(r"(?i)last|[-+]?[\d.]*\d *[a-z%]*|\d[-\d/.w]+\d([t ][-+\d:.,]+z?)?")
+_SPLIT = re.compile(r"(?i)last|[-+]?[\d.]*\d(e-\d+| *[a-z%]*)|\d[-\d/.w]+\d([t ][-+\d:.,]+z?)?")
 
 
 class TrainCommand(Command):

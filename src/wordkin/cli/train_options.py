@@ -17,7 +17,7 @@ from wordkin.storage.decoding import with_errors
 from wordkin.training.checkpoints import DEFAULT_INTERVAL
 
 
-class Architecture(StrEnum):
+class ArchitectureName(StrEnum):
     CBOW = "cbow"
     SKIPGRAM = "skipgram"
     DM = "dm"
@@ -123,7 +123,7 @@ class VectorOptions(Group):
     """The settings of a model that learns from contexts, as all but a classifier do."""
 
     model: Annotated[
-        Architecture | None,
+        ArchitectureName | None,
         _model("Architecture.", default="cbow; skipgram for a graph; dbow for documents"),
     ] = None
     window: Annotated[

@@ -69,7 +69,9 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def _new_model(flags: argparse.Namespace) -> "wordkin.Word2Vec":
-    alpha = (0.05 if flags.cbow else 0.025) if flags.alpha is None else flags.alpha
+    alpha = flags.alpha
+    if alpha is None:
+        alpha = 0.05 if flags.cbow else 0.025
     return wordkin.Word2Vec(
         vector_size=flags.size,
         window=flags.window,

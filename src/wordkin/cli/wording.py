@@ -35,6 +35,7 @@ _OTHER_VALUES: dict[tuple[str, Any], tuple[str, ...]] = {
     ("hs", 0): ("--loss neg", "-hs 0"),
     ("hs", 1): ("--loss hs", "-hs 1"),
     ("loss", "ns"): ("--loss neg",),
+    ("tokenizer", None): ("--tokenizer whitespace --to fasttext",),
     ("dbow_words", 1): ("--dbow-words",),
     ("class_weight", "balanced"): ("--balanced",),
     ("directed", False): ("--undirected",),
@@ -42,14 +43,20 @@ _OTHER_VALUES: dict[tuple[str, Any], tuple[str, ...]] = {
     ("titles_header", False): ("--titles-no-header",),
     ("titles_quotes", False): ("--titles-no-quotes",),
 }
+# Advice for which Python has classes, and the command line flags.
+_PASSAGES = {
+    "or read it as baskets or as a graph. In Python, pass a TableColumn, EventLog, Baskets or "
+    "RandomWalks.": "or add --baskets or --graph.",
+}
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[\w, ])*\]|True|False|[-+]?\d(?:[\d.e-]*\d)?"
+_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[\w, ])*\]|True|False|None|[-+]?\d(?:[\d.e-]*\d)?"
+_NO_PATH = r"(?![\w=/\\]|\.\w)"  # a file may be named p=1.csv, or label=2/part.csv
 # Quoted text is the user's own, and a call such as fit(x, update=True) is Python. The first two
 # branches take each of these whole, so that it is left alone.
 _ARGUMENT = re.compile(
     rf"(?<!\w)(?:{_QUOTED})|\w\([^()]*\)"
-    rf"|(?<![\w(./-])(?P<name>[a-z_]+)=(?P<value>{_VALUE}|(?![\w=]))"
+    rf"|(?<![\w(./-])(?P<name>[a-z_]+)=(?P<value>{_VALUE}|){_NO_PATH}"
 )
 
 _flags: set[str] = set()  # of the command that is running
@@ -62,8 +69,8 @@ def set_flags(flags: Iterable[str]) -> None:
 
 
 @contextmanager
-def renaming(**names: str) -> Iterator[None]:
-    """For a file with flags of its own: with `skip="titles_skip"`, `skip=2` is --titles-skip 2."""
+def renaming(names: dict[str, str]) -> Iterator[None]:
+    """For a file with flags of its own: `{"skip": "titles_skip"}` makes `skip=` --titles-skip."""
     _renamed.update(names)
     try:
         yield
@@ -89,6 +96,8 @@ def _typed(name: str, value: Any) -> str | None:
         return " ".join(part for part in parts if part) or None
     if (name, value) in _OTHER_VALUES:
         return _first_that_exists(_OTHER_VALUES[name, value])
+    if value is None:
+        return None
     if value is False:
         return _flag(f"no_{name}")
     flag = _flag(name)
@@ -125,4 +134,7 @@ def _reworded(found: re.Match[str]) -> str:
 
 def with_flags(message: str) -> str:
     """`Add skip=2 or header=False` becomes `Add --skip 2 or --no-header`."""
+    if "--baskets" in _flags:
+        for in_python, typed in _PASSAGES.items():
+            message = message.replace(in_python, typed)
     return _ARGUMENT.sub(_reworded, message)

@@ -1,7 +1,7 @@
 """Naming the job that `wordkin train` is asked for, and refusing the flags of the others."""
 
 from wordkin.cli.jobs import documents, graph, items, labels, words
-from wordkin.cli.jobs.job import Job
+from wordkin.cli.jobs.job import TrainingJob
 from wordkin.cli.train_options import EVERY_JOB_TAKES, Request
 from wordkin.cli.wording import flag_for
 from wordkin.errors import SettingsError
@@ -19,7 +19,7 @@ _VALUES_OF_ONE_JOB = {
 }
 
 
-def job_for(request: Request, stored: Word2Vec | TextClassifier | None) -> Job:
+def job_for(request: Request, stored: Word2Vec | TextClassifier | None) -> TrainingJob:
     """`request` has the options that the stored model remembers, such as --graph or --item."""
     if request.labels.supervised or request.labels.label or isinstance(stored, TextClassifier):
         return labels.JOB
@@ -32,7 +32,7 @@ def job_for(request: Request, stored: Word2Vec | TextClassifier | None) -> Job:
     return words.JOB
 
 
-def refuse_flags_of_other_jobs(request: Request, job: Job) -> None:
+def refuse_flags_of_other_jobs(request: Request, job: TrainingJob) -> None:
     for group in request.groups().values():
         kind, typed = type(group), group.given()
         if typed and kind not in EVERY_JOB_TAKES and kind not in job.takes:
@@ -45,7 +45,7 @@ def refuse_flags_of_other_jobs(request: Request, job: Job) -> None:
             raise _refusal(flag, job, owner)
 
 
-def _refusal(flag: str, job: Job, owner: Job) -> SettingsError:
+def _refusal(flag: str, job: TrainingJob, owner: TrainingJob) -> SettingsError:
     if job is words.JOB:  # no flag has named a job, so one may have been forgotten
         return SettingsError(f"{flag} needs {owner.flags}")
     return SettingsError(f"{flag} does not go with {job.name}: leave it out")

@@ -3,12 +3,12 @@
 from typing import cast
 
 from wordkin.cli.jobs import vectors
-from wordkin.cli.jobs.job import Job
+from wordkin.cli.jobs.job import TrainingJob
 from wordkin.cli.reading import ColumnOptions, refuse_any
 from wordkin.cli.shared_options import Target
 from wordkin.cli.titles import TitleOptions
 from wordkin.cli.train_options import (
-    Architecture,
+    ArchitectureName,
     DocumentOptions,
     Request,
     VectorOptions,
@@ -42,7 +42,7 @@ def _source(request: Request, first_number: int) -> Source:
 
 
 def train(request: Request, stored: Word2Vec | None) -> None:
-    if request.vectors.model in (Architecture.CBOW, Architecture.SKIPGRAM):
+    if request.vectors.model in (ArchitectureName.CBOW, ArchitectureName.SKIPGRAM):
         raise SettingsError("with --documents, --model is dm, for cbow, or dbow, for skipgram")
     if request.output.to is Target.FASTTEXT:
         raise SettingsError("--to fasttext does not go with documents: it has no place for them")
@@ -50,7 +50,7 @@ def train(request: Request, stored: Word2Vec | None) -> None:
     vectors.learn_and_save(model, _source(request, model.next_number()), request)
 
 
-JOB = Job(
+JOB = TrainingJob(
     name="documents",
     flags="--documents",
     takes=(VectorOptions, DocumentOptions, ColumnOptions, TitleOptions),

@@ -1,21 +1,21 @@
 """Vectors of nodes, from random walks on a graph."""
 
 import wordkin
+from wordkin.cli.groups import given
 from wordkin.cli.jobs import vectors
-from wordkin.cli.jobs.job import Job
+from wordkin.cli.jobs.job import TrainingJob
 from wordkin.cli.reading import GraphOptions, refuse_any
 from wordkin.cli.titles import TitleOptions
-from wordkin.cli.train_options import Architecture, Request, SubwordOptions, VectorOptions
+from wordkin.cli.train_options import ArchitectureName, Request, SubwordOptions, VectorOptions
 from wordkin.models.word2vec import Word2Vec
 
 
 def train(request: Request, stored: Word2Vec | None) -> None:
+    refuse_any(given(lists=request.rows.lists), needs="--column")
     options = request.reading()
     del options["graph"]
-    if "lists" in options:
-        refuse_any({"lists": options["lists"]}, needs="--column")
     if stored is None:
-        request = request.with_defaults(model=Architecture.SKIPGRAM, window="10", min_count=1)
+        request = request.with_defaults(model=ArchitectureName.SKIPGRAM, window="10", min_count=1)
     model = vectors.model_for(request, stored)
     walks = wordkin.RandomWalks(
         request.corpus, seed=model.seed, encoding=request.encoding, **options
@@ -23,7 +23,7 @@ def train(request: Request, stored: Word2Vec | None) -> None:
     vectors.learn_and_save(model, walks, request)
 
 
-JOB = Job(
+JOB = TrainingJob(
     name="a graph",
     flags="--graph",
     takes=(VectorOptions, SubwordOptions, GraphOptions, TitleOptions),

@@ -7,7 +7,7 @@ from wordkin.cli.groups import Group
 from wordkin.cli.train_options import Request
 
 
-class Job(NamedTuple):
+class TrainingJob(NamedTuple):
     name: str  # as in "--window does not go with a classifier"
     flags: str  # that ask for it, as in "--tag needs --documents"
     takes: tuple[type[Group], ...]  # beside the groups that every job takes

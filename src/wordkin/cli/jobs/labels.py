@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from wordkin.cli import preview
 from wordkin.cli.groups import given
-from wordkin.cli.jobs.job import Job
+from wordkin.cli.jobs.job import TrainingJob
 from wordkin.cli.jobs.outputs import checked_format
 from wordkin.cli.jobs.settings import shared_settings
 from wordkin.cli.reading import ColumnOptions, refuse_any
@@ -199,7 +199,7 @@ def train(request: Request, stored: TextClassifier | None) -> None:
         )
 
 
-JOB = Job(
+JOB = TrainingJob(
     name="a classifier",
     flags="--label or --supervised",
     takes=(LabelOptions, SubwordOptions, ColumnOptions, HoldoutOption),

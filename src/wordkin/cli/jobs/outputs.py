@@ -6,13 +6,16 @@ from wordkin.formats.names import Format, format_for_name
 from wordkin.formats.outputs import check_output
 
 
+def format_of(request: Request, has_subwords: bool) -> Format:
+    if request.output.to is not None:
+        return request.output.to.value
+    return format_for_name(request.output.path or "", has_subwords=has_subwords)
+
+
 def checked_format(request: Request, kind: Kind, has_subwords: bool) -> Format:
     """The output's format. An output that would replace an input or another kind is refused."""
     output, long_run = request.output, request.long_run
-    if output.to is None:
-        chosen = format_for_name(output.path or "", has_subwords=has_subwords)
-    else:
-        chosen = output.to.value
+    chosen = format_of(request, has_subwords)
     inputs = [
         *request.corpus,
         request.text.stopwords,

@@ -3,7 +3,7 @@
 from typing import Any
 
 from wordkin.cli.groups import given
-from wordkin.cli.train_options import Architecture, LossName, Request
+from wordkin.cli.train_options import ArchitectureName, LossName, Request
 from wordkin.errors import SettingsError
 
 
@@ -45,7 +45,9 @@ def vector_settings(request: Request) -> dict[str, Any]:
         dbow_words=1 if request.documents.dbow_words else None,
     )
     if vectors.model is not None:
-        settings["sg"] = 1 if vectors.model in (Architecture.SKIPGRAM, Architecture.DBOW) else 0
+        settings["sg"] = (
+            1 if vectors.model in (ArchitectureName.SKIPGRAM, ArchitectureName.DBOW) else 0
+        )
     # These belong to the run, so a continued model does not keep its own.
     return settings | {
         "workers": request.learning.workers,

@@ -5,7 +5,7 @@ from typing import Any
 
 from wordkin.cli import preview
 from wordkin.cli.jobs import continuing, experiments
-from wordkin.cli.jobs.outputs import checked_format
+from wordkin.cli.jobs.outputs import checked_format, format_of
 from wordkin.cli.jobs.settings import vector_settings
 from wordkin.cli.reading import refuse_any
 from wordkin.cli.reporting import say
@@ -66,7 +66,8 @@ def learn_and_save(model: Word2Vec, source: Source, request: Request) -> None:
             preview.dry_run(model, read, is_continued)
         return
 
-    path, chosen = output.path, checked_format(request, "model", model.wv.can_infer(""))
+    path = output.path
+    chosen = format_of(request, has_subwords=model.wv.can_infer(""))
     every = DEFAULT_INTERVAL if long_run.checkpoint_every is None else long_run.checkpoint_every
     checkpoints = open_checkpoints(long_run.checkpoint, every, long_run.resume)
     warn_of_lost_subwords(model.wv, path, chosen)  # while the run can still be stopped

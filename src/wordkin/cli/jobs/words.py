@@ -2,7 +2,7 @@
 
 import wordkin
 from wordkin.cli.jobs import vectors
-from wordkin.cli.jobs.job import Job
+from wordkin.cli.jobs.job import TrainingJob
 from wordkin.cli.reading import ColumnOptions, refuse_any
 from wordkin.cli.titles import TitleOptions
 from wordkin.cli.train_options import (
@@ -31,7 +31,7 @@ def train(request: Request, stored: Word2Vec | None) -> None:
     vectors.learn_and_save(model, _source(request), request)
 
 
-JOB = Job(
+JOB = TrainingJob(
     name="text",
     flags="no flag",
     takes=(VectorOptions, SubwordOptions, ColumnOptions, TitleOptions, HoldoutOption, TuneOption),
