@@ -23,8 +23,8 @@ ROADS += [("hall", "porch", 1)]
 def edges_of(given, directed=None, weighted=None, adjacency=None, comments=None, **options):
     """Each way out, with its weight."""
     columns = tuple(options.pop(name, None) for name in ("source", "target", "weight"))
-    how = Reading(directed, weighted, adjacency, comments, columns, "utf-8", options)
-    graph = read_graph(given, how)
+    reading = Reading(directed, weighted, adjacency, comments, columns, "utf-8", options)
+    graph = read_graph(given, reading)
     return {
         (key, graph.keys[graph.targets[at]]): 1 if graph.weights is None else graph.weights[at]
         for node, key in enumerate(graph.keys)
@@ -233,6 +233,8 @@ def random_file(rng):
     spell = rng.choice(["{}", "n{}", "00{}", "#tag{}", "Port {}", "北京{}", "Rome, {}"]).format
     pairs = {(spell(rng.randrange(9)), spell(rng.randrange(9))) for _ in range(rng.randint(1, 25))}
     header = rng.choice([None, ["source", "target"], ["From", "To"], ["user", "item"]])
+    if header == ["user", "item"]:  # whose ids must differ
+        pairs = {(user, item + "0") for user, item in pairs}
     weights = rng.choice([None, "column" if header else "attributes"])
     edges = {pair: rng.randint(1, 9) if weights else 1 for pair in sorted(pairs)}
     quotes_all = rng.random() < 0.2 and weights != "attributes"
@@ -261,3 +263,26 @@ def test_a_random_graph_comes_back_whole_or_is_refused(tmp_path):
         except CorpusError:
             refused += 1
     assert refused < 40
+
+
+@pytest.mark.parametrize("named", [{}, {"source": "Source", "target": "Target"}], ids=str)
+def test_gephis_column_of_types_gives_the_direction(tmp_path, named):
+    def read(first, second, **options):
+        (tmp_path / "e.csv").write_text(f"Source,Target,Type\na,b,{first}\nb,c,{second}\n")
+        return {"".join(edge) for edge in edges_of(tmp_path / "e.csv", **named, **options)}
+
+    both_ways = {"ab", "ba", "bc", "cb"}
+    assert read("Directed", "directed") == {"ab", "bc"}
+    assert read("Undirected", "Undirected") == read("friend", "kin") == both_ways
+    assert read("Directed", "Undirected", directed=False) == both_ways
+    with pytest.raises(CorpusError, match=r"is directed, and .* is not.*directed=False"):
+        read("Directed", "Undirected")
+
+
+@pytest.mark.parametrize("named", [{}, {"source": "userId", "target": "movieId"}], ids=str)
+def test_a_user_and_an_item_with_one_id_are_not_merged(tmp_path, named):
+    (tmp_path / "e.csv").write_text("userId,movieId\n1,7\n2,7\n2,8\n")
+    assert len(edges_of(tmp_path / "e.csv", **named)) == 6
+    (tmp_path / "e.csv").write_text("userId,movieId\n1,7\n2,7\n2,1\n")
+    with pytest.raises(CorpusError, match="'1' is in both 'userId' and 'movieId'"):
+        edges_of(tmp_path / "e.csv", **named)

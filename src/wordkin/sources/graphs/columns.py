@@ -11,6 +11,9 @@ _NUMBERED = r"(node|id|user)(_?id)?_?"
 _SOURCE = re.compile(rf"(source|src|from|start|head|subject)(_?node)?(_?id)?|{_NUMBERED}[1a]")
 _TARGET = re.compile(rf"(target|dst|dest|to|end|tail|object)(_?node)?(_?id)?|{_NUMBERED}[2b]")
 _WEIGHT = re.compile("weights?")
+_TYPE = re.compile("type")  # Gephi's column, which says Directed or Undirected
+_USER = re.compile(r"(user|customer|visitor|member|reviewer)(_?id)?")
+_ITEM = re.compile(r"(item|product|movie|book|song|track|article|sku)(_?id)?")
 
 
 class EdgeColumns(NamedTuple):
@@ -38,6 +41,14 @@ def columns_in(names: Sequence[str]) -> EdgeColumns:
         return found._replace(weight=weight, names_weight=True)
     others = [place for place in range(first, max(len(names), 3)) if place not in found[:2]]
     return found._replace(weight=others[0] if len(others) == 1 else None)
+
+
+def type_column(names: Sequence[str]) -> int | None:
+    return _place_of(_TYPE, names)
+
+
+def are_user_and_item(names: Sequence[str]) -> bool:
+    return _place_of(_USER, names) is not None and _place_of(_ITEM, names) is not None
 
 
 def weight_column(columns: EdgeColumns, origin: str) -> int:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
@@ -9,7 +10,14 @@ import numpy as np
 from wordkin.core.batches import peek
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.layout import is_number
-from wordkin.sources.graphs.columns import EdgeColumns, columns_in, triple_doubt, weight_column
+from wordkin.sources.graphs.columns import (
+    EdgeColumns,
+    are_user_and_item,
+    columns_in,
+    triple_doubt,
+    type_column,
+    weight_column,
+)
 from wordkin.sources.graphs.graph import LEFT, RIGHT, EdgeList, Reading
 from wordkin.sources.graphs.lines import GraphText
 from wordkin.sources.graphs.matrices import add_text_matrix, matrix_layout
@@ -56,6 +64,9 @@ def add_text(
     if [name.casefold() for name in names[:2]] == ["id", "label"] and not reading.names_columns:
         raise CorpusError(f"{origin} lists nodes, not edges: name only the file of edges")
     columns = _columns_of(names, reading)
+    type_place = type_column(names)
+    if type_place is not None:
+        rows = _declaring_types(rows, type_place, edges, origin)
 
     is_edge_list = (
         text.has_attributes
@@ -84,6 +95,9 @@ def add_text(
         read.used += _add_edges(edges, rows, columns, names, text, reading)
     else:
         read.used += _add_neighbours(edges, rows, origin, is_certain=bool(adjacency))
+    node_names = [name for place, name in enumerate(names) if place in columns[:2]]
+    if are_user_and_item(node_names):
+        edges.refuse_shared_nodes(first_edge, node_names)
     if not reading.options.get("separator") and not text.copy.separator:
         _refuse_joined_nodes(edges, origin)
     if top.doubtful:
@@ -117,6 +131,15 @@ def _without_repeats(
             read.skip(account.REPEATED_HEADER)
         else:
             yield row
+
+
+def _declaring_types(
+    rows: Iterable[NumberedRow], place: int, edges: EdgeList, origin: str
+) -> Iterator[NumberedRow]:
+    for number, cells in rows:
+        if place < len(cells):
+            edges.declare_type(cells[place], partial("{}, line {}".format, origin, number))
+        yield number, cells
 
 
 def _columns_of(names: list[str], reading: Reading) -> EdgeColumns:

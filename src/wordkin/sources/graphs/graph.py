@@ -3,7 +3,7 @@
 import math
 from array import array
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from itertools import count, repeat
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from wordkin.sources.tables.ids import one_spelling
 from wordkin.sources.tables.numbers import is_ambiguous, number_of
 
 LEFT, RIGHT = "left_", "right_"  # before the numbers of a bipartite graph's two sides
+_TYPES = {"directed": True, "undirected": False}
 _UNWEIGHTED = "or ignore the weights with weighted=False."
 
 
@@ -94,19 +95,39 @@ class EdgeList:
     """Numbers the nodes as they come. An edge with no weight, among some with one, weighs 1."""
 
     def __init__(self, reading: Reading) -> None:
-        self._how = reading
+        self._reading = reading
         self.takes_weights = reading.weighted is not False
         self.needs_weights = bool(reading.weighted) or (
             self.takes_weights and reading.columns[2] is not None
         )
         self.number_of: dict[Any, int] = defaultdict(count().__next__)
         self.sources, self.targets, self.weights = array("i"), array("i"), array("d")
-        self._declared: dict[
-            bool, str
-        ] = {}  # whether edges are directed, and a source that says so
+        # Whether edges are directed, and a source that says so.
+        self._declared: dict[bool, str] = {}
 
     def declare(self, is_directed: bool, origin: str) -> None:
         self._declared[is_directed] = origin
+
+    def declare_type(self, cell: str, where: Callable[[], str]) -> None:
+        """From an edge's cell in the column `Type`, unless the user has chosen."""
+        is_directed = _TYPES.get(cell.casefold())
+        is_news = is_directed is not None and is_directed not in self._declared
+        if is_news and self._reading.directed is None:
+            self.declare(bool(is_directed), where())
+
+    def refuse_shared_nodes(self, first_edge: int, names: Sequence[str]) -> None:
+        """User 7 and item 7 must not become one node. `names` are those of the two columns."""
+        in_sources = np.zeros(len(self.number_of), bool)
+        in_sources[np.frombuffer(self.sources, np.int32)[first_edge:]] = True
+        targets = np.frombuffer(self.targets, np.int32)[first_edge:]
+        shared = targets[in_sources[targets]]
+        if len(shared):
+            node = list(self.number_of)[shared[0]]
+            raise CorpusError(
+                f"{node!r:.60} is in both {names[0]!r} and {names[1]!r}, so a user and an item "
+                "would become one node. Put a letter before the ids of one column, or train on "
+                "the table as an event log, with item= and group_by=."
+            )
 
     def add_nodes(self, nodes: Iterable[Any]) -> Ids:
         return np.fromiter(map(self.number_of.__getitem__, nodes), np.int32)
@@ -131,8 +152,8 @@ class EdgeList:
         self.weights.extend(repeat(1.0, len(self.sources) - len(self.weights)))
 
     def _is_directed(self) -> bool:
-        if self._how.directed is False or not self._declared:
-            return bool(self._how.directed)
+        if self._reading.directed is False or not self._declared:
+            return bool(self._reading.directed)
         if len(self._declared) > 1:
             raise CorpusError(
                 f"{self._declared[True]} is directed, and {self._declared[False]} is not. To walk "

@@ -14,7 +14,14 @@ from wordkin.core.keys import as_id, is_missing
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.layout import is_number
 from wordkin.sources.graphs import matrices, networks
-from wordkin.sources.graphs.columns import EdgeColumns, columns_in, triple_doubt, weight_column
+from wordkin.sources.graphs.columns import (
+    EdgeColumns,
+    are_user_and_item,
+    columns_in,
+    triple_doubt,
+    type_column,
+    weight_column,
+)
 from wordkin.sources.graphs.files import add_text
 from wordkin.sources.graphs.graph import EdgeList, Graph, Reading
 from wordkin.sources.graphs.lines import GraphText
@@ -170,6 +177,8 @@ def _add_copy(
 def _add_table(edges: EdgeList, source: TableSource, reading: Reading) -> None:
     if reading.adjacency:
         raise SettingsError("an adjacency list is a text file with no columns to name or choose by")
+    header: Sequence[str] = ()
+    has_types = False
     thirds: set[str] = set()  # what each file's third wanted column is
 
     def find(place: int, names: Sequence[str]) -> int:
@@ -185,20 +194,29 @@ def _add_table(edges: EdgeList, source: TableSource, reading: Reading) -> None:
         thirds.add("unused")
         return columns.source
 
+    def find_type(names: Sequence[str]) -> int:
+        """A table without one has a column read twice, which costs little."""
+        nonlocal header, has_types
+        place = type_column(names)
+        header, has_types = names, place is not None
+        return columns_in(names).source if place is None else place
+
     wanted: list[Column] = [
-        DefaultColumn(place, partial(find, place), f"--{option}")
+        DefaultColumn(place, partial(find, place), f"{option}=")
         if name is None
         else checked_name(option, name)
         for place, (option, name) in enumerate(
             zip(("source", "target", "weight"), reading.columns, strict=True)
         )
     ]
+    wanted.append(DefaultColumn(3, find_type))
+    first_edge = len(edges.sources)
     if reading.columns[2] is not None:
         thirds.add("weight" if edges.takes_weights else "unused")
     for row in read_rows(source, wanted):
         if row.is_blank:
             continue
-        first, second, third = map(str, row.cells)
+        first, second, third, kind = map(str, row.cells)
         if not (first and second):
             raise CorpusError(f"{row.locate()}: an edge needs one node in each of {wanted[:2]}")
         if "weight" in thirds and len(thirds) > 1:
@@ -208,10 +226,24 @@ def _add_table(edges: EdgeList, source: TableSource, reading: Reading) -> None:
             )
         if thirds == {"node"} and third in edges.number_of and not is_number(third):
             raise CorpusError(
-                f"{row.locate()}: it is not plain which two of {row.cells!r:.80} are the nodes. "
-                "Name their columns with source= and target=."
+                f"{row.locate()}: it is not plain which two of {row.cells[:3]!r:.80} are the "
+                "nodes. Name their columns with source= and target=."
             )
         edges.add(first, second, third if "weight" in thirds else None, row.locate)
+        if has_types:
+            edges.declare_type(kind, row.locate)
+    _check_sides(edges, header, reading, first_edge)
+
+
+def _check_sides(edges: EdgeList, header: Sequence[str], reading: Reading, first_edge: int) -> None:
+    if len(header) < 2:
+        return
+    names = [
+        header[usual] if asked is None else str(asked)
+        for usual, asked in zip(columns_in(header)[:2], reading.columns[:2], strict=True)
+    ]
+    if are_user_and_item(names):
+        edges.refuse_shared_nodes(first_edge, names)
 
 
 def _may_be_triples(columns: EdgeColumns, names: Sequence[str], reading: Reading) -> bool:
