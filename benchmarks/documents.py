@@ -27,7 +27,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
 
 import wordkin
-from wordkin.sources.labelled import PREFIX, read_marked
+from wordkin.sources.labelled import PREFIX
+from wordkin.sources.marked import read_marked
 
 Rows = Iterator[list[object]]
 Texts = list[list[str]]

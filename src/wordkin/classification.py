@@ -21,10 +21,12 @@ from wordkin.core.types import RowNumbers as Rows
 from wordkin.errors import CorpusError, SettingsError, WordkinWarning, import_extra, warn
 from wordkin.models import Word2Vec
 from wordkin.models.classifier import TextClassifier
+from wordkin.models.classifier.scores import LabelScores
 from wordkin.models.roc import RocCurve, roc_curves, rows_by_class
 from wordkin.models.texts import Embedder
 from wordkin.plots.classes import classes_figure
-from wordkin.sources.labelled import check_classes, listed_texts, plain_label, some_of
+from wordkin.sources.labelled import check_classes, some_of
+from wordkin.sources.paired import listed_texts, plain_label
 from wordkin.text.tokenizers import Splitter
 from wordkin.vectors import KeyedVectors
 
@@ -120,7 +122,9 @@ def _split(labels: NDArray[Any], test_size: float, stratify: bool, seed: int) ->
     classes, numbers = np.unique(labels[shuffled], return_inverse=True)
     for places in rows_by_class(numbers, len(classes)):
         rows = shuffled[places]
-        is_held[rows[: min(max(round(test_size * len(rows)), 1), len(rows) - 1)]] = True
+        wanted = max(round(test_size * len(rows)), 1)
+        held = min(wanted, len(rows) - 1)  # one row of the class stays for training
+        is_held[rows[:held]] = True
     return np.flatnonzero(~is_held), np.flatnonzero(is_held)
 
 
@@ -139,6 +143,15 @@ def _curves_of(fitted: Any, features: Any, classes: list[Any], truth: Rows) -> l
         return roc_curves(classes, truth, chances_of)
 
 
+def _scores_of(label: Any, counts: LabelScores, auc: float) -> Scores:
+    if not counts.true[label]:
+        return Scores(math.nan, math.nan, math.nan, math.nan, rows=0)
+    precision, recall, f1 = counts.of_label(label)
+    if not counts.given[label]:  # it must count against the mean of the classes
+        precision = 0.0
+    return Scores(precision, recall, f1, auc, rows=counts.true[label])
+
+
 def _report(
     fitted: Any, features: Any, labels: NDArray[Any], sizes: Counter[Any], has_auc: bool = True
 ) -> Report:
@@ -152,14 +165,14 @@ def _report(
     )
     curves = _curves_of(fitted, features, classes, truth) if has_auc else []
     auc_of = {curve.label: curve.auc for curve in curves}
-    counts = confusion.diagonal(), confusion.sum(axis=0), confusion.sum(axis=1)
-    scores = {}
-    for label, hits, given, rows in zip(classes, *(each.tolist() for each in counts), strict=True):
-        if rows:
-            precision, recall, f1 = hits / max(given, 1), hits / rows, 2 * hits / (given + rows)
-            scores[label] = Scores(precision, recall, f1, auc_of.get(label, math.nan), rows)
-        else:
-            scores[label] = Scores(math.nan, math.nan, math.nan, math.nan, rows=0)
+    counts = LabelScores(
+        texts=len(truth),
+        topn=1,
+        true=Counter(classes[number] for number in truth.tolist()),
+        given=Counter(classes[number] for number in predicted.tolist()),
+        hits=Counter(classes[number] for number in truth[truth == predicted].tolist()),
+    )
+    scores = {label: _scores_of(label, counts, auc_of.get(label, math.nan)) for label in classes}
     if rare := [label for label in classes if scores[label].rows < _FEW_TEST_ROWS]:
         warn(
             f"these classes have fewer than {_FEW_TEST_ROWS} held-out rows, so their scores say "
@@ -170,7 +183,7 @@ def _report(
     if len(classes) == 2:  # one curve mirrors the other
         curves = [curve for curve in curves if curve.label == classes[1]]
     return Report(
-        accuracy=float(np.mean(predicted == truth)),
+        accuracy=counts.precision,
         baseline=float(np.mean(truth == number_of[sizes.most_common(1)[0][0]])),
         mean=Scores._make([*means, len(truth)]),
         classes=scores,
@@ -266,8 +279,7 @@ def report_on(
     texts = listed_texts(texts)
     truth = np.array([plain_label(label, number) for number, label in enumerate(labels, 1)])
     classifier.evaluate(texts, truth)  # refuses labels that do not fit the texts, or the model
-    model = classifier.model_
-    sizes = Counter(dict(zip(model.labels, model.label_counts.tolist(), strict=True)))
+    sizes = classifier.model_.count_labels()
     if auc is None:
         auc = len(sizes) <= _MANY_LABELS or len(sizes) * len(texts) <= _MANY_CHANCES
     return _report(classifier, texts, truth, sizes, has_auc=auc)

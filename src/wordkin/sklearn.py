@@ -16,7 +16,7 @@ from wordkin.models import FastText, Word2Vec
 from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.opening import load_model_or_vectors
 from wordkin.models.texts import Embedder
-from wordkin.sources.labelled import listed_texts
+from wordkin.sources.paired import listed_texts
 from wordkin.text.tokenizers import Splitter
 from wordkin.vectors import KeyedVectors
 

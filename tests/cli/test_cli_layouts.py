@@ -95,7 +95,7 @@ def test_a_row_with_no_flag_is_a_class_and_one_with_no_cells_is_dropped(wordkin,
     write("t.csv", f"text,a,b\noak,{on},{on}\nelm,{off},{on}\nfir,{off},{off}\nyew,,\n")
     with pytest.warns(WordkinWarning, match="skipped 1 of 4 rows"):
         data, skipped = read_labelled("t.csv", "text", ["a", "b"])
-    assert (data.labels, skipped) == ([["a", "b"], ["b"], ["none"]], 1)
+    assert (list(data.labels), skipped) == ([["a", "b"], ["b"], ["none"]], 1)
     said = wordkin("train t.csv --column text --label a --label b --dry-run")[2]
     assert "1 row(s) have no flag set, and get the label 'none'" in said
 
@@ -157,7 +157,7 @@ def test_any_usual_mark_between_labels_is_noticed(write, advice_for, labels_of, 
 def test_a_name_may_hold_a_comma():
     towns = ["Portland, OR", "Salem, OR", "Portland, ME", "Salem"]
     table = pd.DataFrame({"text": "x", "town": towns})
-    assert read_labelled(table, "text", "town").data.labels == [[town] for town in towns]
+    assert list(read_labelled(table, "text", "town").data.labels) == [[town] for town in towns]
 
 
 def test_a_classifier_is_scored_on_its_own_joined_labels(wordkin, write):
@@ -228,7 +228,7 @@ def test_a_comma_between_marks_is_no_part_of_a_label(layouts, write, labels_of):
 
 def test_the_drop_in_keeps_the_comma_as_fasttext_does(layouts):
     data = read_labelled_lines("labels_comma.txt", "__label__", "utf-8")
-    assert data.labels[0] == ["garden,", "kitchen"]
+    assert next(iter(data.labels)) == ["garden,", "kitchen"]
 
 
 def test_several_labels_after_one_mark(write, advice_for, labels_of):

@@ -12,8 +12,9 @@ from wordkin.layers.bags import Bags
 from wordkin.layers.huffman import Tree
 from wordkin.layers.ngrams import NGrams
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
+from wordkin.models.classifier.scheme import EncodedTexts, TextBags
 from wordkin.training.backends.base import Chunk, Task
-from wordkin.training.backends.labelled import Examples
+from wordkin.training.backends.cpu import CpuBackend
 
 
 def bags_of(lists):
@@ -27,9 +28,20 @@ def test_the_step_equals_the_reference(loss, rule, labels):
     rng, counts, is_hs = np.random.default_rng(labels), np.arange(labels, 0, -1), loss == "hs"
     texts = [rng.integers(0, 30, 1 + n % 9) for n in range(40)]
     own = [rng.permutation(labels)[: 1 + n % 2] for n in range(40)]
-    paces = [rng.random(len(rows), np.float32) / len(rows) for rows in texts]
+    row_paces, divisors = rng.random(30, np.float32), np.array(list(map(len, texts)), np.float32)
+    paces = [row_paces[rows] / len(rows) for rows in texts]
     weights = rng.random(40, np.float32)
-    examples = Examples(bags_of(texts), np.concatenate(paces), bags_of(own), weights, loss, 9)
+    corpus = EncodedTexts(
+        texts=TextBags(*bags_of(texts)),
+        trained=np.arange(40, dtype=np.int32),
+        weights=weights,
+        row_paces=row_paces,
+        divisors=divisors,
+        labels=bags_of(own),
+        label_numbers=np.arange(40, dtype=np.int32),
+        loss=loss,
+        words=9,
+    )
     output = OutputLayer.zeros(
         range(labels), 15, not is_hs, Tree.from_counts(counts) if is_hs else None
     )
@@ -38,9 +50,12 @@ def test_the_step_equals_the_reference(loss, rule, labels):
     inputs, outputs = layer.matrix.astype(float), output.matrix.astype(float)
     settings = Settings(15, hs=is_hs, negative=0 if is_hs else 5, sample=0, rate_rule=rule)
     task, model = Task(settings, Architecture("", True, True), 2), Weights(layer, output, counts)
-    backend, chunk = examples.open_backend(task, model), Chunk(0, 40, 0.3, 0.1, seed=5)
+    backend, chunk = (
+        CpuBackend(corpus.new_scheme(task, model), model),
+        Chunk(0, 40, 0.3, 0.1, seed=5),
+    )
 
-    order, _, decisions, starts = backend.choose(chunk)
+    order, _, decisions, starts = backend.scheme.choose(chunk)
     assert sorted(order) == list(range(40)) != order.tolist()
     rates, total = np.linspace(0.3, 0.1, 40, endpoint=False) * weights[order], 0.0
     for e, text in enumerate(order):
@@ -82,7 +97,9 @@ def test_features_are_fasttexts(min_n, max_n):
     ngrams, words = NGrams(min_n, max_n, 1009), ["</s>", "oak", "森林"]
     texts = ["oak é中😀x __label__a 森林\0b", "", "a\u00a0b\nelm"]
     rules = feature_rules([word.encode() for word in words], ngrams.lengths, 3, 1009)
-    starts, codes, clues = features_of(Scanner(TextPipeline(), "__label__").scan(texts), rules)
+    starts, codes, known_tokens = features_of(
+        Scanner(TextPipeline(), "__label__").scan(texts), rules
+    )
     tokens = [["oak", "é中😀x", "森林", "b", "</s>"], ["</s>"], ["a\u00a0b", "elm", "</s>"]]
     for line, found in zip(tokens, np.split(codes, starts[1:-1]), strict=True):
         expected = []
@@ -94,7 +111,7 @@ def test_features_are_fasttexts(min_n, max_n):
                 digest = (digest * 116049371 + later) % 2**64
                 expected.append(~(digest % 1009))
         assert found.tolist() == expected
-    assert clues.tolist() == ([4, 0, 2] if max_n else [2, 0, 0])
+    assert known_tokens.tolist() == ([4, 0, 2] if max_n else [2, 0, 0])
 
 
 def fnv(word):

@@ -8,7 +8,7 @@ from helpers import FIXTURES, small
 
 from wordkin import KeyedVectors, TextClassifier, Word2Vec
 from wordkin.errors import CorpusError, FormatError, SettingsError, TrainingError, WordkinWarning
-from wordkin.sources.labelled import read_marked
+from wordkin.sources.marked import read_marked
 
 LOSSES = ["softmax", "hs", "ns", "ova"]
 NEW = ["Oak3, any1 oak7!", "any2 elm1 elm9"]
@@ -26,7 +26,7 @@ def trained(labelled):
 def test_with_no_setting_it_learns_sorted_labels_and_says_how_well(labelled, capsys):
     classifier = TextClassifier().fit(*labelled)
     assert classifier.predict(NEW).tolist() == ["oak", "elm"]
-    assert (classifier.holdout_.texts, classifier.model_.corpus_count) == (40, 400)
+    assert (classifier.holdout_.texts, classifier.model_.training_history.corpus_count) == (40, 400)
     assert classifier.holdout_.precision > 0.9
     assert "Held out 40 texts: precision at 1" in capsys.readouterr().err
 
@@ -265,8 +265,8 @@ def test_marked_lines_are_read_as_people_save_them(tmp_path):
         "\ufeff__label__a\tone x__label__y\r\n\r\ntwo __label__b __label__a\r\nbare".encode()
     )
     with pytest.warns(WordkinWarning, match=r"skipped 1 line\(s\) .*lines.csv, line 4"):
-        texts, labels = read_marked(path)
-    assert ([text.split() for text in texts], labels) == (
+        data = read_marked(path)
+    assert ([text.split() for text in data], list(data.labels)) == (
         [["one", "x__label__y"], ["two"]],
         [["a"], ["b", "a"]],
     )

@@ -53,7 +53,7 @@ def test_known_punctuation_does_not_make_a_foreign_sentence_known():
 def test_a_stored_classifier_keeps_its_tokenizer():
     classifier = TextClassifier.load(FIXTURES / "version-2" / "labels.wordkin")
     classifier.partial_fit(["a1 a2!", "b3 b4?"], [0, 1])
-    assert classifier.tokenizer == classifier.model_.tokenizer == Tokenizer("words")
+    assert classifier.tokenizer == classifier.model_.text_pipeline.tokenizer == Tokenizer("words")
     assert "!" not in classifier.model_.wv.key_to_index
 
 
@@ -105,14 +105,14 @@ def test_texts_of_one_label_leave_the_other_labels_known(loss, label):
 
 
 def test_a_new_label_keeps_the_accuracy_on_real_texts(shared):
-    from wordkin.sources.labelled import read_marked
+    from wordkin.sources.marked import read_marked
 
     train, test = (
         read_marked(shared / f"data/labelled/r8.{part}.xz") for part in ("train", "test")
     )
     is_new = np.array([own == ["trade"] for own in train.labels])
-    classifier = quiet().fit(*train.chosen(np.flatnonzero(~is_new)))
-    scores = classifier.partial_fit(*train.chosen(np.flatnonzero(is_new))).evaluate(*test)
+    classifier = quiet().fit(train.only(~is_new))
+    scores = classifier.partial_fit(train.only(is_new)).evaluate(test)
     assert scores.precision > 0.95
     assert scores.of_label("trade")[1] > 0.85
 

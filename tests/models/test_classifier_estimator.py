@@ -42,7 +42,7 @@ def test_a_loaded_classifier_goes_on_as_the_one_that_was_saved(labelled, tmp_pat
     loaded = TextClassifier.load(tmp_path / "model")
     for each in classifier, loaded:
         each.partial_fit(texts[::2], labels[::2])
-    assert (loaded.model_.epochs, loaded.model_.alpha) == (7, 0.15)
+    assert (loaded.model_.settings.epochs, loaded.model_.settings.alpha) == (7, 0.15)
     np.testing.assert_allclose(
         loaded.predict_proba(texts), classifier.predict_proba(texts), atol=1e-5
     )

@@ -6,8 +6,8 @@ import pytest
 
 from wordkin import TextClassifier
 from wordkin.errors import TrainingError
-from wordkin.models import rehearsal
-from wordkin.sources.labelled import paired
+from wordkin.models.classifier import rehearsal
+from wordkin.sources.paired import paired
 
 
 def planted(labels, each, seed=0):

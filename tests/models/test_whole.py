@@ -136,7 +136,10 @@ def settings(model):
     if isinstance(model, TextClassifier):
         kept = {"loss", "word_ngrams", "class_weight", "epochs", "alpha", "vector_size"}
         parameters = {name: value for name, value in model.get_params().items() if name in kept}
-        return parameters | {"settings": model.model_.settings, "text": model.model_.tokenizer}
+        return parameters | {
+            "settings": model.model_.settings,
+            "text": model.model_.text_pipeline.tokenizer,
+        }
     return {
         "class": type(model),
         "settings": model.settings,

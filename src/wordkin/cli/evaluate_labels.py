@@ -28,7 +28,8 @@ def evaluate_classifier(
         warn(
             f"{file}: {strangers:,} text(s) have no label that the model knows, and count as wrong"
         )
-    scores, is_single = classifier.evaluate(*data, topn), data.counts().total() == len(data.texts)
+    scores = classifier.evaluate(data, topn=topn)
+    is_single = not data.has_several_labels()
     if plot is not None and not is_single:
         raise SettingsError("--plot draws a confusion matrix, which needs one label for each text")
     if auc and not is_single:

@@ -24,7 +24,7 @@ from wordkin.storage.files import content_suffix, open_write
 from wordkin.text.lines import STDIN, read_lines, text_files
 
 if TYPE_CHECKING:
-    from wordkin.models.predictor import Answers
+    from wordkin.models.classifier.predictor import Answers
 
 NO_KNOWN_WORD = "no known word"
 

@@ -120,6 +120,6 @@ def show_labelled(data: LabelledTexts, tell: Callable[[str], None]) -> None:
 
 
 def dry_run_labelled(data: LabelledTexts, tokens: Callable[[Any], list[Any]]) -> None:
-    _show_first(map(tokens, data.texts[:FIRST_SEQUENCES]))
+    _show_first(map(tokens, data.first_texts(FIRST_SEQUENCES)))
     show_labelled(data, print_text)
     print_text("Nothing was trained or saved.")

@@ -1,7 +1,7 @@
 """From texts to a classifier's features, for training and for prediction alike."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,10 +11,9 @@ from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.text_lexicon import Strings, TextLexicon, spaced_bytes, with_slack
 from wordkin.errors import CorpusError
 from wordkin.kernels.features import FeatureRules, find_features, find_words
-from wordkin.sources.labelled import MAX_TEXT, marks
+from wordkin.sources.labelled import MAX_TEXT
+from wordkin.sources.marked import marks
 from wordkin.text.tokenizers import Tokenizer
-
-_BATCH_SIZE, _BATCH_TEXTS = 1 << 17, 2048
 
 # With no tokenizer, fastText's rules hold: only ASCII's spaces and NUL part the words, and the
 # word </s> ends a text.
@@ -29,20 +28,12 @@ class Features(NamedTuple):
 
     starts: Counts
     codes: Ids
-    clues: Ids  # how many of each text's tokens gave a feature
+    known_tokens: Ids  # how many of each text's tokens gave a feature
 
 
-def batched(texts: Any) -> Iterator[list[Any]]:
-    """Short enough to stay in the cache, and to be shared among threads."""
-    batch, size = [], 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) if hasattr(text, "__len__") else 0
-        if size >= _BATCH_SIZE or len(batch) == _BATCH_TEXTS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+def strings_of(lines: Bytes) -> Strings:
+    """The tokens of what `Scanner.spell` gave."""
+    return Strings(lines, find_words(lines))
 
 
 class Scanner(NamedTuple):
@@ -62,7 +53,8 @@ class Scanner(NamedTuple):
     def _joined(self, texts: Sequence[Any]) -> str | None:
         """A line for each text, if they can all pass through the tokenizer at once."""
         pipeline, tokenizer = self.pipeline, self.pipeline.tokenizer
-        is_built_in = isinstance(tokenizer, Tokenizer) or not (tokenizer or pipeline.lost_tokenizer)
+        splits_at_spaces = tokenizer is None and not pipeline.lost_tokenizer
+        is_built_in = splits_at_spaces or isinstance(tokenizer, Tokenizer)
         if not is_built_in or pipeline.stopwords or pipeline.phrases is not None:
             return None
         try:
@@ -75,7 +67,7 @@ class Scanner(NamedTuple):
         return tokenizer.separate(lines) if isinstance(tokenizer, Tokenizer) else lines
 
     def scan(self, texts: Sequence[Any]) -> Strings:
-        return Strings(data := self.spell(texts), find_words(data))
+        return strings_of(self.spell(texts))
 
     def spell(self, texts: Sequence[Any]) -> Bytes:
         """A line for each text, with spaces between its tokens."""
@@ -111,25 +103,28 @@ def feature_rules(
 
     The characters of `punctuation` are tokens that do not make a text of unknown words known.
     """
-    lexicon, spelt = TextLexicon(), (word.replace(b" ", b"\xff") + b" " for word in words)
-    ids = lexicon.encode(Strings.of([], then=b"".join(spelt)).packed())
+    lexicon = TextLexicon()
+    spelt = b" ".join([word.replace(b" ", b"\xff") for word in words] + [b""])
+    ids = lexicon.encode(Strings.of([], then=spelt).packed())
     rows = np.full(len(lexicon) + 1, -1, np.int32)
     rows[ids + 1] = np.arange(len(words))
     rows[1] = words.index(b"</s>") if b"</s>" in words else -1  # the lexicon's first is "\n"
     shortest, longest = (lengths[0], lengths[-1]) if lengths else (1, 0)
     signs = {sign.encode() for sign in punctuation}
     is_punctuation = np.array([word in signs for word in words], np.uint8)
+    slots, cells = lexicon.table
     return FeatureRules(
-        *lexicon.table,
-        rows,
-        shortest,
-        longest,
-        word_ngrams if buckets else 1,
-        buckets,
-        is_punctuation,
+        slots=slots,
+        cells=cells,
+        rows=rows,
+        min_n=shortest,
+        max_n=longest,
+        word_ngrams=word_ngrams if buckets else 1,
+        buckets=buckets,
+        is_punctuation=is_punctuation,
     )
 
 
 def features_of(strings: Strings, rules: FeatureRules) -> Features:
-    (text, edges), packed = strings, strings.packed()
-    return Features(*find_features(text, edges, *packed, rules))
+    starts, cells, hashes = strings.packed()
+    return Features(*find_features(strings.text, strings.edges, starts, cells, hashes, rules))

@@ -4,7 +4,7 @@ import gc
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -19,12 +19,10 @@ from wordkin.formats.identify import identify
 from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.models import FastText, opening
 from wordkin.models.classifier import TextClassifier
+from wordkin.models.classifier.scores import LabelScores, score_labels
 from wordkin.models.fasttext import save_facebook_model
-from wordkin.sources.labelled import PREFIX, LabelledTexts
+from wordkin.sources.labelled import PREFIX
 from wordkin.vectors import FastTextKeyedVectors, search
-
-if TYPE_CHECKING:
-    from wordkin.models.label_scores import LabelScores
 
 BOW, EOW, EOS = "<", ">", END_OF_LINE
 
@@ -132,17 +130,16 @@ class _FastText:
 
     def _scores(
         self, path: PathLike, k: int, threshold: float, encoding: str | None
-    ) -> "LabelScores":
+    ) -> LabelScores:
         """As in fastText, labels that the model lacks are left out, and texts with no other."""
-        from wordkin.models.label_scores import score_labels
-
         predictor = self._classifier().get_predictor()
         prefix = self._model.prefix or PREFIX
         data = training.read_labelled_lines(path, prefix, encoding or self.encoding)
         label_of = by_spelling(predictor.labels)
-        labels = [[label_of[label] for label in own if label in label_of] for own in data.labels]
-        kept = LabelledTexts(data.texts, labels).chosen(n for n, own in enumerate(labels) if own)
-        return score_labels(predictor, kept, self._count(k), threshold)
+        known = [
+            [label_of[label] for label in own if label in label_of] for own in data.labels.distinct
+        ]
+        return score_labels(predictor, data.relabelled(known), self._count(k), threshold)
 
     def test(
         self, path: PathLike, k: int = 1, threshold: float = 0.0, *, encoding: str | None = None
@@ -324,15 +321,15 @@ def _trained(own: TextClassifier | FastText, settings: dict[str, Any]) -> _FastT
     return model
 
 
-def train_supervised(*placed: Any, **named: Any) -> _FastText:
+def train_supervised(*by_position: Any, **by_name: Any) -> _FastText:
     """Train a classifier on `input`, with the settings and the defaults of fastText."""
-    settings = training.settled(training.SUPERVISED, placed, named)
+    settings = training.merged_settings(training.SUPERVISED, by_position, by_name)
     with training.in_fasttexts_terms():
         return _trained(training.trained_classifier(settings), settings)
 
 
-def train_unsupervised(*placed: Any, **named: Any) -> _FastText:
+def train_unsupervised(*by_position: Any, **by_name: Any) -> _FastText:
     """Train word vectors on `input`, with the settings and the defaults of fastText."""
-    settings = training.settled(training.UNSUPERVISED, placed, named)
+    settings = training.merged_settings(training.UNSUPERVISED, by_position, by_name)
     with training.in_fasttexts_terms():
         return _trained(training.trained_words(settings), settings)

@@ -10,7 +10,7 @@ from wordkin.corpus.features import END_WORD, FASTTEXT_SPACES
 from wordkin.corpus.text_lexicon import Scanned, Strings, TextLexicon, with_slack
 from wordkin.errors import CorpusError, warn
 from wordkin.kernels.features import find_words
-from wordkin.sources.labelled import marks
+from wordkin.sources.marked import marks
 from wordkin.sources.tables import looks_like_table
 from wordkin.text.chinese import looks_unsegmented
 from wordkin.text.lines import read_blocks, text_files

@@ -16,7 +16,8 @@ from wordkin.models import FastText
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.defaults import main_words
 from wordkin.models.run import ReadCorpus
-from wordkin.sources.labelled import PREFIX, LabelledTexts, read_marked
+from wordkin.sources.labelled import PREFIX, LabelledTexts
+from wordkin.sources.marked import read_marked
 from wordkin.sources.source import TextFiles
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.fasttext_adapter import sample_for
@@ -44,14 +45,15 @@ _THEIR_NAMES |= {"min_n": "minn", "max_n": "maxn", "window": "ws", "negative": "
 _THEIR_NAMES |= {"workers": "thread"}
 
 
-def settled(
-    defaults: dict[str, Any], placed: Sequence[Any], named: dict[str, Any]
+def merged_settings(
+    defaults: dict[str, Any], by_position: Sequence[Any], by_name: dict[str, Any]
 ) -> dict[str, Any]:
-    if len(placed) > len(defaults):
-        raise TypeError(f"there are only {len(defaults)} settings, not {len(placed)}")
-    given = dict(zip(defaults, placed, strict=False))
-    for spelt, value in named.items():
-        if (name := _ALIASES.get(spelt, spelt)).startswith("autotune"):
+    if len(by_position) > len(defaults):
+        raise TypeError(f"there are only {len(defaults)} settings, not {len(by_position)}")
+    given = dict(zip(defaults, by_position, strict=False))
+    for spelt, value in by_name.items():
+        name = _ALIASES.get(spelt, spelt)
+        if name.startswith("autotune"):
             raise SettingsError(
                 f"{name}: wordkin has no autotune. wordkin.TextClassifier chooses its own settings."
             )
@@ -113,8 +115,7 @@ def _common(settings: dict[str, Any]) -> dict[str, Any]:
 def trained_classifier(settings: dict[str, Any]) -> TextClassifier:
     data = read_labelled_lines(settings["input"], settings["label"], settings["encoding"])
     counts, least = data.counts(), settings["minCountLabel"]
-    labels = [[label for label in own if counts[label] >= least] for own in data.labels]
-    kept = LabelledTexts(data.texts, labels).chosen(n for n, own in enumerate(labels) if own)
+    frequent = [[label for label in own if counts[label] >= least] for own in data.labels.distinct]
     return TextClassifier(
         **_common(settings),
         loss="ova" if settings["loss"] == "one-vs-all" else settings["loss"],
@@ -126,7 +127,7 @@ def trained_classifier(settings: dict[str, Any]) -> TextClassifier:
         rate_rule="flat",
         tokenizer=None,
         holdout=0,
-    ).fit(*kept)
+    ).fit(data.relabelled(frequent))
 
 
 def _learn_words_with(model: FastText, corpus: ReadCorpus, pretrained: KeyedVectors) -> None:
@@ -180,7 +181,7 @@ def trained_words(settings: dict[str, Any]) -> FastText:
     else:
         _learn_words_with(model, corpus, common["init"])
     if settings["t"] is None:
-        settings["t"] = chosen = _chosen_t(model.get_counts())
-        model.sample = sample_for(chosen)
+        settings["t"] = _chosen_t(model.get_counts())
+        model.sample = sample_for(settings["t"])
     model.learn_vectors(corpus, model.new_run())
     return model

@@ -59,6 +59,8 @@ _MOVED_MODULES = {
     "corpus.tables.conditions": "sources.tables.conditions",
     "corpus.tables.events": "sources.tables.events",
     "corpus.tables.rows": "sources.tables.baskets",
+    "models.label_scores": "models.classifier.scores",
+    "models.labelling": "models.classifier.model",
     "storage.storable": "formats.storable",
 }
 _MOVED_NAMES = {

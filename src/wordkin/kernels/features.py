@@ -56,20 +56,20 @@ def _word_hash(text: Bytes, start: np.int64, stop: np.int64) -> np.uint64:
 
 @inline
 def _add_ngrams(
-    features: Ids, n: int, text: Bytes, start: np.int64, stop: np.int64, by: FeatureRules
+    features: Ids, n: int, text: Bytes, start: np.int64, stop: np.int64, rules: FeatureRules
 ) -> int:
     """Position `start - 1` stands for the opening bracket, and `stop` for the closing one."""
     for first in range(start - 1, stop):
         if first >= start and text[np.uint64(first)] & 0xC0 == 0x80:
             continue
         digest, at = np.uint32(_FNV_START), first
-        for length in range(1, by.max_n + 1):
+        for length in range(1, rules.max_n + 1):
             byte = _OPENING if at < start else _CLOSING if at == stop else text[np.uint64(at)]
             digest, at = _hashed(digest, byte), at + 1
             while at < stop and text[np.uint64(at)] & 0xC0 == 0x80:
                 digest, at = _hashed(digest, text[np.uint64(at)]), at + 1
-            if length >= by.min_n and (length > 1 or first >= start):  # no lone bracket
-                features[np.uint64(n)] = ~np.int32(digest % np.uint32(by.buckets))
+            if length >= rules.min_n and (length > 1 or first >= start):  # no lone bracket
+                features[np.uint64(n)] = ~np.int32(digest % np.uint32(rules.buckets))
                 n += 1
             if at > stop:
                 break
@@ -78,39 +78,43 @@ def _add_ngrams(
 
 @entry_point
 def find_features(
-    text: Bytes, edges: Index, starts: Index, cells: Cells, hashes: Index, by: FeatureRules
+    text: Bytes, edges: Index, starts: Index, cells: Cells, hashes: Index, rules: FeatureRules
 ) -> tuple[Counts, Ids, Ids]:
     """Each line's features, and how many of its tokens gave any, its end aside.
 
     Punctuation does not count if all the line's other tokens are unknown.
     """
-    tokens, lengths = len(hashes), max(by.max_n - by.min_n + 1, 0)
-    features = np.empty((len(text) + tokens) * lengths + tokens * by.word_ngrams, np.int32)
-    firsts, clues = np.zeros(tokens + 1, np.int64), np.zeros(tokens + 1, np.int32)
+    tokens, lengths = len(hashes), max(rules.max_n - rules.min_n + 1, 0)
+    features = np.empty((len(text) + tokens) * lengths + tokens * rules.word_ngrams, np.int32)
+    firsts = np.zeros(tokens + 1, np.int64)
+    known_tokens = np.zeros(tokens + 1, np.int32)
     word_hashes = np.empty(tokens, np.uint64)
     n = line = line_start = punctuation = 0
     for t in range(tokens):
         start, stop, before = np.int64(edges[2 * t]), np.int64(edges[2 * t + 1]), n
-        packed = np.uint64(starts[t]), np.uint64(starts[t + 1])
-        slot = find_slot(cells, packed[0], packed[1], hashes[t], by.slots, by.cells)
-        row, ends_line = by.rows[by.slots[slot, 0]], text[start] == _NEWLINE
+        first_cell, end_cell = np.uint64(starts[t]), np.uint64(starts[t + 1])
+        slot = find_slot(cells, first_cell, end_cell, hashes[t], rules.slots, rules.cells)
+        row, ends_line = rules.rows[rules.slots[slot, 0]], text[start] == _NEWLINE
         if row >= 0:
-            features[n], n = row, n + 1
+            features[n] = row
+            n += 1
         elif lengths and not ends_line:
-            n = _add_ngrams(features, n, text, start, stop, by)
-        if by.word_ngrams > 1:
+            n = _add_ngrams(features, n, text, start, stop, rules)
+        if rules.word_ngrams > 1:
             word_hashes[t] = _word_hash(text, start, stop)
         if not ends_line:
-            clues[line] += n > before
-            punctuation += row >= 0 and by.is_punctuation[row] > 0
+            known_tokens[line] += n > before
+            punctuation += row >= 0 and rules.is_punctuation[row] > 0
             continue
-        if clues[line] == punctuation < t - line_start:
-            clues[line] = 0
-        for first in range(line_start, t if by.word_ngrams > 1 else 0):
+        if known_tokens[line] == punctuation and punctuation < t - line_start:
+            known_tokens[line] = 0
+        for first in range(line_start, t if rules.word_ngrams > 1 else 0):
             digest = word_hashes[first]
-            for last in range(first + 1, min(first + by.word_ngrams, t + 1)):
+            for last in range(first + 1, min(first + rules.word_ngrams, t + 1)):
                 digest = digest * np.uint64(_NEXT_WORD) + word_hashes[last]
-                features[n], n = ~np.int32(digest % np.uint64(by.buckets)), n + 1
-        line, line_start, punctuation = line + 1, t + 1, 0
+                features[n] = ~np.int32(digest % np.uint64(rules.buckets))
+                n += 1
+        line += 1
+        line_start, punctuation = t + 1, 0
         firsts[line] = n
-    return firsts[: line + 1], features[:n], clues[:line]
+    return firsts[: line + 1], features[:n], known_tokens[:line]

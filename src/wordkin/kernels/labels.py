@@ -12,7 +12,7 @@ import numpy as np
 
 from wordkin.core.types import Floats, Ids
 from wordkin.kernels.architectures import TILE, Targets, half_of, predict_targets
-from wordkin.kernels.bags import BagTable, compose, fetch_list, scatter
+from wordkin.kernels.bags import BagTable, compose, scatter
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     ADDED,
@@ -78,14 +78,13 @@ def _softmax_step(batch: Batch, targets: Targets, own: Ids, room: Floats, rate: 
 def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., float]:
     """The loop over some texts, compiled for one row width and one loss.
 
-    Text `texts[e]` takes `listed[starts[e] : starts[e + 1]]`: its decisions, or, if it `meets_all`
-    labels, its own among them.
+    Text t is bag t, and takes `listed[starts[t] : starts[t + 1]]`: its decisions, or, if it
+    `meets_all` labels, its own among them.
     """
     writing = STORED if meets_all else ADDED
 
     @entry_point
     def train(
-        texts: Ids,
         rates: Floats,
         listed: Ids,
         starts: Ids,
@@ -104,33 +103,33 @@ def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., fl
         clear_likelihood(likelihood)
         batch = Batch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, writing)
 
-        labels, of_softmax = len(output_rows) * meets_all, 0.0
+        labels = len(output_rows) if meets_all else 0
+        of_softmax = 0.0
         everything = np.full(labels + OVERSHOOT, PADDING, np.int32)
         room = np.zeros(labels + OVERSHOOT, np.float32)
         for label in range(labels):
             everything[label] = 2 * label + 1
 
-        for e in range(len(texts)):
-            text, upcoming = texts[e], texts[min(e + 1, len(texts) - 1)]
-            fetch_list(bags, texts[min(e + 2, len(texts) - 1)], texts[min(e + 4, len(texts) - 1)])
+        for text in range(len(rates)):
+            first, stop, rate = starts[text], starts[text + 1], rates[text]
             compose(h[0], total, bags, inputs, text)
             clear(h[1])
             if meets_all:
-                own = listed[starts[e] : starts[e + 1]]
+                own = listed[first:stop]
                 targets = Targets(outputs, spare, rates, 0, False, everything, 0, labels)
                 for label in own:
                     everything[label] -= 1
                 if softmax:
-                    of_softmax += _softmax_step(batch, targets, own, room, rates[e])
+                    of_softmax += _softmax_step(batch, targets, own, room, rate)
                 else:
-                    predict_targets(batch, targets, rates[e], TILE, TILE)
+                    predict_targets(batch, targets, rate, TILE, TILE)
                 for label in own:
                     everything[label] += 1
             else:
-                targets = Targets(outputs, spare, rates, 0, False, listed, starts[e], starts[e + 1])
-                predict_targets(batch, targets, rates[e], TILE, _HALF_TILE)
+                targets = Targets(outputs, spare, rates, 0, False, listed, first, stop)
+                predict_targets(batch, targets, rate, TILE, _HALF_TILE)
             copy(total, h[1])
-            scatter(total, bags, inputs, text, upcoming)
+            scatter(total, bags, inputs, text, min(text + 1, len(rates) - 1))
         return -log_likelihood(product) - of_softmax
 
     return train

@@ -194,11 +194,10 @@ def answer_lines(
     edges = find_words(text)
     overlapping = np.lib.stride_tricks.as_strided(text.view(np.uint64), (len(text) - 7,), (1,))
     starts, cells, hashes = pack_tokens(overlapping, edges)
-    firsts, features, clues = find_features(
+    firsts, features, known_tokens = find_features(
         text, edges, starts, cells, hashes, FeatureRules(*rules)
     )
     means = mean_rows(firsts, features, *rows)
-    best, chances = label_chances(
-        means, outputs[0], outputs[1], outputs[2], outputs[3], floor, count
-    )
-    return best, chances, clues > 0
+    matrix, children, root, kind = outputs
+    best, chances = label_chances(means, matrix, children, root, kind, floor, count)
+    return best, chances, known_tokens > 0

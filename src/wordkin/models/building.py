@@ -68,7 +68,8 @@ def grow(
     model: ModelState, entries: Tally, total: int, settings: Settings, rule: TrimRule | None
 ) -> None:
     """Old words keep their rows, and add the new corpus's counts to theirs."""
-    wv, old_words = model.wv, len(model.get_output_layer().words)
+    model.get_output_layer()  # it follows any words that the user has added
+    wv, old_words = model.wv, len(model.wv)
     if not total:
         raise CorpusError("the corpus is empty: it holds no words")
     counts = model.get_counts() + vocabulary.counts_of(wv.key_to_index, entries(1))

@@ -1,7 +1,6 @@
 """Labels as files write them: several in one cell, after a prefix, or in another spelling."""
 
 import re
-import shlex
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
@@ -13,7 +12,7 @@ NO_SEPARATOR = "none"
 
 _NAMED_SEPARATORS = {"comma": ",", "semicolon": ";", "space": " ", "tab": "\t"}
 _LIST_MARKS = ",;"
-_JOINING_MARKS = (",", ";", "|", " ")
+_JOINING_MARKS = (",", ";", "|", "\N{FULLWIDTH COMMA}", "\N{IDEOGRAPHIC COMMA}", " ")
 
 
 def spelling_of(label: Key, prefix: str = "") -> str:
@@ -24,7 +23,8 @@ def spelling_of(label: Key, prefix: str = "") -> str:
 
 
 def _parts(cell: str, mark: str) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(str.strip, cell.split(mark)))))
+    parts = [part.strip() for part in cell.split(mark)]
+    return list(dict.fromkeys(part for part in parts if part))
 
 
 def parted(cell: str, separator: str | None) -> list[str]:
@@ -73,11 +73,11 @@ def refuse_joined(labels: Iterable[Key], origin: str, known: Collection[Key] = (
             recurring |= first & {part for parts in lists.values() for part in parts[1:]}
         for name, parts in lists.items():
             if len(parts) > 1 and recurring.issuperset(parts):
-                flag = f"--label-separator {'space' if mark == ' ' else shlex.quote(mark)}"
+                separator = "space" if mark == " " else mark
                 raise CorpusError(
                     f"{origin}: {name!r:.80} looks like several labels, since {parts[0]!r:.40} "
-                    f"and {parts[1]!r:.40} also occur apart. Add {flag} to part them, or "
-                    f"--label-separator {NO_SEPARATOR} if it is one label."
+                    f"and {parts[1]!r:.40} also occur apart. Add label_separator={separator!r} to "
+                    f"part them, or label_separator={NO_SEPARATOR!r} if it is one label."
                 )
 
 
@@ -85,7 +85,8 @@ def as_known(rows: list[list[Any]], known: Sequence[Key], prefix: str) -> list[l
     """Each label as a classifier spells it. One that was trained in Python may have numbers."""
     own: dict[str, Key] = {str(label): label for label in known}
     by_spelling = {spelling_of(label, prefix): label for label in reversed(known)}
-    for name in dict.fromkeys(label for labels in rows for label in labels if label not in own):
+    strangers = [label for labels in rows for label in labels if label not in own]
+    for name in dict.fromkeys(strangers):
         spelling = spelling_of(name, prefix)
         if spelling in by_spelling:
             own[name] = by_spelling[spelling]

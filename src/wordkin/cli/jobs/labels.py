@@ -23,12 +23,13 @@ from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.names import Format
 from wordkin.layers.ngrams import NGrams
 from wordkin.models.classifier import TextClassifier
-from wordkin.models.label_defaults import choose_settings
-from wordkin.models.labelling import LabelModel, check_fasttext_reads
+from wordkin.models.classifier.defaults import choose_settings
+from wordkin.models.classifier.model import LabelModel, check_fasttext_reads
+from wordkin.models.classifier.parameters import parameters_of
 from wordkin.models.opening import check_classifier_format, save_model
-from wordkin.models.parameters import parameters_of
 from wordkin.sources.label_names import as_known, parted, refuse_joined
-from wordkin.sources.labelled import PREFIX, LabelledTexts, check_prefix, read_marked, some_of
+from wordkin.sources.labelled import PREFIX, LabelledTexts, some_of
+from wordkin.sources.marked import check_prefix, read_marked
 from wordkin.sources.tables.labelled import read_labelled
 from wordkin.text.lines import name_of
 from wordkin.text.tokenizers import Tokenizer
@@ -68,7 +69,7 @@ class LabelColumns(NamedTuple):
                 known=known,
                 **self.options,
             )
-        return data._replace(labels=as_known(data.labels, known, prefix)) if known else data
+        return data.relabelled(as_known(data.labels.distinct, known, prefix)) if known else data
 
     def _parted(self, data: LabelledTexts, paths: list[str], known: list[Key]) -> LabelledTexts:
         """One mark may stand before several labels, as in `__label__a,b`."""
@@ -78,9 +79,9 @@ class LabelColumns(NamedTuple):
         names = {label: parted(str(label), self.label_separator) for label in data.counts()}
         rows: list[list[Key]] = [
             list(dict.fromkeys(name for label in labels for name in names[label] or [str(label)]))
-            for labels in data.labels
+            for labels in data.labels.distinct
         ]
-        return data._replace(labels=rows)
+        return data.relabelled(rows)
 
 
 def _share(holdout: str | None) -> float | None:
@@ -188,14 +189,14 @@ def train(request: Request, stored: TextClassifier | None) -> None:
     if chosen and not output.quiet:
         say(f"Chosen from the data: {as_flags(chosen)}")
 
-    classifier.partial_fit(data.texts, data.labels)
+    classifier.partial_fit(data)
     # How much this one command says is no setting of the classifier that it saves.
     classifier.set_params(verbose=TextClassifier().verbose)
     save_model(classifier, output.path, to)
     if not output.quiet:
         say(
             f"Saved a classifier of {len(classifier.classes_):,} labels to {output.path}, from all "
-            f"{classifier.model_.corpus_count:,} texts."
+            f"{classifier.model_.training_history.corpus_count:,} texts."
         )
 
 

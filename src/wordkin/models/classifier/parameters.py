@@ -8,7 +8,7 @@ import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.layers.ngrams import NGrams
-from wordkin.models.labelling import LabelModel
+from wordkin.models.classifier.model import LabelModel
 from wordkin.text.tokenizers import Tokenizer
 
 _COLLECTIONS: dict[str, Any] = {kind.__name__: kind for kind in (list, tuple, set, frozenset, dict)}
@@ -57,21 +57,22 @@ def unpack_parameters(stored: Mapping[str, Any]) -> dict[str, Any]:
 
 def parameters_of(model: LabelModel) -> dict[str, Any]:
     """The parameters of TextClassifier that a trained model shows, whether given or chosen."""
-    ngrams, stored = model.wv.subwords.ngrams, model.text_pipeline.stored or Tokenizer()
+    settings, pipeline, ngrams = model.settings, model.text_pipeline, model.wv.subwords.ngrams
+    stored = pipeline.stored or Tokenizer()
     return {
         "loss": model.loss,
-        "vector_size": model.vector_size,
+        "vector_size": settings.vector_size,
         "word_ngrams": model.word_ngrams,
         "min_n": ngrams.min_n,
         "max_n": ngrams.max_n,
         "bucket": ngrams.bucket or NGrams.bucket,
-        "min_count": model.settings.min_count,
-        "negative": model.negative or Settings.negative,
-        "rate_rule": model.rate_rule,
-        "tokenizer": model.tokenizer,
+        "min_count": settings.min_count,
+        "negative": settings.negative or Settings.negative,
+        "rate_rule": settings.rate_rule,
+        "tokenizer": pipeline.tokenizer,
         "stopwords": stored.stopwords or (),
         "user_dict": stored.user_dict,
-        "phrases": model.phrases is not None,
+        "phrases": pipeline.phrases is not None,
         "label_prefix": model.prefix,
-        "seed": model.seed,
+        "seed": settings.seed,
     }

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wordkin.core.types import Doubles
-from wordkin.models.labelling import LabelModel
-from wordkin.models.predictor import Predictor
+from wordkin.core.types import Doubles, Key
+from wordkin.models.classifier.model import LabelModel
+from wordkin.models.classifier.predictor import Predictor
 from wordkin.sources.labelled import LabelledTexts
 
 SAMPLE = 1000  # texts
@@ -15,16 +15,25 @@ LOSS_GAIN = 0.02  # the least share by which a trained model's loss lies under a
 _TINY = 1e-30
 
 
-def _sample_of(data: LabelledTexts, weights: Doubles) -> tuple[LabelledTexts, Doubles]:
-    """Some texts of every label, however rare, with weights that make them stand for all."""
-    if len(weights) <= SAMPLE:
+def _sample_of(data: LabelledTexts) -> tuple[LabelledTexts, Doubles]:
+    """Some texts of every label, however rare, with shares that make them stand for all."""
+    weights = data.get_weights()
+    if len(data) <= SAMPLE:
         return data, weights / weights.sum()
     counts = data.counts()
-    rarity = np.array([1 / min(counts[label] for label in own) for own in data.labels])
-    chances = np.where(weights > 0, rarity, 0)
-    drawn = np.random.default_rng(0).choice(len(weights), SAMPLE, p=chances / chances.sum())
-    shares = weights[drawn] / chances[drawn]
-    return data.chosen(drawn), shares / shares.sum()
+
+    def rarity(labels: list[Key]) -> float:
+        return 1 / max(min((counts[label] for label in labels), default=1), 1)
+
+    chances = data.labels.for_each_text(rarity)
+    chances[weights == 0] = 0
+    chances /= chances.sum()
+    draws = np.random.default_rng(0).choice(len(data), SAMPLE, p=chances)
+    drawn, times = np.unique(draws, return_counts=True)
+    shares = times * weights[drawn] / chances[drawn]
+    is_drawn = np.zeros(len(data), bool)
+    is_drawn[drawn] = True
+    return data.only(is_drawn), shares / shares.sum()
 
 
 class Learned(NamedTuple):
@@ -34,13 +43,13 @@ class Learned(NamedTuple):
     probabilities: bool
 
 
-def what_is_learned(model: LabelModel, data: LabelledTexts, weights: Doubles) -> Learned:
+def what_is_learned(model: LabelModel, data: LabelledTexts) -> Learned:
     """Either may be learned without the other.
 
     A short run has the right labels first, with weak probabilities. A rare label may never come
     first, and yet have telling probabilities.
     """
-    sample, shares = _sample_of(data, weights)
+    sample, shares = _sample_of(data)
     row_of = {label: row for row, label in enumerate(model.labels)}
     is_own = np.zeros((len(shares), len(row_of)), bool)
     for text, own in enumerate(sample.labels):

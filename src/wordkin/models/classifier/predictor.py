@@ -1,19 +1,22 @@
 """A classifier's model, laid out for answering fast."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.batches import map_ahead
 from wordkin.core.types import Floats, Ids
-from wordkin.corpus.features import Scanner, batched, feature_rules, features_of
+from wordkin.corpus.features import Scanner, feature_rules, features_of
 from wordkin.corpus.text_lexicon import with_slack
 from wordkin.kernels import predicting
 from wordkin.kernels.features import FeatureRules
 from wordkin.kernels.jit import for_arguments
-from wordkin.models.labelling import LabelModel
+from wordkin.sources.labelled import batched
+
+if TYPE_CHECKING:
+    from wordkin.models.classifier.model import LabelModel
 
 _PUNCTUATION = ".,;:?!'\"()-。、"  # which a sentence in any language may have
 
@@ -26,10 +29,11 @@ class Answers(NamedTuple):
     is_known: NDArray[np.bool_]  # whether any of its words told the model something
 
 
-def rules_of(model: LabelModel) -> FeatureRules:
+def rules_of(model: "LabelModel") -> FeatureRules:
     ngrams = model.wv.subwords.ngrams
     words = list(map(ngrams.encode, model.wv.index_to_key))
-    punctuation = _PUNCTUATION if getattr(model.tokenizer, "name", None) == "symbols" else ""
+    keeps_signs = getattr(model.text_pipeline.tokenizer, "name", None) == "symbols"
+    punctuation = _PUNCTUATION if keeps_signs else ""
     return feature_rules(words, ngrams.lengths, model.word_ngrams, ngrams.bucket, punctuation)
 
 
@@ -41,27 +45,37 @@ def _plain(matrix: NDArray[Any]) -> Floats:
 
 
 class Predictor:
-    def __init__(self, model: LabelModel) -> None:
+    def __init__(self, model: "LabelModel") -> None:
         wv, output, subwords = model.wv, model.get_output_layer(), model.wv.subwords
         self.labels: list[Any] = output.words
         self.spelt = [f"{model.prefix}{label}" for label in self.labels]
         self._scanner = Scanner(model.text_pipeline, model.prefix, takes_bad_bytes=True)
         self._rules = rules_of(model)
-        words = _plain(wv.peek_vectors()), wv.bag_sizes(wv.index_to_key)
-        self._rows = *words, *subwords.bucket_index(), _plain(subwords.matrix), subwords.is_pruned
+        # The kernel takes these as plain tuples, which are the quickest to pass.
+        index = subwords.bucket_index()
+        self._rows = (  # the arguments of `mean_rows` after the features
+            _plain(wv.peek_vectors()),
+            wv.bag_sizes(wv.index_to_key),
+            index.first_rows,
+            index.shift,
+            index.buckets,
+            _plain(subwords.matrix),
+            subwords.is_pruned,
+        )
         if output.tree is None:
             kind = predicting.SOFTMAX if model.loss == "softmax" else predicting.SIGMOIDS
-            self._outputs = _plain(output.matrix), np.zeros((0, 2), np.int32), 0, kind
+            children, root = np.zeros((0, 2), np.int32), 0
         else:
-            tree = np.array(output.tree.children), output.tree.root
-            self._outputs = _plain(output.matrix), *tree, predicting.TREE
-        self._parts = tuple(self._rules), self._rows, self._outputs
+            kind = predicting.TREE
+            children, root = np.array(output.tree.children), output.tree.root
+        outputs = _plain(output.matrix), children, root, kind
+        self._parts = tuple(self._rules), self._rows, outputs
         self._answer = for_arguments(predicting.answer_lines, with_slack(b""), *self._parts, 0.0, 1)
 
     def means(self, texts: Sequence[Any]) -> tuple[Floats, Ids]:
         """Each text's h, and how many of its tokens it rests on."""
-        starts, codes, clues = features_of(self._scanner.scan(texts), self._rules)
-        return predicting.mean_rows(starts, codes, *self._rows), clues
+        starts, codes, known_tokens = features_of(self._scanner.scan(texts), self._rules)
+        return predicting.mean_rows(starts, codes, *self._rows), known_tokens
 
     def answer(self, texts: Sequence[Any], count: int, threshold: float = 0.0) -> Answers:
         """The `count` likeliest labels of a few texts, or with 0 the chances of all in order."""
@@ -78,4 +92,10 @@ class Predictor:
 
     def answer_all(self, texts: Iterable[Any], count: int, threshold: float = 0.0) -> Answers:
         parts = [answers for _, answers in self.stream(texts, count, threshold)]
-        return Answers(*map(np.concatenate, zip(*parts or [self.answer([], count)], strict=True)))
+        if not parts:
+            return self.answer([], count)
+        return Answers(
+            labels=np.concatenate([part.labels for part in parts]),
+            chances=np.concatenate([part.chances for part in parts]),
+            is_known=np.concatenate([part.is_known for part in parts]),
+        )

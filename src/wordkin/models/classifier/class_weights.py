@@ -16,7 +16,7 @@ import numpy as np
 from wordkin.core.keys import of_other_type
 from wordkin.core.types import Doubles, Key
 from wordkin.errors import SettingsError, warn
-from wordkin.models.labelling import LabelModel
+from wordkin.models.classifier.model import LabelModel
 from wordkin.sources.labelled import some_of
 
 ClassWeight = Mapping[Key, float] | str | None

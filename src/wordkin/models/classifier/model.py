@@ -3,16 +3,17 @@
 import copy
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Key
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.errors import FormatError, SettingsError
+from wordkin.errors import CorpusError, FormatError, SettingsError
 from wordkin.formats import fasttext_codec
 from wordkin.formats.fasttext_codec import FastTextFile
 from wordkin.formats.native import Archive, pack_keys, unpack_keys
@@ -22,11 +23,15 @@ from wordkin.layers.huffman import Tree
 from wordkin.layers.weights import OutputLayer, Weights
 from wordkin.models import archive as model_archive
 from wordkin.models.bagged import BaggedModel
-from wordkin.models.gensim_names import GensimNames
-from wordkin.sources.labelled import PREFIX
+from wordkin.models.run import ReadCorpus, Run
+from wordkin.sources.labelled import PREFIX, LabelledTexts
+from wordkin.sources.source import Source
 from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.archive import MODEL_PREFIX
-from wordkin.vectors.fasttext_adapter import file_from_vectors, vectors_from_file
+from wordkin.vectors.fasttext_adapter import LARGEST_IN_HEADER, file_from_vectors, vectors_from_file
+
+if TYPE_CHECKING:
+    from wordkin.models.classifier.scheme import EncodedTexts
 
 LOSSES = ("hs", "ns", "softmax", "ova")  # in the order of fastText's numbers for them
 MAX_WORD_NGRAMS = 100
@@ -38,7 +43,7 @@ _FACTS = ("loss", "word_ngrams", "prefix", "has_several_labels", "notes")
 _READ_OTHERWISE = re.compile(r"[^\S \t\n\r\v\f]|\x00|</s>")
 
 
-def fasttext_splits_alike(texts: Sequence[Any]) -> bool:
+def fasttext_splits_alike(texts: Iterable[Any]) -> bool:
     """Whether fastText would find the tokens in these texts that the whitespace tokenizer does."""
     lines = (text if isinstance(text, str) else " ".join(map(str, text)) for text in texts)
     return not any(map(_READ_OTHERWISE.search, lines))
@@ -60,14 +65,14 @@ def check_fasttext_reads(pipeline: TextPipeline) -> None:
     if parts:
         raise FormatError(
             f"fastText would answer differently, since its file has no place for "
-            f"{' or '.join(parts)}. For an exact one, train a new classifier with --tokenizer "
-            "whitespace --to fasttext (tokenizer=None in Python), and with no stop words or "
-            "phrases. Or save this one in the native format."
+            f"{' or '.join(parts)}. For an exact one, train a new classifier with "
+            "tokenizer=None, and with no stop words or phrases. Or save this one in the native "
+            "format."
         )
 
 
 def settings_for(loss: str, word_ngrams: int, negative: int, **others: Any) -> Settings:
-    """The rows of a classifier's labels lie where those of negative sampling's words would."""
+    """Under "hs" the output rows are a tree's nodes. Under the other losses each label has one."""
     if loss not in LOSSES:
         raise SettingsError(f"loss must be one of {', '.join(LOSSES)}, not {loss!r}")
     if word_ngrams not in range(1, MAX_WORD_NGRAMS + 1):
@@ -76,7 +81,9 @@ def settings_for(loss: str, word_ngrams: int, negative: int, **others: Any) -> S
     return Settings(**objective, sample=0, ns_exponent=0.5, min_alpha=0, **others)
 
 
-class LabelModel(GensimNames, BaggedModel):
+class LabelModel(BaggedModel):
+    """Its inputs are the words and n-grams of a whole text, and its output rows are labels."""
+
     loss = "softmax"
     word_ngrams = 1
     prefix = PREFIX  # of the labels in a text
@@ -85,6 +92,31 @@ class LabelModel(GensimNames, BaggedModel):
     notes: dict[str, Any] | None = None  # of how it came about, for `wordkin info`
     parameters: dict[str, Any] | None = None  # those that TextClassifier was given, as JSON
     label_counts: Counts
+
+    # The steps of `learn`. Their modules import Numba, which takes a second.
+
+    @contextmanager
+    def read_corpus(self, source: Source) -> Iterator[ReadCorpus]:
+        from wordkin.models.classifier import reading
+
+        if not isinstance(source, LabelledTexts):
+            raise CorpusError("a classifier learns from texts with labels: use TextClassifier.fit")
+        with self._turn:
+            yield reading.read_texts(self, source)
+
+    def learn_words(self, corpus: ReadCorpus, run: Run) -> ReadCorpus:
+        from wordkin.models.classifier import reading
+
+        assert isinstance(corpus, reading.ReadTexts)
+        return reading.learn_words(self, corpus, run)
+
+    def encode(self, corpus: ReadCorpus) -> "EncodedTexts":
+        from wordkin.models.classifier import encoding, reading
+
+        assert isinstance(corpus, reading.ReadTexts)
+        return encoding.encode_texts(self, corpus)
+
+    # Its rows
 
     @property
     def labels(self) -> list[Any]:
@@ -111,9 +143,11 @@ class LabelModel(GensimNames, BaggedModel):
         self.label_counts = counts
         if self._output is None:
             tree = self.build_tree(counts) if self.loss == "hs" else None
-            self._output = OutputLayer.zeros(labels, self.vector_size, tree is None, tree)
+            self._output = OutputLayer.zeros(labels, self.settings.vector_size, tree is None, tree)
         else:
             self._output = self._output.following(labels, counts)
+
+    # Files
 
     def to_archive(self) -> Archive:
         archive = super().to_archive()
@@ -134,7 +168,7 @@ class LabelModel(GensimNames, BaggedModel):
         vars(model).update({name: archive.metadata["classifier"][name] for name in _FACTS})
         model.parameters = archive.metadata["classifier"].get("parameters")
         model.is_weighted = bool(archive.metadata["classifier"].get("is_weighted"))
-        settings_for(model.loss, model.word_ngrams, 1)
+        settings_for(model.loss, model.word_ngrams, negative=1)  # refuses a damaged file's
         model.label_counts = np.array(archive.tensors[_COUNTS], np.int64).reshape(len(labels))
         if model.get_output_layer().matrix.shape != (len(labels), model.wv.vector_size):
             raise ValueError("its labels' vectors do not match its words'")
@@ -145,21 +179,28 @@ class LabelModel(GensimNames, BaggedModel):
         arguments, model = file.arguments, cls.empty()
         if arguments.model != fasttext_codec.SUPERVISED or file.outputs is None or not file.labels:
             raise FormatError(f"{file.path} has no labels: open it with load_facebook_model")
-        model.loss, model.word_ngrams = LOSSES[arguments.loss - 1], max(arguments.word_ngrams, 1)
-        given = {"vector_size": arguments.dim, "epochs": max(arguments.epoch, 1), "alpha": 0.1}
-        given |= {"min_count": max(arguments.min_count, 0), "workers": 1}
+        model.loss = LOSSES[arguments.loss - 1]
+        model.word_ngrams = max(arguments.word_ngrams, 1)
         try:
-            settings = settings_for(model.loss, model.word_ngrams, max(arguments.neg, 1), **given)
+            settings = settings_for(
+                model.loss,
+                model.word_ngrams,
+                negative=max(arguments.neg, 1),
+                vector_size=arguments.dim,
+                epochs=max(arguments.epoch, 1),
+                alpha=0.1,  # fastText's default; its files do not hold the rate
+                min_count=max(arguments.min_count, 0),
+                workers=1,
+            )
         except SettingsError as error:
             raise fasttext_codec.damaged(file.path, str(error)) from error
         if not np.isfinite(file.outputs).all() or not np.isfinite(file.ngram_rows.sum()):
             raise fasttext_codec.damaged(file.path, "its vectors hold NaN or infinity")
         model.apply_settings(replace(settings, rate_rule="flat"))
-        model.wv, model.train_count = vectors_from_file(file), 1
-        model.prefix, model.has_several_labels = (
-            _prefix_of(file.labels),
-            model.loss in ("ova", "ns"),
-        )
+        model.wv = vectors_from_file(file)
+        model.training_history.train_count = 1
+        model.prefix = _prefix_of(file.labels)
+        model.has_several_labels = model.loss in ("ova", "ns")
         model.notes = {"quantised": True} if file.is_quantised else None
         labels = [label.removeprefix(model.prefix) for label in file.labels]
         model.set_labels(labels, np.array(file.label_counts, np.int64))
@@ -168,7 +209,8 @@ class LabelModel(GensimNames, BaggedModel):
 
     def check_fasttext_tree(self, more: Counter[Key] | None = None) -> None:
         """Refuse a Huffman tree that fastText would not build, as it is or after `more` labels."""
-        if (tree := self.get_output_layer().tree) is None:
+        tree = self.get_output_layer().tree
+        if tree is None:
             return
         if more is not None:
             sizes = self.count_labels()
@@ -190,9 +232,9 @@ class LabelModel(GensimNames, BaggedModel):
         self.check_fasttext_tree()
         content, output = file_from_vectors(self.wv), self.get_output_layer()
         arguments = content.arguments._replace(
-            epoch=min(self.epochs, 2**31 - 1),
-            min_count=min(int(self.settings.min_count), 2**31 - 1),
-            neg=self.negative,
+            epoch=min(self.settings.epochs, LARGEST_IN_HEADER),
+            min_count=min(int(self.settings.min_count), LARGEST_IN_HEADER),
+            neg=self.settings.negative,
             word_ngrams=self.word_ngrams,
             loss=LOSSES.index(self.loss) + 1,
             model=fasttext_codec.SUPERVISED,
@@ -208,8 +250,9 @@ class LabelModel(GensimNames, BaggedModel):
 
 def _prefix_of(labels: Sequence[str]) -> str:
     """The files do not store it. It is what all labels start with, up to a last sign."""
-    first, last = min(labels), max(labels)
-    shared = next(first[:n] for n in range(len(first), -1, -1) if last.startswith(first[:n]))
+    shared, last = min(labels), max(labels)  # all the others lie between these two
+    while not last.startswith(shared):
+        shared = shared[:-1]
     if shared.startswith(PREFIX):
         return PREFIX
     while shared[-1:].isalnum():

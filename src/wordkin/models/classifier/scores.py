@@ -2,10 +2,12 @@
 
 import math
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from wordkin.models.predictor import Predictor
 from wordkin.sources.labelled import LabelledTexts
+
+if TYPE_CHECKING:  # it imports Numba, which takes a second
+    from wordkin.models.classifier.predictor import Predictor
 
 
 def _share(part: int, whole: int) -> float:
@@ -43,16 +45,14 @@ class LabelScores(NamedTuple):
 
 
 def score_labels(
-    predictor: Predictor, data: LabelledTexts, topn: int = 1, threshold: float = 0.0
+    predictor: "Predictor", data: LabelledTexts, topn: int = 1, threshold: float = 0.0
 ) -> LabelScores:
-    scores = LabelScores(len(data.texts), topn, data.counts(), Counter(), Counter())
+    scores = LabelScores(len(data), topn, data.counts(), given=Counter(), hits=Counter())
     true_labels = iter(data.labels)
-    for _, (rows, chances, _) in predictor.stream(data.texts, topn, threshold):
-        for best, reached in zip(rows, chances >= threshold, strict=True):
-            own, given = (
-                next(true_labels),
-                [predictor.labels[row] for row in best[reached].tolist()],
-            )
+    for _, answers in predictor.stream(data, topn, threshold):
+        for best, is_given in zip(answers.labels, answers.chances >= threshold, strict=True):
+            own = next(true_labels)
+            given = [predictor.labels[row] for row in best[is_given].tolist()]
             scores.given.update(given)
             scores.hits.update(label for label in given if label in own)
     return scores

@@ -1,11 +1,10 @@
 """The settings that a classifier chooses from its data. docs/performance.md has the trials."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
-from wordkin.core.types import Key
-from wordkin.models.labelling import LabelModel
+from wordkin.models.classifier.model import LabelModel
 from wordkin.sources.labelled import LabelledTexts
 
 STEPS, FEWEST_EPOCHS, MOST_EPOCHS = 100_000, 3, 25  # a run sees about so many texts
@@ -17,7 +16,6 @@ def choose_settings(
     parameters: Mapping[str, Any],
     data: LabelledTexts,
     model: LabelModel | None = None,
-    classes: Sequence[Key] = (),
 ) -> dict[str, Any]:
     """Values for those of TextClassifier's parameters that are None.
 
@@ -28,11 +26,11 @@ def choose_settings(
         chosen["loss"] = "ova" if data.has_several_labels() else "softmax"
         loss, rate_rule = parameters["loss"] or chosen["loss"], parameters["rate_rule"]
         if parameters["init"] is None:
-            labels = len({*data.counts(), *classes})
+            labels = len({*data.counts(), *data.classes})
             chosen["vector_size"] = min(16 * math.ceil(labels / 8), 96)
     else:
-        loss, rate_rule = model.loss, model.rate_rule
-    chosen["epochs"] = min(max(math.ceil(STEPS / len(data.texts)), FEWEST_EPOCHS), MOST_EPOCHS)
+        loss, rate_rule = model.loss, model.settings.rate_rule
+    chosen["epochs"] = min(max(math.ceil(STEPS / len(data)), FEWEST_EPOCHS), MOST_EPOCHS)
     if rate_rule == "frequency":
         chosen["alpha"] = OVA_RATE if loss == "ova" else RATE
     else:

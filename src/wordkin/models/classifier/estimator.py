@@ -5,7 +5,6 @@ import inspect
 import operator
 import os
 import sys
-import time
 import warnings
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -16,7 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wordkin.core.settings import RateRule, Settings
 from wordkin.core.streams import Forgiving
-from wordkin.core.types import Doubles, Floats, Key, PathLike
+from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning, warn
 from wordkin.formats.fasttext_codec import read_fasttext, write_fasttext
@@ -24,27 +23,25 @@ from wordkin.formats.identify import identify
 from wordkin.formats.native import Archive, read_archive, warn_if_unfinished
 from wordkin.formats.storable import Storable, naming
 from wordkin.layers.ngrams import NGrams
-from wordkin.models.class_weights import apply_class_weight, check_class_weight, clear_column
-from wordkin.models.label_defaults import choose_settings
-from wordkin.models.labelling import LabelModel, fasttext_splits_alike, settings_for
-from wordkin.models.parameters import pack_parameters, parameters_of, unpack_parameters
-from wordkin.sources.labelled import (
-    PREFIX,
-    LabelledTexts,
-    checked_classes,
-    checked_weights,
-    listed_texts,
-    paired,
-    read_marked,
+from wordkin.models.classifier.class_weights import (
+    apply_class_weight,
+    check_class_weight,
+    clear_column,
 )
+from wordkin.models.classifier.defaults import choose_settings
+from wordkin.models.classifier.model import LabelModel, fasttext_splits_alike, settings_for
+from wordkin.models.classifier.parameters import pack_parameters, parameters_of, unpack_parameters
+from wordkin.models.classifier.scores import LabelScores, score_labels
+from wordkin.models.run import Pretrained, Run
+from wordkin.sources.labelled import PREFIX, LabelledTexts
+from wordkin.sources.marked import read_marked
+from wordkin.sources.paired import checked_classes, checked_weights, listed_texts, paired
 from wordkin.text.tokenizers import Splitter, Tokenizer
-from wordkin.training.checkpoints import DEFAULT_INTERVAL, Checkpoints, open_checkpoints
-from wordkin.training.trainer import Trainer
+from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.vectors import FastTextKeyedVectors, KeyedVectors, load_vectors
 
-if TYPE_CHECKING:  # these import Numba, which takes a second
-    from wordkin.models.label_scores import LabelScores
-    from wordkin.models.predictor import Answers, Predictor
+if TYPE_CHECKING:  # it imports Numba, which takes a second
+    from wordkin.models.classifier.predictor import Answers, Predictor
 
 FEWEST_JUDGED = 20  # in a batch of fewer texts, doing no better than chance tells nothing
 LEAST_KEPT = 0.5  # of the old labels' typical texts, when training goes on without those labels
@@ -65,7 +62,7 @@ class TextClassifier(Storable):
     _estimator_type = "classifier"
     _predictor: "Predictor | None" = None
     model_: LabelModel
-    holdout_: "LabelScores | None" = None
+    holdout_: LabelScores | None = None
 
     def __init__(
         self,
@@ -96,19 +93,38 @@ class TextClassifier(Storable):
         resume: bool = False,
         verbose: int = 1,
     ) -> None:
-        given = locals()
-        vars(self).update({name: given[name] for name in _PARAMETERS})
-
-    if TYPE_CHECKING:
-
-        def __getattr__(self, parameter: str) -> Any: ...
+        self.loss = loss
+        self.epochs = epochs
+        self.alpha = alpha
+        self.vector_size = vector_size
+        self.word_ngrams = word_ngrams
+        self.min_n = min_n
+        self.max_n = max_n
+        self.bucket = bucket
+        self.min_count = min_count
+        self.negative = negative
+        self.rate_rule = rate_rule
+        self.class_weight = class_weight
+        self.init = init
+        self.tokenizer = tokenizer
+        self.stopwords = stopwords
+        self.user_dict = user_dict
+        self.phrases = phrases
+        self.label_prefix = label_prefix
+        self.holdout = holdout
+        self.seed = seed
+        self.workers = workers
+        self.checkpoint = checkpoint
+        self.checkpoint_every = checkpoint_every
+        self.resume = resume
+        self.verbose = verbose
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in _PARAMETERS}
 
     def set_params(self, **parameters: Any) -> Self:
-        for name in parameters.keys() - _PARAMETERS.keys():
-            raise SettingsError(f"TextClassifier has no parameter {name!r}")
+        if unknown := parameters.keys() - _PARAMETERS.keys():
+            raise SettingsError(f"TextClassifier has no parameter {min(unknown)!r}")
         vars(self).update(parameters)
         return self
 
@@ -140,46 +156,67 @@ class TextClassifier(Storable):
         `classes` lists all the labels, so that the first batches need not have each of them.
         """
         data = _labelled(X, y, self.label_prefix)
-        declared = [] if classes is None else checked_classes(classes, data)
+        if classes is not None:
+            data = replace(data, classes=checked_classes(classes, data))
         if not hasattr(self, "model_"):
-            return self._fit(data, sample_weight, declared)
+            return self._fit(data, sample_weight)
         self._find_tokenizer()
-        weights = self._weights(data, sample_weight, [*self.model_.labels, *declared])
+        data = self._weighted(data, sample_weight, self.model_.labels)
         model = copy.deepcopy(self.model_)  # so that a failure leaves it as it was
-        checkpoints = open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume)
+        run = self._new_run()
         given = self.get_params() | choose_settings(self.get_params(), data, model)
         changing = {name: given[name] for name in ("epochs", "alpha", "workers", "min_count")}
         model.apply_settings(replace(model.settings, **changing))
         model.notes = None
-        self._train(model, data, weights, None, declared, checkpoints, self.verbose > 1)
-        if len(weights) >= FEWEST_JUDGED:
-            self._check_learned(model, data, weights)
+        self._train(model, data, run)
+        if len(data) >= FEWEST_JUDGED:
+            _check_learned(model, data, is_schedule_given=self._is_schedule_given())
         self._weigh(model)
-        self._check_old_labels(model, data)
-        self.model_, self._predictor, self.holdout_ = model, None, None
+        _check_old_labels(self.model_, model, data)
+        self._adopt(model)
         return self
 
-    def _fit(
-        self, data: LabelledTexts, sample_weight: ArrayLike | None, classes: Sequence[Key] = ()
-    ) -> Self:
-        from wordkin.models.held_texts import choose_held_out
+    def _fit(self, data: LabelledTexts, sample_weight: ArrayLike | None) -> Self:
+        from wordkin.models.classifier.held_out import choose_held_out
 
-        weights, start = self._weights(data, sample_weight, classes), self._start()
-        checkpoints = open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume)
-        model = self._new_model(data, start, classes)
-        if self.seed is None and checkpoints:
-            model.seed = checkpoints.saved_seed(model.seed)
+        data = self._weighted(data, sample_weight, known=())
+        start = self._start()
+        run = self._new_run(start)
+        model = self._new_model(data, start)
+        if self.seed is None and run.checkpoints:
+            model.give_settings(seed=run.checkpoints.saved_seed(model.settings.seed))
         if not (isinstance(self.holdout, int | float) and 0 <= self.holdout <= 0.5):
             raise SettingsError(f"holdout must be a share from 0 to 0.5, not {self.holdout!r}")
-        self._train(model, data, weights, start, classes, checkpoints, self.verbose > 1)
-        if not classes or len(weights) >= FEWEST_JUDGED:
-            self._check_learned(model, data, weights)
+        is_held = choose_held_out(model, data, self.holdout)
+
+        # With the trial first, only one model is in memory at a time. But no checkpoint holds the
+        # trial, so a run that may be resumed leaves it to the end.
+        trial = None
+        if is_held.any() and run.checkpoints is None:
+            trial = self._run_trial(data, is_held, start)
+        self._train(model, data, run)
+        if not data.classes or len(data) >= FEWEST_JUDGED:
+            _check_learned(model, data, is_schedule_given=self._is_schedule_given())
         self._weigh(model)
-        self.model_, self._predictor, self.holdout_ = model, None, None
-        held = choose_held_out(model, data.texts, self.holdout)
-        if held.any():
-            self._score_held_out(data, weights, start, classes, held)
+        self._adopt(model)
+        if is_held.any():
+            self._report_trial(trial or self._run_trial(data, is_held, start))
         return self
+
+    def _adopt(self, model: LabelModel) -> None:
+        self.model_ = model
+        self._predictor = None
+        self.holdout_ = None
+
+    def _is_schedule_given(self) -> bool:
+        return self.epochs is not None and self.alpha is not None
+
+    def _new_run(self, start: KeyedVectors | None = None) -> Run:
+        return Run(
+            pretrained=None if start is None else Pretrained(start, is_frozen=False),
+            checkpoints=open_checkpoints(self.checkpoint, self.checkpoint_every, self.resume),
+            shows_progress=self.verbose > 1,
+        )
 
     def _start(self) -> KeyedVectors | None:
         if isinstance(self.init, str | os.PathLike):
@@ -189,21 +226,24 @@ class TextClassifier(Storable):
             start.check_trained()
         return start
 
-    def _weights(
+    def _weighted(
         self, data: LabelledTexts, sample_weight: ArrayLike | None, known: Sequence[Key]
-    ) -> Doubles:
-        """Of the texts in training, where a class weight counts only if it is 0."""
-        check_class_weight(self.class_weight, [*data.counts(), *known])
-        weights = checked_weights(sample_weight, data)
-        if isinstance(self.class_weight, Mapping):
-            counts = [any(self.class_weight.get(label, 1) for label in own) for own in data.labels]
-            weights = checked_weights(weights * counts, data)
-        return weights / weights.mean()
+    ) -> LabelledTexts:
+        """With the texts' weights in training, where a class weight counts only if it is 0."""
+        check_class_weight(self.class_weight, [*data.counts(), *known, *data.classes])
+        by_label = self.class_weight if isinstance(self.class_weight, Mapping) else {}
+        if sample_weight is None and not by_label:
+            return data
 
-    def _new_model(
-        self, data: LabelledTexts, start: KeyedVectors | None, classes: Sequence[Key]
-    ) -> LabelModel:
-        given = self.get_params() | choose_settings(self.get_params(), data, classes=classes)
+        def is_wanted(labels: list[Key]) -> bool:
+            return any(by_label.get(label, 1) for label in labels)
+
+        weights = checked_weights(sample_weight, data)
+        weights = checked_weights(np.where(data.labels.for_each_text(is_wanted), weights, 0), data)
+        return replace(data, weights=weights / weights.mean())
+
+    def _new_model(self, data: LabelledTexts, start: KeyedVectors | None) -> LabelModel:
+        given = self.get_params() | choose_settings(self.get_params(), data)
         if start is not None:
             if self.vector_size not in (None, start.vector_size):
                 raise SettingsError(
@@ -216,19 +256,20 @@ class TextClassifier(Storable):
         settings = settings_for(given["loss"], self.word_ngrams, self.negative, **others)
         ngrams = NGrams(self.min_n, self.max_n, self.bucket)
         needs_buckets = ngrams.max_n or self.word_ngrams > 1
-        if needs_buckets and (not ngrams.bucket or ngrams.max_n in range(1, ngrams.min_n)):
+        if needs_buckets and (not ngrams.bucket or 0 < ngrams.max_n < ngrams.min_n):
             raise SettingsError("n-grams need a bucket or more, and max_n of min_n or more")
 
         model = LabelModel(settings)
         model.wv = FastTextKeyedVectors(
             settings.vector_size, ngrams.min_n, ngrams.max_n, ngrams.bucket if needs_buckets else 0
         )
-        model.text_pipeline = self._new_pipeline(data.texts)
-        model.loss, model.word_ngrams = given["loss"], int(self.word_ngrams)
+        model.text_pipeline = self._new_pipeline(data)
+        model.loss = given["loss"]
+        model.word_ngrams = int(self.word_ngrams)
         model.prefix = self.label_prefix
         return model
 
-    def _new_pipeline(self, texts: list[Any]) -> TextPipeline:
+    def _new_pipeline(self, texts: LabelledTexts) -> TextPipeline:
         tokenizer = self.tokenizer
         if tokenizer in ("symbols", "words") and not any(isinstance(text, str) for text in texts):
             tokenizer = "whitespace"
@@ -240,98 +281,47 @@ class TextClassifier(Storable):
             pipeline.tokenizer = None  # fastText's own rule, so that a save for it is exact
         return pipeline
 
-    def _train(
-        self,
-        model: LabelModel,
-        data: LabelledTexts,
-        weights: Doubles,
-        start: KeyedVectors | None,
-        classes: Sequence[Key],
-        checkpoints: Checkpoints | None = None,
-        shows_progress: bool = False,
-    ) -> None:
-        from wordkin.models.examples import learn_examples
-
+    def _train(self, model: LabelModel, data: LabelledTexts, run: Run) -> None:
         model.parameters = self._saved_parameters()  # for the checkpoints
-        if self.class_weight and model.vector_size < 2:
+        if self.class_weight and model.settings.vector_size < 2:
             raise SettingsError("class_weight needs a vector_size of 2 or more")
-        frees_column = model.is_weighted or (self.class_weight and not model.has_output_layer())
+        if model.is_weighted or (self.class_weight and not model.has_output_layer()):
+            # The new rows, too, must leave the last column free for the class weights.
+            run = replace(run, before_training=lambda _: clear_column(model))
         if model.is_weighted:
             clear_column(model)  # what it rehearses must be without the weights
-        examples = learn_examples(model, data, weights, start, classes)
-        if frees_column:
-            clear_column(model)  # of the new rows too
-        started = time.perf_counter()
-        Trainer(model, examples, (), checkpoints).run(shows_progress)
-        model.total_train_time += time.perf_counter() - started
+        model.learn(data, run)
 
     def _weigh(self, model: LabelModel) -> None:
         if self.class_weight:
             apply_class_weight(model, self.class_weight)
 
-    def _check_learned(self, model: LabelModel, data: LabelledTexts, weights: Doubles) -> None:
-        from wordkin.models.chance import what_is_learned
+    def _run_trial(
+        self, data: LabelledTexts, is_held: NDArray[np.bool_], start: KeyedVectors | None
+    ) -> LabelScores | str:
+        """Score a second model, which never sees the held-out texts. Or say why there is none."""
+        from wordkin.models.classifier.predictor import Predictor
 
-        learned = what_is_learned(model, data, weights)
-        if learned.probabilities:
+        run = Run(pretrained=None if start is None else Pretrained(start, is_frozen=False))
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", WordkinWarning)  # the real run gives them all
+            model = self._new_model(data, start)
+            try:
+                self._train(model, data.only(~is_held), run)
+            except (CorpusError, TrainingError) as error:
+                return str(error)
+        self._weigh(model)
+        return score_labels(Predictor(model), data.only(is_held))
+
+    def _report_trial(self, trial: LabelScores | str) -> None:
+        if isinstance(trial, str):
+            warn(f"there are no held-out scores, since without those texts {trial}")
             return
-        # A program that gives fastText's rule and settings expects its result.
-        is_as_fasttext = model.rate_rule == "flat" and None not in (self.epochs, self.alpha)
-        if learned.order:
-            if is_as_fasttext:
-                warn(
-                    "the classifier has learned almost nothing: its probabilities are no better "
-                    f"than a guess's. Give it more than epochs={model.epochs} and "
-                    f"alpha={model.alpha:g}, or more texts."
-                )
-            return
-        message = (
-            "the classifier has learned nothing: on its own training texts it does no better "
-            "than a guess from how common the labels are. Check that the texts differ between "
-            f"the labels. If they do, give it more than epochs={model.epochs}, or another rate "
-            f"than alpha={model.alpha:g}."
-        )
-        if not is_as_fasttext:
-            raise TrainingError(message)
-        warn(message)
-
-    def _check_old_labels(self, model: LabelModel, data: LabelledTexts) -> None:
-        from wordkin.models.rehearsal import share_kept
-
-        kept = share_kept(self.model_, model, data)
-        if kept < LEAST_KEPT:
-            raise TrainingError(
-                "going on with these texts would lose the old labels that they lack: only "
-                f"{kept:.0%} of such labels' typical texts would keep their label. The classifier "
-                "is as it was. Add texts of the old labels, or train a new one on all the texts."
-            )
-
-    def _score_held_out(
-        self,
-        data: LabelledTexts,
-        weights: Doubles,
-        start: KeyedVectors | None,
-        classes: Sequence[Key],
-        held: NDArray[np.bool_],
-    ) -> None:
-        """A second model, which never sees those texts, tells how good the first is."""
-        from wordkin.models.label_scores import score_labels
-        from wordkin.models.predictor import Predictor
-
-        rest, trial = data.chosen(np.flatnonzero(~held)), self._new_model(data, start, classes)
-        try:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", WordkinWarning)  # they have all been given
-                self._train(trial, rest, weights[~held], start, classes)
-        except (CorpusError, TrainingError) as error:
-            warn(f"there are no held-out scores, since without those texts {error}")
-            return
-        self._weigh(trial)
-        scores = self.holdout_ = score_labels(Predictor(trial), data.chosen(np.flatnonzero(held)))
-        summary = {"texts": scores.texts, "precision": scores.precision, "recall": scores.recall}
+        self.holdout_ = trial
+        summary = {"texts": trial.texts, "precision": trial.precision, "recall": trial.recall}
         self.model_.notes = {"held_out": summary}
         if self.verbose:
-            print(f"Held out {scores}", file=Forgiving(sys.stderr))
+            print(f"Held out {trial}", file=Forgiving(sys.stderr))
 
     # Predicting
 
@@ -344,14 +334,17 @@ class TextClassifier(Storable):
     def _find_tokenizer(self) -> None:
         """A file cannot hold a function, so the user may have set it again since."""
         self._check_fitted()
-        may_be_set = self.model_.tokenizer is None and callable(self.tokenizer)
-        if may_be_set and self.model_.text_pipeline.lost_tokenizer:
-            self.model_.tokenizer, self._predictor = self.tokenizer, None
+        if not callable(self.tokenizer):
+            return
+        pipeline = self.model_.text_pipeline
+        if pipeline.lost_tokenizer and pipeline.tokenizer is None:
+            self.model_.text_pipeline = replace(pipeline, tokenizer=self.tokenizer)
+            self._predictor = None
 
     def get_predictor(self) -> "Predictor":
         self._find_tokenizer()
         if self._predictor is None:
-            from wordkin.models.predictor import Predictor
+            from wordkin.models.classifier.predictor import Predictor
 
             self._predictor = Predictor(self.model_)
         return self._predictor
@@ -364,8 +357,8 @@ class TextClassifier(Storable):
 
     def _answers(self, texts: Any, count: int, threshold: float = 0.0) -> "Answers":
         answers = self.get_predictor().answer_all(listed_texts(texts), count, threshold)
-        if blind := len(answers.is_known) - np.count_nonzero(answers.is_known):
-            share = f"{blind:,} of {len(answers.is_known):,}"
+        if unknown := np.count_nonzero(~answers.is_known):
+            share = f"{unknown:,} of {len(answers.is_known):,}"
             warn(f"{share} texts have no known word, so their labels are guesses")
         return answers
 
@@ -393,15 +386,13 @@ class TextClassifier(Storable):
             for own in zip(rows.tolist(), chances.tolist(), strict=True)
         ]
 
-    def evaluate(self, X: Any, y: Any, topn: int = 1, threshold: float = 0.0) -> "LabelScores":
+    def evaluate(self, X: Any, y: Any = None, topn: int = 1, threshold: float = 0.0) -> LabelScores:
         """The `precision` and `recall` of each text's `topn` likeliest labels."""
-        from wordkin.models.label_scores import score_labels
-
         return score_labels(
             self.get_predictor(), self._test_set(X, y), _checked_topn(topn), threshold
         )
 
-    def score(self, X: Any, y: Any, sample_weight: ArrayLike | None = None) -> float:
+    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """The share of the texts whose likeliest label is one of their own."""
         predictor, data = self.get_predictor(), self._test_set(X, y)
         weights = checked_weights(sample_weight, data)
@@ -410,7 +401,8 @@ class TextClassifier(Storable):
         return float(np.average(hits, weights=weights))
 
     def _test_set(self, X: Any, y: Any) -> LabelledTexts:
-        data, labels = paired(X, y), self.model_.labels
+        data = X if isinstance(X, LabelledTexts) else paired(X, y)
+        labels = self.model_.labels
         if data.counts().keys().isdisjoint(labels):
             raise CorpusError(f"no text has a label of the model's, such as {labels[0]!r}")
         return data
@@ -431,7 +423,9 @@ class TextClassifier(Storable):
         return self.model_.to_archive()
 
     def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
-        if not (hasattr(self, "model_") and isinstance(self.model_.tokenizer, Tokenizer | None)):
+        if not hasattr(self, "model_"):
+            return None
+        if not isinstance(self.model_.text_pipeline.tokenizer, Tokenizer | None):
             return None
         return self.to_archive(), {"model_", "_predictor"}
 
@@ -470,12 +464,56 @@ class TextClassifier(Storable):
 
 
 def _labelled(X: Any, y: Any, prefix: str) -> LabelledTexts:
-    if y is None and not isinstance(X, str | os.PathLike):
+    if y is not None:
+        data = paired(X, y)
+    elif isinstance(X, LabelledTexts):
+        data = X
+    elif isinstance(X, str | os.PathLike):
+        data = read_marked(X, prefix)
+    else:
         raise CorpusError("there are no labels: pass them as y, one for each text")
-    data = read_marked(X, prefix) if y is None else paired(X, y)
     if not data.texts:
         raise CorpusError("there are no texts and no labels to learn from")
     return data
+
+
+def _check_learned(model: LabelModel, data: LabelledTexts, is_schedule_given: bool) -> None:
+    from wordkin.models.classifier.chance import what_is_learned
+
+    learned, settings = what_is_learned(model, data), model.settings
+    if learned.probabilities:
+        return
+    # A program that gives fastText's rule and settings expects its result.
+    is_as_fasttext = settings.rate_rule == "flat" and is_schedule_given
+    if learned.order:
+        if is_as_fasttext:
+            warn(
+                "the classifier has learned almost nothing: its probabilities are no better "
+                f"than a guess's. Give it more than epochs={settings.epochs} and "
+                f"alpha={settings.alpha:g}, or more texts."
+            )
+        return
+    message = (
+        "the classifier has learned nothing: on its own training texts it does no better "
+        "than a guess from how common the labels are. Check that the texts differ between "
+        f"the labels. If they do, give it more than epochs={settings.epochs}, or another rate "
+        f"than alpha={settings.alpha:g}."
+    )
+    if not is_as_fasttext:
+        raise TrainingError(message)
+    warn(message)
+
+
+def _check_old_labels(before: LabelModel, after: LabelModel, data: LabelledTexts) -> None:
+    from wordkin.models.classifier.rehearsal import share_kept
+
+    kept = share_kept(before, after, data)
+    if kept < LEAST_KEPT:
+        raise TrainingError(
+            "going on with these texts would lose the old labels that they lack: only "
+            f"{kept:.0%} of such labels' typical texts would keep their label. The classifier "
+            "is as it was. Add texts of the old labels, or train a new one on all the texts."
+        )
 
 
 def _checked_topn(topn: int) -> int:
