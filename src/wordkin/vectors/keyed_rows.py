@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from wordkin.core.types import Floats, RowNumbers
 from wordkin.formats.legacy import OLD_VECTOR_CACHES
 from wordkin.text.tokenizers import Tokenizer
-from wordkin.vectors.matrix import Matrix
+from wordkin.vectors.matrix import VectorMatrix
 from wordkin.vectors.order import RowOrder, check_moved, taken
 from wordkin.vectors.search import Reals
 
@@ -40,7 +40,7 @@ class KeyedRows:
         self.expandos: dict[str, NDArray[Any]] = {}
         self.vectors_lockf: NDArray[np.float32] = np.ones(1, np.float32)
         self.tokenizer: Tokenizer | None = None  # the one used in training
-        self._matrix = Matrix(np.zeros((count, vector_size), dtype))
+        self._matrix = VectorMatrix(np.zeros((count, vector_size), dtype))
 
     def set_rows(self, keys: list[Any], vectors: NDArray[Any]) -> None:
         """Take other keys and vectors. The caller sees to the attributes and the locks."""
@@ -145,7 +145,7 @@ class KeyedRows:
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = {name: value for name, value in state.items() if name not in OLD_VECTOR_CACHES}
         if "_vectors" in state:  # if not, the pickle's archive has given them already
-            self._matrix = Matrix(state.pop("_vectors"))
+            self._matrix = VectorMatrix(state.pop("_vectors"))
         vars(self).update(state)
         self._order = RowOrder(self.index_to_key, self._row_arrays())
 

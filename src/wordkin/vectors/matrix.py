@@ -11,7 +11,7 @@ from wordkin.vectors import search
 from wordkin.vectors.search import Reals
 
 
-class Matrix:
+class VectorMatrix:
     """An array that anyone may edit in place, with lengths that are never out of date.
 
     Measuring the rows takes longer than a query, so their lengths are kept for the next one. But
@@ -73,7 +73,7 @@ class Matrix:
         is_view = isinstance(self._array.base, np.ndarray)
         return is_view and sys.getrefcount(self._array.base) > once
 
-    def stack(self, below: "Matrix") -> Floats:
+    def stack(self, below: "VectorMatrix") -> Floats:
         """One array to train in place: these rows, and then those of `below`.
 
         Both become parts of it, so it is copied together only once. Its holders are not counted:
