@@ -242,6 +242,11 @@ def test_classifiers(run, labelled_file):
     assert len(rows_of(output, header, labels=2)) == 3
 
 
+def test_classifiers_memory(run):
+    output = run("classifiers.py --memory news.txt --lines 2000 --copies 1 2 --buckets 100000")
+    assert len(rows_of(output, ["Lines", "Seconds", "Peak MB", "Private MB"])) == 2
+
+
 def test_documents(run, labelled_file):
     for kind in "train", "test":
         Path(f"trees.{kind}").write_text(labelled_file.read_text())
