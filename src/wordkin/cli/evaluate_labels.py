@@ -24,10 +24,8 @@ def evaluate_classifier(
     """With one label a text, the report of `classify` too."""
     report = None
     known = set(classifier.model_.labels)
-    if strangers := sum(known.isdisjoint(own) for own in data.labels):
-        warn(
-            f"{file}: {strangers:,} text(s) have no label that the model knows, and count as wrong"
-        )
+    if unknown := sum(known.isdisjoint(own) for own in data.labels):
+        warn(f"{file}: {unknown:,} text(s) have no label that the model knows, and count as wrong")
     scores = classifier.evaluate(data, topn=topn)
     is_single = not data.has_several_labels()
     if plot is not None and not is_single:
