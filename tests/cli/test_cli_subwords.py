@@ -75,7 +75,7 @@ def test_word2vec_binary_holds_the_words_alone_when_it_is_asked_for(wordkin, top
     {
         "--min-n 2": "--min-n needs --subwords",
         "--subwords --max-n 2": "--max-n of --min-n or more",
-        "--subwords --buckets -1": "bucket must be a whole number",
+        "--subwords --buckets -1": "--buckets must be a whole number",
         "--subwords --device cuda": "subwords do not train with --device cuda",
     }.items(),
 )

@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 
@@ -75,12 +76,13 @@ def test_a_mistake_is_one_line_with_no_traceback():
         ("topics.txt -o m --item a", "--group-by"),
         ("topics.txt -o m --column a --item b", "does not go with"),
         ("topics.txt -o m --resume", "--checkpoint"),
-        ("topics.txt -o m --min-count 9999", "min_count=9999"),
+        ("topics.txt -o m --min-count 9999", "--min-count 9999"),
     ],
 )
-def test_mistakes_name_their_cause(arguments, message):
-    with pytest.raises(WordkinError, match=message):
-        train(arguments, defaults="--dim 16 --workers 1")
+def test_mistakes_name_their_cause(wordkin, arguments, message):
+    code, _, error = wordkin(f"train {arguments} --dim 16 --workers 1")
+    assert code == 1
+    assert re.search(message, error)
 
 
 def test_an_event_log_with_sessions_and_baskets(tmp_path):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from wordkin import Word2Vec
+from wordkin import Doc2Vec, TaggedDocument, Word2Vec
 from wordkin.cli import word2vec
 from wordkin.cli.wording import with_flags
 
@@ -22,6 +22,7 @@ from wordkin.cli.wording import with_flags
         ("Add source=1 target=3, dbow_words=1.", "Add --source 1 --target 3, --dbow-words."),
         ("Use sg=1 or class_weight='balanced'.", "Use --model skipgram or --balanced."),
         ('Add encoding="utf-8:replace".', "Add --unicode-errors replace."),
+        ("vector_size must be above 0", "--dim must be above 0"),
         (r"Add column='a\\b'.", r"Add --column 'a\b'."),
     ],
 )
@@ -72,3 +73,24 @@ def test_advice_on_a_models_encoding_names_its_own_flag(wordkin):
     Path("pairs.txt").write_text("橡树 榆树 5\n橡树 冷杉 1\n榆树 冷杉 4\n", encoding="utf-8")
     assert "--model-encoding" in wordkin("evaluate a.vec pairs.txt")[2]
     assert wordkin("evaluate a.vec pairs.txt --model-encoding gbk")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("train lists.csv -o model", "; or add --baskets or --graph."),
+        ("train lists.csv --baskets -o model", "in the place of --baskets, give --column items"),
+        ("analogy papers a b c", "use wordkin similar with --documents, --document or --text."),
+        ("train topics.txt --init bad.vec -o model", "wordkin convert"),
+        ("train topics.txt --supervised --continue papers -o model", "is no classifier"),
+    ],
+)
+def test_advice_is_for_the_command_line(wordkin, topics, topics_file, line, advice):
+    Path("lists.csv").write_text("user,items\n" + "1,\"['oak', 'elm']\"\n" * 3)
+    Path("bad.vec").write_bytes(b"2 2\noak 1 0\ne\xfflm 1 1\n")
+    if "papers" in line:
+        documents = [TaggedDocument(words, [n]) for n, words in enumerate(topics)]
+        Doc2Vec(documents, dm=0, vector_size=16, workers=1).save("papers")
+    code, _, error = wordkin(line)
+    assert (code, "=" in error) == (1, False)
+    assert advice in error

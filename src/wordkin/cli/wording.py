@@ -43,10 +43,19 @@ _OTHER_VALUES: dict[tuple[str, Any], tuple[str, ...]] = {
     ("titles_header", False): ("--titles-no-header",),
     ("titles_quotes", False): ("--titles-no-quotes",),
 }
-# Advice for which Python has classes, and the command line flags.
+# Advice that is about Python's classes and methods, and what stands for it here.
 _PASSAGES = {
-    "or read it as baskets or as a graph. In Python, pass a TableColumn, EventLog, Baskets or "
-    "RandomWalks.": "or add --baskets or --graph.",
+    "Name its text with column=, or an event log's columns with item= and group_by=; or read it as "
+    "baskets or as a graph. In Python, pass a TableColumn, EventLog, Baskets or RandomWalks.": (
+        "wordkin train reads its text with --column, or an event log's columns with --item and "
+        "--group-by; or add --baskets or --graph."
+    ),
+    "These are no Baskets but a table's column: read them with": (
+        "That is a table's column: in the place of --baskets, give"
+    ),
+    "PV-DBOW only with dbow_words=1": "PV-DBOW only with train's --dbow-words",
+    "open the file with documents=True. A model has them as dv, and infer_vector gives a new "
+    "text's.": "use wordkin similar with --documents, --document or --text.",
 }
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
@@ -134,7 +143,9 @@ def _reworded(found: re.Match[str]) -> str:
 
 def with_flags(message: str) -> str:
     """`Add skip=2 or header=False` becomes `Add --skip 2 or --no-header`."""
-    if "--baskets" in _flags:
-        for in_python, typed in _PASSAGES.items():
-            message = message.replace(in_python, typed)
+    for in_python, typed in _PASSAGES.items():
+        message = message.replace(in_python, typed)
+    subject, must, rule = message.partition(" must be ")  # as in "vector_size must be above 0"
+    if must and subject.isidentifier():
+        message = flag_for(subject) + must + rule
     return _ARGUMENT.sub(_reworded, message)

@@ -26,11 +26,11 @@ def open_previous(request: Request) -> Word2Vec | TextClassifier | None:
     if path is None:
         refuse_any(given(update=vectors.update, lines=vectors.lines or None), needs="--continue")
         return None
-    if request.labels.supervised or request.labels.label:
-        return TextClassifier.load(path)  # which says what else the file is
     stored = load_whole(path)
     if stored is None:
         raise SettingsError(f"{path} is no wordkin model: to start from its vectors, use --init")
+    if isinstance(stored, Word2Vec) and (request.labels.supervised or request.labels.label):
+        raise SettingsError(f"{path} is no classifier: to start from its vectors, use --init")
     return stored
 
 

@@ -10,7 +10,7 @@ from wordkin.cli.jobs.settings import vector_settings
 from wordkin.cli.reading import refuse_any
 from wordkin.cli.reporting import say
 from wordkin.cli.train_options import Request
-from wordkin.errors import SettingsError
+from wordkin.errors import DecodingError, SettingsError
 from wordkin.formats.names import check_keys
 from wordkin.models.doc2vec import Doc2Vec
 from wordkin.models.fasttext import FastText
@@ -19,7 +19,7 @@ from wordkin.models.run import ReadCorpus
 from wordkin.models.word2vec import Word2Vec
 from wordkin.sources.source import Source
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
-from wordkin.vectors import load_vectors
+from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.files import warn_of_lost_subwords
 from wordkin.vectors.titles import titles_of
 
@@ -41,9 +41,19 @@ def model_for(request: Request, stored: Word2Vec | None) -> Word2Vec:
     return stored
 
 
+def _starting_vectors(path: str) -> KeyedVectors:
+    try:
+        return load_vectors(path, words=True)
+    except DecodingError as error:  # its own advice would change how the corpus is read
+        raise SettingsError(
+            f"{path} is not valid UTF-8. Write it anew with wordkin convert, which takes "
+            "--encoding and --unicode-errors, and give that file to --init."
+        ) from error
+
+
 def _new_model(request: Request, settings: dict[str, Any]) -> Word2Vec:
     if "init" in settings:
-        start = load_vectors(settings["init"], words=True)
+        start = _starting_vectors(settings["init"])
         settings = {"vector_size": start.vector_size} | settings | {"init": start}
     if request.subwords.subwords:
         model = FastText(**settings)
