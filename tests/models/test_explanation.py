@@ -8,7 +8,7 @@ from helpers import ALL_MODELS, cpu_backend, name_of, small, task_of
 from wordkin.errors import WordkinError
 from wordkin.kernels.objectives import PADDING
 from wordkin.models.explanation import explain
-from wordkin.training.backends import schemes
+from wordkin.training.backends import word_schemes
 from wordkin.training.backends.base import Chunk
 
 HS = {"hs": 1, "negative": 0}
@@ -30,7 +30,7 @@ def assert_agrees_with_the_kernel(model, context=(3, 40, 3, 9), target=17, rate=
     weights, names = model.get_weights(), model.wv.index_to_key
     inputs, outputs = weights.input.matrix.copy(), weights.output.matrix.copy()
     ids = np.array([target, *context, -1], np.int32)
-    with mock.patch.object(schemes, "ByBlocks", schemes.ByWindows):  # a step on this window alone
+    with mock.patch.object(word_schemes, "ByBlocks", word_schemes.ByWindows):  # this window alone
         backend = cpu_backend(task_of(model.settings, len(ids) - 1), weights, ids)
     chunk, noise = Chunk(0, 1, rate, rate, seed=5), None  # its one centre is the target
     if model.negative:

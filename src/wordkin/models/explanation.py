@@ -28,13 +28,13 @@ class _Outputs(NamedTuple):
     bits: NDArray[np.int32]
 
 
-class _Step(NamedTuple):
+class _StepValues(NamedTuple):
     """The numbers of one step, named as in docs/maths.md. Each array has a row for each input."""
 
     h: Doubles
     logits: Doubles
     sigmoids: Doubles
-    g: Doubles
+    g: NDArray[np.floating]
     errors: Doubles
     logits_after: Doubles
     changes: dict[int, Doubles]  # of each context word's vector, by its row
@@ -46,7 +46,7 @@ def _take_step(
     outputs: NDArray[np.integer],
     bits: NDArray[np.int32],
     alpha: float,
-) -> _Step:
+) -> _StepValues:
     """`context` lists rows of the input matrix, and `outputs` each decision's output row."""
     # Work on copies of the distinct rows, so that a row used twice is moved twice.
     words, word_of = np.unique(context, return_inverse=True)
@@ -70,7 +70,7 @@ def _take_step(
     changes = coupling @ scatter.T @ errors
     logits_after = gather @ (v + changes) @ u[row_of].T
     changes_by_row = {row: changes[at] for row, at in zip(context, word_of, strict=True)}
-    return _Step(h, logits, sigmoids, g, errors, logits_after, changes_by_row)
+    return _StepValues(h, logits, sigmoids, g, errors, logits_after, changes_by_row)
 
 
 def explain(
