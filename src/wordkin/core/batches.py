@@ -41,7 +41,7 @@ def map_ahead(
             yield ahead.popleft().result()
 
 
-class Batch(NamedTuple):
+class SentenceBatch(NamedTuple):
     """Sentences in one list. Each is followed by a mark, whose position is in `ends`."""
 
     words: list[Any]
@@ -54,16 +54,17 @@ class Batch(NamedTuple):
 
 def batches(
     sentences: Iterable[Any], size: int, mark: Any, tokens_of: Callable[[Any, str], Iterable[Any]]
-) -> Iterator[Batch]:
+) -> Iterator[SentenceBatch]:
     """Only the last is shorter than `size`. `tokens_of` checks a sentence that is no list."""
-    words, ends = batch = Batch([], [])
+    words: list[Any] = []
+    ends: list[int] = []
     for number, sentence in enumerate(sentences, 1):
         is_list = type(sentence) is list
         words.extend(sentence if is_list else tokens_of(sentence, f"sentence {number}"))
         ends.append(len(words))
         words.append(mark)
         if len(words) >= size:
-            yield batch
-            words, ends = batch = Batch([], [])
+            yield SentenceBatch(words, ends)
+            words, ends = [], []
     if ends:
-        yield batch
+        yield SentenceBatch(words, ends)

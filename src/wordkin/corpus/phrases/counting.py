@@ -1,7 +1,7 @@
 """Counting the words and the candidate phrases of a corpus."""
 
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,9 +12,6 @@ from wordkin.corpus.phrases.packed import PackedCounts
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
 from wordkin.corpus.text_lexicon import Scanned, Strings, TextLexicon
 from wordkin.kernels.phrases import END
-
-if TYPE_CHECKING:
-    from wordkin.corpus.phrases.learning import Phrases
 
 
 class PhraseCounts(NamedTuple):
@@ -105,15 +102,20 @@ def _candidates_in(tokens: Tokens, delimiter: str) -> _Candidates:
 
 
 def count_blocks(
-    blocks: Iterable[Any], to_tokens: Callable[[Any, StringSet], Tokens], learner: "Phrases"
+    blocks: Iterable[Any],
+    to_tokens: Callable[[Any, StringSet], Tokens],
+    *,
+    delimiter: str,
+    connector_words: Iterable[str],
+    max_size: float,
 ) -> PhraseCounts:
-    """Count with the learner's settings, and leave the learner as it is."""
-    connectors = StringSet(learner.connector_words)
+    """Count words and candidate phrases. `to_tokens` is given each block, and the connectors."""
+    connectors = StringSet(connector_words)
 
     def prepare(block: Any) -> _Candidates:
-        return _candidates_in(to_tokens(block, connectors), learner.delimiter)
+        return _candidates_in(to_tokens(block, connectors), delimiter)
 
-    counter = _Counter(learner.max_size)
+    counter = _Counter(max_size)
     words = 0
     for candidates in map_ahead(prepare, blocks):
         counter.add(candidates)

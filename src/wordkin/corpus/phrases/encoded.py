@@ -9,7 +9,6 @@ from wordkin.core.batches import map_ahead
 from wordkin.core.types import Ids
 from wordkin.corpus.encoded import CountedCorpus
 from wordkin.corpus.phrases import sources
-from wordkin.corpus.phrases.counting import count_blocks
 from wordkin.corpus.phrases.frozen import FrozenPhrases
 from wordkin.corpus.phrases.learning import Phrases
 from wordkin.corpus.phrases.matching import Matcher, Matches
@@ -45,7 +44,7 @@ class EncodedSentences:
             return Tokens(spellings.take(block), kinds, repeats_first=is_inside_sentence)
 
         learner = Phrases()
-        learner.add_counts(count_blocks(range(0, len(ids), sources.BATCH), tokens_from, learner))
+        learner.add_counts(learner.count_blocks(range(0, len(ids), sources.BATCH), tokens_from))
         return learner.freeze()
 
     def join(self, matcher: Matcher) -> CountedCorpus:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from wordkin.core.batches import Batch, map_ahead, peek
+from wordkin.core.batches import SentenceBatch, map_ahead, peek
 from wordkin.core.types import PathLike
 from wordkin.corpus.phrases import sources
 from wordkin.corpus.phrases.scoring import SCORERS, Scorer
@@ -166,7 +166,7 @@ class JoinedCorpus:
 
         return map_ahead(join, text)
 
-    def _join_batches(self, batches: Iterable[Batch]) -> Iterator[Iterable[list[str]]]:
+    def _join_batches(self, batches: Iterable[SentenceBatch]) -> Iterator[Iterable[list[str]]]:
         model = self.obj
         matcher = None
         for number, batch in enumerate(batches):

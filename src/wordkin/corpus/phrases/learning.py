@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from wordkin.core.types import PathLike
@@ -106,14 +106,25 @@ class Phrases(PhraseModel):
     def __repr__(self) -> str:
         return self._describe(f"{len(self._counts)} vocab")
 
-    def _count(self, sentences: Iterable[Iterable[str]]) -> "PhraseCounts":
+    def count_blocks(self, blocks: Iterable[Any], to_tokens: Callable[..., Any]) -> "PhraseCounts":
+        """`counting.count_blocks` with these settings. Nothing is learned until `add_counts`."""
         from wordkin.corpus.phrases.counting import count_blocks  # imports Numba
-        from wordkin.corpus.phrases.tokens import Tokens
+
+        return count_blocks(
+            blocks,
+            to_tokens,
+            delimiter=self.delimiter,
+            connector_words=self.connector_words,
+            max_size=self.max_size,
+        )
+
+    def _count(self, sentences: Iterable[Iterable[str]]) -> "PhraseCounts":
+        from wordkin.corpus.phrases.tokens import Tokens  # imports Numba
 
         text = text_of(checked_iterable(sentences, "the corpus"))
         if text is not None:
-            return count_blocks(text, Tokens.of_text, self)
-        return count_blocks(batches_of(sentences), Tokens.of_batch, self)
+            return self.count_blocks(text, Tokens.of_text)
+        return self.count_blocks(batches_of(sentences), Tokens.of_batch)
 
     def add_vocab(self, sentences: Iterable[Iterable[str]]) -> None:
         """Count more sentences."""
@@ -124,7 +135,7 @@ class Phrases(PhraseModel):
             warn(NO_WORDS)
 
     def add_counts(self, counted: "PhraseCounts") -> None:
-        """Add what `counting.count_blocks` returned to the counts so far."""
+        """Add what `count_blocks` returned to the counts so far."""
         if not counted.words:
             raise CorpusError(NO_WORDS)
         self.corpus_word_count += counted.words

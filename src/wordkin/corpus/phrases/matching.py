@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.batches import Batch
+from wordkin.core.batches import SentenceBatch
 from wordkin.core.types import Ids
 from wordkin.corpus.packed import ranges
 from wordkin.corpus.phrases.tokens import StringSet, Tokens
@@ -67,10 +67,10 @@ class Matcher:
             length += 1
         return joined[:length].tobytes()
 
-    def join_batch(self, batch: Batch) -> Batch:
+    def join_batch(self, batch: SentenceBatch) -> SentenceBatch:
         matches = self.match(Tokens.of_batch(batch, self.connectors))
         words = np.fromiter(batch.words, object, len(batch.words))
         words[matches.firsts] = [self.phrases.strings[i] for i in matches.phrases.tolist()]
         absorbed = matches.absorbed()
         ends = batch.ends - np.searchsorted(absorbed, batch.ends)
-        return Batch(np.delete(words, absorbed).tolist(), ends.tolist())
+        return SentenceBatch(np.delete(words, absorbed).tolist(), ends.tolist())

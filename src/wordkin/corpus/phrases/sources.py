@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from wordkin.core.batches import Batch, batches
+from wordkin.core.batches import SentenceBatch, batches
 from wordkin.core.keys import is_missing
 from wordkin.errors import CorpusError
 from wordkin.sources.sentences import DEFAULT_LENGTH, LineSentence, plain_files
@@ -78,5 +78,5 @@ def check_strings(tokens: list[Any]) -> str:
         ) from None
 
 
-def batches_of(sentences: Iterable[Any]) -> Iterator[Batch]:
+def batches_of(sentences: Iterable[Any]) -> Iterator[SentenceBatch]:
     return batches(sentences, size=BATCH, mark="", tokens_of=checked_iterable)

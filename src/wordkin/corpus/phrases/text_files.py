@@ -7,7 +7,6 @@ from typing import IO
 
 from wordkin.core.batches import map_ahead
 from wordkin.core.types import PathLike
-from wordkin.corpus.phrases.counting import count_blocks
 from wordkin.corpus.phrases.frozen import FrozenPhrases
 from wordkin.corpus.phrases.learning import Phrases
 from wordkin.corpus.phrases.sources import whole_sentences
@@ -57,7 +56,7 @@ def learn_and_join(
         text = whole_sentences(map_ahead(tokenizer.separate, blocks))
         if needs_copy:
             text = _recording(text, copy)
-        counted = count_blocks(text, Tokens.of_text, learner)
+        counted = learner.count_blocks(text, Tokens.of_text)
         if not counted.words:
             raise CorpusError(f"there are no words in {', '.join(files[:10])}")
         learner.add_counts(counted)

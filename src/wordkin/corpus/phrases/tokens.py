@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from wordkin.core.batches import Batch
+from wordkin.core.batches import SentenceBatch
 from wordkin.core.types import Bytes, Ids, Index
 from wordkin.corpus.packed import escape
 from wordkin.corpus.phrases.sources import check_strings
@@ -52,7 +52,7 @@ class Tokens(NamedTuple):
         return cls.of(Strings.of_text(text), connectors)
 
     @classmethod
-    def of_batch(cls, batch: Batch, connectors: StringSet) -> Self:
+    def of_batch(cls, batch: SentenceBatch, connectors: StringSet) -> Self:
         try:
             return cls.of(Strings.of(batch.words), connectors, batch.ends)
         except TypeError:
