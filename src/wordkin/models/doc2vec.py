@@ -142,7 +142,9 @@ class Doc2Vec(Word2Vec):
     # How it chooses its rows
 
     def get_architecture(self) -> Architecture:
-        return Architecture("dm" if self.dm else "dbow", self.dm, bool(self.cbow_mean))
+        return Architecture(
+            "dm" if self.dm else "dbow", pools=self.dm, averages=bool(self.cbow_mean)
+        )
 
     def get_input_layer(self) -> InputLayer:
         return tagging.joined(super().get_input_layer(), self.wv, self.dv)
@@ -319,13 +321,19 @@ class Doc2Vec(Word2Vec):
             doctag_vec = self.wv.is_untrained
         if not (word_vec or doctag_vec):
             raise SettingsError("there is nothing to write: set doctag_vec or word_vec")
-        total = len(self.wv) * bool(word_vec) + len(self.dv) * bool(doctag_vec)
+        total = (len(self.wv) if word_vec else 0) + (len(self.dv) if doctag_vec else 0)
         if word_vec:
             self.wv.save_word2vec_format(fname, fvocab, binary, total)
         if doctag_vec:
-            is_first, by = not word_vec, tagging.WORDS_SEEN if fvocab else ""
             self.dv.save_word2vec_format(
-                fname, fvocab, binary, total, is_first, prefix, not is_first, by
+                fname,
+                fvocab,
+                binary,
+                total,
+                write_header=not word_vec,
+                prefix=prefix,
+                append=bool(word_vec),
+                sort_attr=tagging.WORDS_SEEN if fvocab else "",
             )
 
     def __setstate__(self, state: dict[str, Any]) -> None:
