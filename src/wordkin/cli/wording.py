@@ -35,7 +35,6 @@ _OTHER_VALUES: dict[tuple[str, Any], tuple[str, ...]] = {
     ("hs", 0): ("--loss neg", "-hs 0"),
     ("hs", 1): ("--loss hs", "-hs 1"),
     ("loss", "ns"): ("--loss neg",),
-    ("tokenizer", None): ("--tokenizer whitespace --to fasttext",),
     ("dbow_words", 1): ("--dbow-words",),
     ("class_weight", "balanced"): ("--balanced",),
     ("directed", False): ("--undirected",),
@@ -43,7 +42,7 @@ _OTHER_VALUES: dict[tuple[str, Any], tuple[str, ...]] = {
     ("titles_header", False): ("--titles-no-header",),
     ("titles_quotes", False): ("--titles-no-quotes",),
 }
-# Advice that is about Python's classes and methods, and what stands for it here.
+# Advice that is about Python's classes, or about another command than the running one.
 _PASSAGES = {
     "Name its text with column=, or an event log's columns with item= and group_by=; or read it as "
     "baskets or as a graph. In Python, pass a TableColumn, EventLog, Baskets or RandomWalks.": (
@@ -53,13 +52,14 @@ _PASSAGES = {
     "These are no Baskets but a table's column: read them with": (
         "That is a table's column: in the place of --baskets, give"
     ),
+    "classifier with tokenizer=None": "classifier with --tokenizer whitespace --to fasttext",
     "PV-DBOW only with dbow_words=1": "PV-DBOW only with train's --dbow-words",
     "open the file with documents=True. A model has them as dv, and infer_vector gives a new "
     "text's.": "use wordkin similar with --documents, --document or --text.",
 }
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
-_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[\w, ])*\]|True|False|None|[-+]?\d(?:[\d.e-]*\d)?"
+_VALUE = rf"{_QUOTED}|\[(?:{_QUOTED}|[\w, ])*\]|True|False|[-+]?\d(?:[\d.e-]*\d)?"
 _NO_PATH = r"(?![\w=/\\]|\.\w)"  # a file may be named p=1.csv, or label=2/part.csv
 # Quoted text is the user's own, and a call such as fit(x, update=True) is Python. The first two
 # branches take each of these whole, so that it is left alone.
@@ -105,8 +105,6 @@ def _typed(name: str, value: Any) -> str | None:
         return " ".join(part for part in parts if part) or None
     if (name, value) in _OTHER_VALUES:
         return _first_that_exists(_OTHER_VALUES[name, value])
-    if value is None:
-        return None
     if value is False:
         return _flag(f"no_{name}")
     flag = _flag(name)
