@@ -30,6 +30,20 @@ def test_a_pickle_keeps_its_rules(rules, cut):
     assert copy.deepcopy(tokenizer)(TEXT) == cut
 
 
+class OwnTokenizer(Tokenizer):
+    pass
+
+
+def test_a_pickle_of_a_users_subclass_keeps_its_rules():
+    class AsReleased:
+        def __reduce__(self):
+            return OwnTokenizer, ("chinese", frozenset(), ENTRIES, 1)
+
+    tokenizer = pickle.loads(pickle.dumps(AsReleased()))
+    assert (type(tokenizer), tokenizer(TEXT)) == (OwnTokenizer, OLD_CUT)
+    assert OwnTokenizer("chinese", user_dict=ENTRIES)(TEXT) == NEW_CUT
+
+
 def test_a_new_tokenizer_has_the_newest_rules_however_it_is_called():
     assert Tokenizer("chinese", frozenset(), ENTRIES)(TEXT) == NEW_CUT
     with pytest.raises(TypeError, match="rules"):

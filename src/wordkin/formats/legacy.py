@@ -86,6 +86,18 @@ def pickled_tokenizer(name: str, stopwords: Any, user_dict: Any, rules: int = 1)
     )
 
 
+def take_pickled_rules(subclass: Any) -> None:
+    """Old pickles call a user's subclass of `Tokenizer` with the rules as a fourth argument."""
+    inherited = subclass.__init__
+
+    def initialise(tokenizer: Any, *arguments: Any, **options: Any) -> None:
+        inherited(tokenizer, *arguments[:3], **options)
+        if len(arguments) > 3:
+            object.__setattr__(tokenizer, "rules", arguments[3])
+
+    subclass.__init__ = initialise
+
+
 def moved_names(module: str) -> Callable[[str], Any]:
     """A `__getattr__` for a module, which gives the names that stored pickles look for in it."""
     old_module = module.removeprefix("wordkin.")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from wordkin.errors import SettingsError
+from wordkin.formats.legacy import take_pickled_rules
 from wordkin.text.chinese import NEWEST_RULES, OLD_RULES, Segmenter, looks_unsegmented, token_of
 from wordkin.text.cleaning import FOLD, FOLD_AND_BLANK, normalize, separate_words
 from wordkin.text.symbols import normalize_symbols, separate_symbols
@@ -94,6 +95,10 @@ class Tokenizer:
         # The class is frozen, so plain assignment would be refused.
         object.__setattr__(self, "stopwords", frozenset(map(self.normalize, stopwords)))
         object.__setattr__(self, "user_dict", user_dict)
+
+    def __init_subclass__(cls) -> None:
+        if cls.__init__ is Tokenizer.__init__:
+            take_pickled_rules(cls)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self).from_json, (self.to_json(),)
