@@ -194,10 +194,10 @@ def _add_edges(
         if len(cells) < fewest or not (cells[source] and cells[target]):
             raise CorpusError(f"{where()}: an edge needs two nodes, but this is {cells!r:.80}")
         if most and len(cells) > most:
-            flags = "source=1 target=2" + (" weight=3" if weight is not None else "")
+            named = "source=1 target=2" + (" weight=3" if weight is not None else "")
             raise CorpusError(
                 f"{where()}: {cells!r:.80} has more than {most} cells. {_SPACED_NAMES} Otherwise "
-                f"name the columns, as in {flags} (source=, target=, weight=)."
+                f"name the columns, as in {named}."
             )
         given = None if weight is None else cells[weight] if weight < len(cells) else absent
         if kind == "bip":
