@@ -22,7 +22,7 @@ from threadpoolctl import threadpool_limits
 
 from wordkin import Word2Vec
 from wordkin.core.types import Ids
-from wordkin.kernels import architectures
+from wordkin.kernels import architectures, targets
 from wordkin.kernels.jit import inline
 from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.simd import FLOATS_PER_LINE, LANES, as_matrix, prefetch
@@ -70,7 +70,7 @@ def row_loop(width: int) -> Callable[..., float]:
             for i in range(example[SIZE]):
                 touch(inputs[context_word(words, example, i)], one)
             for at in range(starts[e], starts[e + 1]):
-                fetch(outputs[max(decisions[at + architectures.DECISIONS_AHEAD] >> 1, 0)])
+                fetch(outputs[max(decisions[at + targets.DECISIONS_AHEAD] >> 1, 0)])
                 touch(outputs[max(decisions[at] >> 1, 0)], one)
         return 0.0
 

@@ -4,8 +4,9 @@ import itertools
 
 import numpy as np
 
-from wordkin.kernels.architectures import MAX_STALENESS, TILE
+from wordkin.kernels.architectures import MAX_STALENESS
 from wordkin.kernels.objectives import PADDING
+from wordkin.kernels.targets import TILE
 
 
 def sigmoid(x):

@@ -5,8 +5,8 @@ import reference
 from wordkin.core.settings import Settings
 from wordkin.corpus.features import Scanner, feature_rules, features_of
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.kernels.architectures import TILE
 from wordkin.kernels.objectives import PADDING
+from wordkin.kernels.targets import TILE
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.bags import Bags
 from wordkin.layers.huffman import Tree

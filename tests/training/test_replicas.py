@@ -24,7 +24,7 @@ from wordkin import CallbackAny2Vec, Word2Vec
 from wordkin.core.settings import Settings
 from wordkin.errors import SettingsError, TrainingError
 from wordkin.formats import native
-from wordkin.kernels.merging import Stiffness, changed_rows, merge_rows, principal_axes
+from wordkin.kernels.merging import Curvature, changed_rows, merge_rows, principal_axes
 from wordkin.training import checkpoints, trainer
 from wordkin.training.backends.replicas.plan import Plan
 from wordkin.training.trainer import chunks_of
@@ -36,8 +36,8 @@ def merged_change(changes, along_x=0.0, elsewhere=0.0, shortening=0.5):
     merged = np.ones((1, 16), np.float32)
     copies, row = merged + np.array(changes, np.float32)[:, None], np.arange(1)
     curvatures = np.array([[along_x, elsewhere]] * 2)
-    stiffness = Stiffness(np.array([[X], [X]]), curvatures, np.ones(1, np.float32), 1, shortening)
-    merge_rows(merged, copies, row, row, stiffness)
+    curvature = Curvature(np.array([[X], [X]]), curvatures, np.ones(1, np.float32), 1, shortening)
+    merge_rows(merged, copies, row, row, curvature)
     assert (copies == merged).all()
     return merged[0] - 1
 

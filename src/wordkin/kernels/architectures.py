@@ -7,41 +7,35 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Floats, Ids
-from wordkin.kernels.bags import BagTable, Ring, span_of, turn
+from wordkin.kernels.bags import BagTable, Ring, empty_ring, hold_window, slots_of
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     ADDED,
     STORED,
-    Batch,
-    Matrix,
+    InputBatch,
+    Rows,
     clear_likelihood,
     log_likelihood,
-    logistic_step,
+    part_of_batch,
 )
-from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.rows import Layer, add, clear, copy, pace_of, row_of
 from wordkin.kernels.simd import (
     FEW,
     FLOATS_PER_LINE,
     align_stack,
     as_matrix,
-    bits_equal,
     first_lane,
-    first_lanes,
     local_matrix,
-    look_up,
     prefetch,
     prefetch_item,
     row_list,
     sum_lanes,
-    take,
     zeros,
-    zeros_like,
 )
 from wordkin.kernels.tags import TAGS_FIRST, TAGS_STOP
-from wordkin.kernels.windows import CENTRE, FIRST, SIZE, Example, context_word, example_at
+from wordkin.kernels.targets import Targets, half_of, predict_targets
+from wordkin.kernels.windows import CENTRE, SIZE, Example, context_word, example_at
 
-TILE = 6  # output rows a step: they and their gradients fill the 16 registers of AVX2
 MAX_BATCH = 16  # input rows a step
 # A word that fills a CBOW window takes the error once for each time it is there, so h moves that
 # many times too far. Past this many repeats the error is scaled down.
@@ -51,21 +45,118 @@ MAX_REPEATS = 16
 MAX_STALENESS = 6.0
 SCRATCH_ROWS = 2 * MAX_BATCH
 TALLIES = 1 << 14
-DECISIONS_AHEAD, WORDS_AHEAD = 12, 9  # how far ahead rows are prefetched
+WORDS_AHEAD = 9  # how far ahead input rows are prefetched
+
+
+class Context(NamedTuple):
+    """The inputs of one example: the words of its window, and any tags."""
+
+    inputs: Layer
+    rows: Ids  # in `inputs`, for each position of the chunk
+    example: Example
+    first_tag: int  # the positions of the tags, which CBOW pools with the words
+    stop_tag: int
 
 
 @inline
-def _fetch_input(inputs: Layer, words: Ids, example: Example) -> None:
-    word = words[np.uint64(min(example[CENTRE] + WORDS_AHEAD, len(words) - 1))]
-    row = row_of(inputs, max(word, 0))
-    prefetch_item(inputs.paces, word)
+def skipgram_step(
+    batch: InputBatch, context: Context, targets: Targets, rate: float, tile: int, half_tile: int
+) -> None:
+    """Each context word is an input, and takes its own error."""
+    size, squares = context.example[SIZE], zeros(batch.h[0])
+    for i in range(size):
+        row = context_word(context.rows, context.example, i)
+        batch.errors[i] = row_of(context.inputs, row)
+        batch.shares[i] = pace_of(context.inputs, row)  # type: ignore[index]
+        squares += copy(batch.h[i], batch.errors[i])
+    _fetch_later_input(context)
+
+    together = size if rate * first_lane(sum_lanes(squares)) < MAX_STALENESS else 1
+    first = 0
+    while first < size:
+        part = part_of_batch(batch, first, first + together)
+        predict_targets(part, targets, rate, tile, half_tile)
+        first += together
+
+
+@inline
+def cbow_step(
+    batch: InputBatch,
+    context: Context,
+    ring: Ring | None,
+    mean: bool,
+    damping: float,
+    targets: Targets,
+    rate: float,
+    tile: int,
+    half_tile: int,
+) -> None:
+    """The one input is the context's mean or sum, and all of the context takes its error."""
+    h, error, rows = batch.h[0], batch.h[1], _count_rows(context, ring)
+    weight, share = (1 / rows, 1.0) if mean else (1.0, 1 / rows)
+    clear(h)
+    _add_words(h, weight, context, ring)
+    _add_tags(h, weight, context)
+    clear(error)
+    _fetch_later_input(context)
+    predict_targets(batch, targets, rate, tile, half_tile)
+    _hand_out(error, share * damping, context)
+
+
+@inline
+def _count_rows(context: Context, ring: Ring | None) -> float:
+    """A word that is a bag counts as all of its rows, so a long word weighs more."""
+    size = context.example[SIZE]
+    if ring is None:
+        return float(size + context.stop_tag - context.first_tag)
+    rows = 0.0
+    for i in range(size):
+        rows += ring.sizes[context_word(context.rows, context.example, i)]
+    return rows
+
+
+@inline
+def _add_words(h: Rows, weight: float, context: Context, ring: Ring | None) -> None:
+    for i in range(context.example[SIZE]):
+        row, factor = context_word(context.rows, context.example, i), weight
+        if ring is not None:
+            factor *= ring.sizes[row]
+        add(h, factor, row_of(context.inputs, row))
+
+
+@inline
+def _add_tags(h: Rows, weight: float, context: Context) -> None:
+    for tag in range(context.first_tag, context.stop_tag):
+        add(h, weight, row_of(context.inputs, context.rows[np.uint64(tag)]))
+
+
+@inline
+def _hand_out(error: Rows, share: float, context: Context) -> None:
+    """Each word and tag of a pooled context takes this share of the error."""
+    inputs = context.inputs
+    for i in range(context.example[SIZE]):
+        row = context_word(context.rows, context.example, i)
+        add(row_of(inputs, row), np.float32(share) * pace_of(inputs, row), error)
+    for tag in range(context.first_tag, context.stop_tag):
+        row = context.rows[np.uint64(tag)]
+        add(row_of(inputs, row), np.float32(share) * pace_of(inputs, row), error)
+
+
+@inline
+def _fetch_later_input(context: Context) -> None:
+    position = min(context.example[CENTRE] + WORDS_AHEAD, len(context.rows) - 1)
+    later = context.rows[np.uint64(position)]
+    row = row_of(context.inputs, max(later, 0))
+    prefetch_item(context.inputs.paces, later)
     for column in range(0, row.width, FLOATS_PER_LINE):
         prefetch(row, column)
 
 
 @inline
-def _mean_repeats(words: Ids, example: Example, tallies: Ids) -> float:
-    """How often a context word is in its window, on average. `tallies` is left as zeros."""
+def _damping(words: Ids, example: Example, tallies: Ids) -> float:
+    """A factor on the error of a window that repeats its words. `tallies` is left as zeros."""
+    if example[SIZE] <= MAX_REPEATS:
+        return 1.0
     squares = 0
     for i in range(example[SIZE]):
         slot = context_word(words, example, i) & (TALLIES - 1)
@@ -73,51 +164,8 @@ def _mean_repeats(words: Ids, example: Example, tallies: Ids) -> float:
         tallies[slot] += 1
     for i in range(example[SIZE]):
         tallies[context_word(words, example, i) & (TALLIES - 1)] = 0
-    return squares / example[SIZE]
-
-
-class Targets(NamedTuple):
-    """What an example predicts: `decisions[start:stop]`, about shared and private output rows."""
-
-    shared: Matrix
-    private: Matrix
-    paces: Floats  # row r's is at `first_pace + r`, also if r is negative
-    first_pace: int
-    is_paced: bool
-    decisions: Ids
-    start: int
-    stop: int
-
-
-@inline
-def _step_on_tile(batch: Batch, targets: Targets, at: int, rate: float, tile: int) -> None:
-    decisions = targets.decisions
-    u = take(targets.shared, targets.private, decisions, at, tile)
-    upcoming = take(targets.shared, targets.private, decisions, at + DECISIONS_AHEAD, tile)
-    y = bits_equal(decisions, at, 1, 0)
-    live = first_lanes(tile) * (1.0 - bits_equal(decisions, at, -1, PADDING))
-    paces = zeros_like(y) + 1.0
-    if targets.is_paced:
-        paces = look_up(targets.paces, targets.first_pace, decisions, at, tile)
-        for k in range(tile):
-            row = decisions[np.uint64(at + DECISIONS_AHEAD + k)] >> 1
-            prefetch_item(targets.paces, targets.first_pace + row)
-    logistic_step(batch, u, paces, y, live, rate, upcoming)
-
-
-@inline
-def predict_targets(batch: Batch, targets: Targets, rate: float, tile: int, half_tile: int) -> None:
-    at = targets.start
-    while at + tile <= targets.stop:
-        _step_on_tile(batch, targets, at, rate, tile)
-        at += tile
-    if at < targets.stop:
-        _step_on_tile(batch, targets, at, rate, half_tile)
-
-
-def half_of(tile: int) -> int:
-    """The smaller tile that finishes a list of decisions. Lists are padded to a multiple of it."""
-    return (tile + 1) // 2
+    mean_repeats = squares / example[SIZE]
+    return min(1.0, MAX_REPEATS / mean_repeats)
 
 
 @cache
@@ -132,9 +180,10 @@ def training_kernel(
     """The loop over a chunk's examples, compiled for one row width and one architecture.
 
     `rows_differ` promises that no example has two decisions on one row, padding aside. If it is
-    `tagged`, each example also has tags to pool with its context.
+    `tagged`, each example also has tags to pool with its context. A `tile` of 1 is the textbook.
     """
-    half_tile, writing = half_of(tile), STORED if rows_differ else ADDED
+    half_tile = half_of(tile)
+    writing = STORED if rows_differ else ADDED
 
     @entry_point
     def train(
@@ -155,97 +204,58 @@ def training_kernel(
     ) -> float:
         align_stack()
         shared, own = as_matrix(input_rows, width), as_matrix(private_inputs, width)
-        inputs = Layer(shared, own, len(private_inputs), input_paces)
-        outputs, private = as_matrix(output_rows, width), as_matrix(private_outputs, width)
-        g = as_matrix(scratch[MAX_BATCH:], FEW) if skipgram else local_matrix(1, FEW)
-        paced_g = g if skipgram else local_matrix(1, FEW)
-        h = as_matrix(scratch, width) if skipgram else local_matrix(2, width)
-        errors, shares = row_list(MAX_BATCH, width), np.empty(MAX_BATCH, np.float32)
-        tallies = np.zeros(0 if skipgram else TALLIES, np.int32)
+        layer = Layer(shared, own, len(private_inputs), input_paces)
+        outputs, own_outputs = as_matrix(output_rows, width), as_matrix(private_outputs, width)
         product = np.empty((2, FEW), np.float32)
         likelihood = as_matrix(product, FEW)
         clear_likelihood(likelihood)
+
+        errors, shares = row_list(MAX_BATCH, width), np.empty(MAX_BATCH, np.float32)
+        tallies = np.zeros(0 if skipgram else TALLIES, np.int32)
+        if skipgram:
+            h, g = as_matrix(scratch, width), as_matrix(scratch[MAX_BATCH:], FEW)
+            batch = InputBatch(0, 0, h, errors, shares, g, g, likelihood, writing)
+        else:  # these stay in registers
+            h, g, paced_g = local_matrix(2, width), local_matrix(1, FEW), local_matrix(1, FEW)
+            errors[0] = h[1]
+            batch = InputBatch(0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, writing)
+
+        if bags is None:
+            ring, inputs, rows = None, layer, words
+        else:  # the inputs are the slots of a ring, which takes the rest of `scratch`
+            slots = (len(scratch) - SCRATCH_ROWS) // 2
+            now = as_matrix(scratch[SCRATCH_ROWS:], width)
+            before = as_matrix(scratch[SCRATCH_ROWS + slots :], width)
+            spare, held = local_matrix(1, width)[0], (0, 0)
+            ring = Ring(now, before, np.zeros(slots, np.float32), slots - 1, layer, spare)
+            inputs, rows = Layer(now, now, 0, np.ones(1, np.float32)), slots_of(words, slots)
+
         slope = (last_rate - first_rate) / max(len(examples), 1)
-
-        sources = words  # the input row of each position
-        if bags is not None:  # it is then a slot of the ring, which takes the rest of `scratch`
-            slots, layer, held = (len(scratch) - SCRATCH_ROWS) // 2, inputs, (0, 0)
-            now, before = as_matrix(scratch[SCRATCH_ROWS:], width), scratch[SCRATCH_ROWS + slots :]
-            ring = Ring(now, as_matrix(before, width), np.zeros(slots, np.float32), slots - 1)
-            inputs, spare = Layer(now, now, 0, np.ones(1, np.float32)), local_matrix(1, width)[0]
-            sources = np.empty_like(words)
-            for position in range(len(words)):
-                sources[position] = position & ring.mask
-
         for e in range(len(examples)):
             example, rate = example_at(examples, e), first_rate + slope * e
-            size: int = example[SIZE]
             if bags is not None:
-                wanted = span_of(example, words, bags)
-                if tile == 1:  # the textbook holds nothing over from one step to the next
-                    turn(ring, held, (held[1], held[1]), words, bags, layer, spare)
-                    held, wanted = (0, 0), (example[FIRST], wanted[1])
-                held = turn(ring, held, wanted, words, bags, layer, spare)
+                held = hold_window(ring, held, example, words, bags, tile == 1)  # type: ignore[arg-type]
+            first_tag = examples[e, TAGS_FIRST] if tagged else 0
+            stop_tag = examples[e, TAGS_STOP] if tagged else 0
+            context = Context(inputs, rows, example, first_tag, stop_tag)
             targets = Targets(
-                outputs,
-                private,
-                output_paces,
-                len(private_outputs),
-                not skipgram,
-                decisions,
-                starts[e],
-                starts[e + 1],
+                shared=outputs,
+                private=own_outputs,
+                paces=output_paces,
+                first_pace=len(private_outputs),
+                is_paced=not skipgram,
+                decisions=decisions,
+                start=starts[e],
+                stop=starts[e + 1],
             )
-
-            if skipgram:  # each context word is an input, and takes its own error
-                squares = zeros(h[0])
-                for i in range(size):
-                    word = context_word(sources, example, i)
-                    errors[i], shares[i] = row_of(inputs, word), pace_of(inputs, word)
-                    squares += copy(h[i], errors[i])
-                _fetch_input(inputs, sources, example)
-                together = size if rate * first_lane(sum_lanes(squares)) < MAX_STALENESS else 1
-                first = 0
-                while first < size:
-                    stop = first + together
-                    batch = Batch(first, stop, h, errors, shares, g, paced_g, likelihood, writing)
-                    predict_targets(batch, targets, rate, tile, half_tile)
-                    first = stop
-
-            else:  # the one input is their mean, h[0]; they all take its error, from h[1]
-                first_tag = examples[e, TAGS_FIRST] if tagged else 0
-                tags = range(first_tag, examples[e, TAGS_STOP] if tagged else 0)
-                rows = float(size + len(tags))
-                if bags is not None:  # the mean is of all their rows, so a long word weighs more
-                    rows = 0.0
-                    for i in range(size):
-                        rows += ring.sizes[context_word(sources, example, i)]
-                weight, share = (1 / rows, 1.0) if mean else (1.0, 1 / rows)
-                clear(h[0])
-                for i in range(size):
-                    word, part = context_word(sources, example, i), weight
-                    if bags is not None:
-                        part *= ring.sizes[word]
-                    add(h[0], part, row_of(inputs, word))
-                for tag in tags:
-                    add(h[0], weight, row_of(inputs, words[np.uint64(tag)]))
-                clear(h[1])
-                _fetch_input(inputs, sources, example)
-                errors[0] = h[1]
-                batch = Batch(0, 1, h, errors, (np.float32(1),), g, paced_g, likelihood, writing)
-                predict_targets(batch, targets, rate, tile, half_tile)
-                if size > MAX_REPEATS and tile > 1:
-                    share *= min(1.0, MAX_REPEATS / _mean_repeats(words, example, tallies))
-                for i in range(size):
-                    word = context_word(sources, example, i)
-                    factor = np.float32(share) * pace_of(inputs, word)
-                    add(row_of(inputs, word), factor, h[1])
-                for tag in tags:
-                    word = words[np.uint64(tag)]
-                    add(row_of(inputs, word), np.float32(share) * pace_of(inputs, word), h[1])
+            if skipgram:
+                skipgram_step(batch, context, targets, rate, tile, half_tile)
+            else:
+                damping = _damping(words, example, tallies) if tile > 1 else 1.0
+                cbow_step(batch, context, ring, mean, damping, targets, rate, tile, half_tile)
 
         if bags is not None:
-            turn(ring, held, (held[1], held[1]), words, bags, layer, spare)
+            empty_ring(ring, held, words, bags)  # type: ignore[arg-type]
         return -log_likelihood(product)
 
     return train

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Counts, Floats, Ids
-from wordkin.kernels.jit import inline
+from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import Matrix, Rows
 from wordkin.kernels.rows import Layer, add, assign, clear, copy
 from wordkin.kernels.simd import FLOATS_PER_LINE, choose, prefetch, prefetch_item
@@ -35,6 +35,8 @@ class Ring(NamedTuple):
     before: Matrix  # the vectors as they were composed
     sizes: Floats
     mask: int
+    inputs: Layer  # the rows that the bags are of
+    spare: Rows
 
 
 @inline
@@ -92,37 +94,58 @@ def _word_at(words: Ids, position: int) -> int:
     return max(words[np.uint64(min(position, len(words) - 1))], 0)
 
 
+@entry_point
+def slots_of(words: Ids, slots: int) -> Ids:
+    """For each position, its place in a ring of so many slots."""
+    places = np.empty_like(words)
+    for position in range(len(words)):
+        places[position] = position & (slots - 1)
+    return places
+
+
 @inline
-def span_of(example: Example, words: Ids, bags: BagTable) -> tuple[int, int]:
-    """The positions to hold: this window's, and earlier ones that a later window may need."""
+def hold_window(
+    ring: Ring, held: tuple[int, int], example: Example, words: Ids, bags: BagTable, afresh: bool
+) -> tuple[int, int]:
+    """Move the ring on from the positions `held` to this window's, and return those.
+
+    Earlier positions stay while a later window may need them. The textbook holds nothing over from
+    one step to the next, and composes each window `afresh`.
+    """
     first = example[FIRST]
     starts_sentence = first > 0 and words[np.uint64(first - 1)] == BREAK
     start = first if starts_sentence else max(example[CENTRE] - bags.reach, 0)
-    return start, first + example[SIZE] + 1
+    if afresh:
+        empty_ring(ring, held, words, bags)
+        held, start = (0, 0), first
+    stop = first + example[SIZE] + 1
+    _write_back(ring, held[0], min(start, held[1]), words, bags)
+    _take_in(ring, max(start, held[1]), stop, words, bags)
+    return max(held[0], start), max(held[1], stop)
 
 
 @inline
-def turn(
-    ring: Ring,
-    held: tuple[int, int],
-    wanted: tuple[int, int],
-    words: Ids,
-    bags: BagTable,
-    inputs: Layer,
-    spare: Rows,
-) -> tuple[int, int]:
-    """Let go of the positions before those wanted, and take in the rest. Returns those held."""
-    (first, stop), (start, end) = held, wanted
-    for position in range(first, min(start, stop)):
+def empty_ring(ring: Ring, held: tuple[int, int], words: Ids, bags: BagTable) -> None:
+    _write_back(ring, held[0], held[1], words, bags)
+
+
+@inline
+def _write_back(ring: Ring, start: int, stop: int, words: Ids, bags: BagTable) -> None:
+    """The rows of these positions' bags take the change of their slots."""
+    change = ring.spare
+    for position in range(start, stop):
         if words[np.uint64(position)] != BREAK:
-            copy(spare, ring.now[position & ring.mask])
-            add(spare, np.float32(-1), ring.before[position & ring.mask])
+            copy(change, ring.now[position & ring.mask])
+            add(change, np.float32(-1), ring.before[position & ring.mask])
             upcoming = _word_at(words, position + 2 * bags.reach + 2)
-            scatter(spare, bags, inputs, words[np.uint64(position)], upcoming)
-    for position in range(max(start, stop), end):
+            scatter(change, bags, ring.inputs, words[np.uint64(position)], upcoming)
+
+
+@inline
+def _take_in(ring: Ring, start: int, stop: int, words: Ids, bags: BagTable) -> None:
+    for position in range(start, stop):
         slot, word = position & ring.mask, words[np.uint64(position)]
         if word != BREAK:
             fetch_list(bags, _word_at(words, position + 4), _word_at(words, position + 8))
-            ring.sizes[slot] = compose(ring.now[slot], spare, bags, inputs, word)
+            ring.sizes[slot] = compose(ring.now[slot], ring.spare, bags, ring.inputs, word)
             copy(ring.before[slot], ring.now[slot])
-    return max(first, start), max(stop, end)

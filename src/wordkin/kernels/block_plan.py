@@ -43,21 +43,27 @@ def form_blocks(
         most += 1 if examples[e, SIZE] <= max_context else -(-examples[e, SIZE] // max_context)
     blocks, waiting = np.empty((most, INPUTS, 3), np.int32), np.empty((INPUTS, 3), np.int32)
     tallies = np.zeros(TALLIES, np.int32)
-    count = lane = along = waited = 0
+    count = 0  # of the blocks
+    lane = along = 0  # the next example's lane, and its place in that
+    waited = 0  # the windows that the last block left for this one
 
     while True:
-        block, taken, seen, left = blocks[count], 0, 0, 0
+        block, taken = blocks[count], 0
+        seen = left = 0  # of the waiting windows: those looked at, and those that wait on
         while seen < waited or (along < lane_length and taken < room and left < INPUTS):
             if seen < waited:
-                window, seen = waiting[np.uint64(seen)], seen + 1
+                window = waiting[np.uint64(seen)]
+                seen += 1
             else:
-                e, lane = lane * lane_length + along, lane + 1
-                lane, along = (0, along + 1) if lane == lanes else (lane, along)
+                e = lane * lane_length + along
+                lane += 1
+                if lane == lanes:
+                    lane, along = 0, along + 1
                 if e >= len(examples):
                     continue
                 window = examples[np.uint64(e)]
             centre, first, size = window[CENTRE], window[FIRST], window[SIZE]
-            now = 0
+            now = 0  # of its context words, those that this block takes
             if taken < room and tallies[_slot(words, centre)] < max_repeats:
                 now = size if size <= max_context else size // -(-size // max_context)
                 _put(block, taken, centre, first, now)
@@ -68,7 +74,9 @@ def form_blocks(
                 left += 1
         for b in range(taken):
             tallies[_slot(words, block[b, CENTRE])] = 0
-        block[taken:], count, waited = 0, count + 1, left
+        block[taken:] = 0
+        count += 1
+        waited = left
         if not taken:
             return blocks[:count]
 

@@ -23,7 +23,7 @@ from wordkin.kernels.block_plan import INPUTS, MAX_CONTEXT
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     MAX_LOGIT,
-    Block,
+    ColumnBlock,
     Matrix,
     Pack,
     RowList,
@@ -173,8 +173,9 @@ def _spare_targets(step: Step, b: int, noise: Noise, weight: np.float32) -> None
     """As in the textbook, a word is no noise for a pair whose target it is."""
     for i in range(step.windows[b, SIZE]):
         word, _ = _context(step, b, i)
-        for m in range(len(noise.words) * noise.marks[_mark(word)]):
-            noise.g[m, b] -= weight * np.float32(noise.words[m] == word)
+        if noise.marks[_mark(word)]:
+            for m in range(len(noise.words)):
+                noise.g[m, b] -= weight * np.float32(noise.words[m] == word)
 
 
 @inline
@@ -228,7 +229,7 @@ def _noise_gradients(h: Matrix, h_t: Matrix, noise: Noise, rate: float) -> float
 
 
 @inline
-def _meet_noise(step: Step, noise: Noise, columns: Block, upcoming: Upcoming) -> None:
+def _meet_noise(step: Step, noise: Noise, columns: ColumnBlock, upcoming: Upcoming) -> None:
     """E += G.T @ U and U += G @ H, in these columns."""
     g, paces = as_matrix(noise.g, INPUTS), as_matrix(noise.paces, FEW)[0]
     for b in range(0, INPUTS, INPUT_TILE):
@@ -287,8 +288,10 @@ def block_kernel(width: int) -> Callable[..., float]:
             row_list(INPUTS, width), row_list(INPUTS, width), row_list(MAX_NOISE, width)
         )
 
-        turns, each = len(noise_words) // len(blocks), noise_words.shape[1]
-        steps, weight = (len(blocks) - 1) * turns, np.float32(negative / (turns * each))
+        turns = len(noise_words) // len(blocks)  # the steps of one block
+        noise_count = noise_words.shape[1]
+        steps = (len(blocks) - 1) * turns
+        weight = np.float32(negative / (turns * noise_count))
         slope, likelihood = (last_rate - first_rate) / max(steps, 1), 0.0
         for s in range(steps):
             step, rate = Step(words, blocks[s // turns], h, errors), first_rate + slope * s
@@ -300,7 +303,7 @@ def block_kernel(width: int) -> Callable[..., float]:
                 upcoming.contexts[b] = row_of(outputs, context)
                 prefetch_item(input_paces, word)
                 prefetch_item(paces, context)
-            for m in range(each):
+            for m in range(noise_count):
                 word, next_word = noise.words[m], noise_words[s + 1, m]
                 u[m], noise_paces[m] = row_of(outputs, word), pace_of(outputs, word)
                 upcoming.noise[m], marks[_mark(word)] = row_of(outputs, next_word), 1

@@ -9,10 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Bytes, Cells, Counts, Ids, Index
+from wordkin.kernels.fnv import FNV_START, fnv_step
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.text import find_slot, find_tokens
 
-_FNV_START, _FNV_FACTOR, _NEXT_WORD = 2166136261, 16777619, 116049371
+_NEXT_WORD = 116049371  # fastText's factor in the hash of some words in a row
+_fnv_step = inline(fnv_step)
 _OPENING, _CLOSING, _NEWLINE = b"<>\n"
 _END_OF_LINE = tuple(b"</s>")
 
@@ -39,12 +41,12 @@ def find_words(text: Bytes) -> Index:
 
 @inline
 def _hashed(digest: np.uint32, byte: int) -> np.uint32:
-    return np.uint32((digest ^ np.uint32(np.int8(byte))) * np.uint32(_FNV_FACTOR))
+    return np.uint32(_fnv_step(np.int64(digest), np.int64(np.int8(byte))))
 
 
 @inline
 def _word_hash(text: Bytes, start: np.int64, stop: np.int64) -> np.uint64:
-    digest = np.uint32(_FNV_START)
+    digest = np.uint32(FNV_START)
     if text[start] == _NEWLINE:
         for byte in _END_OF_LINE:
             digest = _hashed(digest, byte)
@@ -62,7 +64,7 @@ def _add_ngrams(
     for first in range(start - 1, stop):
         if first >= start and text[np.uint64(first)] & 0xC0 == 0x80:
             continue
-        digest, at = np.uint32(_FNV_START), first
+        digest, at = np.uint32(FNV_START), first
         for length in range(1, rules.max_n + 1):
             byte = _OPENING if at < start else _CLOSING if at == stop else text[np.uint64(at)]
             digest, at = _hashed(digest, byte), at + 1

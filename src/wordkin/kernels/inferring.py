@@ -14,21 +14,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.types import Counts, Floats, Ids
-from wordkin.kernels.architectures import TILE, Targets, half_of, predict_targets
 from wordkin.kernels.jit import entry_point, inline
-from wordkin.kernels.logistic import FROZEN, Batch, Matrix, Rows
+from wordkin.kernels.logistic import FROZEN, InputBatch, Matrix, Rows
 from wordkin.kernels.objectives import Objective, choose_outputs
 from wordkin.kernels.rng import random_bits
 from wordkin.kernels.rows import add, assign, clear
 from wordkin.kernels.simd import FEW, LANES, align_stack, as_matrix, local_matrix, row_list
 from wordkin.kernels.tags import pool_tags
+from wordkin.kernels.targets import TILE, Targets, half_of, predict_targets
 from wordkin.kernels.windows import SIZE, Example, context_word, cut_windows, example_at, subsample
 
 PIECE = 4096  # positions whose examples are chosen together
 _HALF_TILE = half_of(TILE)
 
 
-class Lesson(NamedTuple):
+class InferenceSettings(NamedTuple):
     first_rate: float
     last_rate: float
     epochs: int
@@ -62,7 +62,7 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
     def infer(
         ids: Ids,
         starts: Counts,
-        lesson: Lesson,
+        settings: InferenceSettings,
         keep: NDArray[np.uint32],
         objective: Objective,
         word_vectors: Floats,
@@ -76,54 +76,67 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
         h, g, likelihood = local_matrix(2, width), local_matrix(1, FEW), local_matrix(2, FEW)
         inputs, sums = as_matrix(word_vectors, stride), local_matrix(1, width)[0]
         vector, errors = room[1], row_list(1, width)  # row 0 is the spare
-        errors[0], no_paces, no_tags = h[1], scratch[0], np.zeros(3, np.int64)
-        batch = Batch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, FROZEN)
+        errors[0] = h[1]
+        no_paces, no_tags = scratch[0], np.zeros(3, np.int64)
+        batch = InputBatch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, FROZEN)
 
         for d in range(len(found)):
-            document, stream = ids[starts[d] : starts[d + 1]], lesson.seed
+            document, stream = ids[starts[d] : starts[d + 1]], settings.seed
             for word in document:
                 stream = random_bits(stream, word)
             clear(vector)
             clear(h[0])
             clear(h[1])
             pieces, share = -(-len(document) // PIECE), 0.0
-            fall = (lesson.last_rate - lesson.first_rate) / (lesson.epochs * len(document))
-            for turn in range(lesson.epochs * pieces):
+            fall = (settings.last_rate - settings.first_rate) / (settings.epochs * len(document))
+            for turn in range(settings.epochs * pieces):
                 epoch, start = turn // pieces, turn % pieces * PIECE
                 stop, draws = min(start + PIECE, len(document)), random_bits(stream, turn)
-                span = document, start, stop, lesson.reach
-                words, first, last = subsample(*span, keep, random_bits(draws, 0))
+                reach = settings.reach
+                words, first, last = subsample(
+                    document, start, stop, reach, keep, random_bits(draws, 0)
+                )
                 if last - first < 2:  # subsampling must not leave a short text untrained
-                    words, first, last = subsample(*span, keep[-1:], draws)
-                how = lesson.reach, lesson.window, max(2 * lesson.reach, 1), random_bits(draws, 1)
-                windows = cut_windows(words, first, last * (lesson.reach > 0), *how)
+                    words, first, last = subsample(document, start, stop, reach, keep[-1:], draws)
+                last_centre = last if reach else 0  # a tag alone needs no windows
+                longest = max(2 * reach, 1)
+                windows = cut_windows(
+                    words,
+                    first,
+                    last_centre,
+                    reach,
+                    settings.window,
+                    longest,
+                    random_bits(draws, 1),
+                )
                 examples = pool_tags(words, first, last, windows, no_tags)
                 decisions, bounds = choose_outputs(
                     words, examples, objective, _HALF_TILE, random_bits(draws, 2)
                 )
-                first_rate = lesson.first_rate + fall * (epoch * len(document) + start)
+                first_rate = settings.first_rate + fall * (epoch * len(document) + start)
                 slope = fall * (stop - start) / max(len(examples), 1)
 
                 for e in range(len(examples)):
                     example = example_at(examples, e)
                     rows = 1 + example[SIZE]
-                    if lesson.reach:
-                        _pool(
-                            h[0],
-                            1 / rows if lesson.averages else 1.0,
-                            vector,
-                            inputs,
-                            words,
-                            example,
-                            sums,
-                        )
+                    if reach:
+                        weight = 1 / rows if settings.averages else 1.0
+                        _pool(h[0], weight, vector, inputs, words, example, sums)
                     else:
                         assign(h[0], 1.0, vector)
                     add(vector, share, h[1])
-                    share = 1.0 if lesson.averages else 1 / rows
+                    share = 1.0 if settings.averages else 1 / rows
                     clear(h[1])
-                    span_of_e = bounds[e], bounds[e + 1]
-                    targets = Targets(outputs, room, no_paces, 0, False, decisions, *span_of_e)
+                    targets = Targets(
+                        shared=outputs,
+                        private=room,
+                        paces=no_paces,
+                        first_pace=0,
+                        is_paced=False,
+                        decisions=decisions,
+                        start=bounds[e],
+                        stop=bounds[e + 1],
+                    )
                     predict_targets(batch, targets, first_rate + slope * e, TILE, _HALF_TILE)
 
             add(vector, share, h[1])

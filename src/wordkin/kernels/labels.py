@@ -11,14 +11,13 @@ from functools import cache
 import numpy as np
 
 from wordkin.core.types import Floats, Ids
-from wordkin.kernels.architectures import TILE, Targets, half_of, predict_targets
 from wordkin.kernels.bags import BagTable, compose, scatter
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     ADDED,
     MAX_LOGIT,
     STORED,
-    Batch,
+    InputBatch,
     clear_likelihood,
     dot,
     exp_minus,
@@ -42,12 +41,15 @@ from wordkin.kernels.simd import (
     take,
     zeros,
 )
+from wordkin.kernels.targets import TILE, Targets, half_of, predict_targets
 
 _HALF_TILE = half_of(TILE)
 
 
 @inline
-def _softmax_step(batch: Batch, targets: Targets, own: Ids, room: Floats, rate: float) -> float:
+def _softmax_step(
+    batch: InputBatch, targets: Targets, own: Ids, room: Floats, rate: float
+) -> float:
     """The text's `own` labels share y = 1 equally. Returns the log-likelihood."""
     decisions, labels, row = targets.decisions, targets.stop, as_matrix(room, LANES)[0]
     for at in range(0, labels, FEW):
@@ -101,7 +103,7 @@ def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., fl
         errors, product = row_list(1, width), np.empty((2, FEW), np.float32)
         likelihood, errors[0] = as_matrix(product, FEW), h[1]
         clear_likelihood(likelihood)
-        batch = Batch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, writing)
+        batch = InputBatch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, writing)
 
         labels = len(output_rows) if meets_all else 0
         of_softmax = 0.0

@@ -38,7 +38,7 @@ from wordkin.kernels.simd import (
 Pack: TypeAlias = Any
 Rows: TypeAlias = Any
 RowList: TypeAlias = Any
-Block: TypeAlias = Any
+ColumnBlock: TypeAlias = Any
 Matrix: TypeAlias = Any
 
 MAX_LOGIT = 15.0  # beyond this, float32 rounds the sigmoid to 1
@@ -47,7 +47,7 @@ LOG_2 = math.log(2)
 ADDED, STORED, FROZEN = range(3)
 
 
-class Batch(NamedTuple):
+class InputBatch(NamedTuple):
     """The inputs `h[first:stop]`. Input i's error, times `shares[i]`, is added to `errors[i]`."""
 
     first: int
@@ -59,6 +59,21 @@ class Batch(NamedTuple):
     paced_g: Matrix  # for the same times the outputs' paces; `g` itself where those are all 1
     likelihood: Matrix  # of all decisions so far
     writing: int  # ADDED, STORED or FROZEN
+
+
+@inline
+def part_of_batch(batch: InputBatch, first: int, stop: int) -> InputBatch:
+    return InputBatch(
+        first=first,
+        stop=stop,
+        h=batch.h,
+        errors=batch.errors,
+        shares=batch.shares,
+        g=batch.g,
+        paced_g=batch.paced_g,
+        likelihood=batch.likelihood,
+        writing=batch.writing,
+    )
 
 
 @inline
@@ -100,7 +115,7 @@ def log_likelihood(likelihood: NDArray[np.float32]) -> float:
 
 
 @inline
-def _update(batch: Batch, u: Rows, columns: Block, upcoming: Rows) -> None:
+def _update(batch: InputBatch, u: Rows, columns: ColumnBlock, upcoming: Rows) -> None:
     """These columns of u stay in registers while all the inputs pass."""
     if starts_line(columns):
         prefetch(upcoming, columns)
@@ -126,7 +141,7 @@ def dot(h: Rows, u: Rows) -> Pack:
 
 
 @inline
-def take_step(batch: Batch, u: Rows, upcoming: Rows) -> None:
+def take_step(batch: InputBatch, u: Rows, upcoming: Rows) -> None:
     """error += g u and u += g h, with the batch's g."""
     for column in range(0, u.width - BLOCK, BLOCK):
         _update(batch, u, block(column, BLOCK), upcoming)
@@ -135,7 +150,7 @@ def take_step(batch: Batch, u: Rows, upcoming: Rows) -> None:
 
 @inline
 def logistic_step(
-    batch: Batch, u: Rows, paces: Pack, y: Pack, live: Pack, rate: float, upcoming: Rows
+    batch: InputBatch, u: Rows, paces: Pack, y: Pack, live: Pack, rate: float, upcoming: Rows
 ) -> None:
     """Regress a batch of inputs against a tile of outputs `u`.
 

@@ -16,11 +16,11 @@ POWER_STEPS = 5
 NEGLIGIBLE = 0.1  # a curvature, over all replicas, that changes a step by a twentieth
 
 
-class Stiffness(NamedTuple):
-    """Index 0 is for the input rows, and 1 for the output rows."""
+class Curvature(NamedTuple):
+    """Of the loss in one round. Index 0 is for the input rows, and 1 for the output rows."""
 
     directions: Floats  # for each, some orthogonal unit vectors
-    curvatures: Doubles  # along each of those, and last along all others
+    values: Doubles  # along each of those, and last along all others
     shares: Floats  # each row's share of its layer's training, times its pace
     inputs: int  # the number of input rows
     # A step that is longer than orthogonal changes would make it is scaled by their squared ratio
@@ -89,10 +89,10 @@ def principal_axes(sample: Floats, count: int) -> tuple[Floats, Doubles]:
 
 @entry_point
 def merge_rows(
-    merged: Floats, copies: Floats, places: Counts, rows: Counts, stiffness: Stiffness
+    merged: Floats, copies: Floats, places: Counts, rows: Counts, curvature: Curvature
 ) -> None:
     """`merged[places]` are the model's `rows`. They and their `copies` get the merged values."""
-    replicas, axes = len(copies), stiffness.directions.shape[1]
+    replicas, axes = len(copies), curvature.directions.shape[1]
     total, step = np.zeros(merged.shape[1], np.float32), np.zeros(merged.shape[1], np.float32)
     for i in range(len(rows)):
         old, squares = merged[places[i]], np.float32(0)
@@ -106,19 +106,18 @@ def merge_rows(
             squares += dot_of(step, step)
 
         if squares != 0:
-            layer, share = int(rows[i] >= stiffness.inputs), stiffness.shares[rows[i]]
-            elsewhere = _damping(share * stiffness.curvatures[layer, axes], replicas)
+            layer, share = int(rows[i] >= curvature.inputs), curvature.shares[rows[i]]
+            elsewhere = _damping(share * curvature.values[layer, axes], replicas)
             _assign(step, elsewhere, total)
             for k in range(axes):
-                axis, curvature = stiffness.directions[layer, k], stiffness.curvatures[layer, k]
-                if replicas * share * curvature < NEGLIGIBLE:
+                axis, value = curvature.directions[layer, k], curvature.values[layer, k]
+                if replicas * share * value < NEGLIGIBLE:
                     break
-                along = _damping(share * curvature, replicas)
+                along = _damping(share * value, replicas)
                 add_to(step, (along - elsewhere) * dot_of(total, axis), axis)
             length = dot_of(step, step)
-            add_to(
-                old, (squares / length) ** stiffness.shortening if length > squares else 1.0, step
-            )
+            scale = (squares / length) ** curvature.shortening if length > squares else 1.0
+            add_to(old, scale, step)
         for replica in range(replicas):
             _assign(copies[replica, places[i]], 1, old)
 

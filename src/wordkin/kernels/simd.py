@@ -3,7 +3,7 @@
     Matrix(width)    float32 rows, padded and aligned   matrix[i] -> Rows(1)
     RowList(width)   the addresses of some rows         row_list[i] -> Rows(1)
     Rows(k, width)   k rows anywhere in memory          rows[column] -> Pack(k, LANES)
-    Block(lanes)     a run of columns                   rows[block] -> Pack(k, lanes)
+    ColumnBlock(n)   a run of n columns                 rows[block] -> Pack(k, n)
     Pack(k, lanes)   k vectors                          + - * / broadcast as in NumPy
 
 The sizes are part of the types, so every loop over them has a constant length and a Pack lives in
@@ -44,10 +44,10 @@ class Pack(types.Type):  # type: ignore[misc]
         super().__init__(f"Pack({count}, {lanes})")
 
 
-class Block(types.Type):  # type: ignore[misc]
+class ColumnBlock(types.Type):  # type: ignore[misc]
     def __init__(self, lanes: int) -> None:
         self.lanes = lanes
-        super().__init__(f"Block({lanes})")
+        super().__init__(f"ColumnBlock({lanes})")
 
 
 class Rows(types.Type):  # type: ignore[misc]
@@ -73,7 +73,7 @@ def _represent(kind: type, llvm_type: Callable[[Any], Any]) -> None:
 
 
 _represent(Pack, lambda pack: ir.ArrayType(pack.vector, pack.count))
-_represent(Block, lambda _: _I64)
+_represent(ColumnBlock, lambda _: _I64)
 _represent(Rows, lambda rows: ir.ArrayType(_F32.as_pointer(), rows.count))
 _represent(Matrix, lambda _: _F32.as_pointer())
 _represent(RowList, lambda _: _F32.as_pointer().as_pointer())
@@ -227,14 +227,14 @@ def take(_: Any, matrix: Any, other: Any, codes: Any, start: Any, count: Any) ->
 @_primitive
 def block(_: Any, column: Any, lanes: Any) -> Any:
     """A constant number of columns, from this one on."""
-    return _emit(Block(lanes.literal_value), (column, lanes), lambda b, start, _: start)
+    return _emit(ColumnBlock(lanes.literal_value), (column, lanes), lambda b, start, _: start)
 
 
 @_primitive
 def last_block(_: Any, rows: Any, size: Any) -> Any:
     """The 1 to `size` columns that end these rows, after whole blocks of that size."""
     lanes = (rows.width - 1) % size.literal_value + 1
-    return _emit(Block(lanes), (rows, size), lambda b, *_: _I64(rows.width - lanes))
+    return _emit(ColumnBlock(lanes), (rows, size), lambda b, *_: _I64(rows.width - lanes))
 
 
 @_primitive

@@ -11,10 +11,10 @@ import numpy as np
 from wordkin.core.types import Counts, Floats, Ids
 from wordkin.corpus.paging import release
 from wordkin.kernels import text_bags
-from wordkin.kernels.architectures import TILE, half_of
 from wordkin.kernels.bags import BagTable
 from wordkin.kernels.labels import label_kernel
 from wordkin.kernels.objectives import choose_outputs
+from wordkin.kernels.targets import TILE, half_of
 from wordkin.layers.bags import Bags
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome, Task

@@ -13,6 +13,7 @@ from wordkin.corpus.paging import release
 from wordkin.kernels import architectures, block_plan, blocks, tags
 from wordkin.kernels.bags import BagTable
 from wordkin.kernels.objectives import choose_outputs
+from wordkin.kernels.targets import TILE, half_of
 from wordkin.kernels.windows import SIZE, cut_windows, subsample
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome, Task
@@ -136,7 +137,7 @@ class ByWindows(WordScheme):
         super().__init__(task, weights, ids)
         architecture = task.architecture
         by_pair = task.settings.batching == "pair"
-        self._tile = 1 if by_pair else architectures.TILE
+        self._tile = 1 if by_pair else TILE
         if architecture.pools:
             self.longest_context = max(2 * task.reach, 1)
         elif by_pair:
@@ -164,7 +165,7 @@ class ByWindows(WordScheme):
 
     def choose(self, chunk: Chunk, words: Ids, examples: Ids) -> tuple[Ids, Ids]:
         """The decisions, and where each example's start."""
-        multiple = architectures.half_of(self._tile)
+        multiple = half_of(self._tile)
         return choose_outputs(words, examples, self.tables.objective, multiple, chunk.stream(2))
 
     def run_kernel(self, chunk: Chunk, words: Ids, examples: Ids, rows: ThreadRows) -> float:

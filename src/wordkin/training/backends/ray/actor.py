@@ -164,7 +164,7 @@ class Actor:
         """This actor's shard after the round, from every replica's rows of it."""
         changes = ray.get(parcels)
         rows = functools.reduce(np.union1d, (theirs for theirs, _ in changes))
-        merged, stiffness = self._merged[rows], self._rule.stiffness(self._merged, round_, loss)
+        merged, curvature = self._merged[rows], self._rule.curvature(self._merged, round_, loss)
         step = max(1, VALUES_AT_ONCE // (len(changes) * merged.shape[1]))
         for start in range(0, len(rows), step):
             block, numbers = merged[start : start + step], rows[start : start + step]
@@ -172,7 +172,7 @@ class Actor:
             for copy, (theirs, values) in zip(copies, changes, strict=True):
                 inside = slice(*np.searchsorted(theirs, [numbers[0], numbers[-1] + 1]))
                 copy[np.searchsorted(numbers, theirs[inside]), : self._dimension] = values[inside]
-            merge_rows(block, copies, np.arange(len(block)), numbers, stiffness)
+            merge_rows(block, copies, np.arange(len(block)), numbers, curvature)
         return self._parcel(rows, merged)
 
     def advance(self, shards: list[Ref]) -> None:

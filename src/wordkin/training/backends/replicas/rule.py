@@ -26,7 +26,7 @@ import numpy as np
 
 from wordkin.core.types import Counts, Doubles, Floats
 from wordkin.kernels.architectures import MAX_REPEATS
-from wordkin.kernels.merging import Stiffness, principal_axes
+from wordkin.kernels.merging import Curvature, principal_axes
 from wordkin.layers import sampling
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Task
@@ -69,12 +69,12 @@ class MergeRule:
             _evenly_drawn(outputs),
         )
 
-    def stiffness(self, model: Floats, round_: Chunk, loss: float) -> Stiffness:
+    def curvature(self, model: Floats, round_: Chunk, loss: float) -> Curvature:
         """For a round that began at the stacked `model`, and whose replicas had `loss` in all."""
         settings, (_, pools, averages) = self._task.settings, self._task.architecture
         if not (pools or settings.hs):
             no_axes = np.zeros((2, 0, model.shape[1]), np.float32)
-            return Stiffness(no_axes, np.zeros((2, 1)), self._shares, self._inputs, shortening=1.0)
+            return Curvature(no_axes, np.zeros((2, 1)), self._shares, self._inputs, shortening=1.0)
         (words, h_weights), (outputs, u_weights) = self._samples
         h, u = self._layer._replace(matrix=model).vectors_of(words), model[self._inputs + outputs]
         if pools:
@@ -91,4 +91,4 @@ class MergeRule:
             moments[0, :-1] *= min(self._context, MAX_REPEATS)
         rate = (round_.first_rate + round_.last_rate) / 2
         scale = rate * CAUTION * CURVATURE_OF_LOSS * loss / (settings.replicas or 1)
-        return Stiffness(directions, scale * moments, self._shares, self._inputs)
+        return Curvature(directions, scale * moments, self._shares, self._inputs)

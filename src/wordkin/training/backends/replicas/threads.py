@@ -77,10 +77,10 @@ class ThreadReplicas:
 
         def merge(start: int) -> None:
             rows = np.arange(start, min(start + step, len(self._merged)))
-            merge_rows(self._merged, self._copies, rows, rows, stiffness)
+            merge_rows(self._merged, self._copies, rows, rows, curvature)
 
         outcome = total_of(self._pool.map(train, range(self._plan.replicas)))
-        stiffness = self._rule.stiffness(self._merged, round_, outcome.loss)
+        curvature = self._rule.curvature(self._merged, round_, outcome.loss)
         step = max(1, VALUES_AT_ONCE // self._copies[:, 0].size)
         list(self._pool.map(merge, range(0, len(self._merged), step)))
         return outcome
