@@ -79,7 +79,9 @@ def test_the_noise_table_holds_the_exact_distribution(counts, exponent):
 @pytest.mark.parametrize("sample", [1e-3, 0.02, 100])
 def test_subsampling_follows_its_formula(sample):
     ids = np.tile(np.arange(10), 20_000)
-    words, _, kept = backend_for(ids, sample=sample).examples(Chunk(0, len(ids), 0, 0, seed=1))
+    words, _, kept = backend_for(ids, sample=sample).scheme.examples(
+        Chunk(0, len(ids), 0, 0, seed=1)
+    )
     threshold = sample * COUNTS.sum() if sample < 1 else 261
     chances = np.minimum(1, np.sqrt(threshold / COUNTS) + threshold / COUNTS)
     seen = np.bincount(words[words >= 0])
