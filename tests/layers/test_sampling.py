@@ -99,7 +99,7 @@ def test_subsampling_equals_gensims(sample):
 
 
 def test_a_shrinking_window_draws_its_radius_uniformly():
-    _, examples, _ = backend_for([0] * 50_000).examples(Chunk(100, 49_900, 0, 0, seed=1))
+    _, examples, _ = backend_for([0] * 50_000).scheme.examples(Chunk(100, 49_900, 0, 0, seed=1))
     assert_frequencies(np.bincount(examples[:, 2])[2::2], np.full(5, 0.2), len(examples))
 
 

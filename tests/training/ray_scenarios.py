@@ -20,7 +20,7 @@ from wordkin.corpus.reading import Reader
 from wordkin.errors import CorpusError, SettingsError, TrainingError
 from wordkin.formats import native
 from wordkin.training import checkpoints, trainer
-from wordkin.training.backends.ray import backend, crew
+from wordkin.training.backends.ray import backend, group
 
 NODE = {"num_cpus": 1, "object_store_memory": 80 << 20}
 SETTINGS = {"replicas": 2, "epochs": 2, "hs": 1, "vector_size": 15, "sample": 0.01, "min_count": 2}
@@ -142,11 +142,11 @@ def test_a_run_that_loses_a_node_and_actors_equals_the_local_one(
         if moment == ("advance", 3):  # the merged rows of one shard go with the node
             kill_node_of_an_actor(cluster)
         if moment == ("advance", 6):  # one replica is a round ahead when the other is lost
-            ray.get(self._crew.actors[1].advance.remote(*arguments))
-            ray.kill(self._crew.actors[0])
-            return ray.get([self._crew.actors[0].advance.remote(*arguments)])
+            ray.get(self._group.actors[1].advance.remote(*arguments))
+            ray.kill(self._group.actors[0])
+            return ray.get([self._group.actors[0].advance.remote(*arguments)])
         if moment == ("train", 12):  # only the driver's copy is left
-            for actor in self._crew.actors:
+            for actor in self._group.actors:
                 ray.kill(actor)
         return ask_all(self, method, *arguments)
 
@@ -195,7 +195,7 @@ def test_the_command_resumes_a_lost_drivers_run(cluster, corpus, tmp_path, monke
 def test_too_few_cpus_are_reported(cluster, corpus, monkeypatch):
     with pytest.raises(TrainingError, match="2 CPUs have room for 0 replicas with workers=2"):
         small(corpus_file=corpus, ray=cluster.address, replicas=1, workers=2)
-    monkeypatch.setattr(crew, "PATIENCE", 0.5)
+    monkeypatch.setattr(group, "PATIENCE", 0.5)
     taken = ray.util.placement_group([{"CPU": 1}] * 2)
     assert taken.wait(60)
     try:

@@ -114,7 +114,7 @@ def test_another_run_is_refused_by_name_and_leaves_the_checkpoint(topics, unfini
         small([*topics[1:], topics[0]], **saving)
     with pytest.raises(SettingsError, match="other starting vectors"):
         small(topics, init=small(topics).wv, **saving)
-    with pytest.raises(SettingsError, match=r"unfinished run \(1 of 5 epochs\): add --resume"):
+    with pytest.raises(SettingsError, match=r"unfinished run \(1 of 5 epochs\): add resume=True"):
         small(topics, checkpoint=unfinished)
     assert unfinished.read_bytes() == before
     assert len(small(topics, workers=2, **saving).loss_history) == 5
@@ -131,7 +131,7 @@ def test_a_file_that_is_no_checkpoint_is_never_overwritten(topics, tmp_path):
     small(topics, epochs=1).save(tmp_path / "model")
     with pytest.raises(FileExistsError):
         small(topics, checkpoint=tmp_path / "model", resume=True)
-    with pytest.raises(SettingsError, match="--checkpoint"):
+    with pytest.raises(SettingsError, match="checkpoint="):
         small(topics, resume=True)
 
 

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from wordkin import load_vectors
 from wordkin.errors import CorpusError, MissingExtraError, SettingsError
 from wordkin.text.lines import read_lines
-from wordkin.training.backends.ray.pieces import deal, list_corpus, sources_of
+from wordkin.training.backends.ray.pieces import assign_files, list_corpus, sources_of
 
 needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the extra 'ray'")
 # Only loopback is inside, and all processes end with the first one.
@@ -45,35 +45,41 @@ def test_the_readers_pieces_are_the_files_end_to_end(texts, readers):
         files = [Path(folder, f"{number}.txt") for number in range(len(texts))]
         for file, text in zip(files, texts, strict=True):
             file.write_bytes(text.encode("utf-8-sig" if len(text) % 2 else "utf-8"))
-        hands = deal(list_corpus(folder), readers, "utf-8")
-        assert lines_of(part for hand in hands for part in sources_of(hand)) == lines_of(files)
+        assignments = assign_files(list_corpus(folder), readers, "utf-8")
+        assert lines_of(part for pieces in assignments for part in sources_of(pieces)) == lines_of(
+            files
+        )
 
 
 def test_uneven_files_are_dealt_evenly(tmp_path):
     for name, lines in {"a": 3, "b": 990, "c": 7}.items():
         (tmp_path / name).write_text("oak elm\n" * lines)
-    hands = deal(list_corpus(tmp_path), 4, "utf-8")
-    assert [len(lines_of(sources_of(hand))) for hand in hands] == [250] * 4
+    assignments = assign_files(list_corpus(tmp_path), 4, "utf-8")
+    assert [len(lines_of(sources_of(pieces))) for pieces in assignments] == [250] * 4
 
 
 def test_packed_files_and_other_encodings_are_not_cut(tmp_path):
     (tmp_path / "a.gz").write_bytes(gzip.compress(b"oak elm\n" * 100))
     (tmp_path / "b").write_text("oak elm\n" * 100, encoding="utf-16")
     for name, encoding in ("a.gz", "utf-8"), ("b", "utf-16"):
-        hands = deal(list_corpus(tmp_path / name), 3, encoding)
-        assert [len(lines_of(sources_of(hand), encoding)) for hand in hands] == [0, 100, 0]
+        assignments = assign_files(list_corpus(tmp_path / name), 3, encoding)
+        assert [len(lines_of(sources_of(pieces), encoding)) for pieces in assignments] == [
+            0,
+            100,
+            0,
+        ]
 
 
 def test_a_bad_byte_in_a_piece_can_be_found(tmp_path):
     (tmp_path / "a").write_bytes(b"oak elm\n" * 7 + b"oak \xff m\n")
-    second = deal(list_corpus(tmp_path), 2, "utf-8")[1]
+    second = assign_files(list_corpus(tmp_path), 2, "utf-8")[1]
     with pytest.raises(CorpusError, match="a, counting from byte 32, line 4: this is not utf-8"):
         lines_of(sources_of(second))
 
 
 @needs_ray
 def test_what_nodes_cannot_read_is_refused_before_ray_starts(topics_file, tmp_path, monkeypatch):
-    monkeypatch.setattr("wordkin.training.backends.ray.crew.hire", None)
+    monkeypatch.setattr("wordkin.training.backends.ray.group.start_actors", None)
     (tmp_path / "table.csv").write_text("id,text\n1,oak elm\n")
     sources = [
         {"corpus_file": "-"},

@@ -96,7 +96,7 @@ def test_a_cupy_that_does_not_load(monkeypatch, tmp_path):
 
 def test_no_gpu(emulated, monkeypatch):
     monkeypatch.setattr(stand_in.cuda, "Device", raising(RuntimeError("cudaErrorNoDevice")))
-    assert_refused_before_reading(TrainingError, "no NVIDIA GPU.*cudaErrorNoDevice.*--device cpu")
+    assert_refused_before_reading(TrainingError, "no NVIDIA GPU.*cudaErrorNoDevice.*device='cpu'")
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ FAULT = raising(RuntimeError("cudaErrorIllegalAddress"))
 )
 def test_a_fault_on_the_gpu_is_explained(emulated, monkeypatch, topics, step):
     monkeypatch.setattr(*step)
-    with pytest.raises(TrainingError, match=r"GPU failed.*IllegalAddress.*--device cpu"):
+    with pytest.raises(TrainingError, match=r"GPU failed.*IllegalAddress.*device='cpu'"):
         small(topics, device="cuda")
 
 
@@ -137,7 +137,7 @@ def test_too_little_gpu_memory_is_refused_with_the_sizes(emulated, monkeypatch, 
 
 def test_gpu_memory_that_is_taken_after_the_check_is_explained(emulated, monkeypatch, topics):
     monkeypatch.setattr(stand_in, "zeros", raising(RuntimeError("cudaErrorMemoryAllocation")))
-    with pytest.raises(TrainingError, match=r"no memory.*MemoryAllocation.*--device cpu"):
+    with pytest.raises(TrainingError, match=r"no memory.*MemoryAllocation.*device='cpu'"):
         small(topics, device="cuda")
 
 

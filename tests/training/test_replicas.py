@@ -26,7 +26,7 @@ from wordkin.errors import SettingsError, TrainingError
 from wordkin.formats import native
 from wordkin.kernels.merging import Curvature, changed_rows, merge_rows, principal_axes
 from wordkin.training import checkpoints, trainer
-from wordkin.training.backends.replicas.plan import Plan
+from wordkin.training.backends.replicas.rounds import RoundPlan
 from wordkin.training.trainer import chunks_of
 
 X, Y, Z = np.eye(3, 16, dtype=np.float32)
@@ -83,7 +83,7 @@ def test_only_touched_rows_count_as_changed():
 @given(st.integers(1, 40), st.integers(3, 3000), st.integers(1, 7), st.integers(2, 50))
 def test_every_word_is_trained_once_an_epoch(replicas, length, epochs, longest):
     settings = Settings(replicas=replicas, epochs=epochs)
-    plan = Plan.of(task_of(settings, longest), 10, length)
+    plan = RoundPlan.of(task_of(settings, longest), 10, length)
     for epoch in {0, epochs - 1}:
         times = np.zeros(length, int)
         chunks = chunks_of(settings, 0, epoch, 0, length, plan.full_round)

@@ -1,16 +1,14 @@
 """The hyperparameters, under gensim's names, checked once."""
 
 import math
-import numbers
 import secrets
 import sys
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, ClassVar, Literal
 
-import numpy as np
-
 from wordkin.core.machine import usable_cores
+from wordkin.core.ranges import LARGEST_INTEGER, finite_number, whole_number
 from wordkin.errors import SettingsError
 
 MAX_DIMENSION = 10_000
@@ -107,21 +105,11 @@ class Settings:
     def _set(self, name: str, value: Any) -> None:
         object.__setattr__(self, name, value)
 
-    def _integer(self, name: str, low: int, high: int = 2**63 - 1, also: str = "") -> None:
-        value = getattr(self, name)
-        is_number = isinstance(value, numbers.Real | np.bool_)
-        if not (is_number and low <= value <= high and value == int(value)):
-            span = f"of at least {low}" if high > 2**62 else f"from {low} to {high:,}"
-            rule = f"a whole number {span} {also}".strip()
-            raise SettingsError(f"{name} must be {rule}, not {value!r}")
-        self._set(name, int(value))
+    def _integer(self, name: str, low: int, high: int = LARGEST_INTEGER, also: str = "") -> None:
+        self._set(name, whole_number(name, getattr(self, name), low, high, also=also))
 
     def _number(self, name: str, low: float, high: float = sys.float_info.max) -> None:
-        value = getattr(self, name)
-        if not (isinstance(value, numbers.Real) and low <= float(value) <= high):
-            rule = f"a finite number from {low} " + ("up" if high > 1e300 else f"to {high}")
-            raise SettingsError(f"{name} must be {rule}, not {value!r}")
-        self._set(name, float(value))
+        self._set(name, finite_number(name, getattr(self, name), low, high))
 
     def reach(self, longest_sentence: int) -> int:
         """How many words on each side of a centre a window can cover in this corpus."""

@@ -56,8 +56,9 @@ class Corpus:
         for start in range(0, len(self.ids), _STEP):
             before = zlib.crc32(self.ids[start : start + _STEP].data, before)
             release(self.ids[start : start + _STEP])
-        for array in self.documents.tags if self.documents else ():
-            before = zlib.crc32(array.data, before)
+        if self.documents:
+            before = zlib.crc32(self.documents.tags.starts.data, before)
+            before = zlib.crc32(self.documents.tags.rows.data, before)
         return before
 
 
@@ -98,35 +99,43 @@ class CountedCorpus:
     def _append(self, file: Any, ids: Ids) -> None:
         is_word = np.concatenate([self._last_two, ids != 0])
         words = int(np.count_nonzero(is_word[2:]))
-        self.words, self.breaks = self.words + words, self.breaks + len(ids) - words
-        self.sentences += int(np.count_nonzero(is_word[2:] > is_word[1:-1]))
-        self.lone_words += int(np.count_nonzero(is_word[1:-1] > (is_word[:-2] | is_word[2:])))
+        self.words += words
+        self.breaks += len(ids) - words
+        before, here, after = is_word[:-2], is_word[1:-1], is_word[2:]
+        self.sentences += int(np.count_nonzero(after & ~here))
+        self.lone_words += int(np.count_nonzero(here & ~(before | after)))
         self._last_two = is_word[-2:].tolist()
         with needing_room("The corpus takes 4 bytes a word", file):
             file.write(ids.data)
 
     def entries(self, min_count: int) -> Iterator[Entries]:
         """Each word seen at least so often. A lower id means an earlier first appearance."""
-        return (self._spilled.merged if self._spilled else self._lexicon.entries)(min_count)
+        if self._spilled:
+            return self._spilled.merged(min_count)
+        return self._lexicon.entries(min_count)
 
     def first_sentences(self, count: int, longest: int) -> list[list[Key]]:
         """The start of each, as it was tokenized."""
         ids = self.ids[: min(self._bounds[1], _STEP)]
         pieces = np.split(ids, np.flatnonzero(ids == 0)[: 100 * count] + 1)
-        heads = [head for piece in pieces[:-1] or pieces if len(head := piece[:-1][:longest])]
-        wanted = np.concatenate([ids[:0], *heads[:count]])
+        if len(pieces) > 1:
+            pieces.pop()  # the rest of the corpus
+        heads = [piece[:-1][:longest] for piece in pieces if len(piece) > 1][:count]
+        wanted = np.concatenate([ids[:0], *heads])
         word_of: dict[int, Key] = {}
-        for part in self._spilled.entries_of(0) if self._spilled else self._lexicon.entries(1):
+        entries = self._spilled.entries_of(0) if self._spilled else self._lexicon.entries(1)
+        for part in entries:
             found = np.flatnonzero(np.isin(part.ids, wanted))
             word_of |= {part.ids[at]: part.words[at] for at in found}
-        return [[word_of[each] for each in head] for head in heads[:count]]
+        return [[word_of[each] for each in head] for head in heads]
 
     def into_rows(self, row_of: Mapping[Key, int], min_count: int = 1) -> Corpus:
         """Turn the ids into vocabulary rows, in place, which uses this object up.
 
         `min_count` is a promise that no rarer word has a row. It spares a look at the long tail.
         """
-        state = 0, 0, 0
+        kept = 0  # the ids that are written
+        sentence_length = longest = 0
         for number, (start, stop) in enumerate(itertools.pairwise(self._bounds)):
             if self._spilled:
                 size, entries = self._spilled.sizes[number], self._spilled.entries_of(number)
@@ -137,11 +146,12 @@ class CountedCorpus:
             for ids, words, _ in entries:
                 table[ids] = list(map(row_of.get, words, itertools.repeat(UNKNOWN)))
             for first in range(start, stop, _STEP):
-                written, last = state[0], min(first + _STEP, stop)
+                written, last = kept, min(first + _STEP, stop)
                 map_for_writing(self.ids[first:last])
-                state = renumber(self.ids, first, last, table, *state)
+                kept, sentence_length, longest = renumber(
+                    self.ids, first, last, table, kept, sentence_length, longest
+                )
                 release(self.ids[written:last])
-        kept, _, longest = state
         corpus = Corpus(self.ids[:kept], longest, self.words, self.sentences)
         del self.ids, self._lexicon, self._spilled
         return corpus

@@ -47,12 +47,14 @@ class Bags(NamedTuple):
 
     def sums(self, matrix: Floats) -> Floats:
         """A row for each bag. SciPy's sparse product would copy a padded or a mapped matrix."""
-        sizes, sums = self.sizes, np.zeros((len(self.starts) - 1, matrix.shape[1]), np.float32)
-        for size in np.unique(sizes[sizes > 0]).tolist():
+        sizes = self.sizes
+        sums = np.zeros((len(sizes), matrix.shape[1]), np.float32)
+        most = max(1, _VALUES_AT_ONCE // max(matrix.shape[1], 1))  # rows at once
+        for size in np.unique(sizes[sizes > 0]).tolist():  # bags of one size are summed together
             bags = np.flatnonzero(sizes == size)
-            most = max(1, _VALUES_AT_ONCE // max(matrix.shape[1], 1))
-            for at in range(0, len(bags), step := max(1, most // size)):
-                some = bags[at : at + step]
+            bags_at_once = max(1, most // size)
+            for at in range(0, len(bags), bags_at_once):
+                some = bags[at : at + bags_at_once]
                 for first in range(0, size, most):
                     places = np.arange(first, min(first + most, size))[:, None] + self.starts[some]
                     sums[some] += matrix[self.rows[places]].sum(axis=0)

@@ -1,5 +1,6 @@
 """Which input rows each sentence of a corpus has for its tags."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -30,4 +31,4 @@ class Documents(NamedTuple):
     def tags_of_a_word(self) -> int:
         """On average, rounded up."""
         lengths = np.diff(self.ends, prepend=-1)
-        return -(-int(lengths @ self.tags.sizes) // int(lengths.sum()))
+        return math.ceil(int(lengths @ self.tags.sizes) / int(lengths.sum()))

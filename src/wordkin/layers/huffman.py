@@ -48,9 +48,11 @@ class Tree:
         """
         weights = np.asarray(counts)
         rising = np.argsort(-weights, kind="stable")[::-1]
-        leaves, leaf_weights = (~rising).tolist(), [*weights[rising].tolist(), np.inf]
+        leaves = (~rising).tolist()
+        leaf_weights = [*weights[rising].tolist(), np.inf]
         node_weights = [np.inf] * len(leaves)
-        children, wins = [], operator.lt if as_fasttext else operator.le
+        wins = operator.lt if as_fasttext else operator.le
+        children = []
         next_leaf = next_node = 0
         for node in range(len(leaves) - 1):
             weight = 0.0

@@ -46,11 +46,16 @@ def curves(settings: Settings, architecture: Architecture, reach: int) -> tuple[
     """For the input rows and the output rows."""
     if settings.rate_rule == "flat" or settings.batching == "pair":
         return FLAT, FLAT
-    # A wider window and more noise words make more of each use, and a high rate needs less help.
-    effort = max(1, reach / USUAL) * max(1, settings.negative / USUAL)
-    haste = max(1, settings.alpha / default_alpha(settings.hs))
-    of_inputs, of_outputs = (
-        curve._replace(pivot=curve.pivot / effort, fastest=max(1, curve.fastest / haste**2))
-        for curve in _CURVES[architecture.pools, bool(settings.hs)]
+    of_inputs, of_outputs = _CURVES[architecture.pools, bool(settings.hs)]
+    return _adapted(of_inputs, settings, reach), _adapted(of_outputs, settings, reach)
+
+
+def _adapted(curve: Curve, settings: Settings, reach: int) -> Curve:
+    """A wider window and more noise words make more of each use. A high rate needs less help."""
+    work_of_a_use = max(1, reach / USUAL) * max(1, settings.negative / USUAL)
+    rate_ratio = max(1, settings.alpha / default_alpha(settings.hs))
+    return Curve(
+        pivot=curve.pivot / work_of_a_use,
+        slope=curve.slope,
+        fastest=max(1, curve.fastest / rate_ratio**2),
     )
-    return of_inputs, of_outputs

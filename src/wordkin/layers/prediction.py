@@ -80,14 +80,11 @@ def log_likelihood(
     for centre, target in enumerate(sentence):
         left, right = max(0, centre - reach), centre + reach + 1
         around = [*sentence[left:centre], *sentence[centre + 1 : right]]
-        if around:
-            h = (
-                hidden_vector(
-                    inputs[around], architecture, None if sizes is None else sizes[around]
-                )
-                if architecture.pools
-                else inputs[around]
-            )
-            path, code = paths.of(target)
-            total += log_decisions(h @ nodes[path].T, code).sum()
+        if not around:
+            continue
+        h = inputs[around]
+        if architecture.pools:
+            h = hidden_vector(h, architecture, None if sizes is None else sizes[around])
+        path, code = paths.of(target)
+        total += log_decisions(h @ nodes[path].T, code).sum()
     return total

@@ -76,8 +76,9 @@ class Subwords(NamedTuple):
 
     def bags_of(self, words: Sequence[Key]) -> tuple[Bags, Counts]:
         """The rows of each word's n-grams, and how many n-grams count in its mean."""
-        found = self._found(buckets := self.ngrams.buckets_of(words))
-        return found, (found if self.is_pruned else buckets).sizes
+        buckets = self.ngrams.buckets_of(words)
+        found = self._found(buckets)
+        return found, found.sizes if self.is_pruned else buckets.sizes
 
     def sums(self, words: Sequence[Key]) -> tuple[Floats, Floats]:
         """Of each word's n-grams: the sum of their rows, and a column of their numbers."""

@@ -58,7 +58,8 @@ class OutputLayer:
     def zeros(
         cls, words: Sequence[Hashable], dimension: int, has_negative: bool, tree: Tree | None
     ) -> "OutputLayer":
-        rows = len(words) * (has_negative + (tree is not None))
+        parts = [has_negative, tree is not None].count(True)
+        rows = parts * len(words)
         return cls(list(words), np.zeros((rows, dimension), np.float32), has_negative, tree)
 
     @property

@@ -42,7 +42,8 @@ class MissedSteps(CallbackAny2Vec):
         self._inputs = np.asarray(model.wv.peek_vectors()[sampled], np.float32)
 
         predictions = events * _predictions_of_an_event(model)
-        noise_then = noise_probabilities(old_counts, settings.ns_exponent) * (old_counts > 0)
+        noise_then = noise_probabilities(old_counts, settings.ns_exponent)
+        noise_then[old_counts == 0] = 0
         more_noise = (noise_probabilities(counts, settings.ns_exponent) - noise_then).clip(min=0)
         as_noise = settings.negative * predictions.sum() * more_noise
         as_noise[counts <= 2 * old_counts] = 0  # the old data has had the greater say in these
@@ -65,9 +66,8 @@ class MissedSteps(CallbackAny2Vec):
 
     def on_epoch_end(self, model: Any) -> None:
         settings, output = model.settings, model.get_output_layer()
-        done = (
-            model.training_history.passes_trained - self._earlier_epochs - 0.5
-        ) / settings.epochs
+        epochs_done = model.training_history.passes_trained - self._earlier_epochs
+        done = (epochs_done - 0.5) / settings.epochs  # at the middle of the last epoch
         rate = settings.alpha + done * (settings.min_alpha - settings.alpha)
         for rows, chosen in self._plan(output, _generator(model)):
             vectors = output.matrix[rows]
@@ -109,10 +109,9 @@ def _predictions_of_an_event(model: ModelState) -> float:
     """CBOW makes one, and skip-gram one for each word of the window."""
     if model.get_architecture().pools:
         return 1.0
-    others = max(
-        model.training_history.corpus_total_words / max(model.training_history.corpus_count, 1) - 1,
-        1.0,
-    )
+    history = model.training_history
+    mean_length = history.corpus_total_words / max(history.corpus_count, 1)
+    others = max(mean_length - 1, 1.0)
     window = model.settings.window
     return others if window == "all" else min(others, window + 1)
 

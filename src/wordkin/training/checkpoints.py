@@ -36,7 +36,7 @@ DEFAULT_INTERVAL = 600.0
 
 
 @dataclass
-class Position:
+class RunPosition:
     """How far a run has come. With the weights, it is all that the rest of the run depends on."""
 
     epoch: int = 0
@@ -98,7 +98,8 @@ class Checkpoints:
         if not every >= 0:
             raise SettingsError(f"checkpoint_every must be 0 seconds or more, not {every!r}")
         check_writable(path)
-        self.path, self._every = path, every
+        self.path = path
+        self._every = every
         self._saved = self._read(resume)
         self._run: dict[str, Any] = {}
         self._last = time.monotonic()
@@ -112,18 +113,21 @@ class Checkpoints:
         archive = read_archive(self.path, mmap="r")
         if "checkpoint" not in archive.metadata:
             raise FileExistsError(errno.EEXIST, "Not a checkpoint; name another file", self.path)
-        if not resume and (done := unfinished_epochs(archive)):
+        done = unfinished_epochs(archive)
+        if done and not resume:
             raise SettingsError(
-                f"{self.path} holds an unfinished run ({done}): add --resume (resume=True) to "
+                f"{self.path} holds an unfinished run ({done}): add resume=True to "
                 "go on with it, or delete the file to start afresh"
             )
-        if resume:
-            verify_archive(self.path)  # mapping it checks nothing
-        return archive if resume else None
+        if not resume:
+            return None
+        verify_archive(self.path)  # mapping it checks nothing
+        return archive
 
     def saved_seed(self, default: int) -> int:
-        saved = self._saved and self._saved.metadata["checkpoint"]["run"]["settings"]
-        return saved["seed"] if saved else default
+        if self._saved is None:
+            return default
+        return self._saved.metadata["checkpoint"]["run"]["settings"]["seed"]
 
     def saved_metadata(self) -> dict[str, Any]:
         """That of the checkpoint to go on from. It is empty if there is none."""
@@ -131,9 +135,12 @@ class Checkpoints:
 
     def begin(
         self, run: dict[str, Any], weights_in: Callable[[Archive], Weights]
-    ) -> tuple[Archive, Position] | None:
+    ) -> tuple[Archive, RunPosition] | None:
         """The saved state to go on from, if there is one."""
-        archive, self._saved, self._run, self._last = self._saved, None, run, time.monotonic()
+        archive = self._saved
+        self._saved = None
+        self._run = run
+        self._last = time.monotonic()
         if archive is None:
             return None
         saved = archive.metadata["checkpoint"]
@@ -145,7 +152,7 @@ class Checkpoints:
                 raise SettingsError(
                     f"{self.path} holds a finished run on this same corpus, but with {difference}. "
                     "If that run's result was saved, the model has learned this corpus already. "
-                    "To train on it again, leave out --resume (resume=True)."
+                    "To train on it again, leave out resume=True."
                 )
         # After Ctrl-C in a notebook, the model in hand is the checkpoint's own.
         may_be_own = run["start"] != saved["run"]["start"] and unfinished_epochs(archive)
@@ -158,17 +165,18 @@ class Checkpoints:
                 "another checkpoint."
             )
         self._run = saved["run"]
-        return archive, Position(**saved["position"])
+        return archive, RunPosition(**saved["position"])
 
     def is_due(self) -> bool:
         return self._signal is not None or time.monotonic() - self._last >= self._every
 
-    def write(self, archive: Archive, position: Position) -> None:
+    def write(self, archive: Archive, position: RunPosition) -> None:
         archive.metadata["checkpoint"] = {
             "run": self._run,
             "position": dataclasses.asdict(position),
         }
-        if position.epoch < (epochs := archive.metadata["model"]["settings"]["epochs"]):
+        epochs = archive.metadata["model"]["settings"]["epochs"]
+        if position.epoch < epochs:
             archive.metadata["unfinished"] = f"{position.epoch} of {epochs} epochs"
         try:
             write_archive(self.path, archive)
@@ -176,7 +184,7 @@ class Checkpoints:
             warn(f"the checkpoint {self.path} was not renewed, and the last one stands: {error}")
         else:
             if self._signal is not None:
-                logger.warning("Saved %s. Go on with --resume (resume=True).", self.path)
+                logger.warning("Saved %s. Go on with resume=True.", self.path)
         self._last = time.monotonic()
 
     @contextmanager
@@ -184,18 +192,20 @@ class Checkpoints:
         """Hold Ctrl-C or SIGTERM until the function yielded is called, or a second one comes."""
         handlers = {}
         if threading.current_thread() is threading.main_thread():
-            handlers = {kind: signal.getsignal(kind) for kind in (signal.SIGINT, signal.SIGTERM)}
-        handlers = {
-            kind: old for kind, old in handlers.items() if old not in (None, signal.SIG_IGN)
-        }
+            for number in (signal.SIGINT, signal.SIGTERM):
+                handler = signal.getsignal(number)
+                if handler is not None and handler != signal.SIG_IGN:
+                    handlers[number] = handler
 
         def hold(kind: int, _: object) -> None:
-            is_second, self._signal = self._signal is not None, kind
+            is_second = self._signal is not None
+            self._signal = kind
             if is_second:
                 deliver()
 
         def deliver() -> None:
-            if (kind := self._signal) is not None:
+            kind = self._signal
+            if kind is not None:
                 self._signal = None
                 current = signal.signal(kind, handlers[signal.Signals(kind)])
                 signal.raise_signal(kind)
@@ -213,7 +223,5 @@ class Checkpoints:
 
 def open_checkpoints(path: PathLike | None, every: float, resume: bool) -> Checkpoints | None:
     if path is None and (resume or every != DEFAULT_INTERVAL):
-        raise SettingsError(
-            "resume and checkpoint_every need a file: give --checkpoint (checkpoint=)"
-        )
+        raise SettingsError("resume and checkpoint_every need a file: name it with checkpoint=")
     return None if path is None else Checkpoints(path, every, resume)

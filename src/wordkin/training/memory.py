@@ -1,5 +1,7 @@
 """How much memory a model takes while it trains."""
 
+import math
+
 from wordkin.core.machine import usable_memory
 from wordkin.core.settings import Settings
 from wordkin.errors import TrainingError
@@ -15,7 +17,7 @@ def estimate_memory(
     settings: Settings, words: int, buckets: int = 0, tags: int = 0
 ) -> dict[str, int]:
     """Bytes, by gensim's names. `training_copy` is what only training needs."""
-    row = 4 * (-(-settings.vector_size // _PADDING) * _PADDING)
+    row = 4 * math.ceil(settings.vector_size / _PADDING) * _PADDING
     padded = words * row
     paths = _BYTES_PER_PATH_STEP * (words.bit_length() + 2) if settings.hs else 0
     report = {
@@ -28,7 +30,7 @@ def estimate_memory(
     if settings.negative:
         report["syn1neg"] = padded
     if settings.replicas:  # each has all the matrices, and so has the merged model
-        matrices = 1 + settings.hs + bool(settings.negative)
+        matrices = 3 if settings.hs and settings.negative else 2
         report["training_copy"] = padded * matrices * (settings.replicas + 1)
     if buckets:
         report["vectors_ngrams"] = buckets * row
@@ -43,13 +45,14 @@ def estimate_memory(
 
 
 def check_memory(settings: Settings, words: int, buckets: int = 0, tags: int = 0) -> None:
-    needed, usable = estimate_memory(settings, words, buckets, tags)["total"], usable_memory()
     if words > MAX_WORDS:
         raise TrainingError(f"{words:,} words are over the limit of {MAX_WORDS:,}: raise min_count")
     if tags > MAX_WORDS:
         raise TrainingError(f"{tags:,} tags are over the limit of {MAX_WORDS:,}")
+    needed = estimate_memory(settings, words, buckets, tags)["total"]
+    usable = usable_memory()
     if needed > usable:
-        rows = f"{words:,} words" + f" and {tags:,} tags" * bool(tags)
+        rows = f"{words:,} words and {tags:,} tags" if tags else f"{words:,} words"
         fewer = "use fewer replicas, " if (settings.replicas or 1) > 1 else ""
         fewer += "use fewer buckets, " if buckets else ""
         raise TrainingError(

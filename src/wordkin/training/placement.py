@@ -48,9 +48,7 @@ class Placement(NamedTuple):
                 f"ray must be an address, such as 'local' or 'auto', not {self.ray!r}"
             )
         if not settings.replicas:
-            raise SettingsError(
-                "ray needs the number of replicas to run: add --replicas N (replicas=)"
-            )
+            raise SettingsError("ray needs the number of replicas to run: give it with replicas=")
         import_extra("ray", "ray")
 
     def workers(self, given: int | None) -> int | None:
@@ -70,16 +68,17 @@ class Placement(NamedTuple):
             yield pipeline.read(source, settings, takes_tokens)
             return
         self.check(settings)
-        from wordkin.training.backends.ray import corpus, crew, pieces
+        from wordkin.training.backends.ray import corpus, group, pieces
 
-        reader, size = pipeline.reader(source, settings), settings.replicas or 1
+        reader = pipeline.reader(source, settings)
+        size = settings.replicas or 1
         if pipeline.joins_phrases:
             raise SettingsError("ray does not join phrases: run `wordkin phrases` first")
         if not isinstance(source, TextFiles):
             raise CorpusError(pieces.ONLY_TEXT_FILES)
-        hands = pieces.deal(pieces.list_corpus(source.paths), size, reader.encoding)
-        with crew.hire(self.ray, size, settings.workers) as actors:
-            yield corpus.ClusterCorpus(actors, hands, reader)
+        assignments = pieces.assign_files(pieces.list_corpus(source.paths), size, reader.encoding)
+        with group.start_actors(self.ray, size, settings.workers) as actors:
+            yield corpus.ClusterCorpus(actors, assignments, reader)
 
     def open_backend(self, task: Task, weights: Weights, corpus: EncodedCorpus) -> Backend:
         """`corpus` is what `read` gave, turned into rows."""

@@ -16,8 +16,10 @@ class Progress:
     """`done` is counted in epochs, with fractions."""
 
     def __init__(self, visible: bool, epochs: int, words_per_epoch: int, done: float) -> None:
-        self._epochs, self._words_per_epoch = epochs, words_per_epoch
-        self._started, self._done_before = time.monotonic(), done
+        self._epochs = epochs
+        self._words_per_epoch = words_per_epoch
+        self._started = time.monotonic()
+        self._done_before = done
         self._bar: Any = None
         self._notebook_output: Any = None
         if visible:
@@ -26,9 +28,10 @@ class Progress:
             from rich.progress import Progress as Bar
 
             console = Console(file=cast(TextIO, Forgiving(sys.stderr)), highlight=False)
-            columns = BarColumn(20), TaskProgressColumn(), TextColumn("{task.description}")
             self._bar = Bar(
-                *columns,
+                BarColumn(20),
+                TaskProgressColumn(),
+                TextColumn("{task.description}"),
                 console=console,
                 transient=True,
                 disable=console.is_jupyter or not console.is_terminal,
@@ -57,9 +60,9 @@ class Progress:
     def _describe(self, done: float, loss: float) -> str:
         if done <= self._done_before:  # a run that resumes at an epoch's end
             return f"loss {loss:.4f}"
-        pace = (done - self._done_before) / max(time.monotonic() - self._started, 1e-9)
-        left = timedelta(seconds=round(min((self._epochs - done) / pace, 1e9)))
-        return f"{pace * self._words_per_epoch / 1e6:.2f}M words/s  loss {loss:.4f}  {left} left"
+        speed = (done - self._done_before) / max(time.monotonic() - self._started, 1e-9)
+        left = timedelta(seconds=round(min((self._epochs - done) / speed, 1e9)))
+        return f"{speed * self._words_per_epoch / 1e6:.2f}M words/s  loss {loss:.4f}  {left} left"
 
     def update(self, done: float, loss: float) -> None:
         if self._bar:

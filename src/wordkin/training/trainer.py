@@ -1,7 +1,6 @@
-"""One run of training: epochs, the falling rate, callbacks, checkpoints, and the checks on it."""
+"""One run of training: epochs, the falling rate, callbacks and checkpoints."""
 
 import itertools
-import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, Protocol
@@ -9,22 +8,20 @@ from typing import Any, Protocol
 import numpy as np
 
 from wordkin.core.settings import Settings
-from wordkin.errors import NoPairsError, TrainingError, warn
+from wordkin.errors import TrainingError
 from wordkin.formats.native import Archive
 from wordkin.layers.architecture import Architecture
 from wordkin.layers.paces import LONG_RUN
 from wordkin.layers.weights import Weights
+from wordkin.training import checks
 from wordkin.training.backends.base import Backend, Chunk, Task, is_short
-from wordkin.training.checkpoints import Checkpoints, Position, describe_run
+from wordkin.training.checkpoints import Checkpoints, RunPosition, describe_run
 from wordkin.training.encoded import EncodedCorpus
 from wordkin.training.history import History
 from wordkin.training.placement import Placement
 from wordkin.training.progress import Progress
 
 ROUND_SECONDS = 0.25  # between rounds no thread works, so the weights are consistent
-# Healthy values stay under about 20. Between these two, the loss tells whether a run is lost.
-SUSPECT, DIVERGED = 30.0, 1e3
-AMPLE_TRAINING = 25  # uses times the rate: if the loss is still flat, the data predict little
 WATCHED_ROWS = 64  # the most frequent words diverge first
 
 
@@ -58,17 +55,6 @@ def chunks_of(
         yield Chunk(start, stop, rate(start), rate(stop), seed, epoch * length + start)
 
 
-def is_untrained(settings: Settings, *, first_loss: float, last_loss: float, uses: float) -> bool:
-    """Whether a run that trained each word so many times has left the loss where it began."""
-    if uses * settings.alpha > AMPLE_TRAINING:
-        return False
-    # The first thing that a model learns is that only one of k + 1 words is the real one.
-    k = max(settings.negative, 1)
-    easy_gain = (k + 1) * math.log(2) - math.log(k + 1) - k * math.log(1 + 1 / k)
-    # Where subsampling has left the sample no pair, both losses are NaN.
-    return not abs(first_loss - last_loss) >= 0.1 * easy_gain + 0.001 * first_loss
-
-
 class Trainer:
     def __init__(
         self,
@@ -77,12 +63,16 @@ class Trainer:
         callbacks: Sequence[Any] = (),
         checkpoints: Checkpoints | None = None,
     ) -> None:
-        self._model, self._corpus = model, corpus
+        self._model = model
+        self._corpus = corpus
         self._documents = getattr(corpus, "documents", None)
-        self._callbacks, self._checkpoints = callbacks, checkpoints
-        self._settings, self._position = model.settings, Position()
+        self._callbacks = callbacks
+        self._checkpoints = checkpoints
+        self._settings = model.settings
         self._weights = model.get_weights()
-        self._run, self._is_stored = model.training_history.train_count, True
+        self._position = RunPosition()
+        self._earlier_runs = model.training_history.train_count
+        self._is_stored = True  # the model's weights are up to date with the back end's
         self._deliver_signal: Callable[[], None] = lambda: None
 
     def run(self, show_progress: bool, must_learn: bool = False) -> tuple[int, int]:
@@ -90,21 +80,17 @@ class Trainer:
 
         A first run that teaches the model nothing is an error if it `must_learn`, else a warning.
         """
-        self._check_sentences()
+        checks.check_sentences(self._corpus)
         if self._checkpoints:
-            corpus = self._corpus.length, self._corpus.checksum()
-            run = describe_run(self._settings, *corpus, self._weights)
-            if resumed := self._checkpoints.begin(run, self._model.weights_in):
-                self._model.resume_from(resumed[0])
-                self._weights = self._model.get_weights()
-                self._settings, self._position = self._model.settings, resumed[1]
-            del resumed  # it maps the file that the next checkpoint replaces
+            self._resume(self._checkpoints)
         epochs = self._settings.epochs
         with ExitStack() as stack:
             self._backend = self._open_backend()
-            stack.callback(lambda: self._backend.close())
-            self._scale = self._check_start()
-            untrained_loss = self._untrained_loss()
+            stack.callback(lambda: self._backend.close())  # a callback may bring another
+            all_chunks = itertools.chain.from_iterable(map(self._chunks, range(epochs)))
+            checks.check_pairs(self._backend, all_chunks, self._settings)
+            self._scale = checks.starting_scale(self._backend)
+            first_loss = self._backend.measure().mean_loss if self._starts_afresh() else None
             if self._checkpoints:
                 self._deliver_signal = stack.enter_context(self._checkpoints.holding_signals())
             progress = Progress(show_progress, epochs, self._corpus.words, self._done())
@@ -116,11 +102,30 @@ class Trainer:
                     self._call("on_epoch_begin")
                 self._train_epoch(progress)
                 self._call("on_epoch_end")
-            self._check_learning(untrained_loss, must_learn)
-            self._model.training_history.train_count = self._run + 1
+            if first_loss is not None and self._position.epoch:
+                self._check_learning(first_loss, must_learn)
+            self._model.training_history.train_count = self._earlier_runs + 1
             if self._checkpoints:
                 self._checkpoints.write(self._model.to_archive(), self._position)
         return self._position.words, self._position.epoch * self._corpus.words
+
+    def _resume(self, checkpoints: Checkpoints) -> None:
+        """Take up the saved run, if there is one.
+
+        Its archive maps the file that the next checkpoint replaces, so nothing may hold on to it.
+        """
+        run = describe_run(
+            self._settings,
+            corpus_length=self._corpus.length,
+            corpus_checksum=self._corpus.checksum(),
+            weights=self._weights,
+        )
+        saved = checkpoints.begin(run, self._model.weights_in)
+        if saved is not None:
+            archive, self._position = saved
+            self._model.resume_from(archive)
+            self._weights = self._model.get_weights()
+            self._settings = self._model.settings
 
     @contextmanager
     def _surviving_ctrl_c(self) -> Iterator[None]:
@@ -144,17 +149,27 @@ class Trainer:
         return is_short(self._corpus.length * self._settings.epochs, len(self._weights.counts))
 
     def _open_backend(self) -> Backend:
-        settings = self._settings
-        earlier = self._model.training_history.passes_trained - self._position.epoch
-        if self._is_batch():
-            earlier += LONG_RUN
-        architecture, longest = self._model.get_architecture(), self._corpus.longest_sentence
-        self._task = Task(settings, architecture, longest, earlier, self._documents)
+        earlier_epochs = self._model.training_history.passes_trained - self._position.epoch
+        if self._is_batch():  # it counts as a part of a long run, which has no paces
+            earlier_epochs += LONG_RUN
+        self._task = Task(
+            settings=self._settings,
+            architecture=self._model.get_architecture(),
+            longest_sentence=self._corpus.longest_sentence,
+            earlier_epochs=earlier_epochs,
+            documents=self._documents,
+        )
         return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
 
     def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:
-        lengths = self._corpus.length, self._backend.chunk_length
-        return chunks_of(self._settings, self._run, epoch, offset, *lengths)
+        return chunks_of(
+            self._settings,
+            run=self._earlier_runs,
+            epoch=epoch,
+            offset=offset,
+            length=self._corpus.length,
+            chunk_length=self._backend.chunk_length,
+        )
 
     def _done(self) -> float:
         return self._position.epoch + self._position.offset / self._corpus.length
@@ -184,25 +199,30 @@ class Trainer:
         if self._callbacks or position.epoch + 1 == self._settings.epochs:
             self._store()
         sample_loss = self._backend.measure().mean_loss
-        self._position = Position(position.epoch + 1, words=position.words)
+        self._position = RunPosition(position.epoch + 1, words=position.words)
+        self._record_epoch(position, sample_loss)
+        progress.finish_epoch(self._position.epoch, sample_loss)
+
+    def _record_epoch(self, position: RunPosition, sample_loss: float) -> None:
         history = self._model.training_history
         history.loss_history.append(position.mean_loss)
         history.fixed_sample_losses = [*history.fixed_sample_losses, sample_loss]
         history.passes_trained += 1
         history.running_training_loss += position.loss
-        history.min_alpha_yet_reached = next(self._chunks(position.epoch, length - 1)).last_rate
-        progress.finish_epoch(self._position.epoch, sample_loss)
+        last_chunk = next(self._chunks(position.epoch, offset=self._corpus.length - 1))
+        history.min_alpha_yet_reached = last_chunk.last_rate
 
     def _take_changes(self) -> None:
         """Callbacks may have changed the weights, or settings such as alpha."""
-        (inputs, output, _), self._weights = self._weights, self._model.get_weights()
-        if self._weights.output is not output:
+        before = self._weights
+        self._weights = self._model.get_weights()
+        if self._weights.output is not before.output:
             raise TrainingError(
                 "a callback changed the vocabulary, which the encoded corpus depends on: add, sort "
                 "or rebuild words between calls to train"
             )
         settings = self._model.training_settings()
-        if settings == self._settings and inputs.bags is self._weights.input.bags:
+        if settings == self._settings and before.input.bags is self._weights.input.bags:
             self._backend.load(self._weights)
         else:
             self._backend.close()
@@ -215,69 +235,30 @@ class Trainer:
         self._model.follow_weights()
         self._is_stored = True
 
-    def _check_sentences(self) -> None:
-        if self._corpus.longest_sentence == 0:
-            raise NoPairsError(
-                f"none of the corpus's {self._corpus.words:,} words is in the model's vocabulary: "
-                "a word joins it by update(...) or build_vocab(..., update=True), once it has "
-                "occurred min_count times"
-            )
-        if self._corpus.longest_sentence == 1 and not self._documents:
-            raise NoPairsError(
-                "the corpus has no word pairs: no sentence holds two words of the vocabulary. "
-                "Put a whole sentence on each line, with spaces between words, or lower min_count."
-            )
+    def _starts_afresh(self) -> bool:
+        """Whether this run starts a model of words from nothing, so that its loss has to fall."""
+        if self._task.architecture.name == "classifier":  # it has a check of its own
+            return False
+        is_trained = self._earlier_runs or self._position.words
+        if is_trained or self._weights.output.matrix[:1].any() or self._is_batch():
+            return False
+        return bool(self._weights.input.locks.all())
 
-    def _check_start(self) -> float:
-        """Make sure that training will do something. Returns the scale of the starting values."""
-        epochs = range(self._settings.epochs)
-        if not self._backend.has_pairs(itertools.chain.from_iterable(map(self._chunks, epochs))):
-            raise NoPairsError(
-                f"sample={self._settings.sample} leaves no word pairs in so small a corpus: leave "
-                "it out, or turn subsampling off with sample=0"
-            )
-        largest = self._backend.largest_value()
-        if not np.isfinite(largest):
-            raise TrainingError(
-                "wv.vectors, syn1neg or syn1 holds NaN or infinity before training starts"
-            )
-        return max(1.0, largest)
-
-    def _untrained_loss(self) -> float | None:
-        """The fixed sample's loss, if this run starts a model of words from nothing."""
-        is_new = not (self._run or self._position.words or self._weights.output.matrix[:1].any())
-        is_classifier = self._task.architecture.name == "classifier"  # it has a check of its own
-        if is_new and not (is_classifier or self._is_batch()) and self._weights.input.locks.all():
-            return self._backend.measure().mean_loss
-        return None
-
-    def _check_learning(self, untrained_loss: float | None, must_learn: bool) -> None:
-        if untrained_loss is None or not self._position.epoch:
-            return
-        settings, loss = self._settings, self._model.training_history.fixed_sample_losses[-1]
-        uses = self._position.words / len(self._weights.counts)
-        if not is_untrained(settings, first_loss=untrained_loss, last_loss=loss, uses=uses):
-            return
-        evidence = f"its loss is {loss:.3f}, and an untrained model's is {untrained_loss:.3f}"
-        if math.isnan(loss):
-            evidence = "the corpus gives it hardly a word pair"
-        message = (
-            f"the model has learned nothing: {evidence}. With epochs={settings.epochs}, "
-            f"sample={settings.sample:g} and alpha={settings.alpha:g}, a word was trained "
-            f"{uses:,.0f} time(s) on average. Train for more epochs, or on more data. Settings "
-            "that are left out are chosen to suit it."
+    def _check_learning(self, first_loss: float, must_learn: bool) -> None:
+        checks.check_learning(
+            self._settings,
+            first_loss=first_loss,
+            last_loss=self._model.training_history.fixed_sample_losses[-1],
+            uses=self._position.words / len(self._weights.counts),
+            must_learn=must_learn,
         )
-        if must_learn:
-            raise TrainingError(message)
-        warn(message)
 
     def _check_values(self, rows: int | None = None) -> None:
-        largest = self._backend.largest_value(rows)
-        decisions = self._task.decisions(len(self._weights.counts))
-        is_worse_than_chance = self._position.mean_loss > 2 * decisions * math.log(2)
-        if not largest < self._scale * (SUSPECT if is_worse_than_chance else DIVERGED):
-            raise TrainingError(
-                f"training diverged in epoch {self._position.epoch + 1}: "
-                f"the vectors hold values of {largest:.3g}. Lower alpha, which is "
-                f"{self._settings.alpha}, and start again: the model in memory is spoiled."
-            )
+        checks.check_not_diverged(
+            self._backend.largest_value(rows),
+            scale=self._scale,
+            loss=self._position.mean_loss,
+            decisions=self._task.decisions(len(self._weights.counts)),
+            epoch=self._position.epoch + 1,
+            alpha=self._settings.alpha,
+        )

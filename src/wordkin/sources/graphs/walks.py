@@ -1,14 +1,14 @@
 """Random walks on a graph as a corpus: DeepWalk's, and node2vec's."""
 
-import numbers
 from collections.abc import Container, Iterator, Mapping
 from typing import Any, NamedTuple, Unpack
 
 import numpy as np
 
 from wordkin.core.batches import map_ahead
+from wordkin.core.ranges import finite_number, whole_number
 from wordkin.core.types import Ids, Key
-from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.errors import CorpusError, warn
 from wordkin.sources.graphs.graph import Graph, Reading
 from wordkin.sources.graphs.sinks import Sinks
 from wordkin.sources.graphs.sources import is_in_files, read_graph
@@ -24,13 +24,6 @@ class _WalkBatch(NamedTuple):
     firsts: Ids
     stream: np.uint64
     ends_round: bool
-
-
-def _checked(name: str, value: Any, kind: type, low: float, high: float) -> Any:
-    if not (isinstance(value, kind) and low <= value <= high):  # type: ignore[operator]
-        noun = "a whole number" if kind is numbers.Integral else "a number"
-        raise SettingsError(f"{name} must be {noun} from {low:,} to {high:,.0f}, not {value!r}")
-    return value
 
 
 def _reading_options(edges: Any, reading: Reading, graph: Graph) -> dict[str, Any]:
@@ -81,13 +74,11 @@ class RandomWalks(Numbered):
     ) -> None:
         from wordkin.kernels import walks as kernels  # Numba takes a second to import
 
-        self._walks = int(_checked("walks", walks, numbers.Integral, 1, MAX_WALKS))
-        self._length = int(_checked("walk_length", walk_length, numbers.Integral, 2, MAX_LENGTH))
-        self._seed = int(_checked("seed", seed, numbers.Integral, 0, 2**63 - 1))
-        back, far = (
-            1 / float(_checked(name, value, numbers.Real, 1 / MAX_BIAS, MAX_BIAS))
-            for name, value in (("p", p), ("q", q))
-        )
+        self._walks = whole_number("walks", walks, 1, MAX_WALKS)
+        self._length = whole_number("walk_length", walk_length, 2, MAX_LENGTH)
+        self._seed = whole_number("seed", seed, 0)
+        back = 1 / finite_number("p", p, 1 / MAX_BIAS, MAX_BIAS)
+        far = 1 / finite_number("q", q, 1 / MAX_BIAS, MAX_BIAS)
         columns = source, target, weight
         reading = Reading(directed, weighted, adjacency, comments, columns, encoding, options)
         graph = read_graph(edges, reading)

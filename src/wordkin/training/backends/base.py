@@ -12,6 +12,7 @@ from wordkin.layers.architecture import Architecture
 from wordkin.layers.documents import Documents
 from wordkin.layers.weights import InputLayer, Weights
 
+# The loss after an epoch is measured on so many pieces of the corpus, of so many positions.
 SAMPLE_PIECES, PIECE_LENGTH = 32, 1024
 
 
@@ -35,8 +36,9 @@ class Task(NamedTuple):
     @property
     def widest(self) -> int:
         """Each window draws its radius from 1 to this. 0 stands for the whole reach."""
-        window, shrinks = self.settings.window, self.settings.shrink_windows
-        return min(window, 2**32 - 1) if shrinks and window != "all" else 0
+        if self.settings.window == "all" or not self.settings.shrink_windows:
+            return 0
+        return min(self.settings.window, 2**32 - 1)
 
     @property
     def in_blocks(self) -> bool:
@@ -46,7 +48,8 @@ class Task(NamedTuple):
 
     def decisions(self, words: int) -> int:
         """About how many it takes to predict one word of so many."""
-        return self.settings.negative + 1 + self.settings.hs * words.bit_length()
+        path = words.bit_length() if self.settings.hs else 0
+        return self.settings.negative + 1 + path
 
     def work(self, words: int) -> int:
         """About how many operations on rows one position of the corpus takes."""
@@ -64,7 +67,9 @@ class Task(NamedTuple):
             return uses
         words = self.documents.ends[-1] + 1 - len(self.documents.ends)
         of_tags = self.documents.words_by_row(len(uses)) * (of_words.sum() / max(words, 1))
-        return uses * (self.reach > 0) + of_tags / (self.reach + 1)
+        if self.reach == 0:  # no word is an input
+            return of_tags
+        return uses + of_tags / (self.reach + 1)
 
 
 class Chunk(NamedTuple):
@@ -101,15 +106,20 @@ def is_short(positions: int, words: int) -> bool:
 
 
 def total_of(outcomes: Iterable[Outcome]) -> Outcome:
-    return Outcome(*map(sum, zip(Outcome(0.0, 0, 0), *outcomes, strict=True)))
+    listed = list(outcomes)
+    return Outcome(
+        loss=sum((each.loss for each in listed), 0.0),
+        predictions=sum(each.predictions for each in listed),
+        words=sum(each.words for each in listed),
+    )
 
 
 def fixed_sample(length: int, chunk_length: int, parts: int = 1) -> list[Chunk]:
     """Short chunks, evenly spread over one of so many parts of a corpus, that train nothing."""
     size = min(PIECE_LENGTH, chunk_length, length)
     count = max(1, min(SAMPLE_PIECES // parts, length // (8 * max(size, 1))))
-    starts = ((length - size) * (2 * k + 1) // (2 * count) for k in range(count))
-    return [Chunk(start, start + size, 0.0, 0.0, seed=0) for start in starts]
+    starts = [(length - size) * (2 * k + 1) // (2 * count) for k in range(count)]
+    return [Chunk(start, start + size, first_rate=0.0, last_rate=0.0, seed=0) for start in starts]
 
 
 class Backend(Protocol):

@@ -1,5 +1,6 @@
 """Matrices as the CPU kernels want them: each row padded to whole registers, and aligned."""
 
+import math
 import mmap
 from contextlib import suppress
 from typing import Any
@@ -11,7 +12,7 @@ from wordkin.kernels.simd import FLOATS_PER_LINE, LANES
 
 
 def padded_width(dimension: int) -> int:
-    return -(-dimension // LANES) * LANES
+    return math.ceil(dimension / LANES) * LANES
 
 
 def aligned_zeros(rows: int, width: int) -> Floats:
@@ -47,7 +48,7 @@ def padded(matrix: Floats, used: Ids | slice = slice(None)) -> Floats:
             return np.ndarray(
                 (rows, width), np.float32, memory, matrix.ctypes.data - memory.ctypes.data
             )
-    copy = (aligned_zeros if isinstance(used, slice) else _sparse_zeros)(rows, width)
+    copy = aligned_zeros(rows, width) if isinstance(used, slice) else _sparse_zeros(rows, width)
     copy[used, :dimension] = matrix[used]
     return copy
 

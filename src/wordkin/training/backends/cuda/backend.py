@@ -33,41 +33,53 @@ class CudaBackend:
         from wordkin.training.backends.tables import build_tables
         from wordkin.training.plan import plan_rows
 
-        settings, reach, self._length = task.settings, task.reach, len(ids)
+        settings = task.settings
+        self._length = len(ids)
         self._gpu = gpu = Gpu(settings.vector_size)
         self.plan = plan = make_plan(task, weights.counts, len(ids), gpu)
         self.chunk_length = plan.chunk_length
-
         self._rows = plan_rows(task, weights)
-        keep, objective, *_ = build_tables(task, weights)
-        starts = (
-            objective.path_starts if settings.hs else np.zeros(len(weights.counts) + 1, np.int64)
-        )
-        tables: list[NDArray[Any]] = [keep, starts, objective.path_decisions, objective.noise]
-        matrices = weights.input.matrix, weights.output.matrix
-        scratch = plan.warps, plan.stretch + 2 * reach
-        numbers = sum(matrix.size + 4 * len(matrix) for matrix in matrices) + math.prod(scratch)
-        gpu.check_memory(4 * numbers + sum(table.nbytes for table in tables), ids.nbytes)
+
+        tables = build_tables(task, weights)
+        keep, objective = tables.keep, tables.objective
+        path_starts = objective.path_starts
+        if not settings.hs:  # every word's path is empty
+            path_starts = np.zeros(len(weights.counts) + 1, np.int64)
+        arrays: list[NDArray[Any]] = [keep, path_starts, objective.path_decisions, objective.noise]
+        matrices = [weights.input.matrix, weights.output.matrix]
+        scratch_shape = (plan.warps, plan.stretch + 2 * task.reach)
+        numbers = math.prod(scratch_shape) + sum(each.size + 4 * len(each) for each in matrices)
+        model_bytes = 4 * numbers + sum(array.nbytes for array in arrays)
+        gpu.check_memory(model=model_bytes, corpus=ids.nbytes)
 
         self._matrices = [gpu.zeros(matrix.shape, np.float32) for matrix in matrices]
-        self._totals, self._most = gpu.zeros((4,), np.float64), gpu.zeros((1,), np.uint32)
+        self._totals = gpu.zeros((4,), np.float64)
+        self._most = gpu.zeros((1,), np.uint32)
         self._output_paces = gpu.upload(self._rows.output_paces)
         self.load(weights)
 
-        holders = [gpu.zeros((len(matrix),), np.int32) for matrix in matrices]
-        keep, starts, decisions, noise = map(gpu.upload, tables)
+        # The last parameters of `train` in kernels.cu, which are the same for every chunk.
         self._arguments: tuple[Any, ...] = (
-            *(*holders, np.float32(MAX_IN_FLIGHT)),
-            *(gpu.upload(ids), np.int64(len(ids)), keep, np.int32(len(keep))),
-            *(starts, decisions, noise, np.int32(len(noise)), np.int32(settings.negative)),
-            *(np.int32(not task.architecture.pools), np.int32(task.architecture.averages)),
-            *(
-                np.int32(reach),
-                np.uint32(task.widest),
-                np.int32(plan.stretch),
-                np.int32(plan.slots),
-            ),
-            *(gpu.zeros(scratch, np.int32), self._totals),
+            gpu.zeros((len(weights.input.matrix),), np.int32),  # how many warps hold each row
+            gpu.zeros((len(weights.output.matrix),), np.int32),
+            np.float32(MAX_IN_FLIGHT),
+            gpu.upload(ids),
+            np.int64(len(ids)),
+            gpu.upload(keep),
+            np.int32(len(keep)),
+            gpu.upload(path_starts),
+            gpu.upload(objective.path_decisions),
+            gpu.upload(objective.noise),
+            np.int32(len(objective.noise)),
+            np.int32(settings.negative),
+            np.int32(not task.architecture.pools),
+            np.int32(task.architecture.averages),
+            np.int32(task.reach),
+            np.uint32(task.widest),
+            np.int32(plan.stretch),
+            np.int32(plan.slots),
+            gpu.zeros(scratch_shape, np.int32),
+            self._totals,
         )
 
     def load(self, weights: Weights) -> None:
@@ -78,18 +90,19 @@ class CudaBackend:
         copy_to(outputs, weights.output.matrix.astype(np.float32, copy=False))
         paces = self._rows.with_locks(weights.input.locks)
         self._input_paces = self._gpu.upload(paces)
-        self._has_news = False
+        self._has_unstored_changes = False
 
     def store(self, weights: Weights) -> None:
-        if self._has_news:
+        if self._has_unstored_changes:
             inputs, outputs = self._matrices
             copy_from(inputs, weights.input.matrix)
             copy_from(outputs, weights.output.matrix)
-            self._has_news = False
+            self._has_unstored_changes = False
 
     def largest_value(self, rows: int | None = None) -> float:
         self._most.set(np.zeros(1, np.uint32))
-        for part in (matrix[:rows] for matrix in self._matrices):
+        for matrix in self._matrices:
+            part = matrix[:rows]
             warps = min(LANES * self._gpu.multiprocessors, 1 + part.size // LANES**2)
             self._gpu.launch("largest", warps, part, np.int64(part.size), self._most)
         return float(self._most.get().view(np.float32)[0])
@@ -100,7 +113,7 @@ class CudaBackend:
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
         outcomes, deadline = [], time.monotonic() + seconds
         for chunk in chunks:
-            self._has_news = True
+            self._has_unstored_changes = True
             outcomes.append(self._run(chunk, only_counts=False))
             if time.monotonic() > deadline:
                 break
@@ -113,19 +126,26 @@ class CudaBackend:
     def close(self) -> None:
         """Free the GPU's memory, but for what a `store` after Ctrl-C has yet to fetch."""
         self._arguments = ()
-        if not self._has_news:
+        if not self._has_unstored_changes:
             self._matrices = []
 
     def _run(self, chunk: Chunk, only_counts: bool) -> Outcome:
         assert self._arguments, "the back end is closed"
         self._totals.set(np.zeros(4))
+        inputs, outputs = self._matrices
         self._gpu.launch(
             "train",
             self.plan.warps,
-            *(np.int64(chunk.start), np.int64(chunk.stop)),
-            *(np.float32(chunk.first_rate), np.float32(chunk.last_rate)),
-            *(np.uint64(chunk.seed), np.int32(only_counts)),
-            *(*self._matrices, self._input_paces, self._output_paces),
+            np.int64(chunk.start),
+            np.int64(chunk.stop),
+            np.float32(chunk.first_rate),
+            np.float32(chunk.last_rate),
+            np.uint64(chunk.seed),
+            np.int32(only_counts),
+            inputs,
+            outputs,
+            self._input_paces,
+            self._output_paces,
             *self._arguments,
             shared_bytes=self.plan.shared_bytes,
         )

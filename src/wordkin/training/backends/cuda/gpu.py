@@ -15,7 +15,7 @@ DeviceArray: TypeAlias = Any
 LANES = 32
 _COPY_BYTES = 64 << 20  # at a time, so that no second copy of a large array is made on the host
 _SPARE_BYTES = 64 << 20  # allocations are rounded up, and the driver needs some
-_OR_CPU = "or train on the CPU with --device cpu (device='cpu')"
+_OR_CPU = "or train on the CPU with device='cpu'"
 
 
 def source() -> str:

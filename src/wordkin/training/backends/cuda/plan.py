@@ -5,6 +5,7 @@ bounds the warps: the run must be long enough for such rows to settle, and the v
 enough that most rows are not damped.
 """
 
+import math
 from typing import NamedTuple
 
 from wordkin.core.types import Counts
@@ -26,7 +27,7 @@ STRETCH_WORK = 10_000_000  # products of two numbers; it keeps launches short
 STRETCHES_PER_WARP = 16  # in a chunk, so that little time is spent waiting for the last warp
 
 
-class Plan(NamedTuple):
+class LaunchPlan(NamedTuple):
     warps: int
     stretch: int  # ids that a warp takes at a time
     slots: int  # input rows that a warp keeps in shared memory
@@ -37,13 +38,13 @@ class Plan(NamedTuple):
         return self.warps * self.stretch * STRETCHES_PER_WARP
 
 
-def make_plan(task: Task, counts: Counts, length: int, gpu: Gpu) -> Plan:
+def make_plan(task: Task, counts: Counts, length: int, gpu: Gpu) -> LaunchPlan:
     settings, reach = task.settings, task.reach
     work = max(settings.vector_size, 4 * LANES) * task.work(len(counts))
     stretch = max(1, min(LONGEST_STRETCH, STRETCH_WORK // work))
 
     # A slot holds a row twice: as it is, and as it was read.
-    slot_bytes = 2 * 4 * LANES * -(-settings.vector_size // LANES) + LOAN_BYTES
+    slot_bytes = 2 * 4 * LANES * math.ceil(settings.vector_size / LANES) + LOAN_BYTES
     slots = 2 * reach + 2 if (2 * reach + 2) * slot_bytes <= SHARED_BYTES else 0
 
     kept = counts @ sampling.keep_probabilities(counts, settings.sample) / max(counts.sum(), 1)
@@ -53,4 +54,4 @@ def make_plan(task: Task, counts: Counts, length: int, gpu: Gpu) -> Plan:
         int(kept * length * settings.epochs / WINDOWS_PER_WARP),
         len(counts) // WORDS_PER_WARP,
     )
-    return Plan(max(1, min(bounds)), stretch, slots, slots * slot_bytes)
+    return LaunchPlan(max(1, min(bounds)), stretch, slots, slots * slot_bytes)

@@ -24,7 +24,7 @@ from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.layout import aligned_zeros, padded_width
 from wordkin.training.backends.ray.pieces import Piece, size_of, sources_of
 from wordkin.training.backends.replicas import replica
-from wordkin.training.backends.replicas.plan import Plan
+from wordkin.training.backends.replicas.rounds import RoundPlan
 from wordkin.training.backends.replicas.rule import MergeRule
 from wordkin.training.backends.word_schemes import word_scheme
 from wordkin.training.memory import check_memory
@@ -33,7 +33,7 @@ Ref: TypeAlias = Any  # ray.ObjectRef
 VALUES_AT_ONCE = 1 << 22
 
 
-class Tally(NamedTuple):
+class ReadSummary(NamedTuple):
     words: int
     lone_words: int
     sentences: int
@@ -48,20 +48,21 @@ class Part(NamedTuple):
     checksum: int
 
 
-class Job(NamedTuple):
+class ReplicaSetup(NamedTuple):
     task: Task
     weights: Weights  # their matrices have no columns
-    plan: Plan
+    plan: RoundPlan
 
 
-class Parcel(NamedTuple):
+class RowUpdate(NamedTuple):
     ref: Ref  # to row numbers in rising order, and those rows without their padding
     size: int  # bytes
 
 
 class Actor:
     def __init__(self, number: int) -> None:
-        self._number, self._version = number, -1
+        self._number = number
+        self._version = -1
         self._held = slice(0, 0)
 
     def version(self) -> int:
@@ -70,7 +71,7 @@ class Actor:
 
     # The corpus
 
-    def read(self, pieces: list[Piece], reader: Reader) -> Tally:
+    def read(self, pieces: list[Piece], reader: Reader) -> ReadSummary:
         node = f"the node {ray.util.get_node_ip_address()}"
         remedy = "Keep the corpus in a shared folder or an object store."
         for file, size in dict.fromkeys(piece[:2] for piece in pieces):
@@ -86,7 +87,7 @@ class Actor:
             self._counted = counted = reader.read_files(sources, reader.encoding)
         self._encoded: Any = None
         ours = [str(each.message) for each in caught if each.category is WordkinWarning]
-        return Tally(counted.words, counted.lone_words, counted.sentences, ours)
+        return ReadSummary(counted.words, counted.lone_words, counted.sentences, ours)
 
     def entries(self) -> list[Ref]:
         return [ray.put(entries) for entries in self._counted.entries(1)]
@@ -105,7 +106,8 @@ class Actor:
         """Get ready to take a stretch of the corpus. Returns False if it is here already."""
         if stretch == self._held:
             return False
-        self._held, length = slice(0, 0), stretch.stop - stretch.start
+        self._held = slice(0, 0)
+        length = stretch.stop - stretch.start
         with tempfile.TemporaryFile() as file:
             for start in range(0, length, VALUES_AT_ONCE):  # a full disk must be an error, here
                 file.write(bytes(4 * min(VALUES_AT_ONCE, length - start)))
@@ -119,16 +121,18 @@ class Actor:
 
     # The model
 
-    def load(self, job: Job, model: list[Ref], version: int) -> None:
-        task, weights, self._plan = job
-        self._inputs, self._dimension = len(weights.input.matrix), task.settings.vector_size
+    def load(self, setup: ReplicaSetup, model: list[Ref], version: int) -> None:
+        task, weights, self._plan = setup
+        self._inputs = len(weights.input.matrix)
+        self._dimension = task.settings.vector_size
         words = len(weights.counts)
         check_memory(replace(task.settings, replicas=1), words, self._inputs - words)
-        self._held, source = self._plan.stretch(self._number), ray.get(model[0])
+        self._held = self._plan.stretch(self._number)
+        source = ray.get(model[0])
         for name in ("_backend", "_merged", "_copy"):  # let the old model go first
             vars(self).pop(name, None)
-        shape = len(source), padded_width(self._dimension)
-        self._merged, self._copy = aligned_zeros(*shape), aligned_zeros(*shape)
+        self._merged = aligned_zeros(len(source), padded_width(self._dimension))
+        self._copy = aligned_zeros(len(source), padded_width(self._dimension))
         self._merged[:, : self._dimension] = self._copy[:, : self._dimension] = source
         own = replica.living_in(self._copy, weights)
         self._backend = CpuBackend(word_scheme(task, own, self._ids), own)
@@ -149,37 +153,39 @@ class Actor:
 
     # A round
 
-    def train(self, round_: Chunk) -> tuple[Outcome, list[Parcel]]:
+    def train(self, round_: Chunk) -> tuple[Outcome, list[RowUpdate]]:
         """Returns the touched rows of each shard. It leaves no trace, so it can be repeated."""
         outcome = replica.train_share(self._backend, self._plan.share(round_, self._number))
         touched, shards = changed_rows(self._merged, self._copy), self._plan.replicas
-        parcels = []
+        updates = []
         for shard in range(shards):
             rows = touched[touched % shards == shard]
-            parcels.append(self._parcel(rows, self._copy[rows]))
+            updates.append(self._update(rows, self._copy[rows]))
             self._copy[rows] = self._merged[rows]
-        return outcome, parcels
+        return outcome, updates
 
-    def merge(self, round_: Chunk, loss: float, parcels: list[Ref]) -> Parcel:
+    def merge(self, round_: Chunk, loss: float, updates: list[Ref]) -> RowUpdate:
         """This actor's shard after the round, from every replica's rows of it."""
-        changes = ray.get(parcels)
+        changes = ray.get(updates)
         rows = functools.reduce(np.union1d, (theirs for theirs, _ in changes))
-        merged, curvature = self._merged[rows], self._rule.curvature(self._merged, round_, loss)
+        merged = self._merged[rows]
+        curvature = self._rule.curvature(self._merged, round_, loss)
         step = max(1, VALUES_AT_ONCE // (len(changes) * merged.shape[1]))
         for start in range(0, len(rows), step):
             block, numbers = merged[start : start + step], rows[start : start + step]
             copies = np.repeat(block[None], len(changes), axis=0)
             for copy, (theirs, values) in zip(copies, changes, strict=True):
-                inside = slice(*np.searchsorted(theirs, [numbers[0], numbers[-1] + 1]))
+                first, stop = np.searchsorted(theirs, [numbers[0], numbers[-1] + 1])
+                inside = slice(first, stop)
                 copy[np.searchsorted(numbers, theirs[inside]), : self._dimension] = values[inside]
             merge_rows(block, copies, np.arange(len(block)), numbers, curvature)
-        return self._parcel(rows, merged)
+        return self._update(rows, merged)
 
     def advance(self, shards: list[Ref]) -> None:
         for rows, values in ray.get(shards):  # all are in hand before any is written
             self._merged[rows, : self._dimension] = self._copy[rows, : self._dimension] = values
         self._version += 1
 
-    def _parcel(self, rows: NDArray[np.int64], padded: Floats) -> Parcel:
+    def _update(self, rows: NDArray[np.int64], padded: Floats) -> RowUpdate:
         values = np.ascontiguousarray(padded[:, : self._dimension])
-        return Parcel(ray.put((rows, values)), rows.nbytes + values.nbytes)
+        return RowUpdate(ray.put((rows, values)), rows.nbytes + values.nbytes)

@@ -18,10 +18,10 @@ from wordkin.core.types import Result
 from wordkin.errors import TrainingError
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome, Task, total_of
-from wordkin.training.backends.ray.actor import Job
-from wordkin.training.backends.ray.crew import Crew
+from wordkin.training.backends.ray.actor import ReplicaSetup
+from wordkin.training.backends.ray.group import ActorGroup
 from wordkin.training.backends.replicas import replica
-from wordkin.training.backends.replicas.plan import Plan
+from wordkin.training.backends.replicas.rounds import RoundPlan
 
 logger = logging.getLogger(__name__)
 
@@ -29,32 +29,34 @@ logger = logging.getLogger(__name__)
 class ActorReplicas:
     def __init__(
         self,
-        crew: Crew,
+        group: ActorGroup,
         task: Task,
         weights: Weights,
         length: int,
-        hand_over: Callable[[Mapping[int, slice]], None],
+        distribute: Callable[[Mapping[int, slice]], None],
     ) -> None:
-        if (task.settings.replicas, task.settings.workers) != (len(crew.actors), crew.threads):
+        if (task.settings.replicas, task.settings.workers) != (len(group.actors), group.threads):
             raise TrainingError("replicas and workers cannot change during a run on Ray")
-        self._crew, self._task, self._hand_over = crew, task, hand_over
-        self._plan = Plan.of(task, len(weights.counts), length)
+        self._group = group
+        self._task = task
+        self._distribute = distribute
+        self._plan = RoundPlan.of(task, len(weights.counts), length)
         self.chunk_length = self._plan.full_round
         self.load(weights)
 
     def load(self, weights: Weights) -> None:
-        self._crew.newest_version += 1
+        self._group.newest_version += 1
         self._keep(weights)
-        self._level_at = -1
-        self._attempt(lambda: None)
+        self._synchronized_at = -1  # the number of failures when all actors last held one state
+        self._attempt(lambda: None)  # which sends them the weights
 
     def store(self, weights: Weights) -> None:
-        model = self._attempt(lambda: ray.get(ray.get(self._crew.actors[0].model.remote())[0]))
+        model = self._attempt(lambda: ray.get(ray.get(self._group.actors[0].model.remote())[0]))
         replica.unstack(model, weights)
         self._keep(weights)
 
     def largest_value(self, rows: int | None = None) -> float:
-        return self._attempt(lambda: ray.get(self._crew.actors[0].largest_value.remote(rows)))
+        return self._attempt(lambda: ray.get(self._group.actors[0].largest_value.remote(rows)))
 
     def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
         def ask(chunk: Chunk) -> bool:
@@ -72,38 +74,40 @@ class ActorReplicas:
         """The actors outlive a back end, since they hold the corpus."""
 
     def _keep(self, weights: Weights) -> None:
-        self._weights, self._kept_version = weights, self._crew.newest_version
+        self._weights = weights
+        self._kept_version = self._group.newest_version
         self._rounds: list[Chunk] = []  # since then
 
     def _ask_all(self, method: str, *arguments: Any) -> list[Any]:
-        return ray.get([getattr(actor, method).remote(*arguments) for actor in self._crew.actors])
+        return ray.get([getattr(actor, method).remote(*arguments) for actor in self._group.actors])
 
     def _train_round(self, round_: Chunk) -> Outcome:
         self._rounds.append(round_)
-        self._crew.newest_version += 1
+        self._group.newest_version += 1
         return self._attempt(lambda: self._outcome)
 
     def _attempt(self, action: Callable[[], Result]) -> Result:
         """Act when every actor holds the newest state."""
 
         def catch_up_and_act() -> Result:
-            if self._level_at != self._crew.setbacks:
-                self._version, self._level_at = self._level(), self._crew.setbacks
+            if self._synchronized_at != self._group.failures:
+                self._version = self._synchronize()
+                self._synchronized_at = self._group.failures
             for round_ in self._rounds[self._version - self._kept_version :]:
                 self._exchange(round_)
                 self._version += 1
             return action()
 
-        return self._crew.attempt(catch_up_and_act)
+        return self._group.attempt(catch_up_and_act)
 
-    def _level(self) -> int:
+    def _synchronize(self) -> int:
         """Give all actors the newest state that there is, and return its number."""
-        actors, versions = self._crew.actors, self._ask_all("version")
+        actors, versions = self._group.actors, self._ask_all("version")
         newest = max(*versions, self._kept_version)
         behind = [number for number, version in enumerate(versions) if version != newest]
         if not behind:
             return newest
-        self._hand_over({number: self._plan.stretch(number) for number in behind})
+        self._distribute({number: self._plan.stretch(number) for number in behind})
         weights = self._weights
         if newest in versions:
             model = actors[versions.index(newest)].model.remote()
@@ -112,17 +116,20 @@ class ActorReplicas:
         words: Any = range(len(weights.counts))  # actors need only their number
         output = replace(weights.output, words=words, matrix=weights.output.matrix[:, :0])
         inputs = weights.input._replace(matrix=weights.input.matrix[:, :0])
-        job = ray.put(Job(self._task, Weights(inputs, output, weights.counts), self._plan))
-        ray.get([actors[number].load.remote(job, model, newest) for number in behind])
+        setup = ray.put(
+            ReplicaSetup(self._task, Weights(inputs, output, weights.counts), self._plan)
+        )
+        ray.get([actors[number].load.remote(setup, model, newest) for number in behind])
         return newest
 
     def _exchange(self, round_: Chunk) -> None:
         started = time.perf_counter()
-        outcomes, parcels = zip(*self._ask_all("train", round_), strict=True)
-        self._outcome, trained = total_of(outcomes), time.perf_counter()
+        outcomes, updates = zip(*self._ask_all("train", round_), strict=True)
+        self._outcome = total_of(outcomes)
+        trained = time.perf_counter()
         merges = [
-            actor.merge.remote(round_, self._outcome.loss, [parcel.ref for parcel in shard])
-            for actor, shard in zip(self._crew.actors, zip(*parcels, strict=True), strict=True)
+            actor.merge.remote(round_, self._outcome.loss, [update.ref for update in shard])
+            for actor, shard in zip(self._group.actors, zip(*updates, strict=True), strict=True)
         ]
         shards = ray.get(merges)
         self._ask_all("advance", [shard.ref for shard in shards])
@@ -132,6 +139,6 @@ class ActorReplicas:
             round_.stop - round_.start,
             trained - started,
             time.perf_counter() - trained,
-            sum(parcel.size for sent in parcels for parcel in sent) // len(parcels),
+            sum(update.size for sent in updates for update in sent) // len(updates),
             sum(shard.size for shard in shards),
         )

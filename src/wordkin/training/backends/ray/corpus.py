@@ -12,9 +12,9 @@ from wordkin.corpus.spill import SpilledLexicons
 from wordkin.errors import CorpusError, warn
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Task
-from wordkin.training.backends.ray.actor import Part, Ref, Tally
+from wordkin.training.backends.ray.actor import Part, ReadSummary, Ref
 from wordkin.training.backends.ray.backend import ActorReplicas
-from wordkin.training.backends.ray.crew import Crew
+from wordkin.training.backends.ray.group import ActorGroup
 from wordkin.training.backends.ray.pieces import Piece
 
 IDS_AT_ONCE = 1 << 24
@@ -43,32 +43,34 @@ class ClusterCorpus:
     documents = None
     new_scheme = None
 
-    def __init__(self, crew: Crew, hands: list[list[Piece]], reader: Reader) -> None:
-        self._crew = crew
+    def __init__(self, group: ActorGroup, assignments: list[list[Piece]], reader: Reader) -> None:
+        self._group = group
         self._counts: SpilledLexicons | None = None
         self._parts: dict[int, Part] = {}
-        tallies: dict[int, Tally] = {}
+        summaries: dict[int, ReadSummary] = {}
 
         def read(numbers: Sequence[int]) -> None:
-            answers = [crew.actors[n].read.remote(hands[n], reader) for n in numbers]
-            tallies.update(zip(numbers, ray.get(answers), strict=True))
+            answers = [group.actors[n].read.remote(assignments[n], reader) for n in numbers]
+            summaries.update(zip(numbers, ray.get(answers), strict=True))
 
-        crew.prepare(read)
-        self.words = sum(tally.words for tally in tallies.values())
-        self.lone_words = sum(tally.lone_words for tally in tallies.values())
-        self.sentences = sum(tally.sentences for tally in tallies.values())
-        for message in dict.fromkeys(text for tally in tallies.values() for text in tally.warnings):
+        group.prepare(read)
+        self.words = sum(summary.words for summary in summaries.values())
+        self.lone_words = sum(summary.lone_words for summary in summaries.values())
+        self.sentences = sum(summary.sentences for summary in summaries.values())
+        for message in dict.fromkeys(
+            text for summary in summaries.values() for text in summary.warnings
+        ):
             warn(message)
 
     def entries(self, min_count: int) -> Iterator[Entries]:
         if self._counts is None:
-            counts, actors = SpilledLexicons(), self._crew.actors
+            counts, actors = SpilledLexicons(), self._group.actors
 
             def add_the_next() -> None:
                 counts.add(_TheirLexicon(ray.get(actors[len(counts.sizes)].entries.remote())))
 
             for _ in actors:
-                self._crew.attempt(add_the_next)
+                self._group.attempt(add_the_next)
             self._counts = counts
         return self._counts.merged(min_count)
 
@@ -76,12 +78,12 @@ class ClusterCorpus:
         vocabulary, self._counts = ray.put(dict(row_of)), None
 
         def encode(numbers: Sequence[int]) -> None:
-            parts = ray.get([self._crew.actors[n].encode.remote(vocabulary) for n in numbers])
+            parts = ray.get([self._group.actors[n].encode.remote(vocabulary) for n in numbers])
             for number, part in zip(numbers, parts, strict=True):
                 if self._parts.setdefault(number, part) != part:
                     raise CorpusError("the corpus's files have changed since the run began")
 
-        self._crew.prepare(encode)
+        self._group.prepare(encode)
         lengths = [self._parts[number].length for number in range(len(self._parts))]
         self._edges = [0, *itertools.accumulate(lengths)]
         self.length = self._edges[-1]
@@ -97,25 +99,25 @@ class ClusterCorpus:
     def checksum(self, before: int = 0) -> int:
         def chain() -> int:
             checksum = before
-            for actor in self._crew.actors:
+            for actor in self._group.actors:
                 checksum = actor.checksum.remote(checksum)
             return ray.get(checksum)
 
-        return self._crew.attempt(chain)
+        return self._group.attempt(chain)
 
     def open_backend(self, task: Task, weights: Weights) -> ActorReplicas:
-        return ActorReplicas(self._crew, task, weights, self.length, self._hand_over)
+        return ActorReplicas(self._group, task, weights, self.length, self._distribute)
 
-    def _hand_over(self, stretches: Mapping[int, slice]) -> None:
+    def _distribute(self, stretches: Mapping[int, slice]) -> None:
         """Actors fetch their stretches from those that read them, which evens out the files."""
-        actors = self._crew.actors
+        actors = self._group.actors
         lacks = ray.get([actors[n].make_room.remote(wanted) for n, wanted in stretches.items()])
         moves = [self._moves(n, stretches[n]) for n in itertools.compress(stretches, lacks)]
-        for wave in itertools.zip_longest(*moves):
+        for wave in itertools.zip_longest(*moves):  # one move for each actor at a time
             ray.get([move for move in wave if move is not None])
 
     def _moves(self, number: int, stretch: slice) -> Iterator[Ref]:
-        actors = self._crew.actors
+        actors = self._group.actors
         for lender, (begin, end) in zip(actors, itertools.pairwise(self._edges), strict=True):
             stop = min(end, stretch.stop)
             for start in range(max(begin, stretch.start), stop, IDS_AT_ONCE):

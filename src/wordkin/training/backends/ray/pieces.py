@@ -1,4 +1,4 @@
-"""Dealing a corpus's files out to readers, in order and in equal amounts."""
+"""Sharing a corpus's files out among readers, in order and in equal amounts."""
 
 import io
 import itertools
@@ -31,14 +31,18 @@ class Piece(NamedTuple):
 def size_of(file: str) -> int:
     import fsspec
 
-    filesystem, name = fsspec.core.url_to_fs(file) if not is_local(file) else (None, file)
-    return Path(name).stat().st_size if filesystem is None else filesystem.size(name) or 0
+    if is_local(file):
+        return Path(file).stat().st_size
+    filesystem, name = fsspec.core.url_to_fs(file)
+    return filesystem.size(name) or 0
 
 
 def _absolute(file: str) -> str:
     """An actor has another working directory."""
     inner, joint, outer = file.rpartition("::")
-    return inner + joint + (str(Path(outer).expanduser().absolute()) if is_local(outer) else outer)
+    if is_local(outer):
+        outer = str(Path(outer).expanduser().absolute())
+    return inner + joint + outer
 
 
 def list_corpus(corpus_file: Any) -> list[Piece]:
@@ -49,24 +53,28 @@ def list_corpus(corpus_file: Any) -> list[Piece]:
     return [Piece(file, size_of(file)) for file in map(_absolute, files)]
 
 
-def deal(files: list[Piece], readers: int, encoding: str) -> list[list[Piece]]:
+def _divide_up(number: int, divisor: int) -> int:
+    return (number + divisor - 1) // divisor
+
+
+def assign_files(files: list[Piece], readers: int, encoding: str) -> list[list[Piece]]:
     """Plain UTF-8 files are cut where a reader's amount is full. Any other goes to one reader."""
     is_utf8 = checked_encoding(encoding) in ("utf-8", "utf-8-sig", "ascii")
     amounts = [whole.size * (_PACKING if compression_of(whole.file) else 1) for whole in files]
     total = max(sum(amounts), 1)
-    hands: list[list[Piece]] = [[] for _ in range(readers)]
+    assignments: list[list[Piece]] = [[] for _ in range(readers)]
     for whole, amount, end in zip(files, amounts, itertools.accumulate(amounts), strict=True):
         begin = end - amount
         is_packed = compression_of(whole.file) or whole.file.startswith(("zip://", "http"))
         if is_packed or not is_utf8 or not amount:
-            hands[min((begin + amount // 2) * readers // total, readers - 1)].append(whole)
+            assignments[min((begin + amount // 2) * readers // total, readers - 1)].append(whole)
             continue
-        for reader in range(begin * readers // total, -(-end * readers // total)):
-            start = max(-(-reader * total // readers), begin)
-            stop = min(-(-(reader + 1) * total // readers), end)
+        for reader in range(begin * readers // total, _divide_up(end * readers, total)):
+            start = max(_divide_up(reader * total, readers), begin)
+            stop = min(_divide_up((reader + 1) * total, readers), end)
             if start < stop:
-                hands[reader].append(whole._replace(start=start - begin, stop=stop - begin))
-    return hands
+                assignments[reader].append(whole._replace(start=start - begin, stop=stop - begin))
+    return assignments
 
 
 class _Range(io.RawIOBase):
@@ -89,7 +97,8 @@ def _next_line(stream: IO[bytes], position: int, size: int) -> int:
     """Where the first line at or after `position` begins."""
     if not position:
         return 0
-    stream.seek(position := position - 1)
+    position -= 1  # the byte before may end a line
+    stream.seek(position)
     while block := stream.read(1 << 16):
         if b"\n" in block:
             return position + block.index(b"\n") + 1

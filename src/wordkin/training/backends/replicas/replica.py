@@ -11,17 +11,15 @@ from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome, total_of
 from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.layout import aligned_zeros, largest_of, padded_width
-from wordkin.training.backends.replicas.plan import Plan, part_of
+from wordkin.training.backends.replicas.rounds import RoundPlan, part_of
 
 
 def stacked(weights: Weights) -> Floats:
     """The input rows above the output rows, padded for the kernels: the matrix that is merged."""
     inputs, dimension = weights.input.matrix.shape
     stack = aligned_zeros(inputs + len(weights.output.matrix), padded_width(dimension))
-    stack[:inputs, :dimension], stack[inputs:, :dimension] = (
-        weights.input.matrix,
-        weights.output.matrix,
-    )
+    stack[:inputs, :dimension] = weights.input.matrix
+    stack[inputs:, :dimension] = weights.output.matrix
     return stack
 
 
@@ -62,7 +60,10 @@ def train_share(
 
 
 def train_rounds(
-    plan: Plan, chunks: Iterator[Chunk], seconds: float, train_round: Callable[[Chunk], Outcome]
+    plan: RoundPlan,
+    chunks: Iterator[Chunk],
+    seconds: float,
+    train_round: Callable[[Chunk], Outcome],
 ) -> list[Outcome]:
     outcomes, deadline = [], time.monotonic() + seconds
     for chunk in chunks:

@@ -53,42 +53,68 @@ def _evenly_drawn(shares: Doubles) -> tuple[Counts, Floats]:
 
 class MergeRule:
     def __init__(self, task: Task, weights: Weights, rows: RowPlan) -> None:
-        self._task, self._context = task, task.reach + 1
+        self._task = task
+        self._context = task.reach + 1  # the words of an average window
         settings, counts = task.settings, np.maximum(weights.counts, 1)
+
+        # Each word's share of the training, and then each row's.
         words = counts * sampling.keep_probabilities(counts, settings.sample) + 1e-9
         words /= words.sum()
+        inputs = task.input_uses(weights.input, words)
         noise = sampling.noise_probabilities(counts, settings.ns_exponent)
-        inputs, outputs = task.input_uses(weights.input, words), weights.output.uses(words, noise)
+        outputs = weights.output.uses(words, as_noise=noise)
         outputs[: len(weights.output.word_rows)] *= NOISE_TO_NODE
         outputs /= outputs.sum()
         shares = np.append(inputs * rows.input_paces, outputs * rows.output_paces)
-        self._inputs, self._shares = len(inputs), shares.astype(np.float32)
+        self._shares = shares.astype(np.float32)
+
+        self._inputs = len(inputs)
         self._layer = weights.input._replace(matrix=np.empty((0, 0), np.float32))
-        self._samples = (
-            _evenly_drawn(inputs / inputs.sum() if task.documents else words),
-            _evenly_drawn(outputs),
-        )
+        self._input_sample = _evenly_drawn(inputs / inputs.sum() if task.documents else words)
+        self._output_sample = _evenly_drawn(outputs)
 
     def curvature(self, model: Floats, round_: Chunk, loss: float) -> Curvature:
         """For a round that began at the stacked `model`, and whose replicas had `loss` in all."""
-        settings, (_, pools, averages) = self._task.settings, self._task.architecture
+        settings, pools = self._task.settings, self._task.architecture.pools
         if not (pools or settings.hs):
             no_axes = np.zeros((2, 0, model.shape[1]), np.float32)
             return Curvature(no_axes, np.zeros((2, 1)), self._shares, self._inputs, shortening=1.0)
-        (words, h_weights), (outputs, u_weights) = self._samples
-        h, u = self._layer._replace(matrix=model).vectors_of(words), model[self._inputs + outputs]
-        if pools:
-            mean = (h_weights * h).sum(axis=0)
-            h = mean + (h - mean) / math.sqrt(min(CONTEXT_WORDS, self._context))
-            h *= 1 if averages else self._context
-        axes = min(AXES, settings.vector_size - 1) or 1
-        layers = [principal_axes(x * np.sqrt(w), axes) for x, w in ((u, u_weights), (h, h_weights))]
-        directions, moments = map(np.stack, zip(*layers, strict=True))
-        rest = np.maximum(moments[:, -1] - moments[:, :-1].sum(axis=1), 0)
-        # Early on the vectors span few dimensions, and the mean of the rest would be far too low.
-        moments[:, -1] = np.maximum(rest / max(settings.vector_size - axes, 1), moments[:, -2] / 2)
+
+        # The output vectors curve the input rows' loss, and the other way round.
+        input_axes, of_inputs = self._spectrum(self._sampled_outputs(model))
+        output_axes, of_outputs = self._spectrum(self._sampled_inputs(model))
         if pools:  # along the common axes a context's words all move together
-            moments[0, :-1] *= min(self._context, MAX_REPEATS)
+            of_inputs[:-1] *= min(self._context, MAX_REPEATS)
         rate = (round_.first_rate + round_.last_rate) / 2
         scale = rate * CAUTION * CURVATURE_OF_LOSS * loss / (settings.replicas or 1)
-        return Curvature(directions, scale * moments, self._shares, self._inputs)
+        return Curvature(
+            directions=np.stack([input_axes, output_axes]),
+            values=scale * np.stack([of_inputs, of_outputs]),
+            shares=self._shares,
+            inputs=self._inputs,
+        )
+
+    def _sampled_inputs(self, model: Floats) -> Floats:
+        """Vectors h as the logistic step meets them, each times the root of its weight."""
+        words, weights = self._input_sample
+        h = self._layer._replace(matrix=model).vectors_of(words)
+        if self._task.architecture.pools:
+            mean = (weights * h).sum(axis=0)
+            h = mean + (h - mean) / math.sqrt(min(CONTEXT_WORDS, self._context))
+            if not self._task.architecture.averages:
+                h *= self._context
+        return h * np.sqrt(weights)
+
+    def _sampled_outputs(self, model: Floats) -> Floats:
+        rows, weights = self._output_sample
+        return model[self._inputs + rows] * np.sqrt(weights)
+
+    def _spectrum(self, sample: Floats) -> tuple[Floats, Doubles]:
+        """The leading axes, and the second moments along each, and last along any other."""
+        dimension = self._task.settings.vector_size
+        count = max(1, min(AXES, dimension - 1))
+        axes, moments = principal_axes(sample, count)
+        rest = np.maximum(moments[-1] - moments[:-1].sum(), 0)
+        # Early on the vectors span few dimensions, and the mean of the rest would be far too low.
+        moments[-1] = np.maximum(rest / max(dimension - count, 1), moments[-2] / 2)
+        return axes, moments

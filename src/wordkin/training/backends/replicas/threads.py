@@ -13,7 +13,7 @@ from wordkin.training.backends.base import Chunk, Outcome, Task, total_of
 from wordkin.training.backends.cpu import CpuBackend
 from wordkin.training.backends.layout import aligned_zeros
 from wordkin.training.backends.replicas import replica
-from wordkin.training.backends.replicas.plan import Plan
+from wordkin.training.backends.replicas.rounds import RoundPlan
 from wordkin.training.backends.replicas.rule import MergeRule
 from wordkin.training.backends.word_schemes import word_scheme
 
@@ -22,9 +22,10 @@ VALUES_AT_ONCE = 1 << 22  # that one thread merges before it looks for more
 
 class ThreadReplicas:
     def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
-        self._plan = plan = Plan.of(task, len(weights.counts), len(ids))
+        self._plan = plan = RoundPlan.of(task, len(weights.counts), len(ids))
         settings = task.settings
-        self._inputs, self.chunk_length = len(weights.input.matrix), plan.full_round
+        self.chunk_length = plan.full_round
+        self._inputs = len(weights.input.matrix)
         self._merged = replica.stacked(weights)
         rows, width = self._merged.shape
         self._copies = aligned_zeros(plan.replicas * rows, width).reshape(-1, rows, width)
@@ -75,12 +76,13 @@ class ThreadReplicas:
             share = self._plan.share(round_, number)
             return replica.train_share(self._backends[number], share, lambda: self._is_open)
 
+        outcome = total_of(self._pool.map(train, range(self._plan.replicas)))
+        curvature = self._rule.curvature(self._merged, round_, outcome.loss)
+        step = max(1, VALUES_AT_ONCE // self._copies[:, 0].size)
+
         def merge(start: int) -> None:
             rows = np.arange(start, min(start + step, len(self._merged)))
             merge_rows(self._merged, self._copies, rows, rows, curvature)
 
-        outcome = total_of(self._pool.map(train, range(self._plan.replicas)))
-        curvature = self._rule.curvature(self._merged, round_, outcome.loss)
-        step = max(1, VALUES_AT_ONCE // self._copies[:, 0].size)
         list(self._pool.map(merge, range(0, len(self._merged), step)))
         return outcome

@@ -69,7 +69,7 @@ def _connection(address: str, cpus: int) -> Iterator[None]:
     if address not in ("local", "auto"):
         _check_head(address)
     handler = signal.getsignal(signal.SIGTERM)
-    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    quiet: dict[str, Any] = {"logging_synchronize": logging.ERROR, "log_to_driver": False}
     with ExitStack() as stack:
         try:
             if address == "local":
@@ -85,29 +85,30 @@ def _connection(address: str, cpus: int) -> Iterator[None]:
 
 
 @contextmanager
-def hire(address: str, size: int, threads: int) -> Iterator["Crew"]:
+def start_actors(address: str, size: int, threads: int) -> Iterator["ActorGroup"]:
     with _connection(address, size * threads):
         cpus = [int(node["Resources"].get("CPU", 0)) for node in ray.nodes() if node["Alive"]]
-        if (places := sum(count // threads for count in cpus)) < size:
+        places = sum(count // threads for count in cpus)
+        if places < size:
             raise TrainingError(
                 f"the cluster's {sum(cpus)} CPUs have room for {places} replicas with "
-                f"workers={threads}, not for {size}: lower --replicas or --workers, or add nodes"
+                f"workers={threads}, not for {size}: use fewer replicas or workers, or add nodes"
             )
-        crew = Crew(size, threads)
+        group = ActorGroup(size, threads)
         try:
-            yield crew
+            yield group
         finally:
-            for actor in crew.actors:
+            for actor in group.actors:
                 ray.kill(actor)
 
 
-class Crew:
+class ActorGroup:
     def __init__(self, size: int, threads: int) -> None:
         self.threads = threads
-        self.setbacks = 0  # after one, the actors may hold different states of the model
+        self.failures = 0  # after one, the actors may hold different states of the model
         self.newest_version = -1
-        self._kind = ray.remote(num_cpus=threads, scheduling_strategy="SPREAD")(Actor)
-        self.actors = [self._kind.remote(number) for number in range(size)]
+        self._actor_class = ray.remote(num_cpus=threads, scheduling_strategy="SPREAD")(Actor)
+        self.actors = [self._actor_class.remote(number) for number in range(size)]
         self._steps: list[Step] = [self._wait_for_places]
         self._steps_done = [0] * size
 
@@ -122,14 +123,10 @@ class Crew:
         while True:
             attempts += 1
             try:
-                for done, step in enumerate(self._steps):
-                    if behind := [n for n, count in enumerate(self._steps_done) if count == done]:
-                        step(behind)
-                        for number in behind:
-                            self._steps_done[number] += 1
+                self._catch_up()
                 return action()
             except RayError as error:
-                self.setbacks += 1
+                self.failures += 1
                 cause = _cause_of(error)
                 if isinstance(cause, WordkinError | OSError) and not isinstance(cause, RayError):
                     raise cause from None
@@ -142,8 +139,17 @@ class Crew:
                     ) from error
                 self._replace_lost()
             except KeyboardInterrupt:
-                self.setbacks += 1
+                self.failures += 1
                 raise
+
+    def _catch_up(self) -> None:
+        """Take each actor through the steps that it has not done."""
+        for done, step in enumerate(self._steps):
+            behind = [number for number, count in enumerate(self._steps_done) if count == done]
+            if behind:
+                step(behind)
+            for number in behind:
+                self._steps_done[number] += 1
 
     def _replace_lost(self) -> None:
         for number, answer in enumerate([actor.version.remote() for actor in self.actors]):
@@ -154,7 +160,8 @@ class Crew:
             except RayError:
                 logger.warning("Replica %d was lost. Another takes its place.", number)
                 ray.kill(self.actors[number])
-                self.actors[number], self._steps_done[number] = self._kind.remote(number), 0
+                self.actors[number] = self._actor_class.remote(number)
+                self._steps_done[number] = 0
 
     def _wait_for_places(self, numbers: Sequence[int]) -> None:
         try:
@@ -163,5 +170,5 @@ class Crew:
             raise TrainingError(
                 f"the cluster had no room for {len(self.actors)} replicas with workers="
                 f"{self.threads} for {PATIENCE:.0f} seconds: free some CPUs or add nodes. With a "
-                "checkpoint, --resume then goes on."
+                "checkpoint, resume=True then goes on."
             ) from None
