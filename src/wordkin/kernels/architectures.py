@@ -52,7 +52,8 @@ class Context(NamedTuple):
     """The inputs of one example: the words of its window, and any tags."""
 
     inputs: Layer
-    rows: Ids  # in `inputs`, for each position of the chunk
+    words: Ids  # of the chunk
+    rows: Ids  # beside `words`: each one's row in `inputs`
     example: Example
     first_tag: int  # the positions of the tags, which CBOW pools with the words
     stop_tag: int
@@ -85,7 +86,7 @@ def cbow_step(
     context: Context,
     ring: Ring | None,
     mean: bool,
-    damping: float,
+    tallies: Ids,
     targets: Targets,
     rate: float,
     tile: int,
@@ -100,7 +101,9 @@ def cbow_step(
     clear(error)
     _fetch_later_input(context)
     predict_targets(batch, targets, rate, tile, half_tile)
-    _hand_out(error, share * damping, context)
+    if context.example[SIZE] > MAX_REPEATS and tile > 1:
+        share *= min(1.0, MAX_REPEATS / _mean_repeats(context.words, context.example, tallies))
+    _hand_out(error, share, context)
 
 
 @inline
@@ -153,10 +156,8 @@ def _fetch_later_input(context: Context) -> None:
 
 
 @inline
-def _damping(words: Ids, example: Example, tallies: Ids) -> float:
-    """A factor on the error of a window that repeats its words. `tallies` is left as zeros."""
-    if example[SIZE] <= MAX_REPEATS:
-        return 1.0
+def _mean_repeats(words: Ids, example: Example, tallies: Ids) -> float:
+    """How often a context word is in its window, on average. `tallies` is left as zeros."""
     squares = 0
     for i in range(example[SIZE]):
         slot = context_word(words, example, i) & (TALLIES - 1)
@@ -164,8 +165,7 @@ def _damping(words: Ids, example: Example, tallies: Ids) -> float:
         tallies[slot] += 1
     for i in range(example[SIZE]):
         tallies[context_word(words, example, i) & (TALLIES - 1)] = 0
-    mean_repeats = squares / example[SIZE]
-    return min(1.0, MAX_REPEATS / mean_repeats)
+    return squares / example[SIZE]
 
 
 @cache
@@ -237,7 +237,7 @@ def training_kernel(
                 held = hold_window(ring, held, example, words, bags, tile == 1)  # type: ignore[arg-type]
             first_tag = examples[e, TAGS_FIRST] if tagged else 0
             stop_tag = examples[e, TAGS_STOP] if tagged else 0
-            context = Context(inputs, rows, example, first_tag, stop_tag)
+            context = Context(inputs, words, rows, example, first_tag, stop_tag)
             targets = Targets(
                 shared=outputs,
                 private=own_outputs,
@@ -251,8 +251,7 @@ def training_kernel(
             if skipgram:
                 skipgram_step(batch, context, targets, rate, tile, half_tile)
             else:
-                damping = _damping(words, example, tallies) if tile > 1 else 1.0
-                cbow_step(batch, context, ring, mean, damping, targets, rate, tile, half_tile)
+                cbow_step(batch, context, ring, mean, tallies, targets, rate, tile, half_tile)
 
         if bags is not None:
             empty_ring(ring, held, words, bags)  # type: ignore[arg-type]
