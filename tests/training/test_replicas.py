@@ -216,7 +216,7 @@ def test_divergence_is_reported(topics):
         ({"replicas": 0}, "replicas must be a whole number from 1"),
         ({"replicas": 2, "device": "cuda"}, "train on CPUs"),
         ({"ray": "local", "device": "cuda"}, "train on CPUs"),
-        ({"ray": "local"}, "add --replicas"),
+        ({"ray": "local"}, "give it with replicas="),
         ({"ray": True, "replicas": 2}, "ray must be"),
     ],
 )

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 from wordkin.core.settings import Settings
 from wordkin.core.types import Ids
@@ -12,7 +12,7 @@ from wordkin.errors import CorpusError, SettingsError, import_extra
 from wordkin.layers.weights import Weights
 from wordkin.sources.source import Source, TextFiles
 from wordkin.training.backends.base import Backend, Task
-from wordkin.training.encoded import EncodedCorpus, ExampleCorpus
+from wordkin.training.encoded import EncodedCorpus
 
 if TYPE_CHECKING:
     from wordkin.corpus.encoded import CountedCorpus
@@ -82,8 +82,6 @@ class Placement(NamedTuple):
 
     def open_backend(self, task: Task, weights: Weights, corpus: EncodedCorpus) -> Backend:
         """`corpus` is what `read` gave, turned into rows."""
-        if task.architecture.name == "classifier" and not isinstance(corpus, ExampleCorpus):
-            return cast(Any, corpus).open_backend(task, weights)
         if corpus.new_scheme is not None:
             if self.device != "cpu" or self.ray is not None or task.settings.replicas:
                 raise SettingsError(

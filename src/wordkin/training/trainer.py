@@ -65,7 +65,6 @@ class Trainer:
     ) -> None:
         self._model = model
         self._corpus = corpus
-        self._documents = getattr(corpus, "documents", None)
         self._callbacks = callbacks
         self._checkpoints = checkpoints
         self._settings = model.settings
@@ -157,7 +156,7 @@ class Trainer:
             architecture=self._model.get_architecture(),
             longest_sentence=self._corpus.longest_sentence,
             earlier_epochs=earlier_epochs,
-            documents=self._documents,
+            documents=self._corpus.documents,
         )
         return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
 
@@ -237,7 +236,7 @@ class Trainer:
 
     def _starts_afresh(self) -> bool:
         """Whether this run starts a model of words from nothing, so that its loss has to fall."""
-        if self._task.architecture.name == "classifier":  # it has a check of its own
+        if self._corpus.new_scheme is not None:  # its loss is on another scale
             return False
         is_trained = self._earlier_runs or self._position.words
         if is_trained or self._weights.output.matrix[:1].any() or self._is_batch():

@@ -3,7 +3,7 @@
 import math
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -50,7 +50,14 @@ class CpuBackend:
 
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
         queue = SharedIterator(chunks)
-        outcomes = share_out(self._pool, self.plan.threads, self._work, queue, seconds)
+        deadline = time.monotonic() + seconds
+        if self.plan.threads == 1:
+            outcomes = self._work(queue, deadline)
+        else:
+            jobs = [
+                self._pool.submit(self._work, queue, deadline) for _ in range(self.plan.threads)
+            ]
+            outcomes = [outcome for job in jobs for outcome in job.result()]
         self.scheme.release(queue.taken)
         return outcomes
 
@@ -63,7 +70,7 @@ class CpuBackend:
         self._pool.shutdown()
 
     def _work(self, chunks: Iterator[Chunk], deadline: float) -> list[Outcome]:
-        """What one thread does."""
+        """One thread trains chunks until none is left or the time is up."""
         plan = self.plan
         rows = ThreadRows(
             inputs=self._inputs,
@@ -105,21 +112,6 @@ class HotCopies:
             hot_rows.give_back(
                 self._shared, self._hot, self._copies, self._originals, np.float32(share)
             )
-
-
-def share_out(
-    pool: ThreadPoolExecutor,
-    threads: int,
-    work: Callable[[Iterator[Chunk], float], list[Outcome]],
-    queue: Iterator[Chunk],
-    seconds: float,
-) -> list[Outcome]:
-    """Each thread works on chunks from the queue until a deadline."""
-    deadline = time.monotonic() + seconds
-    if threads == 1:
-        return work(queue, deadline)
-    jobs = [pool.submit(work, queue, deadline) for _ in range(threads)]
-    return [outcome for job in jobs for outcome in job.result()]
 
 
 class SharedIterator(Iterator[Chunk]):
