@@ -20,7 +20,9 @@ with open(corpus, encoding="utf-8") as file:
     lines = [line.strip() for line in itertools.islice(file, int(count))]
 predict = importlib.import_module(module).load_model(model).predict
 predict(lines[0]), predict(lines[:10])
-for job in (lambda: [predict(line) for line in lines]), (lambda: predict(lines)):
+one_by_one = lambda: [predict(line) for line in lines]
+as_a_list = lambda: predict(lines)
+for job in one_by_one, as_a_list:
     start = time.perf_counter()
     job()
     print(len(lines) / (time.perf_counter() - start))

@@ -89,10 +89,17 @@ def in_fasttexts_terms() -> Iterator[None]:
     """Translate the errors and the warnings of a run."""
     show = warnings.showwarning
 
-    def show_translated(message: Any, category: type[Warning], *place: Any, **more: Any) -> None:
+    def show_translated(
+        message: Any,
+        category: type[Warning],
+        filename: str,
+        lineno: int,
+        file: Any = None,
+        line: str | None = None,
+    ) -> None:
         if issubclass(category, WordkinWarning):
             message = category(_translated(str(message)))
-        show(message, category, *place, **more)
+        show(message, category, filename, lineno, file, line)
 
     try:
         with warnings.catch_warnings():
@@ -181,7 +188,8 @@ def trained_words(settings: dict[str, Any]) -> FastText:
     else:
         _learn_words_with(model, corpus, common["init"])
     if settings["t"] is None:
-        settings["t"] = _chosen_t(model.get_counts())
-        model.sample = sample_for(settings["t"])
+        chosen = _chosen_t(model.get_counts())
+        settings["t"] = chosen
+        model.sample = sample_for(chosen)
     model.learn_vectors(corpus, model.new_run())
     return model

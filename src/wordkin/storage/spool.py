@@ -13,7 +13,7 @@ from wordkin.storage.room import needing_room
 
 IN_MEMORY_BYTES = 1 << 22
 
-Block = TypeVar("Block")
+Stored = TypeVar("Stored")
 
 
 class _TemporaryData:
@@ -24,21 +24,21 @@ class _TemporaryData:
         self._close = weakref.finalize(self, self._file.close)
 
 
-class BlockSpool(_TemporaryData, Generic[Block]):
+class BlockSpool(_TemporaryData, Generic[Stored]):
     """Python objects, of which a reader holds one at a time."""
 
-    def __init__(self, need: str, blocks: Iterable[Block] = ()) -> None:
+    def __init__(self, need: str, blocks: Iterable[Stored] = ()) -> None:
         super().__init__(need)
         self._starts: list[int] = []
         for block in blocks:
             self.append(block)
 
-    def append(self, block: Block) -> None:
+    def append(self, block: Stored) -> None:
         self._starts.append(self._file.seek(0, 2))
         with needing_room(self._need, self._file):
             self._file.write(pickle.dumps(block, pickle.HIGHEST_PROTOCOL))
 
-    def __iter__(self) -> Iterator[Block]:
+    def __iter__(self) -> Iterator[Stored]:
         for start in self._starts:
             self._file.seek(start)
             yield pickle.load(self._file)  # the file has no name, and only `append` writes to it

@@ -24,7 +24,8 @@ from wordkin.formats.names import Format
 from wordkin.layers.ngrams import NGrams
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.classifier.defaults import choose_settings
-from wordkin.models.classifier.model import LabelModel, check_fasttext_reads
+from wordkin.models.classifier.fasttext_files import check_fasttext_reads, check_fasttext_tree
+from wordkin.models.classifier.model import LabelModel
 from wordkin.models.classifier.parameters import parameters_of
 from wordkin.models.opening import check_classifier_format, save_model
 from wordkin.sources.label_names import as_known, parted, refuse_joined
@@ -184,7 +185,7 @@ def train(request: Request, stored: TextClassifier | None) -> None:
     if labels.label:
         _refuse_unique_labels(data, labels.label)
     if model is not None and to == "fasttext":
-        model.check_fasttext_tree(data.counts())
+        check_fasttext_tree(model, data.counts())
     chosen = choose_settings(classifier.get_params(), data, model)
     if chosen and not output.quiet:
         say(f"Chosen from the data: {as_flags(chosen)}")

@@ -64,6 +64,7 @@ def what_is_learned(model: LabelModel, data: LabelledTexts) -> Learned:
     halfway_from_a_guess = (1 + base_rates.max()) / 2
     has_order = accuracy >= halfway_from_a_guess or math.isclose(accuracy, halfway_from_a_guess)
     texts, labels = np.nonzero(is_own)
+    # The loss of the chances of the texts' own labels, against that of the labels' shares.
     of_own = chances[texts, labels] / np.maximum(chances.sum(axis=1), _TINY)[texts]
     loss = -shares[texts] @ np.log(np.maximum(of_own, _TINY))
     guess_loss = -shares[texts] @ np.log(np.maximum(base_rates[labels] / base_rates.sum(), _TINY))

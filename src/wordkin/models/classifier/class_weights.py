@@ -76,6 +76,7 @@ def apply_class_weight(model: LabelModel, given: Mapping[Key, float] | str) -> N
         weights = 1 / np.maximum(model.label_counts, 1)
     else:
         weights = np.array([max(given.get(label, 1), _TINY) for label in model.labels], np.float64)
-    inputs[:, -1], outputs[:, -1] = CONSTANT, _shifts(model, weights) / CONSTANT
+    inputs[:, -1] = CONSTANT
+    outputs[:, -1] = _shifts(model, weights) / CONSTANT
     model.follow_weights()
     model.is_weighted = True

@@ -24,7 +24,8 @@ def choose_settings(
     chosen: dict[str, Any] = {}
     if model is None:
         chosen["loss"] = "ova" if data.has_several_labels() else "softmax"
-        loss, rate_rule = parameters["loss"] or chosen["loss"], parameters["rate_rule"]
+        loss = parameters["loss"] or chosen["loss"]
+        rate_rule = parameters["rate_rule"]
         if parameters["init"] is None:
             labels = len({*data.counts(), *data.classes})
             chosen["vector_size"] = min(16 * math.ceil(labels / 8), 96)

@@ -163,4 +163,5 @@ def _with_repeats(texts: TextBags, weights: Floats) -> tuple[Ids, Floats]:
     if has_rows.all() and weights.max() <= MAX_WEIGHT:
         return numbers, weights
     times = np.maximum(np.ceil(weights / MAX_WEIGHT), 1)
-    return np.repeat(numbers, np.where(has_rows, times, 0).astype(int)), weights / times
+    trained = np.repeat(numbers, np.where(has_rows, times, 0).astype(int))
+    return trained, (weights / times).astype(np.float32)

@@ -29,7 +29,12 @@ from wordkin.models.classifier.class_weights import (
     clear_column,
 )
 from wordkin.models.classifier.defaults import choose_settings
-from wordkin.models.classifier.model import LabelModel, fasttext_splits_alike, settings_for
+from wordkin.models.classifier.fasttext_files import (
+    fasttext_splits_alike,
+    file_from_model,
+    model_from_file,
+)
+from wordkin.models.classifier.model import LabelModel, settings_for
 from wordkin.models.classifier.parameters import pack_parameters, parameters_of, unpack_parameters
 from wordkin.models.classifier.scores import LabelScores, score_labels
 from wordkin.models.run import Pretrained, Run
@@ -129,15 +134,22 @@ class TextClassifier(Storable):
         return self
 
     def __repr__(self) -> str:
-        given = ((name, repr(value)) for name, value in self.get_params().items())
-        changed = (f"{name}={text:.60}" for name, text in given if text != repr(_PARAMETERS[name]))
+        changed = [
+            f"{name}={value!r:.60}"
+            for name, value in self.get_params().items()
+            if repr(value) != repr(_PARAMETERS[name])
+        ]
         return f"{type(self).__name__}({', '.join(changed)})"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn.utils import ClassifierTags, InputTags, Tags, TargetTags
 
-        texts, labels = InputTags(string=True, two_d_array=False), TargetTags(required=True)
-        return Tags("classifier", labels, classifier_tags=ClassifierTags(), input_tags=texts)
+        return Tags(
+            estimator_type="classifier",
+            target_tags=TargetTags(required=True),
+            classifier_tags=ClassifierTags(),
+            input_tags=InputTags(string=True, two_d_array=False),
+        )
 
     # Training
 
@@ -373,7 +385,8 @@ class TextClassifier(Storable):
         if model.loss in ("ova", "ns") and not model.has_several_labels:
             chances = np.maximum(chances, np.float32(1e-30))
             chances /= chances.sum(axis=1, keepdims=True)
-        return chances[:, sorted(range(len(model.labels)), key=model.labels.__getitem__)]
+        rows_of_classes = sorted(range(len(model.labels)), key=lambda row: model.labels[row])
+        return chances[:, rows_of_classes]
 
     def predict_top(
         self, X: Any, topn: int = 5, threshold: float = 0.0
@@ -382,8 +395,8 @@ class TextClassifier(Storable):
         rows, chances, _ = self._answers(X, _checked_topn(topn), threshold)
         labels = self.model_.labels
         return [
-            [(labels[row], p) for row, p in zip(*own, strict=True) if p >= threshold]
-            for own in zip(rows.tolist(), chances.tolist(), strict=True)
+            [(labels[row], p) for row, p in zip(best, own_chances, strict=True) if p >= threshold]
+            for best, own_chances in zip(rows.tolist(), chances.tolist(), strict=True)
         ]
 
     def evaluate(self, X: Any, y: Any = None, topn: int = 1, threshold: float = 0.0) -> LabelScores:
@@ -434,6 +447,7 @@ class TextClassifier(Storable):
 
     @classmethod
     def around(cls, model: LabelModel) -> Self:
+        """A classifier that holds this trained model, with the parameters that it was given."""
         saved = unpack_parameters(model.parameters or {})
         saved = {name: saved[name] for name in saved.keys() & (_PARAMETERS.keys() - _NOT_SAVED)}
         classifier = cls().set_params(**parameters_of(model) | saved)
@@ -448,7 +462,7 @@ class TextClassifier(Storable):
     def load(cls, path: PathLike) -> Self:
         """Open a classifier in a native file, or in a `.bin` or `.ftz` file of fastText's."""
         if identify(path).is_fasttext:
-            return cls.around(LabelModel.from_facebook(read_fasttext(path, lasting=True)))
+            return cls.around(model_from_file(read_fasttext(path, lasting=True)))
         archive = read_archive(path)
         with naming(path):
             classifier = cls.from_archive(archive)
@@ -460,7 +474,7 @@ class TextClassifier(Storable):
     def save_facebook(self, path: PathLike) -> None:
         """Write a `.bin` file that fastText loads, or refuse if it would answer differently."""
         self._find_tokenizer()
-        write_fasttext(path, self.model_.to_facebook())
+        write_fasttext(path, file_from_model(self.model_))
 
 
 def _labelled(X: Any, y: Any, prefix: str) -> LabelledTexts:
