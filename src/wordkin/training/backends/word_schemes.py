@@ -4,7 +4,7 @@ import copy
 import math
 from abc import abstractmethod
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -117,6 +117,21 @@ class WordScheme(Scheme):
             words = np.concatenate([words, own_tags.rows])
         return Windows(words, examples, kept)
 
+    def rates_and_rows(self, chunk: Chunk, rows: ThreadRows) -> dict[str, Any]:
+        """The arguments that both schemes' kernels take."""
+        return {
+            "first_rate": chunk.first_rate,
+            "last_rate": chunk.last_rate,
+            "input_rows": rows.inputs,
+            "input_paces": self._input_paces,
+            "private_inputs": rows.own_inputs,
+            "output_rows": rows.outputs,
+            "output_paces": self._output_paces,
+            "private_outputs": rows.own_outputs,
+            "scratch": rows.scratch,
+            "bags": self._bags,
+        }
+
     @abstractmethod
     def add_tags(self, words: Ids, first: int, last: int, windows: Ids, places: Counts) -> Ids:
         """The examples with those of the documents' tags: see `kernels/tags.py`."""
@@ -175,16 +190,7 @@ class ByWindows(WordScheme):
             examples=examples,
             decisions=decisions,
             starts=starts,
-            first_rate=chunk.first_rate,
-            last_rate=chunk.last_rate,
-            input_rows=rows.inputs,
-            input_paces=self._input_paces,
-            private_inputs=rows.own_inputs,
-            output_rows=rows.outputs,
-            output_paces=self._output_paces,
-            private_outputs=rows.own_outputs,
-            scratch=rows.scratch,
-            bags=self._bags,
+            **self.rates_and_rows(chunk, rows),
         )
 
 
@@ -223,16 +229,7 @@ class ByBlocks(WordScheme):
             contexts=contexts,
             noise_words=noise,
             negative=self._task.settings.negative,
-            first_rate=chunk.first_rate,
-            last_rate=chunk.last_rate,
-            input_rows=rows.inputs,
-            input_paces=self._input_paces,
-            private_inputs=rows.own_inputs,
-            output_rows=rows.outputs,
-            output_paces=self._output_paces,
-            private_outputs=rows.own_outputs,
-            scratch=rows.scratch,
-            bags=self._bags,
+            **self.rates_and_rows(chunk, rows),
         )
 
     def _form_blocks(self, words: Ids, examples: Ids, mean_context: float, rate: float) -> Ids:

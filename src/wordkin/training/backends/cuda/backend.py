@@ -50,7 +50,7 @@ class CudaBackend:
         scratch_shape = (plan.warps, plan.stretch + 2 * task.reach)
         numbers = math.prod(scratch_shape) + sum(each.size + 4 * len(each) for each in matrices)
         model_bytes = 4 * numbers + sum(array.nbytes for array in arrays)
-        gpu.check_memory(model=model_bytes, corpus=ids.nbytes)
+        gpu.check_memory(model_bytes, ids.nbytes)
 
         self._matrices = [gpu.zeros(matrix.shape, np.float32) for matrix in matrices]
         self._totals = gpu.zeros((4,), np.float64)
