@@ -69,7 +69,7 @@ def _connection(address: str, cpus: int) -> Iterator[None]:
     if address not in ("local", "auto"):
         _check_head(address)
     handler = signal.getsignal(signal.SIGTERM)
-    quiet: dict[str, Any] = {"logging_synchronize": logging.ERROR, "log_to_driver": False}
+    quiet: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
     with ExitStack() as stack:
         try:
             if address == "local":
