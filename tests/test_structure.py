@@ -3,6 +3,7 @@
 import ast
 import re
 from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
 
 import pytest
 from helpers import ROOT
@@ -101,12 +102,41 @@ def repeated_aliases(modules):
     return {name: sorted(paths) for name, paths in places.items() if len(paths) > 1}
 
 
+def imports_of(modules):
+    """For each module, the others that it imports, also inside functions and for types alone."""
+    paths = {
+        "wordkin/" + path.removesuffix(".py").removesuffix("/__init__"): path for path in modules
+    }
+    paths = {name.replace("/", "."): path for name, path in paths.items()}
+    imports = defaultdict(set)
+    for path, tree in modules.items():
+        for node in nodes(tree, ast.ImportFrom):
+            for each in node.names:
+                imported = paths.get(f"{node.module}.{each.name}") or paths.get(node.module)
+                if imported not in (None, path):
+                    imports[path].add(imported)
+    return imports
+
+
 def test_no_module_reaches_into_the_private_names_of_another(package):
     assert sorted(trespasses(package)) == []
 
 
 def test_no_type_alias_is_defined_in_two_modules(package):
     assert repeated_aliases(package) == {}
+
+
+def test_no_class_name_is_defined_in_two_modules(package):
+    places = defaultdict(list)
+    for path, tree in package.items():
+        for node in tree.body:
+            if isinstance(node, ast.ClassDef) and not is_private(node.name):
+                places[node.name].append(path)
+    assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
+
+
+def test_no_modules_import_each_other_in_a_circle(package):
+    TopologicalSorter(imports_of(package)).prepare()  # raises CycleError, which names them
 
 
 def test_the_reference_lists_the_public_names_and_errors(package):
@@ -137,6 +167,13 @@ def _helper(): ...
 )
 def test_what_counts_as_reaching_in(code, found):
     assert list(trespasses({"base": ast.parse(BASE), "other": ast.parse(code)})) == found
+
+
+def test_a_circle_of_imports_is_found():
+    sources = {"a.py": "from wordkin.b import x", "b.py": "def f():\n from wordkin import a"}
+    modules = {path: ast.parse(source) for path, source in sources.items()}
+    with pytest.raises(CycleError):
+        TopologicalSorter(imports_of(modules)).prepare()
 
 
 def test_a_repeated_alias_is_found():
