@@ -85,3 +85,13 @@ def test_a_model_of_words_has_no_documents(wordkin, topics_file):
     assert (
         "--documents is fixed" in wordkin("train topics.txt --documents --continue words -o m")[2]
     )
+
+
+def test_continuing_remembers_the_columns_and_the_tags(wordkin, papers, topics):
+    rows = "".join(f"10.2/{n},{' '.join(words)},n{n}\n" for n, words in enumerate(topics))
+    Path("more.csv").write_text("id,abstract,code\n" + rows)
+    for flags, tag in ("", "10.2/7"), ("--column abstract", "10.2/7"), ("--tag code", "n7"):
+        code, _, said = wordkin(f"train more.csv --continue papers {flags} -o more")
+        assert code == 0, said
+        tags = Doc2Vec.load("more").dv
+        assert (len(tags), tag in tags) == (1200, True)

@@ -278,3 +278,14 @@ def test_marked_lines_are_read_as_people_save_them(tmp_path):
         path.write_text(text)
         with pytest.raises(CorpusError, match=cause):
             read_marked(path)
+
+
+def test_a_generator_may_fill_one_list_again_and_again(labelled):
+    def refilled(texts):
+        tokens = []
+        for text in texts:
+            tokens[:] = text.split()
+            yield tokens
+
+    texts, labels = labelled
+    assert TextClassifier(holdout=0).fit(refilled(texts), labels).score(texts, labels) > 0.9

@@ -165,8 +165,8 @@ def test_tuning_reads_once_and_keeps_the_held_out_items_from_the_search(monkeypa
     ("log", "split", "message"),
     [
         ([["a", "b"]], "7d", "needs an event log with order_by="),
-        ([["a", "b"]], "soon", "holdout is 'soon'"),
-        ([["a", "b"]], 7, "holdout is 7"),
+        ([["a", "b"]], "soon", "holdout='soon'"),
+        ([["a", "b"]], 7, "holdout=7"),
         ([["a"], ["b"]], "last", "nothing to ask"),
         (log_of(events(9)), "2020-01-01", "nothing to learn from"),
     ],

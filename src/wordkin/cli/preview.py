@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from wordkin.cli.terminal import print_text
-from wordkin.cli.wording import as_flags
+from wordkin.cli.wording import as_flags, with_flags
 from wordkin.core.machine import usable_memory
 from wordkin.core.types import Counts, Key
 from wordkin.corpus import summary, vocabulary
@@ -45,7 +45,7 @@ def _show_counts(
         rule += " and the stop list"
     tell(
         f"Read {counted.sentences:,} sequences, of {counted.words:,} words. The vocabulary has "
-        f"{len(words):,}; {dropped:.1%} of the words are dropped by {rule}."
+        f"{len(words):,}; {dropped:.1%} of the words are dropped by {with_flags(rule)}."
     )
     tell(f"Commonest: {_counted(summary.commonest(words, counts, COMMONEST))}")
 

@@ -44,8 +44,7 @@ _OTHER_VALUES: dict[tuple[str, Any], tuple[str, ...]] = {
 }
 # Advice that is about Python's classes, or about another command than the running one.
 _PASSAGES = {
-    "Name its text with column=, or an event log's columns with item= and group_by=; or read it as "
-    "baskets or as a graph. In Python, pass a TableColumn, EventLog, Baskets or RandomWalks.": (
+    "Pass it as a TableColumn, an EventLog, Baskets or RandomWalks.": (
         "wordkin train reads its text with --column, or an event log's columns with --item and "
         "--group-by; or add --baskets or --graph."
     ),
@@ -54,8 +53,16 @@ _PASSAGES = {
     ),
     "classifier with tokenizer=None": "classifier with --tokenizer whitespace --to fasttext",
     "PV-DBOW only with dbow_words=1": "PV-DBOW only with train's --dbow-words",
-    "open the file with documents=True. A model has them as dv, and infer_vector gives a new "
-    "text's.": "use wordkin similar with --documents, --document or --text.",
+    "use the model's dv or infer_vector, or load_vectors(path, documents=True).": (
+        "use wordkin similar with --documents, --document or --text."
+    ),
+    "read it with pandas, and pass its texts and labels to fit.": (
+        "name its columns with --column and --label."
+    ),
+    "open it with Word2Vec.load": "query it with wordkin similar",
+    "open it with TextClassifier.load": "use it with wordkin predict",
+    "open it with Phrases.load": "use it with wordkin phrases",
+    ": the model in memory is spoiled": "",
 }
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""

@@ -83,7 +83,7 @@ class Settings:
             self._integer("window", self.NARROWEST_WINDOW, also="or 'all'")
         for name in ("max_vocab_size", "max_final_vocab"):
             if getattr(self, name) is not None:
-                self._integer(name, 2, also="or None")
+                self._integer(name, 2)
         self._set("sample", self.sample or 0)  # gensim takes None for no subsampling
         for name in ("sample", "alpha", "min_alpha", "min_count"):
             self._number(name, 0)

@@ -23,10 +23,7 @@ from wordkin.sources.tables import TableColumn, is_table_object, looks_like_rows
 from wordkin.text.lines import BLOCK, advising, read_blocks, read_lines, text_files
 from wordkin.text.tokenizers import Splitter, Tokenizer, looks_unsegmented
 
-_TABLE_ADVICE = (
-    "Name its text with column=, or an event log's columns with item= and group_by=; or read it "
-    "as baskets or as a graph. In Python, pass a TableColumn, EventLog, Baskets or RandomWalks."
-)
+_TABLE_ADVICE = "Pass it as a TableColumn, an EventLog, Baskets or RandomWalks."
 # So much of a corpus's start is looked at for signs that it is being misread.
 _WATCHED_TOKENS = 20_000
 _WATCHED_CHARACTERS = 100_000

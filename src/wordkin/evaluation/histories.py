@@ -52,8 +52,8 @@ class Holdout(NamedTuple):
         elif 0 < float(given) < 1:
             return cls("share", float(given))
         raise SettingsError(
-            f"holdout is {given!r}: give last, for each sequence's last item; or the latest events "
-            "as a share (0.1), a duration (7d) or a first date (2024-01-31)"
+            f"cannot read holdout={given!r}: give last, for each sequence's last item; or the "
+            "latest events as a share (0.1), a duration (7d) or a first date (2024-01-31)"
         )
 
 

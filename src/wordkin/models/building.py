@@ -119,7 +119,7 @@ def starting_vectors(
 ) -> Pretrained | None:
     if init is None:
         if freeze:
-            raise SettingsError("freeze needs vectors to keep fixed: give init=")
+            raise SettingsError("freeze=True needs vectors to keep fixed: give init=")
         return None
     vectors = load_vectors(init, words=True) if isinstance(init, str | os.PathLike) else init
     if isinstance(vectors, KeyedVectors):  # and not gensim's

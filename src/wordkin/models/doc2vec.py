@@ -215,6 +215,7 @@ class Doc2Vec(Word2Vec):
             self._forget_tags(run)
         self._admit(corpus)
         self.dv.keys_are_ids |= sources.has_ids_as_tags(corpus.source)
+        self.table_options = sources.table_options_of(corpus.source) or self.table_options
 
     def count_tags(self) -> int:
         return len(self.dv)

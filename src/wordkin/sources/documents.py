@@ -15,6 +15,7 @@ from wordkin.core.types import Counts, Ids, Key, PathLike
 from wordkin.errors import CorpusError
 from wordkin.sources.sentences import LineSentence
 from wordkin.sources.source import Iterated, Source, TextFiles
+from wordkin.sources.tables.column import TableColumn
 from wordkin.sources.tables.options import TableOptions, TableSource
 from wordkin.sources.tables.tagged import tagged_cells
 from wordkin.storage.decoding import without_bom
@@ -121,6 +122,16 @@ def first_number(source: Source) -> int | None:
     """The `start` that was given for documents that are tagged by their numbers."""
     documents = _documents_in(source)
     return documents.start if isinstance(documents, TaggedTable | TaggedLineDocument) else None
+
+
+def table_options_of(source: Source) -> dict[str, Any] | None:
+    """Those that read another table like this source, if it is one."""
+    table = _documents_in(source)
+    if not isinstance(table, TaggedTable):
+        return None
+    column = TableColumn(table.source, table.column, **table.options)
+    tags = {"tag": [str(tag) for tag in table.tags]} if table.tags else {}
+    return {**(column.table_options or {}), **tags}
 
 
 def has_ids_as_tags(source: Source) -> bool:

@@ -59,8 +59,7 @@ class _MarkedLines:
 def _refuse_table(file: str, first_labels: tuple[str, ...]) -> None:
     if not first_labels or re.search('[,;"]', first_labels[0]):
         raise CorpusError(
-            f"{file} is a table: name its columns with column= and label=. TextClassifier.fit "
-            "takes the two columns themselves."
+            f"{file} is a table: read it with pandas, and pass its texts and labels to fit."
         )
 
 

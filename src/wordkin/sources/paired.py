@@ -65,7 +65,7 @@ def _listed_tokens(text: Any, number: int) -> list[Any]:
         )
     if isinstance(text, set | frozenset):  # whose order differs from one process to the next
         return sorted(text, key=str)
-    return text if isinstance(text, list) else list(text)
+    return list(text)  # a copy, since a generator may fill one list again and again
 
 
 def _is_token(kind: type) -> bool:

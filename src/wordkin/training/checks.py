@@ -25,7 +25,7 @@ def check_sentences(corpus: EncodedCorpus) -> None:
     if corpus.longest_sentence == 1 and not corpus.documents:
         raise NoPairsError(
             "the corpus has no word pairs: no sentence holds two words of the vocabulary. "
-            "Put a whole sentence on each line, with spaces between words, or lower min_count."
+            "Put a whole sentence on each line, with spaces between words, or lower min_count=."
         )
 
 
@@ -56,7 +56,8 @@ def check_not_diverged(
     if math.isnan(largest) or largest >= limit:
         raise TrainingError(
             f"training diverged in epoch {epoch}: the vectors hold values of {largest:.3g}. "
-            f"Lower alpha, which is {alpha}, and start again: the model in memory is spoiled."
+            f"Give a lower rate than alpha={alpha}, and start again"
+            ": the model in memory is spoiled."
         )
 
 

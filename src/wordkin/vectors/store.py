@@ -67,8 +67,7 @@ class VectorStore(KeyedRows):
     UNTRAINED = (
         "these word vectors are untrained, and so random. A model of documents learns them only if "
         "it is trained with a window, and PV-DBOW only with dbow_words=1. For the documents' "
-        "vectors, open the file with documents=True. A model has them as dv, and infer_vector "
-        "gives a new text's."
+        "vectors, use the model's dv or infer_vector, or load_vectors(path, documents=True)."
     )
 
     vocab = renamed("vocab", "key_to_index, and get_vecattr(key, 'count') for a count")

@@ -8,6 +8,7 @@ from wordkin.cli.reporting import say
 from wordkin.cli.train_options import LossName, Request
 from wordkin.cli.wording import as_flags, flag_for
 from wordkin.errors import SettingsError
+from wordkin.formats.identify import identify
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.doc2vec import Doc2Vec
 from wordkin.models.fasttext import FastText
@@ -27,6 +28,8 @@ def open_previous(request: Request) -> Word2Vec | TextClassifier | None:
         refuse_any(given(update=vectors.update, lines=vectors.lines or None), needs="--continue")
         return None
     stored = load_whole(path)
+    if stored is None and identify(path).kind == "phrases":
+        raise SettingsError(f"{path} holds phrases, and no model to continue")
     if stored is None:
         raise SettingsError(f"{path} is no wordkin model: to start from its vectors, use --init")
     if isinstance(stored, Word2Vec) and (request.labels.supervised or request.labels.label):
@@ -54,12 +57,12 @@ def apply_settings(model: Word2Vec, settings: dict[str, Any], request: Request) 
         "init": None,
         "freeze": None,
     }
-    asked = settings | given(
+    kinds = given(
         subwords=request.subwords.subwords or None,
         documents=request.documents.documents or None,
         loss=request.learning.loss,
     )
-    for name, value in asked.items():
+    for name, value in [*kinds.items(), *settings.items()]:  # a wrong kind is named first
         if name not in fixed:
             setattr(model, name, value)
         elif value != fixed[name]:
@@ -86,6 +89,8 @@ def with_remembered(request: Request, stored: Word2Vec | TextClassifier | None) 
     typed, paths = request.reading(), request.corpus
     remembered = dict(stored.table_options or {})
     suffix = remembered.pop("suffix", None)
+    if request.documents.tag:
+        remembered.pop("tag", None)
     if request.vectors.lines:
         if typed:
             raise SettingsError(f"--lines does not go with {_as_typed(typed)}")

@@ -269,7 +269,7 @@ class TextClassifier(Storable):
         ngrams = NGrams(self.min_n, self.max_n, self.bucket)
         needs_buckets = ngrams.max_n or self.word_ngrams > 1
         if needs_buckets and (not ngrams.bucket or 0 < ngrams.max_n < ngrams.min_n):
-            raise SettingsError("n-grams need a bucket or more, and max_n of min_n or more")
+            raise SettingsError("n-grams need bucket=1 or more, and a max_n= of min_n= or more")
 
         model = LabelModel(settings)
         model.wv = FastTextKeyedVectors(
@@ -296,7 +296,7 @@ class TextClassifier(Storable):
     def _train(self, model: LabelModel, data: LabelledTexts, run: Run) -> None:
         model.parameters = self._saved_parameters()  # for the checkpoints
         if self.class_weight and model.settings.vector_size < 2:
-            raise SettingsError("class_weight needs a vector_size of 2 or more")
+            raise SettingsError("class weights need vector_size=2 or more")
         if model.is_weighted or (self.class_weight and not model.has_output_layer()):
             # The new rows, too, must leave the last column free for the class weights.
             run = replace(run, before_training=lambda _: clear_column(model))

@@ -14,7 +14,7 @@ from wordkin.text.lines import STDIN, text_files
 
 ONLY_TEXT_FILES = (
     "on Ray every node reads its own part, so the corpus must be text files that all nodes can "
-    "see (corpus_file=). For pipes, tables and iterables, use replicas without ray."
+    "see. For pipes, tables and iterables, use replicas without ray."
 )
 _PACKING = 3  # about how many bytes of text a compressed byte holds
 
