@@ -132,6 +132,7 @@ def test_no_class_name_is_defined_in_two_modules(package):
         for node in tree.body:
             if isinstance(node, ast.ClassDef) and not is_private(node.name):
                 places[node.name].append(path)
+    del places["FastText"]  # gensim's name, and fastText's
     assert {name: paths for name, paths in places.items() if len(paths) > 1} == {}
 
 

@@ -16,7 +16,7 @@ from wordkin.sources.labelled import LabelLists
 from wordkin.storage.spool import ArraySpool
 
 if TYPE_CHECKING:
-    from wordkin.models.classifier.model import LabelModel
+    from wordkin.models.classifier.state import LabelState
 
 MAX_WEIGHT = 2  # in one step, which would otherwise overshoot
 # For rate_rule="frequency"; docs/performance.md says how they were chosen.
@@ -27,7 +27,7 @@ BIAS_INPUT = 3  # under one against all, every input row starts with this in its
 _NEED = "The encoded texts take 4 bytes for each word and each pair of words"
 
 
-def encode_texts(model: "LabelModel", corpus: ReadTexts) -> EncodedTexts:
+def encode_texts(model: "LabelState", corpus: ReadTexts) -> EncodedTexts:
     """Any made-up texts of a rehearsal come after the real ones."""
     data, rehearsal = corpus.source, corpus.rehearsal
     texts = _store_rows(model, corpus)
@@ -64,7 +64,7 @@ def encode_texts(model: "LabelModel", corpus: ReadTexts) -> EncodedTexts:
     )
 
 
-def _batches_of_ids(model: "LabelModel", corpus: ReadTexts) -> Iterator[Bags]:
+def _batches_of_ids(model: "LabelState", corpus: ReadTexts) -> Iterator[Bags]:
     """The rows of each text's words and n-grams. Those of n-grams follow all the words'."""
     index, words = model.wv.subwords.bucket_index(), len(model.wv)
     for starts, codes, _ in corpus.features(model):
@@ -76,7 +76,7 @@ def _batches_of_ids(model: "LabelModel", corpus: ReadTexts) -> Iterator[Bags]:
         yield from corpus.rehearsal.texts
 
 
-def _store_rows(model: "LabelModel", corpus: ReadTexts) -> TextBags:
+def _store_rows(model: "LabelState", corpus: ReadTexts) -> TextBags:
     ids, starts = ArraySpool(_NEED, np.int32), ArraySpool(_NEED, np.int64)
     starts.append(np.zeros(1))
     for batch in _batches_of_ids(model, corpus):
@@ -86,7 +86,7 @@ def _store_rows(model: "LabelModel", corpus: ReadTexts) -> TextBags:
     return TextBags(starts.finish(), ids.finish(), of_words)
 
 
-def _label_rows(model: "LabelModel", labels: LabelLists) -> tuple[Bags, Ids]:
+def _label_rows(model: "LabelState", labels: LabelLists) -> tuple[Bags, Ids]:
     """The output rows of each distinct list of labels, and the number of each text's list."""
     row_of = {label: row for row, label in enumerate(model.labels)}
     lists = [
@@ -100,7 +100,7 @@ def _label_rows(model: "LabelModel", labels: LabelLists) -> tuple[Bags, Ids]:
 # A row takes its pace, over the text's divisor, of the text's error.
 
 
-def _flat_paces(model: "LabelModel", texts: TextBags) -> tuple[Floats, Floats]:
+def _flat_paces(model: "LabelState", texts: TextBags) -> tuple[Floats, Floats]:
     """fastText's rule: a text's rows share its error equally."""
     divisors = ArraySpool(_NEED, np.float32)
     for bags in texts.batches():
@@ -108,7 +108,7 @@ def _flat_paces(model: "LabelModel", texts: TextBags) -> tuple[Floats, Floats]:
     return np.ones(len(model.get_input_layer().matrix), np.float32), divisors.finish()
 
 
-def _paces_by_frequency(model: "LabelModel", texts: TextBags) -> tuple[Floats, Floats]:
+def _paces_by_frequency(model: "LabelState", texts: TextBags) -> tuple[Floats, Floats]:
     """Rare rows take more, as with TF-IDF.
 
     The divisors are such that a text's mean vector moves by the whole error, however long the text
@@ -140,7 +140,7 @@ def _rarity(counts: Doubles, texts: int) -> Doubles:
     return counts
 
 
-def _start_at_base_rates(model: "LabelModel", texts: int) -> None:
+def _start_at_base_rates(model: "LabelState", texts: int) -> None:
     """One against all needs a bias, and fastText's model has none, so the first column is one.
 
     Each label then starts at its share of the texts. From 0.5, the errors of thousands of wrong

@@ -34,9 +34,10 @@ from wordkin.models.classifier.fasttext_files import (
     file_from_model,
     model_from_file,
 )
-from wordkin.models.classifier.model import LabelModel, settings_for
+from wordkin.models.classifier.model import LabelModel
 from wordkin.models.classifier.parameters import pack_parameters, parameters_of, unpack_parameters
 from wordkin.models.classifier.scores import LabelScores, score_labels
+from wordkin.models.classifier.state import settings_for
 from wordkin.models.run import Pretrained, Run
 from wordkin.sources.labelled import PREFIX, LabelledTexts
 from wordkin.sources.marked import read_marked

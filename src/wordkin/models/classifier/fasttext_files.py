@@ -15,7 +15,8 @@ from wordkin.errors import FormatError, SettingsError
 from wordkin.formats import fasttext_codec
 from wordkin.formats.fasttext_codec import FastTextFile
 from wordkin.layers.huffman import Tree
-from wordkin.models.classifier.model import LOSSES, LabelModel, settings_for
+from wordkin.models.classifier.model import LabelModel
+from wordkin.models.classifier.state import LOSSES, settings_for
 from wordkin.sources.labelled import PREFIX
 from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.fasttext_adapter import LARGEST_IN_HEADER, file_from_vectors, vectors_from_file

@@ -16,7 +16,7 @@ from wordkin.kernels.jit import for_arguments
 from wordkin.sources.labelled import batched
 
 if TYPE_CHECKING:
-    from wordkin.models.classifier.model import LabelModel
+    from wordkin.models.classifier.state import LabelState
 
 _PUNCTUATION = ".,;:?!'\"()-。、"  # which a sentence in any language may have
 
@@ -29,7 +29,7 @@ class Answers(NamedTuple):
     is_known: NDArray[np.bool_]  # whether any of its words told the model something
 
 
-def rules_of(model: "LabelModel") -> FeatureRules:
+def rules_of(model: "LabelState") -> FeatureRules:
     ngrams = model.wv.subwords.ngrams
     words = list(map(ngrams.encode, model.wv.index_to_key))
     keeps_signs = getattr(model.text_pipeline.tokenizer, "name", None) == "symbols"
@@ -45,7 +45,7 @@ def _plain(matrix: NDArray[Any]) -> Floats:
 
 
 class Predictor:
-    def __init__(self, model: "LabelModel") -> None:
+    def __init__(self, model: "LabelState") -> None:
         wv, output, subwords = model.wv, model.get_output_layer(), model.wv.subwords
         self.labels: list[Any] = output.words
         self.spelt = [f"{model.prefix}{label}" for label in self.labels]

@@ -28,7 +28,7 @@ from wordkin.training.memory import check_memory
 from wordkin.vectors import KeyedVectors
 
 if TYPE_CHECKING:
-    from wordkin.models.classifier.model import LabelModel
+    from wordkin.models.classifier.state import LabelState
 
 LABEL_LENGTH = 2  # of a new label's row, under rate_rule="frequency"
 _WATCHED_TEXTS = 200
@@ -46,7 +46,7 @@ class ReadTexts(ReadCorpus):
     is_first: bool = False  # the model had no labels before
     rehearsal: Rehearsal | None = None
 
-    def features(self, model: "LabelModel") -> Iterator[Features]:
+    def features(self, model: "LabelState") -> Iterator[Features]:
         """Those of each batch, by the words that the model has."""
         rules = rules_of(model)
 
@@ -56,7 +56,7 @@ class ReadTexts(ReadCorpus):
         return map_ahead(of_batch, self.lines)
 
 
-def read_texts(model: "LabelModel", data: LabelledTexts) -> ReadTexts:
+def read_texts(model: "LabelState", data: LabelledTexts) -> ReadTexts:
     """Tokenize the texts once, and count their words."""
     pipeline, first_texts = model.text_pipeline, data.first_texts(_WATCHED_TEXTS)
     is_raw = isinstance(first_texts[0], str)
@@ -82,7 +82,7 @@ def read_texts(model: "LabelModel", data: LabelledTexts) -> ReadTexts:
     return ReadTexts(source=data, counted=counted, lines=lines)
 
 
-def learn_words(model: "LabelModel", corpus: ReadTexts, run: Run) -> ReadTexts:
+def learn_words(model: "LabelState", corpus: ReadTexts, run: Run) -> ReadTexts:
     """Give a row to each new label, word and n-gram. The old ones keep theirs."""
     is_first = not model.has_output_layer()
     rehearsal = None if is_first else rehearsal_for(model, corpus.source)
@@ -95,7 +95,7 @@ def learn_words(model: "LabelModel", corpus: ReadTexts, run: Run) -> ReadTexts:
     return replace(corpus, is_first=is_first, rehearsal=rehearsal)
 
 
-def _add_labels(model: "LabelModel", data: LabelledTexts) -> None:
+def _add_labels(model: "LabelState", data: LabelledTexts) -> None:
     sizes, counts, settings = model.count_labels(), data.counts(), model.settings
     old = list(sizes)
     if len({isinstance(label, str) for label in [*old[:1], *counts]}) > 1:
@@ -114,7 +114,7 @@ def _add_labels(model: "LabelModel", data: LabelledTexts) -> None:
         fresh *= LABEL_LENGTH / np.linalg.norm(fresh, axis=1, keepdims=True)
 
 
-def _add_words(model: "LabelModel", counted: CountedCorpus, start: KeyedVectors | None) -> None:
+def _add_words(model: "LabelState", counted: CountedCorpus, start: KeyedVectors | None) -> None:
     wv, settings = model.wv, model.settings
     if not counted.words:
         raise CorpusError("the texts are empty: they hold no words")
@@ -132,7 +132,7 @@ def _add_words(model: "LabelModel", counted: CountedCorpus, start: KeyedVectors 
         wv.expandos["count"][wv.key_to_index[END_OF_LINE]] += counted.breaks
 
 
-def _add_pretrained(model: "LabelModel", counted: CountedCorpus, start: KeyedVectors) -> None:
+def _add_pretrained(model: "LabelState", counted: CountedCorpus, start: KeyedVectors) -> None:
     """All their words join the vocabulary, however rare in the texts."""
     wv, old_counts = model.wv, model.get_counts()
     check_memory(model.settings, len(wv) + len(start))
@@ -165,7 +165,7 @@ class _BucketSet:
         return np.unique(np.concatenate(self._parts))
 
 
-def _used_buckets(model: "LabelModel", corpus: ReadTexts) -> Ids:
+def _used_buckets(model: "LabelState", corpus: ReadTexts) -> Ids:
     """Those of the texts' n-grams. On the way, it warns of texts that have no known word."""
     used, unknown_texts = _BucketSet(model.wv.bucket), 0
     for features in corpus.features(model):

@@ -20,7 +20,7 @@ from wordkin.sources.labelled import LabelledTexts
 from wordkin.storage.spool import BlockSpool
 
 if TYPE_CHECKING:
-    from wordkin.models.classifier.model import LabelModel
+    from wordkin.models.classifier.state import LabelState
 
 EXCESS = 0.05  # the share of the new texts that must be in excess of their labels' due
 OUTWEIGHED = 0.5  # fewer old texts than this for each new one need no rehearsal, if no label lacks
@@ -49,7 +49,7 @@ class Rehearsal(NamedTuple):
         factor = max(1, LEAST_NEW_WEIGHT * len(made_up) / len(of_new))
         return np.append(factor * of_new, made_up)
 
-    def paces(self, model: "LabelModel") -> Floats:
+    def paces(self, model: "LabelState") -> Floats:
         """A factor for each input row. Known n-grams stay still: no made-up text has any."""
         of_words = np.ones(len(model.wv), np.float32)
         of_words[: self.old_words] = OLD_WORD_PACE
@@ -57,7 +57,7 @@ class Rehearsal(NamedTuple):
         return np.concatenate([of_words, is_new])
 
 
-def is_one_sided(model: "LabelModel", data: LabelledTexts) -> bool:
+def is_one_sided(model: "LabelState", data: LabelledTexts) -> bool:
     """Whether the labels' shares of the new texts are far from their shares of the old ones.
 
     A random batch of the old texts is not one-sided, however small it is.
@@ -106,7 +106,7 @@ def _has_excess(old: Counter[Key], new: Counter[Key]) -> bool:
 class _TextMaker:
     """Draws texts, as rows of words, from what a trained model knows of its old texts."""
 
-    def __init__(self, model: "LabelModel") -> None:
+    def __init__(self, model: "LabelState") -> None:
         self._model = model
         self.words = list(map(str, model.wv.index_to_key))
         self.counts = model.get_counts().astype(np.float64)
@@ -166,7 +166,7 @@ class _TextMaker:
         return Bags.of_sizes(np.full(len(rows), rows.shape[1]), rows.ravel())
 
 
-def rehearsal_for(model: "LabelModel", data: LabelledTexts) -> Rehearsal | None:
+def rehearsal_for(model: "LabelState", data: LabelledTexts) -> Rehearsal | None:
     """What a trained model must rehearse while it learns from `data`, if anything."""
     maker = _TextMaker(model)
     has_all_labels = data.counts().keys() >= set(model.labels)
@@ -189,7 +189,7 @@ def rehearsal_for(model: "LabelModel", data: LabelledTexts) -> Rehearsal | None:
     return Rehearsal(texts, Bags.chained(answers), len(maker.words), model.wv.subwords.buckets)
 
 
-def share_kept(before: "LabelModel", after: "LabelModel", data: LabelledTexts) -> float:
+def share_kept(before: "LabelState", after: "LabelState", data: LabelledTexts) -> float:
     """How well the labels that `data` lacks came through training on it, from 0 to 1.
 
     It is the share of texts of their typical words that keep their label. Labels that `data` has
