@@ -7,31 +7,45 @@ from wordkin.kernels.jit import entry_point
 from wordkin.kernels.simd import prefetch_item
 
 _IDS_IN_A_LINE = 16  # of the cache
+# Texts come in a random order, and so do rows: both are fetched this long before they are needed.
+_LISTS_AHEAD, _ROWS_AHEAD = 8, 64
 
 
 @entry_point
-def gather_bags(
-    texts: Ids, starts: Counts, ids: Ids, word_starts: Counts, word_rows: Ids
+def gather_lists(chosen: Ids, starts: Counts, ids: Ids) -> tuple[Counts, Ids]:
+    """The starts and the ids of the chosen lists. List n is `ids[starts[n] : starts[n + 1]]`."""
+    firsts, new_starts = np.empty(len(chosen), np.int64), np.zeros(len(chosen) + 1, np.int64)
+    for place, number in enumerate(chosen):
+        firsts[place] = starts[number]
+        new_starts[place + 1] = new_starts[place] + starts[number + 1] - starts[number]
+
+    gathered = np.empty(new_starts[-1], np.int32)
+    for place in range(len(chosen)):
+        soon = min(place + _LISTS_AHEAD, len(chosen) - 1)
+        for at in range(0, new_starts[soon + 1] - new_starts[soon], _IDS_IN_A_LINE):
+            prefetch_item(ids, firsts[soon] + at)
+        source, target = np.uint64(firsts[place]), np.uint64(new_starts[place])
+        for step in range(np.uint64(new_starts[place + 1] - new_starts[place])):
+            gathered[target + step] = ids[source + step]
+    return new_starts, gathered
+
+
+@entry_point
+def with_subwords(
+    starts: Counts, ids: Ids, word_starts: Counts, word_rows: Ids
 ) -> tuple[Counts, Ids]:
-    """The starts and the rows of these texts' bags. Text t has `ids[starts[t] : starts[t + 1]]`.
+    """These bags, with `word_rows[word_starts[w] : word_starts[w + 1]]` in the place of word w.
 
-    With character n-grams, word w stands for `word_rows[word_starts[w] : word_starts[w + 1]]`. Any
-    id beyond those words stands for itself.
+    An id beyond those words stands for itself.
     """
-    words, size = len(word_starts) - 1, 0
-    for text in texts:
-        first, stop = starts[text], starts[text + 1]
-        size += stop - first
-        for at in range(first, stop, _IDS_IN_A_LINE):
-            prefetch_item(ids, at)
-        if words:
-            for row in ids[first:stop]:
-                if row < words:
-                    size += word_starts[row + 1] - word_starts[row] - 1
+    words, size = len(word_starts) - 1, len(ids)
+    for row in ids:
+        if row < words:
+            size += word_starts[row + 1] - word_starts[row] - 1
 
-    bag_starts, rows, filled = np.zeros(len(texts) + 1, np.int64), np.empty(size, np.int32), 0
-    for number, text in enumerate(texts):
-        for at in range(np.uint64(starts[text]), np.uint64(starts[text + 1])):
+    new_starts, rows, filled = np.zeros(len(starts), np.int64), np.empty(size, np.int32), 0
+    for bag in range(len(starts) - 1):
+        for at in range(np.uint64(starts[bag]), np.uint64(starts[bag + 1])):
             row = ids[at]
             if row >= words:
                 rows[np.uint64(filled)] = row
@@ -40,20 +54,19 @@ def gather_bags(
             for part in range(np.uint64(word_starts[row]), np.uint64(word_starts[row + 1])):
                 rows[np.uint64(filled)] = word_rows[part]
                 filled += 1
-        bag_starts[number + 1] = filled
-    return bag_starts, rows
+        new_starts[bag + 1] = filled
+    return new_starts, rows
 
 
 @entry_point
 def paces_in_bags(starts: Counts, rows: Ids, row_paces: Floats, divisors: Floats) -> Floats:
     """Beside `rows`: the row's own pace, over its bag's divisor."""
-    paces = np.empty(len(rows), np.float32)
-    for at in range(len(rows)):  # apart, so that the look-ups do not wait for one another
-        paces[at] = row_paces[np.uint64(rows[at])]
-    for bag in range(len(divisors)):
-        own, divisor = paces[starts[bag] : starts[bag + 1]], divisors[bag]
-        for at in range(len(own)):
-            own[at] /= divisor
+    paces, last = np.empty(len(rows), np.float32), len(rows) - 1
+    for bag, divisor in enumerate(divisors):
+        for at in range(np.uint64(starts[bag]), np.uint64(starts[bag + 1])):
+            soon = min(np.int64(at) + _ROWS_AHEAD, last)
+            prefetch_item(row_paces, rows[np.uint64(soon)])
+            paces[at] = row_paces[np.uint64(rows[at])] / divisor
     return paces
 
 

@@ -28,7 +28,6 @@ SAMPLE_PIECE = 32  # texts
 TYPICAL_DECISIONS = 20  # for one text, under a tree or with noise labels
 
 _IDS_AT_ONCE = 1 << 16
-_NO_BAGS = Bags(np.zeros(1, np.int64), np.zeros(0, np.int32))
 
 
 @dataclass(frozen=True)
@@ -44,11 +43,11 @@ class TextBags:
 
     def bags(self, texts: Ids) -> Bags:
         """All the rows that each of these texts stands for."""
-        of_words = self.of_words or _NO_BAGS
-        starts, rows = text_bags.gather_bags(
-            texts, self.starts, self.ids, of_words.starts, of_words.rows
-        )
-        return Bags(starts, rows)
+        bags = Bags(*text_bags.gather_lists(texts, self.starts, self.ids))
+        if self.of_words is None:
+            return bags
+        words = self.of_words
+        return Bags(*text_bags.with_subwords(bags.starts, bags.rows, words.starts, words.rows))
 
     def batches(self) -> Iterator[Bags]:
         """The bags of all texts in order, a few at a time."""
@@ -81,7 +80,8 @@ class EncodedTexts(ExampleCorpus):
         return len(self.trained)
 
     def labels_of(self, texts: Ids) -> Bags:
-        return self.labels.chosen(self.label_numbers[texts])
+        numbers = self.label_numbers[texts]
+        return Bags(*text_bags.gather_lists(numbers, self.labels.starts, self.labels.rows))
 
     def checksum(self) -> int:
         """Of an epoch's bags, labels and weights, as if each were one array."""
