@@ -1,3 +1,4 @@
+import logging
 import os
 import re
 import shlex
@@ -96,6 +97,15 @@ def topics_file(topics, tmp_path):
     path = tmp_path / "topics.txt"
     path.write_text("".join(" ".join(sentence) + "\n" for sentence in topics))
     return path
+
+
+@pytest.fixture(autouse=True)
+def _levels_of_logging():
+    """Commands set them for their process, which here runs other tests next."""
+    yield
+    for name in list(logging.root.manager.loggerDict):
+        if name.startswith("wordkin"):
+            logging.getLogger(name).setLevel(logging.NOTSET)
 
 
 @pytest.fixture

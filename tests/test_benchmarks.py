@@ -258,7 +258,8 @@ def test_documents(run, labelled_file):
 
 
 def test_predicting(run, labelled_file):
-    fasttext.train_supervised(labelled_file, dim=16, verbose=0).save_model("trees.bin")
+    model = fasttext.train_supervised(labelled_file, dim=16, epoch=25, lr=1, verbose=0)
+    model.save_model("trees.bin")
     output = run(f"predicting.py trees.bin {labelled_file}")
     assert len(rows_of(output, ["Library", "Lines a second, one a call", "As a list"])) == 1
 
