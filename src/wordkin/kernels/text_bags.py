@@ -64,7 +64,7 @@ def paces_in_bags(starts: Counts, rows: Ids, row_paces: Floats, divisors: Floats
     paces, last = np.empty(len(rows), np.float32), len(rows) - 1
     for bag, divisor in enumerate(divisors):
         for at in range(np.uint64(starts[bag]), np.uint64(starts[bag + 1])):
-            soon = min(np.int64(at) + _ROWS_AHEAD, last)
+            soon = min(int(at) + _ROWS_AHEAD, last)
             prefetch_item(row_paces, rows[np.uint64(soon)])
             paces[at] = row_paces[np.uint64(rows[at])] / divisor
     return paces
