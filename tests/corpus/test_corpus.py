@@ -125,7 +125,7 @@ def test_mistaken_sources_are_named(tmp_path):
     with pytest.raises(FileNotFoundError):
         read(tmp_path / "absent.txt")
     (tmp_path / "log.csv").write_text("user,item\n1,2\n")
-    with pytest.raises(CorpusError, match=r"column=.*item=.*group_by="):
+    with pytest.raises(CorpusError, match=r"TableColumn.*EventLog"):
         read(tmp_path / "log.csv")
     (tmp_path / "a.txt").write_text("a")
     with pytest.raises(SettingsError, match="unknown encoding"):
