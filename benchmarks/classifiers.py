@@ -40,7 +40,7 @@ def commands_for(lines: list[bytes], folder: Path, buckets: int) -> dict[str, li
     plain.write_bytes(b"".join(lines))
     shuffled.write_bytes(b"".join(random.Random(0).sample(lines, len(lines))))
     ours: list[str | Path] = [*WORDKIN, "train", plain, "--supervised", "-o", folder / "model.bin"]
-    ours += ["--to=native", "-q", f"--buckets={buckets}"]
+    ours += ["--to=native", "--force", "-q", f"--buckets={buckets}"]
     theirs: list[str | Path] = ["fasttext", "supervised", "-input", shuffled]
     theirs += ["-output", folder / "model", "-bucket", str(buckets)]
     like_fasttext = [*ours, *SAME.split(), "--holdout=0", "--workers=2"]
