@@ -59,8 +59,9 @@ def file_to_file(options: argparse.Namespace) -> tuple[float, float, bool]:
         outputs = [Path(folder, "ours.txt"), Path(folder, "theirs.txt")]
         flags = ["--connector-words", "english"] if options.connector_words else []
         program = "from wordkin.cli.app import main; main()"
+        arguments = ["phrases", options.corpus, "-o", outputs[0], "--force", *flags]
         commands = (
-            [sys.executable, "-c", program, "phrases", options.corpus, "-o", outputs[0], *flags],
+            [sys.executable, "-c", program, *arguments],
             [sys.executable, "-c", GENSIM_PROGRAM, options.corpus, outputs[1], *flags],
         )
         (ours, _), (theirs, _) = (

@@ -96,6 +96,7 @@ def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace)
     output, sides = folder / "vectors.bin", options.sides
     warm_up = argparse.Namespace(**vars(options) | {"corpus": sample, "epochs": WARM_UP_EPOCHS})
     for side in (ours := [side for side in sides if side.startswith("wordkin")]):
+        output.unlink(missing_ok=True)  # wordkin would not replace a peer's kind of file
         run_process(command(side, model, output, 1, warm_up))
 
     usages: dict[str, list[Usage]] = {side: [] for side in sides}
@@ -103,6 +104,7 @@ def compare(model: str, sample: Path, folder: Path, options: argparse.Namespace)
     sizes = dict.fromkeys(sides, 0)
     for seed in range(1, options.repeats + 1):
         for side in sides if seed <= (options.peer_repeats or seed) else ours:
+            output.unlink(missing_ok=True)
             usages[side].append(run_process(command(side, model, output, seed, options)))
             vectors = output.with_suffix(".vec") if side == "fasttext" else output
             vectors, sizes[side] = output if options.subwords else vectors, output.stat().st_size
