@@ -137,7 +137,8 @@ def test_no_class_name_is_defined_in_two_modules(package):
 
 
 def test_no_modules_import_each_other_in_a_circle(package):
-    TopologicalSorter(imports_of(package)).prepare()  # raises CycleError, which names them
+    order = list(TopologicalSorter(imports_of(package)).static_order())  # a circle raises
+    assert order.index("cli/jobs/labels.py") < order.index("cli/train.py")
 
 
 def test_the_reference_lists_the_public_names_and_errors(package):

@@ -1,12 +1,9 @@
 """How `train` names its job, refuses the flags of the others, and explains itself."""
 
-import ast
-import graphlib
 from pathlib import Path
 
 import pytest
 import typer
-from helpers import ROOT
 
 from wordkin import TextClassifier
 from wordkin.cli.app import app
@@ -86,15 +83,3 @@ def test_holdout_goes_by_the_form_of_the_next_word(tmp_path, monkeypatch, words,
 def test_the_help_shows_no_value_for_a_flag_that_takes_none(wordkin, command):
     code, out, _ = wordkin(f"{command} --help")
     assert (code, "<bool>" in out) == (0, False)
-
-
-def test_no_module_of_the_command_line_imports_in_a_circle():
-    imports = {}
-    for path in (ROOT / "src" / "wordkin" / "cli").rglob("*.py"):
-        module = ".".join(path.relative_to(ROOT / "src").with_suffix("").parts)
-        imports[module] = set()
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ImportFrom):
-                imports[module] |= {node.module, *(f"{node.module}.{x.name}" for x in node.names)}
-    order = list(graphlib.TopologicalSorter(imports).static_order())  # a circle raises
-    assert order.index("wordkin.cli.jobs.labels") < order.index("wordkin.cli.train")
