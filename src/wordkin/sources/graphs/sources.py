@@ -195,7 +195,7 @@ def _add_table(edges: EdgeList, source: TableSource, reading: Reading) -> None:
         return columns.source
 
     def find_type(names: Sequence[str]) -> int:
-        """A table without one has a column read twice, which costs little."""
+        """A table without one has its column of sources read in that place."""
         nonlocal header, has_types
         place = type_column(names)
         header, has_types = names, place is not None
