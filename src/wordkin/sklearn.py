@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.settings import Settings
+from wordkin.core.settings import Precision, Settings
 from wordkin.core.types import Floats, PathLike
 from wordkin.errors import CorpusError, import_extra
 from wordkin.layers.ngrams import NGrams
@@ -46,6 +46,7 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
     subwords = False
     min_n: int | Auto = NGrams.min_n
     max_n: int | Auto = NGrams.max_n
+    precision: Precision = Settings.precision
 
     def __init__(
         self,
@@ -70,6 +71,7 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         subwords: bool = False,
         min_n: int | Auto = AUTO,
         max_n: int | Auto = AUTO,
+        precision: Precision = Settings.precision,
     ) -> None:
         self.vector_size = vector_size
         self.sg = sg
@@ -91,6 +93,7 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
         self.subwords = subwords
         self.min_n = min_n
         self.max_n = max_n
+        self.precision = precision
 
     def _trained_on(self, texts: list[Any]) -> Word2Vec:
         settings = {name: getattr(self, name) for name in Word2VecVectorizer._get_param_names()}

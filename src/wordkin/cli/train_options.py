@@ -42,6 +42,11 @@ class RateRuleName(StrEnum):
     FLAT = "flat"
 
 
+class PrecisionName(StrEnum):
+    AUTO = "auto"
+    FLOAT32 = "float32"
+
+
 # The panels of the help
 _model = partial(option, "Model")
 _run = partial(option, "Run")
@@ -146,6 +151,10 @@ class VectorOptions(Group):
     min_alpha: Annotated[float | None, _run("Final rate.", default=Settings.min_alpha)] = None
     batching: Annotated[
         BatchingName | None, _run("pair is the slow textbook update.", default=Settings.batching)
+    ] = None
+    precision: Annotated[
+        PrecisionName | None,
+        _run("auto trains in 16 bits where they serve.", default=Settings.precision),
     ] = None
     device: Annotated[
         str, _run("cuda is an NVIDIA GPU.", default=True, metavar="cpu|cuda", callback=_lower_case)

@@ -22,6 +22,8 @@ MAX_WORKERS = MAX_REPLICAS = 4_096
 
 Batching = Literal["window", "pair"]
 RateRule = Literal["frequency", "flat"]
+# With "auto", rows are 16-bit integers during a run wherever the plan finds that they serve.
+Precision = Literal["auto", "float32"]
 
 
 def default_alpha(hs: int) -> float:
@@ -53,6 +55,7 @@ class Settings:
     workers: int = None  # type: ignore[assignment]
     replicas: int | None = None
     rate_rule: RateRule = "frequency"
+    precision: Precision = "auto"
 
     NARROWEST_WINDOW: ClassVar[int] = 1
 
@@ -98,6 +101,8 @@ class Settings:
             raise SettingsError(f"batching must be 'window' or 'pair', not {self.batching!r}")
         if self.rate_rule not in ("frequency", "flat"):
             raise SettingsError(f"rate_rule must be 'frequency' or 'flat', not {self.rate_rule!r}")
+        if self.precision not in ("auto", "float32"):
+            raise SettingsError(f"precision must be 'auto' or 'float32', not {self.precision!r}")
 
     def _usual_alpha(self) -> float:
         return default_alpha(self.hs)

@@ -95,7 +95,8 @@ def restore_training(archive: Archive, model: ModelState) -> None:
     model.wv.vectors[:] = archive.tensors["vectors"]
     model.get_output_layer().matrix = np.array(archive.tensors[_OUTPUTS])
     model.wv.vectors_lockf = np.array(archive.tensors["vectors_lockf"])
-    # A callback may have changed these since the run began.
-    saved = archive.metadata["model"]["settings"] | {"workers": model.settings.workers}
+    # A callback may have changed these since the run began. An older file names no precision.
+    saved = {"precision": model.settings.precision} | archive.metadata["model"]["settings"]
+    saved["workers"] = model.settings.workers
     model.apply_settings(model.settings_type(**saved))
     model.training_history = History.from_json(archive.metadata["model"])

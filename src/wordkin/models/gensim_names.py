@@ -5,7 +5,7 @@ from typing import Any, Generic, Literal, Self, TypeVar, overload
 
 from numpy.typing import ArrayLike
 
-from wordkin.core.settings import Batching, RateRule
+from wordkin.core.settings import Batching, Precision, RateRule
 from wordkin.core.types import Floats
 from wordkin.corpus.phrases import FrozenPhrases
 from wordkin.models.state import ModelState
@@ -90,6 +90,7 @@ class GensimNames(ModelState):
     workers = Setting[int]()
     replicas = Setting[int | None]()
     rate_rule = Setting[RateRule]()
+    precision = Setting[Precision]()
 
     loss_history = _OfHistory[list[float]]()
     """Each epoch's mean loss of a prediction, as it was met during training."""

@@ -18,7 +18,8 @@ from wordkin.training.history import HISTORY_NAMES
 from wordkin.vectors import FastTextKeyedVectors, KeyedVectors
 from wordkin.vectors.store import plain_key
 
-_SETTINGS = [name for name in SETTING_NAMES if name not in ("batching", "replicas", "rate_rule")]
+_NOT_IN_GENSIM = ("batching", "replicas", "rate_rule", "precision")
+_SETTINGS = [name for name in SETTING_NAMES if name not in _NOT_IN_GENSIM]
 _HISTORY = {"comment", "compute_loss", *HISTORY_NAMES}
 _HISTORY -= {"passes_trained", "loss_history", "fixed_sample_losses"}
 _DERIVED = ("code", "point", "sample_int")  # what gensim works out from the counts

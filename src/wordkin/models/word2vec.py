@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from wordkin.core.serving import changing, served
-from wordkin.core.settings import Batching, RateRule, Settings
+from wordkin.core.settings import Batching, Precision, RateRule, Settings
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.phrases import FrozenPhrases, Phrases
 from wordkin.corpus.pipeline import TextPipeline
@@ -119,6 +119,7 @@ class Word2Vec(GensimNames, Model):
         *,
         batching: Batching = Settings.batching,
         rate_rule: RateRule = Settings.rate_rule,
+        precision: Precision = Settings.precision,
         device: str = "cpu",
         replicas: int | None = None,
         ray: str | None = None,
@@ -156,6 +157,7 @@ class Word2Vec(GensimNames, Model):
             "shrink_windows": shrink_windows,
             "batching": batching,
             "rate_rule": rate_rule,
+            "precision": precision,
             "replicas": replicas,
             "workers": placement.workers(workers),
         }

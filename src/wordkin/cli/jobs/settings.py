@@ -41,6 +41,7 @@ def vector_settings(request: Request) -> dict[str, Any]:
         sample=vectors.sample,
         min_alpha=vectors.min_alpha,
         batching=vectors.batching.value if vectors.batching else None,
+        precision=vectors.precision.value if vectors.precision else None,
         freeze=vectors.freeze or None,
         dbow_words=1 if request.documents.dbow_words else None,
     )
