@@ -15,6 +15,8 @@ import numba
 from numba.core import caching, codegen, compiler, config, runtime, serialize
 from numba.misc.appdirs import user_cache_dir
 
+from wordkin.kernels.compiler import EntryPoint, Helper
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 CPU_FEATURES: str = (
@@ -30,8 +32,7 @@ _DIGEST_LENGTH = 16
 
 def inline(function: Function) -> Function:
     """Compile into each caller. The function may not allocate, so it counts no references."""
-    options = {"forceinline": True, "_nrt": False, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(**_OPTIONS, **options)(function))
+    return cast(Function, Helper(function, forceinline=True, _nrt=False, **_OPTIONS))
 
 
 def entry_point(function: Function) -> Function:
@@ -43,7 +44,7 @@ def entry_point(function: Function) -> Function:
     constants = [cell.cell_contents for cell in function.__closure__ or ()]
     build = [_sources(), function.__qualname__, function.__code__.co_code, CPU_FEATURES, constants]
     function.__qualname__ = f"{function.__name__}_{_digest(repr(build).encode())}"
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = EntryPoint(function, nogil=True, **_OPTIONS)
     dispatcher._cache = _Cache(f"{function.__module__.rpartition('.')[2]}.{function.__qualname__}")
     return cast(Function, dispatcher)
 

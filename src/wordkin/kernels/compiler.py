@@ -1,0 +1,199 @@
+"""Numba's compiler, arranged so that a kernel goes through LLVM once.
+
+Left alone, Numba optimises every helper and turns it into machine code, and does both again in each
+of its callers. It even does so for types that are only a step in its inference. Here a helper is
+only typed until a call to it is lowered, and only the entry point is optimised.
+
+Nothing here changes how Numba compiles other code in the process.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from types import CodeType, ModuleType
+from typing import Any
+
+from numba.core import codegen, compiler, funcdesc, imputils, ir, lowering, registry, typing
+from numba.core.compiler_machinery import FunctionPass, LoweringPass, PassManager, register_pass
+from numba.core.targetconfig import ConfigStack
+from numba.core.typed_passes import AnnotateTypes, NativeLowering, NoPythonBackend
+from numba.core.untyped_passes import IRProcessing
+
+from wordkin.kernels.stand_ins import STAND_INS
+
+# Kernels do without `with`, `literally`, `literal_unroll`, `isinstance`, Numba's `inline="always"`,
+# the fusing of array expressions, and parallel loops.
+_NEEDLESS_PASSES = {
+    "WithLifting",
+    "FindLiterallyCalls",
+    "LiteralUnroll",
+    "LiteralPropagationSubPipelinePass",
+    "InlineInlinables",
+    "InlineOverloads",
+    "NopythonRewrites",
+    "DumpParforDiagnostics",
+}
+_PASSES_FOR_INNER_FUNCTIONS = {"InlineClosureLikes", "MakeFunctionToJitFunction"}
+
+
+class Helper(registry.CPUDispatcher):  # type: ignore[misc]
+    """A function for compiled code to call. It has no machine code of its own."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        super().__init__(function, {}, {"nopython": True, **options}, _HelperCompiler)
+
+    def add_overload(self, compiled: Any) -> None:
+        self.overloads[tuple(compiled.signature.args)] = compiled
+
+
+class EntryPoint(registry.CPUDispatcher):  # type: ignore[misc]
+    """A function for Python to call. Another entry point gets its own copy, as of a helper."""
+
+    def __init__(self, function: Callable[..., Any], **options: Any) -> None:
+        super().__init__(function, {}, {"nopython": True, **options}, _EntryPointCompiler)
+        self.helper = Helper(function, **options)
+
+
+class _HelperCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        changes = {AnnotateTypes: None, NativeLowering: _LowerWhenCalled, NoPythonBackend: None}
+        return [_pipeline(self.state, changes)]
+
+
+class _EntryPointCompiler(compiler.CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        state = self.state
+        state.library = _Library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return [_pipeline(state, {NativeLowering: _LowerEntryPoint})]
+
+
+def _pipeline(state: Any, changes: dict[Any, Any]) -> Any:
+    """Numba's passes, less the needless. `changes` gives a pass's replacement, or None."""
+    needless = set(_NEEDLESS_PASSES)
+    if not any(isinstance(constant, CodeType) for constant in state.func_id.code.co_consts):
+        needless |= _PASSES_FOR_INNER_FUNCTIONS
+    pipeline = PassManager("wordkin")
+    for usual, description in compiler.DefaultPassBuilder.define_nopython_pipeline(state).passes:
+        chosen = changes.get(usual, usual)
+        if chosen is not None and usual.__name__ not in needless:
+            pipeline.add_pass(chosen, description)
+    pipeline.add_pass_after(_RedirectCalls, IRProcessing)
+    pipeline.finalize()
+    return pipeline
+
+
+@register_pass(mutates_CFG=False, analysis_only=False)
+class _RedirectCalls(FunctionPass):  # type: ignore[misc]
+    """Call a built-in function's stand-in, and an entry point's helper."""
+
+    _name = "wordkin_redirect_calls"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        code, targets = state.func_ir, {}
+        for block in code.blocks.values():
+            for call in block.find_exprs("call"):
+                function = _global_behind(code, call.func)
+                if isinstance(function, EntryPoint):
+                    targets[call.func.name] = function.helper
+                elif (function, len(call.args)) in STAND_INS and not call.kws:
+                    targets[call.func.name] = STAND_INS[function, len(call.args)]
+        for block in code.blocks.values():
+            for assignment in block.find_insts(ir.Assign):
+                name = assignment.target.name
+                if name in targets and name.startswith("$"):  # a temporary, which has one use
+                    assignment.value = ir.Global(name, targets[name], assignment.loc)
+                    code._definitions[name] = [assignment.value]
+        return bool(targets)
+
+
+def _global_behind(code: Any, variable: Any) -> Any:
+    """The global, or a module's attribute, that a variable holds; else None."""
+    try:
+        value = code.get_definition(variable)
+    except KeyError:  # it has several definitions
+        return None
+    if isinstance(value, ir.Global):
+        return value.value
+    if isinstance(value, ir.Expr) and value.op == "getattr":
+        owner = _global_behind(code, value.value)
+        if isinstance(owner, ModuleType):
+            return getattr(owner, value.attr, None)
+    return None
+
+
+@register_pass(mutates_CFG=False, analysis_only=True)
+class _LowerWhenCalled(LoweringPass):  # type: ignore[misc]
+    _name = "wordkin_lower_when_called"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        context = state.targetctx
+        descriptor = funcdesc.PythonFunctionDescriptor.from_specialized_function(
+            state.func_ir,
+            state.typemap,
+            state.return_type,
+            state.calltypes,
+            mangler=context.mangler,
+            inline=state.flags.forceinline,
+            noalias=False,
+            abi_tags=[state.flags.get_mangle_string()],
+        )
+
+        @cache
+        def lowered() -> _HelperLibrary:
+            library = _HelperLibrary(context.codegen(), descriptor.qualname)
+            with ConfigStack().enter(state.flags.copy()), context.push_code_library(library):
+                lowering.Lower(context, library, descriptor, state.func_ir, state.metadata).lower()
+            return library
+
+        def lower_call(caller: Any, builder: Any, signature: Any, values: Any) -> Any:
+            caller.add_linking_libs([lowered()])
+            return imputils.user_function(descriptor, ())(caller, builder, signature, values)
+
+        context.insert_func_defn([(lower_call, lower_call, descriptor.argtypes)])
+        state.cr = compiler.compile_result(
+            typing_context=state.typingctx,
+            target_context=context,
+            entry_point=lower_call,  # the key under which a caller looks its lowering up
+            signature=typing.signature(state.return_type, *state.args),
+            objectmode=False,
+            fndesc=descriptor,
+            metadata=state.metadata,
+        )
+        return False
+
+
+class _NeverInlined(lowering.Lower):  # type: ignore[misc]
+    """Or the wrapper that Python calls would hold a second copy of the entry point."""
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        self.builder.function.attributes.add("noinline")
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _LowerEntryPoint(NativeLowering):  # type: ignore[misc]
+    _name = "wordkin_lower_entry_point"
+    lowering_class = _NeverInlined
+
+
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """LLVM code that is optimised as a whole, and not function by function before that."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+
+class _HelperLibrary(_Library):
+    """LLVM code that is only linked into its callers."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
