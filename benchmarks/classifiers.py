@@ -34,30 +34,31 @@ print(fasttext.load_model(sys.argv[1]).test(sys.argv[2])[1])
 """
 
 
-def commands_for(lines: list[bytes], folder: Path, buckets: int) -> dict[str, list[str | Path]]:
+def commands_for(
+    lines: list[bytes], folder: Path, options: argparse.Namespace
+) -> dict[str, list[str | Path]]:
     """Each of them writes model.bin in the folder."""
     plain, shuffled = folder / "plain", folder / "shuffled"
     plain.write_bytes(b"".join(lines))
     shuffled.write_bytes(b"".join(random.Random(0).sample(lines, len(lines))))
     ours: list[str | Path] = [*WORDKIN, "train", plain, "--supervised", "-o", folder / "model.bin"]
-    ours += ["--to=native", "--force", "-q", f"--buckets={buckets}"]
+    ours += ["--to=native", "--force", "-q", f"--buckets={options.buckets}"]
     theirs: list[str | Path] = ["fasttext", "supervised", "-input", shuffled]
-    theirs += ["-output", folder / "model", "-bucket", str(buckets)]
-    like_fasttext = [*ours, *SAME.split(), "--holdout=0", "--workers=2"]
-    for command in ours, like_fasttext:
-        run_process([*command, "--epochs=1"])  # fills the kernel cache
-    return {
-        "wordkin": ours,
-        "wordkin, as tuned fastText": [*like_fasttext, "--epochs=25"],
-        "fastText, tuned": [*theirs, *TUNED.split()],
-    }
+    theirs += ["-output", folder / "model", "-bucket", str(options.buckets)]
+    run_process([*ours, "--epochs=1"])  # fills the kernel cache
+    commands = {"wordkin": ours}
+    if not options.defaults_only:
+        like_fasttext = [*ours, *SAME.split(), "--holdout=0", "--workers=2"]
+        run_process([*like_fasttext, "--epochs=1"])
+        commands["wordkin, as tuned fastText"] = [*like_fasttext, "--epochs=25"]
+    return commands | {"fastText, tuned": [*theirs, *TUNED.split()]}
 
 
 def compare(name: str, folder: Path, options: argparse.Namespace) -> list[list[str]]:
     train = next(options.folder.glob(f"{name}.train*"))
     test = next(options.folder.glob(f"{name}.test*"))
     with open_read(train) as stream:
-        commands = commands_for(stream.read().splitlines(keepends=True), folder, options.buckets)
+        commands = commands_for(stream.read().splitlines(keepends=True), folder, options)
     model = folder / "model.bin"
     runs: dict[str, list[tuple[float, float, float]]] = {side: [] for side in commands}
     for seed in range(1, options.repeats + 1):
@@ -115,6 +116,7 @@ def main() -> None:
     job.add_argument("--memory", type=Path, metavar="TEXT")
     parser.add_argument("--sets", nargs="+", default=["cooking", "banking", "ohsumed", "r8"])
     parser.add_argument("--repeats", type=int, default=1, help="seeds: median time, mean score")
+    parser.add_argument("--defaults-only", action="store_true", help="wordkin runs in no other way")
     parser.add_argument("--buckets", type=int, default=2_000_000)
     parser.add_argument("--lines", type=int, default=500_000, help="of one copy, for --memory")
     parser.add_argument("--copies", type=int, nargs="+", default=[1, 10])

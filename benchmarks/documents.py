@@ -1,18 +1,13 @@
 """Measure document vectors beside gensim's, on 2 threads. Prints a Markdown table.
 
-    python benchmarks/documents.py training CORPUS    whole processes; each line is a document
     python benchmarks/documents.py inference SET      the vectors of its test texts
     python benchmarks/documents.py quality SET...     a logistic regression on inferred vectors
 
 SET.train and SET.test are in fastText's format, plain or as .xz. Unset the OPENBLAS_ variables
-first: they can pin gensim to a slow kernel.
+first: they can pin gensim to a slow kernel. `training.py --models dbow dm` times training.
 """
 
 import argparse
-import json
-import statistics
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -21,7 +16,7 @@ from typing import Any
 
 import gensim
 import numpy as np
-from measure import WORDKIN, print_table, run_process, seconds_of
+from measure import SPEEDS, print_table, seconds_of, speed_row
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
@@ -35,16 +30,6 @@ Texts = list[list[str]]
 THREADS = 2
 MODELS = {"dbow": 0, "dm": 1}
 LIBRARIES = {"wordkin": wordkin.Doc2Vec, "gensim": gensim.models.Doc2Vec}
-SPEEDS: list[object] = ["Job", "wordkin, seconds", "gensim, seconds", "Times faster"]
-GENSIM = """
-import json, sys
-from gensim.models import Doc2Vec
-Doc2Vec(corpus_file=sys.argv[1], **json.loads(sys.argv[3])).save(sys.argv[2])
-"""
-
-
-def speed_row(job: str, ours: float, theirs: float) -> list[object]:
-    return [job, f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.1f}"]
 
 
 def read(name: Path, kind: str) -> tuple[Texts, list[str]]:
@@ -53,7 +38,7 @@ def read(name: Path, kind: str) -> tuple[Texts, list[str]]:
 
 
 def settings_of(options: argparse.Namespace, seed: int = 1) -> dict[str, float]:
-    given = {"vector_size": options.dim, "epochs": options.epochs or 20, "sample": 1e-3}
+    given = {"vector_size": options.dim, "epochs": options.epochs, "sample": 1e-3}
     return given | {"min_count": 2, "workers": THREADS, "seed": seed}
 
 
@@ -73,23 +58,6 @@ def batched(model: Any, texts: Texts) -> Any:
         return np.array(list(pool.map(model.infer_vector, texts)))
 
 
-def training(options: argparse.Namespace) -> Rows:
-    yield SPEEDS
-    corpus, epochs = options.files[0], options.epochs or 10
-    with tempfile.TemporaryDirectory() as folder:
-        for model in options.models:
-            flags = f"--documents --model {model} --dim {options.dim} --workers {THREADS} -q"
-            ours = [*WORDKIN, "train", corpus, "-o", Path(folder, "ours"), *flags.split()]
-            run_process([*ours, "--epochs=1"])  # fills the kernel cache
-            runs = [run_process([*ours, f"--epochs={epochs}"]) for _ in range(options.repeats)]
-            given = {"dm": MODELS[model], "vector_size": options.dim}
-            given |= {"epochs": epochs, "workers": THREADS}
-            files = corpus, Path(folder, "theirs")
-            theirs = run_process([sys.executable, "-c", GENSIM, *files, json.dumps(given)])
-            print(model, runs, theirs, file=sys.stderr)
-            yield speed_row(model, statistics.median(run.seconds for run in runs), theirs.seconds)
-
-
 def inference(options: argparse.Namespace) -> Rows:
     yield SPEEDS
     (texts, _), (new, _) = (read(options.files[0], kind) for kind in ("train", "test"))
@@ -100,8 +68,9 @@ def inference(options: argparse.Namespace) -> Rows:
             batched(model, new[:10])
             seconds.append([seconds_of(way, model, new) for way in (batched, one_by_one)])
         (our_batch, our_calls), theirs = seconds
-        yield speed_row(f"{name}, batched", our_batch, min(theirs))
-        yield speed_row(f"{name}, one a call", our_calls, theirs[1])
+        job = f"Infer {len(new):,} documents by PV-{name.upper()}"
+        yield speed_row(f"{job}, batched", our_batch, min(theirs))
+        yield speed_row(f"{job}, one a call", our_calls, theirs[1])
 
 
 def inferred(library: str, model: str, texts: Texts, settings: dict[str, int]) -> Any:
@@ -137,7 +106,7 @@ def quality(options: argparse.Namespace) -> Rows:
 
 
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (training, inference, quality)}
+    measures = {measure.__name__: measure for measure in (inference, quality)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
@@ -145,8 +114,8 @@ def main() -> None:
     parser.add_argument("files", type=Path, nargs="+")
     parser.add_argument("--models", nargs="+", choices=MODELS, default=list(MODELS))
     parser.add_argument("--dim", type=int, default=100)
-    parser.add_argument("--epochs", type=int, help="10 for training, else 20")
-    parser.add_argument("--repeats", type=int, default=1, help="of wordkin's runs, or of seeds")
+    parser.add_argument("--epochs", type=int, default=20)
+    parser.add_argument("--repeats", type=int, default=1, help="seeds, for quality")
     options = parser.parse_args()
     print_table(list(measures[options.measure](options)))
 

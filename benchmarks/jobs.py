@@ -15,7 +15,7 @@ from typing import Any
 
 import gensim
 import numpy as np
-from measure import MODELS, model_settings, print_table, seconds_of
+from measure import MODELS, SPEEDS, model_settings, print_table, seconds_of, speed_row
 
 import wordkin
 from wordkin.sources.source import as_source
@@ -91,7 +91,7 @@ def small_calls(options: argparse.Namespace) -> Iterator[Result]:
     counts = {f"w{rank}": 5 * size // rank for rank in range(1, size + 1)}
     ranks = (size ** rng.random((WARM_UP_CALLS + options.calls, 5, 20))).astype(int)
     calls = np.char.mod("w%d", ranks).tolist()
-    for name in MODELS:
+    for name in options.models:
         medians = []
         for library in LIBRARIES:
             model = library(workers=THREADS, **model_settings(name))
@@ -110,11 +110,13 @@ def main() -> None:
     sizes = "words: 2 million in large_vocabulary, and a million in small_calls"
     parser.add_argument("--vocabulary", type=int, help=sizes)
     parser.add_argument("--calls", type=int, default=100, help="that small_calls times")
+    parser.add_argument(
+        "--models", nargs="+", choices=MODELS, default=list(MODELS), help="for small_calls"
+    )
     options = parser.parse_args()
-    rows = [["Job", "wordkin, seconds", "gensim, seconds", "Times faster"]]
+    rows = [SPEEDS]
     for job in options.jobs:
-        for name, ours, theirs in jobs[job](options):
-            rows.append([name, f"{ours:.3g}", f"{theirs:.3g}", f"{theirs / ours:.3g}"])
+        rows += [speed_row(*result) for result in jobs[job](options)]
     print_table(rows)
 
 

@@ -12,6 +12,7 @@ import psutil
 
 WORDKIN = [sys.executable, "-m", "wordkin"]
 MODELS = {"cbow-neg": (0, 0), "skipgram-neg": (1, 0), "cbow-hs": (0, 1), "skipgram-hs": (1, 1)}
+SPEEDS: list[object] = ["Job", "wordkin, seconds", "gensim, seconds", "Times faster"]
 
 
 def model_settings(name: str) -> dict[str, int]:
@@ -26,10 +27,14 @@ class Usage(NamedTuple):
     private_mb: float  # resident, less what files back; sampled every 50 ms
 
 
+def fair_environment() -> dict[str, str]:
+    """Without the variables that can pin OpenBLAS, on which gensim rests, to a slow kernel."""
+    return {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+
+
 def run_process(command: Sequence[str | Path]) -> Usage:
     """Keep the calling process small: a child's peak starts at its parent's size."""
-    # These variables can pin OpenBLAS to a slow kernel, and gensim's speed rests on OpenBLAS.
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("OPENBLAS_")}
+    environment = fair_environment()
     start, private = time.perf_counter(), 0
     process = psutil.Popen(list(map(str, command)), env=environment, stdout=subprocess.DEVNULL)
     while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
@@ -49,6 +54,15 @@ def seconds_of(job: Callable[..., object], *arguments: object, **options: object
     return time.perf_counter() - start
 
 
+def speed_row(job: str, ours: float, theirs: float) -> list[object]:
+    """A row under the header SPEEDS."""
+    return [job, f"{ours:.3g}", f"{theirs:.3g}", f"{theirs / ours:.3g}"]
+
+
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
-        print("| " + " | ".join(map(str, row)) + " |")
+    print(markdown_table(rows))
+
+
+def markdown_table(rows: Sequence[Sequence[object]]) -> str:
+    lines = (rows[0], ["---"] * len(rows[0]), *rows[1:])
+    return "\n".join("| " + " | ".join(map(str, cells)) + " |" for cells in lines)

@@ -21,11 +21,11 @@ from typing import Any
 
 from gensim.models import phrases as gensim_phrases
 from gensim.models.word2vec import LineSentence as GensimLines
+from measure import SPEEDS, print_table, speed_row
 
 import wordkin
 from wordkin.sources.sentences import LineSentence
 
-TARGET = 8
 JOBS = ("files", "lines", "lists")
 
 GENSIM_PROGRAM = """
@@ -92,12 +92,12 @@ def in_python(
 
 def run_job(job: str, options: argparse.Namespace) -> tuple[str, float, float, bool]:
     if job == "files":
-        return "File to file, whole process", *file_to_file(options)
+        return "file to file, whole process", *file_to_file(options)
     if job == "lines":
         corpora = LineSentence(options.corpus), GensimLines(options.corpus)
-        return "Python, with `LineSentence`", *in_python(options, *corpora)
+        return "from a `LineSentence`", *in_python(options, *corpora)
     sentences = list(LineSentence(options.corpus))
-    return "Python, with token lists", *in_python(options, sentences, sentences)
+    return "from token lists", *in_python(options, sentences, sentences)
 
 
 def main() -> None:
@@ -110,16 +110,13 @@ def main() -> None:
 
     # As gensim is imported before the clock starts, wordkin's kernels are compiled and loaded.
     wordkin.Phrases([["warm", "up"]], connector_words=["of"])
-    print("| Learn and join phrases | wordkin | gensim | Times faster | Target | Same output |")
-    print("| --- | ---: | ---: | ---: | ---: | --- |")
-    all_agree = True
+    rows = [SPEEDS]
     for job in options.jobs:
         name, ours, theirs, agree = run_job(job, options)
-        target = "-" if job == "lists" else TARGET
-        cells = f"{ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f} | {target}"
-        print(f"| {name} | {cells} | {'yes' if agree else 'NO'} |", flush=True)
-        all_agree &= agree
-    sys.exit(0 if all_agree else "the outputs differ")
+        if not agree:
+            sys.exit(f"{name}: the outputs differ")
+        rows.append(speed_row(f"Learn and join phrases, {name}", ours, theirs))
+    print_table(rows)
 
 
 if __name__ == "__main__":

@@ -46,7 +46,7 @@ def main() -> None:
             printed = subprocess.check_output([sys.executable, "-Wignore", "-c", TIMING, *given])
             rates[module].append(list(map(float, printed.split())))
     rows = [
-        [name, *(f"{statistics.median(each):.0f}" for each in zip(*runs, strict=True))]
+        [f"`{name}`", *(f"{statistics.median(each):.0f}" for each in zip(*runs, strict=True))]
         for name, runs in rates.items()
     ]
     print_table([["Library", "Lines a second, one a call", "As a list"], *rows])

@@ -43,11 +43,11 @@ def main() -> None:
             usage = run_process([*WORDKIN, "train", corpus, "-o", output, "-q", *flags.split()])
             rows.append([job, f"{usage.seconds:.1f}", f"{usage.private_mb:.0f}"])
 
-        write_long_tail(made, 100_000)
-        run_process([*WORDKIN, "train", made, "-o", output, "-q"])  # fills the kernel cache
-        measure("The corpus", options.corpus)
+        warm_up = [*WORDKIN, "train", options.corpus, "-o", output, "-q", "--epochs=5"]
+        run_process(warm_up)  # fills the kernel cache
+        measure("The corpus", options.corpus, "--epochs 5")
         write_repeated(options.corpus, made, options.times)
-        same_vocabulary = f"--min-count {5 * options.times}"
+        same_vocabulary = f"--epochs 5 --min-count {5 * options.times}"
         measure(f"{options.times} times the corpus", made, same_vocabulary)
         write_long_tail(made, options.tail)
         measure(f"{options.tail:,} distinct tokens", made)

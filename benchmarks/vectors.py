@@ -15,17 +15,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import gensim
 import numpy as np
 from gensim.models import KeyedVectors as GensimVectors
 from gensim.test.utils import datapath
+from measure import SPEEDS, print_table, speed_row
 
 from wordkin.vectors import KeyedVectors, load_vectors
 
 
 class Job(NamedTuple):
     name: str
-    target: int
     ours: Callable[[], Any]
     theirs: Callable[[], Any]
     agree: Callable[[Any, Any], bool]
@@ -73,14 +72,12 @@ def text_jobs(options: argparse.Namespace, folder: Path) -> Iterator[Job]:
     size = f"{options.text_rows:,} x {options.dim}"
     yield Job(
         f"Save text, {size}",
-        5,
         lambda: ours.save_word2vec_format(our_file),
         lambda: theirs.save_word2vec_format(their_file),
         lambda *_: same_vectors(KeyedVectors.load_word2vec_format(our_file), theirs),
     )
     yield Job(
         f"Load text, {size}",
-        5,
         lambda: KeyedVectors.load_word2vec_format(their_file),
         lambda: GensimVectors.load_word2vec_format(their_file),
         same_vectors,
@@ -92,7 +89,6 @@ def binary_jobs(options: argparse.Namespace, folder: Path) -> Iterator[Job]:
     random_vectors(options.rows, options.dim)[0].save_word2vec_format(file, binary=True)
     yield Job(
         f"Load binary, {options.rows:,} x {options.dim}",
-        3,
         lambda: KeyedVectors.load_word2vec_format(file),
         lambda: GensimVectors.load_word2vec_format(file, binary=True),
         same_vectors,
@@ -107,14 +103,12 @@ def search_jobs(options: argparse.Namespace, _: Path) -> Iterator[Job]:
     size = f"{options.rows:,} x {options.dim}"
     yield Job(
         f"1,000 neighbour queries, batched, {size}",
-        10,
         lambda: ours.most_similar_batch(words),
         lambda: [theirs.most_similar(word) for word in words],
         same_scores,
     )
     yield Job(
         f"One query, {size}",
-        1,
         lambda: [ours.most_similar(words[0])],
         lambda: [theirs.most_similar(words[0])],
         same_scores,
@@ -131,7 +125,6 @@ def analogy_jobs(options: argparse.Namespace, _: Path) -> Iterator[Job]:
     questions = datapath("questions-words.txt")
     yield Job(
         f"Analogy test, {len(ours):,} x {ours.vector_size}",
-        10,
         lambda: ours.evaluate_word_analogies(questions)[0],
         lambda: theirs.evaluate_word_analogies(questions)[0],
         lambda first, second: abs(first - second) < 1e-3,
@@ -152,7 +145,6 @@ def command_jobs(options: argparse.Namespace, folder: Path) -> Iterator[Job]:
     )
     yield Job(
         f"`wordkin similar`, whole process, {len(ours):,} x {ours.vector_size}",
-        3,
         lambda: subprocess.check_output(our_command).split()[1::2],
         lambda: subprocess.check_output([sys.executable, "-c", script, their_file, word]).split(),
         lambda our_words, their_fields: our_words == their_fields[::2],
@@ -168,17 +160,16 @@ GROUPS = {
 }
 
 
-def table_row(job: Job, seconds: float) -> str:
+def table_row(job: Job, seconds: float) -> list[object]:
     (our_time, their_time), results = best_times(seconds, job.ours, job.theirs)
     if not job.agree(*results):
         sys.exit(f"{job.name}: wordkin and gensim disagree")
-    times = f"{their_time:.3g} s | {our_time:.3g} s"
-    return f"| {job.name} | {times} | {their_time / our_time:.2f} | {job.target} |"
+    return speed_row(job.name, our_time, their_time)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("model")
+    parser.add_argument("model", nargs="?")
     parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--text-rows", type=int, default=200_000)
     parser.add_argument("--dim", type=int, default=300)
@@ -186,12 +177,15 @@ def main() -> None:
     repeats = "a quick side is run again until it has had so long, and its best time counts"
     parser.add_argument("--seconds", type=float, default=3, help=repeats)
     options = parser.parse_args()
-    print(f"| Job | gensim {gensim.__version__} | wordkin | Times faster | Target |")
-    print("| --- | ---: | ---: | ---: | ---: |")
+    if options.model is None and {"analogy", "command"} & set(options.only):
+        parser.error("the jobs analogy and command need a model: name one, or use --only")
+    rows = [SPEEDS]
     for group in options.only:
         with tempfile.TemporaryDirectory() as folder:
-            for job in GROUPS[group](options, Path(folder)):
-                print(table_row(job, options.seconds), flush=True)
+            rows += [
+                table_row(job, options.seconds) for job in GROUPS[group](options, Path(folder))
+            ]
+    print_table(rows)
 
 
 if __name__ == "__main__":

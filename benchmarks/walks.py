@@ -40,7 +40,7 @@ def steps(options: argparse.Namespace) -> Rows:
 
 
 def vectors(options: argparse.Namespace) -> Rows:
-    yield ["p and q", "Library", "Seconds", "Micro-F1", "Peak MB"]
+    yield ["p and q", "Library", "Seconds", "Micro-F1"]
     lists, score = numbers_in(options.files[0]), node_scorer(options.files[1])
     with tempfile.TemporaryDirectory() as folder:
         edges, output = Path(folder, "edges.txt"), Path(folder, "nodes.txt")
@@ -59,8 +59,8 @@ def vectors(options: argparse.Namespace) -> Rows:
                     (run_process(each), score(wordkin.load_vectors(output))) for each in commands
                 ]
                 seconds = statistics.median(usage.seconds for usage, _ in runs)
-                f1, peak = statistics.fmean(f1 for _, f1 in runs), runs[0][0].peak_mb
-                yield [bias, name, f"{seconds:.1f}", f"{f1:.3f}", f"{peak:.0f}"]
+                f1 = statistics.fmean(f1 for _, f1 in runs)
+                yield [f"{bias:g}", name, f"{seconds:.1f}", f"{f1:.3f}"]
 
 
 def large(options: argparse.Namespace) -> Rows:

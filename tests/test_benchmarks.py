@@ -20,7 +20,8 @@ datapath = pytest.importorskip("gensim.test.utils").datapath
 
 BENCHMARKS = ROOT / "benchmarks"
 SHARED_MODULES = {"measure", "tasks"}
-MODELS = ["cbow-neg", "skipgram-neg", "cbow-hs", "skipgram-hs"]
+TESTED_APART = {"page", "page_tables"}  # in test_benchmark_page.py
+SPEEDS = ["Job", "wordkin, seconds", "gensim, seconds", "Times faster"]
 ENGLISH = ["Analogy", "WS-353", "SimLex"]
 TASKS = {
     "english": ("news.txt rated.tsv", [*ENGLISH, "rated"]),
@@ -67,31 +68,34 @@ def run(inputs, monkeypatch, capsys):
     return run
 
 
-def rows_of(output, header, labels=1, empty=0):
+def rows_of(output, header, labels=1):
     """The rows. After so many labels, each cell is a finite figure, with or without a unit."""
     lines = [line for line in output.splitlines() if line.startswith("|")]
     found, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     assert found == header
     assert {len(row) for row in rows} == {len(header)}
-    figures = [cell for row in rows for cell in row[labels:] if cell not in ("yes", "-")]
-    assert figures.count("") == empty
-    assert all(math.isfinite(float(cell.rstrip("% s"))) for cell in figures if cell), output
+    figures = [cell for row in rows for cell in row[labels:]]
+    assert all(math.isfinite(float(cell.rstrip("% s"))) for cell in figures), output
     return rows
 
 
 def test_every_script_and_task_has_a_test():
-    scripts = {path.stem for path in BENCHMARKS.glob("*.py")} - SHARED_MODULES
+    scripts = {path.stem for path in BENCHMARKS.glob("*.py")} - SHARED_MODULES - TESTED_APART
     assert {f"test_{script}" for script in scripts} <= set(globals())
     assert set(runpy.run_path(str(BENCHMARKS / "tasks.py"))["TASKS"]) == set(TASKS)
 
 
-def test_ceilings(run):
-    output = run("ceilings.py news.txt --dim 16 --chunks 2 --turns 1 --matrix 64")
-    header = ["Model", "Million words a second on one thread", "2 threads to one"]
-    header += ["Share of the matrix product", "Share of the row loop"]
-    rows = rows_of(output, header, empty=1)
-    assert [row[0] for row in rows] == MODELS
-    assert rows[1][-1] == ""
+def test_baseline(run):
+    options = "--rows cbow dm --dim 16 --epochs 1 --repeats 1"
+    header = ["Row", "Seconds", "Baseline's seconds", "Times as fast", "Peak MB", "Baseline's MB"]
+    rows = rows_of(run(f"baseline.py news.txt {ROOT / 'src'} {options}"), header)
+    assert [row[0] for row in rows] == ["cbow", "dm"]
+
+
+def test_a_baseline_without_the_package_is_refused(run, capsys):
+    with pytest.raises(AssertionError):
+        run("baseline.py news.txt .")
+    assert "must be a `src` folder" in capsys.readouterr().err
 
 
 def test_explorer(run):
@@ -116,7 +120,7 @@ def test_graphs(run):
 
 def test_jobs(run):
     output = run("jobs.py news.txt --vocabulary 1000 --calls 3")
-    rows = rows_of(output, ["Job", "wordkin, seconds", "gensim, seconds", "Times faster"])
+    rows = rows_of(output, SPEEDS)
     assert len(rows) == 11
     assert rows[-1][0] == "skipgram-hs, `train` on 100 words, a vocabulary of 1,000"
 
@@ -134,9 +138,7 @@ def test_small(run):
 
 
 def test_phrases(run):
-    header = ["Learn and join phrases", "wordkin", "gensim", "Times faster", "Target"]
-    rows = rows_of(run("phrases.py news.txt"), [*header, "Same output"])
-    assert [row[-1] for row in rows] == ["yes"] * 3
+    assert len(rows_of(run("phrases.py news.txt"), SPEEDS)) == 3
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -191,7 +193,7 @@ def test_walks(run):
     header = ["p and q", "Million steps a second"]
     assert len(rows_of(run("walks.py steps neighbours.txt"), header)) == 4
     output = run("walks.py vectors neighbours.txt labels.txt --dim 16 --biases 1 --repeats 1")
-    assert len(rows_of(output, ["p and q", "Library", "Seconds", "Micro-F1", "Peak MB"], 2)) == 1
+    assert len(rows_of(output, ["p and q", "Library", "Seconds", "Micro-F1"], 2)) == 1
     assert len(rows_of(run("walks.py large --edges 1000"), ["Edges", "Seconds", "Private MB"])) == 2
 
 
@@ -227,6 +229,14 @@ def test_training(run):
     assert [row[1] for row in rows] == ["wordkin", "gensim-file, alpha 0.05"]
 
 
+def test_training_of_documents(run):
+    output = run(
+        "training.py news.txt --models dbow --sides wordkin gensim-file --dim 16 --epochs 1"
+    )
+    header = ["Model", "Library", "Epochs", "Seconds", "Times faster", "Peak MB"]
+    assert len(rows_of(output, header, labels=2)) == 2
+
+
 def test_training_with_subwords(run):
     options = "--models cbow-neg --dim 16 --epochs 1 --subwords --buckets 1000"
     output = run(f"training.py news.txt --sides wordkin gensim-file fasttext {options}")
@@ -250,10 +260,8 @@ def test_classifiers_memory(run):
 def test_documents(run, labelled_file):
     for kind in "train", "test":
         Path(f"trees.{kind}").write_text(labelled_file.read_text())
-    speeds = ["Job", "wordkin, seconds", "gensim, seconds", "Times faster"]
     options = "--dim 16 --epochs 1"
-    assert len(rows_of(run(f"documents.py training news.txt {options} --models dm"), speeds)) == 1
-    assert len(rows_of(run(f"documents.py inference trees {options}"), speeds)) == 4
+    assert len(rows_of(run(f"documents.py inference trees {options}"), SPEEDS)) == 4
     assert len(rows_of(run(f"documents.py quality trees {options}"), ["Features", "trees"])) == 6
 
 
@@ -270,12 +278,9 @@ def test_facebook(run):
 
 
 def test_vectors(run):
-    from gensim import __version__
-
     vectors = small(corpus_file="news.txt", min_count=5, epochs=1).wv
     # Barely trained vectors are almost parallel, so rounding would decide their order.
     vectors.vectors[:] = np.random.default_rng(0).standard_normal(vectors.vectors.shape)
     vectors.save("news.wordkin")
     output = run("vectors.py news.wordkin --rows 200 --text-rows 200 --dim 16 --seconds 1e-9")
-    header = ["Job", f"gensim {__version__}", "wordkin", "Times faster", "Target"]
-    assert len(rows_of(output, header)) == 7
+    assert len(rows_of(output, SPEEDS)) == 7
