@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DATA ?= ../shared/data
 
-.PHONY: demo test lint docs gpu-check
+.PHONY: demo test lint docs bench gpu-check
 
 demo: .venv/installed
 	$(BIN)/wordkin demo
@@ -17,6 +18,9 @@ lint: .venv/installed-dev
 
 docs: .venv/installed-dev
 	PATH="$(CURDIR)/$(BIN):$$PATH" mkdocs build
+
+bench: .venv/installed-dev
+	$(BIN)/python benchmarks/page.py "$(DATA)" $(OPTIONS)
 
 gpu-check:
 	@tests/gpu-check "$(CORPUS)"
