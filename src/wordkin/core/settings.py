@@ -27,6 +27,11 @@ Precision = Literal["auto", "float32"]
 
 
 def default_alpha(hs: int) -> float:
+    """At gensim's 0.025, skip-gram with negative sampling scores 0.385 on English analogies.
+
+    At 0.05 it scores 0.402, and within 0.01 of the same on word pairs (5 epochs, one seed):
+    benchmarks/quality.py english CORPUS --trials alpha=0.025 alpha=0.05
+    """
     return 0.025 if hs else 0.05
 
 
