@@ -12,6 +12,7 @@ from functools import cache
 from types import CodeType, ModuleType
 from typing import Any
 
+from numba import types
 from numba.core import codegen, compiler, funcdesc, imputils, ir, lowering, registry, typing
 from numba.core.compiler_machinery import FunctionPass, LoweringPass, PassManager, register_pass
 from numba.core.targetconfig import ConfigStack
@@ -61,10 +62,7 @@ class _HelperCompiler(compiler.CompilerBase):  # type: ignore[misc]
 
 class _EntryPointCompiler(compiler.CompilerBase):  # type: ignore[misc]
     def define_pipelines(self) -> list[Any]:
-        state = self.state
-        state.library = _Library(state.targetctx.codegen(), state.func_id.func_qualname)
-        state.library.enable_object_caching()
-        return [_pipeline(state, {NativeLowering: _LowerEntryPoint})]
+        return [_pipeline(self.state, {NativeLowering: _LowerEntryPoint})]
 
 
 def _pipeline(state: Any, changes: dict[Any, Any]) -> Any:
@@ -98,7 +96,7 @@ class _RedirectCalls(FunctionPass):  # type: ignore[misc]
                 function = _global_behind(code, call.func)
                 if isinstance(function, EntryPoint):
                     targets[call.func.name] = function.helper
-                elif (function, len(call.args)) in STAND_INS and not call.kws:
+                elif (function, len(call.args)) in STAND_INS and not (call.kws or call.vararg):
                     targets[call.func.name] = STAND_INS[function, len(call.args)]
         for block in code.blocks.values():
             for assignment in block.find_insts(ir.Assign):
@@ -148,7 +146,7 @@ class _LowerWhenCalled(LoweringPass):  # type: ignore[misc]
         def lowered() -> _HelperLibrary:
             library = _HelperLibrary(context.codegen(), descriptor.qualname)
             with ConfigStack().enter(state.flags.copy()), context.push_code_library(library):
-                lowering.Lower(context, library, descriptor, state.func_ir, state.metadata).lower()
+                _Lower(context, library, descriptor, state.func_ir, state.metadata).lower()
             return library
 
         def lower_call(caller: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -168,7 +166,48 @@ class _LowerWhenCalled(LoweringPass):  # type: ignore[misc]
         return False
 
 
-class _NeverInlined(lowering.Lower):  # type: ignore[misc]
+class _Lower(lowering.Lower):  # type: ignore[misc]
+    def delvar(self, name: str) -> None:
+        """A variable's end needs code only if it gives a reference back."""
+        model = self.context.data_model_manager[self.typeof(name)]
+        if self.context.enable_nrt and model.contains_nrt_meminfo():
+            super().delvar(name)
+
+    def lower_getitem(self, result: Any, call: Any, array: Any, index: Any, signature: Any) -> Any:
+        if not self._is_plain_item(array, index):
+            return super().lower_getitem(result, call, array, index, signature)
+        item = self.builder.load(self._address(array, index))
+        return self.context.cast(self.builder, item, self.typeof(array.name).dtype, result)
+
+    def lower_setitem(self, array: Any, index: Any, value: Any, signature: Any) -> Any:
+        if not self._is_plain_item(array, index):
+            return super().lower_setitem(array, index, value, signature)
+        item = self._cast_var(value, self.typeof(array.name).dtype)
+        return self.builder.store(item, self._address(array, index))
+
+    def _is_plain_item(self, array: Any, index: Any) -> bool:
+        """Most subscripts are, and need a fifth of the code that Numba writes for any of them."""
+        array_type = self.typeof(array.name)
+        return (
+            isinstance(array_type, types.Array)
+            and (array_type.ndim, array_type.layout, array_type.aligned) == (1, "C", True)
+            and isinstance(array_type.dtype, types.Integer | types.Float)
+            and isinstance(self.typeof(index.name), types.Integer)
+            and not self.context.enable_boundscheck
+        )
+
+    def _address(self, array: Any, index: Any) -> Any:
+        builder, fields = self.builder, self.loadvar(array.name)
+        model = self.context.data_model_manager[self.typeof(array.name)]
+        position = self._cast_var(index, types.intp)
+        if self.typeof(index.name).signed:  # a negative index counts from the end
+            length = builder.extract_value(model.get(builder, fields, "shape"), 0)
+            is_negative = builder.icmp_signed("<", position, position.type(0))
+            position = builder.select(is_negative, builder.add(position, length), position)
+        return builder.gep(model.get(builder, fields, "data"), [position])
+
+
+class _NeverInlined(_Lower):
     """Or the wrapper that Python calls would hold a second copy of the entry point."""
 
     def pre_lower(self) -> None:
@@ -182,15 +221,11 @@ class _LowerEntryPoint(NativeLowering):  # type: ignore[misc]
     lowering_class = _NeverInlined
 
 
-class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """LLVM code that is optimised as a whole, and not function by function before that."""
+class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """LLVM code that is only linked into its callers, and optimised there."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
-
-
-class _HelperLibrary(_Library):
-    """LLVM code that is only linked into its callers."""
 
     def _optimize_final_module(self) -> None:
         pass
