@@ -13,15 +13,15 @@ from wordkin.layers.subwords import Subwords
 
 @pytest.mark.parametrize("loss", ["softmax", "hs", "ova"])
 def test_the_likeliest_labels_are_the_first_of_all_in_order(loss):
-    texts, labels = [f"k{n % 60} a b" for n in range(180)], [n % 60 for n in range(180)]
+    texts, labels = [f"k{n % 70} a b" for n in range(210)], [n % 70 for n in range(210)]
     classifier = TextClassifier(loss=loss, vector_size=16, holdout=0, epochs=20).fit(texts, labels)
     if loss != "hs":
         outputs = classifier.model_.get_output_layer().matrix
-        outputs[40:] = outputs[:20]  # ties
+        outputs[50:] = outputs[:20]  # ties
     predictor = classifier.get_predictor()
     chances = predictor.answer(texts, 0).chances
     order = np.argsort(-chances, axis=1, kind="stable")
-    for count in 1, 2, 7, 30, 31, 60:
+    for count in 1, 2, 7, 30, 64, 65, 70:
         expected = np.take_along_axis(chances, order[:, :count], axis=1)
         for threshold in 0, 0.02:
             found, reached = predictor.answer(texts, count, threshold), expected >= threshold

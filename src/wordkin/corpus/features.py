@@ -8,7 +8,7 @@ import numpy as np
 
 from wordkin.core.types import Bytes, Counts, Ids
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.corpus.text_lexicon import Strings, TextLexicon, spaced_bytes, with_slack
+from wordkin.corpus.text_lexicon import Strings, spaced_bytes, table_of, with_slack
 from wordkin.errors import CorpusError
 from wordkin.kernels.features import FeatureRules, find_features, find_words
 from wordkin.sources.labelled import MAX_TEXT
@@ -103,16 +103,13 @@ def feature_rules(
 
     The characters of `punctuation` are tokens that do not make a text of unknown words known.
     """
-    lexicon = TextLexicon()
-    spelt = b" ".join([word.replace(b" ", b"\xff") for word in words] + [b""])
-    ids = lexicon.encode(Strings.of([], then=spelt).packed())
-    rows = np.full(len(lexicon) + 1, -1, np.int32)
-    rows[ids + 1] = np.arange(len(words))
-    rows[1] = words.index(b"</s>") if b"</s>" in words else -1  # the lexicon's first is "\n"
+    spelt = b" ".join([b"\n", *(word.replace(b" ", b"\xff") for word in words), b""])
+    slots, cells = table_of(Strings.of([], then=spelt).packed())
+    rows = np.arange(-2, len(words), dtype=np.int32)  # an empty slot and the newline come first
+    rows[0], rows[1] = -1, words.index(b"</s>") if b"</s>" in words else -1
     shortest, longest = (lengths[0], lengths[-1]) if lengths else (1, 0)
     signs = {sign.encode() for sign in punctuation}
     is_punctuation = np.array([word in signs for word in words], np.uint8)
-    slots, cells = lexicon.table
     return FeatureRules(
         slots=slots,
         cells=cells,

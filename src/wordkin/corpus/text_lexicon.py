@@ -68,7 +68,24 @@ class Strings(NamedTuple):
         return type(self)(self.text, pairs.take(chosen).view(np.uint32))
 
     def packed(self) -> Scanned:
-        return pack_tokens(overlapping(self.text), self.edges)
+        return pack_tokens(self.text, self.edges)
+
+
+def table_of(block: Scanned) -> tuple[Index, Cells]:
+    """The slots and the cells for `kernels.text.find_slot`. A string's id is its position."""
+    starts, cells, hashes = block
+    slots = _empty_slots(len(hashes))
+    _fill(slots, starts, cells, len(hashes))
+    return slots, cells
+
+
+def _empty_slots(tokens: int) -> Index:
+    return np.zeros((1 << (2 * tokens).bit_length(), 2), np.uint32)
+
+
+def _fill(slots: Index, starts: Index, cells: Cells, tokens: int) -> None:
+    for first in range(0, tokens, BATCH):  # in pieces, so that Ctrl-C is heard
+        fill_slots(slots, starts, cells, first, min(first + BATCH, tokens))
 
 
 class TextLexicon:
@@ -84,11 +101,6 @@ class TextLexicon:
 
     def __len__(self) -> int:
         return self._known
-
-    @property
-    def table(self) -> tuple[Index, Cells]:
-        """The slots and the cells, for `kernels.text.find_slot`."""
-        return self._slots, self._cells
 
     def encode(self, block: Scanned) -> Ids:
         starts, cells, hashes = block
@@ -111,13 +123,11 @@ class TextLexicon:
         self._counts = with_room(self._counts, most)
         self._cells = with_room(self._cells, cells)
         if len(self._slots) < 2 * most:
-            self._slots = np.zeros((1 << (2 * most).bit_length(), 2), np.uint32)
+            self._slots = _empty_slots(most)
             self._fill_slots()
 
     def _fill_slots(self) -> None:
-        for first in range(0, self._known, BATCH):  # in pieces, so that Ctrl-C is heard
-            last = min(first + BATCH, self._known)
-            fill_slots(self._slots, self._starts, self._cells, first, last)
+        _fill(self._slots, self._starts, self._cells, self._known)
 
     def entries(self, min_count: int) -> Iterator[Entries]:
         for ids in frequent_ids(self._counts[: self._known], min_count):

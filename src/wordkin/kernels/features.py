@@ -4,7 +4,7 @@ A feature is a known word's row, or `~bucket` for an n-gram of an unknown word's
 some words in a row. A line's end counts as a word.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -91,7 +91,8 @@ def find_features(
     firsts = np.zeros(tokens + 1, np.int64)
     known_tokens = np.zeros(tokens + 1, np.int32)
     word_hashes = np.empty(tokens, np.uint64)
-    n = line = line_start = punctuation = 0
+    n: Any = np.int64(0)  # with a literal, `_add_ngrams` would be typed twice
+    line = line_start = punctuation = 0
     for t in range(tokens):
         start, stop, before = np.int64(edges[2 * t]), np.int64(edges[2 * t + 1]), n
         first_cell, end_cell = np.uint64(starts[t]), np.uint64(starts[t + 1])

@@ -12,7 +12,7 @@ from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.merging import add_to, dot_of
 from wordkin.kernels.text import pack_tokens
 
-SOFTMAX, SIGMOIDS, TREE = range(3)
+SOFTMAX, SIGMOIDS = range(2)
 
 
 @inline
@@ -71,25 +71,39 @@ def _sigmoid(x: np.float32) -> np.float32:
 
 
 @inline
-def _rank(best: Ids, found: Floats, label: int, chance: np.float32) -> None:
-    """Put a label in its place among the likeliest, if it has one. Of equals, the first leads."""
-    place = len(best)
-    while place and (
-        chance > found[place - 1] or (chance == found[place - 1] and label < best[place - 1])
-    ):
-        if place < len(best):
-            best[place], found[place] = best[place - 1], found[place - 1]
-        place -= 1
-    if place < len(best):
-        best[place], found[place] = label, chance
+def _is_behind(label: int, chance: np.float32, other: int, other_chance: np.float32) -> bool:
+    """Of labels with equal chances, the first leads."""
+    return bool((chance < other_chance) | ((chance == other_chance) & (label > other)))
+
+
+@inline
+def _replace_last(best: Ids, found: Floats, size: int, label: int, chance: np.float32) -> None:
+    """The first `size` labels are a heap, with the least likely at place 0. This one ousts it."""
+    place, child, one = np.uint64(0), np.uint64(1), np.uint64(1)
+    while child < np.uint64(size):
+        other = min(child + one, np.uint64(size - 1))
+        child += np.uint64(_is_behind(best[other], found[other], best[child], found[child]))
+        if not _is_behind(best[child], found[child], label, chance):
+            break
+        best[place], found[place] = best[child], found[child]
+        place, child = child, child + child + one
+    best[place], found[place] = label, chance
+
+
+@inline
+def _sort_heap(best: Ids, found: Floats) -> None:
+    """The likeliest label comes first."""
+    for size in range(len(best) - 1, 0, -1):
+        label, chance = best[size], found[size]
+        best[size], found[size] = best[0], found[0]
+        _replace_last(best, found, size, label, chance)
 
 
 @inline
 def _descend(
     h: Floats,
     nodes: Floats,
-    children: Ids,
-    root: int,
+    tree: tuple[Ids, int],
     floor: float,
     stack: tuple[Ids, Floats],
     best: Ids,
@@ -97,9 +111,10 @@ def _descend(
 ) -> None:
     """A label's chance is the product along its path. Branches below the floor are not entered.
 
-    The likeliest labels are ranked in `best` and `found`, and the last of them raises the floor.
+    The likeliest labels are a heap in `best` and `found`, and the last of them raises the floor.
     If `best` is empty, each label has its own place in `found`.
     """
+    children, root = tree
     waiting, products, depth = stack[0], stack[1], 1
     waiting[0], products[0] = root, 1
     while depth:
@@ -108,14 +123,14 @@ def _descend(
         if product < floor:
             continue
         if node < 0:
-            if len(best):
-                _rank(best, found, ~node, product)
-                floor = max(floor, found[len(best) - 1])
-            else:
+            if not len(best):
                 found[~node] = product
+            elif _is_behind(best[0], found[0], ~node, product):
+                _replace_last(best, found, len(best), ~node, product)
+                floor = max(floor, found[0])
             continue
         logit = dot_of(h, nodes[node])
-        unlikely, bit = _sigmoid(-abs(logit)), int(logit >= 0)
+        unlikely, bit = _sigmoid(-abs(logit)), np.int64(logit >= 0)
         waiting[depth], products[depth] = children[node, bit], product * unlikely
         waiting[depth + 1], products[depth + 1] = children[node, 1 - bit], product * (1 - unlikely)
         depth += 2
@@ -137,52 +152,53 @@ def _flat_chances(h: Floats, outputs: Floats, kind: int, chances: Floats) -> Non
             chances[label] /= total
 
 
+@inline
+def _choose_likeliest(chances: Floats, best: Ids, found: Floats) -> None:
+    """Fill the heap of `best` and `found`."""
+    if len(best) == 1:  # the usual case, which needs no heap
+        first, top = 0, chances[0]
+        for label in range(len(chances)):
+            if chances[label] > top:
+                first, top = label, chances[label]
+        best[0], found[0] = first, top
+        return
+    least = np.float32(-1)
+    for label in range(len(chances)):
+        if chances[label] > least:
+            _replace_last(best, found, len(best), label, chances[label])
+            least = found[0] if label + 1 >= len(best) else least
+
+
 @entry_point
 def label_chances(
-    means: Floats, outputs: Floats, children: Ids, root: int, kind: int, floor: float, count: int
+    means: Floats,
+    outputs: Floats,
+    tree: tuple[Ids, int] | None,
+    kind: int | None,
+    floor: float,
+    count: int,
 ) -> tuple[Ids, NDArray[np.float32]]:
     """Each text's `count` likeliest labels and their chances; with 0, all chances in order.
 
-    Under a tree, a chance below `floor` may come back as 0, and with any label.
+    Give either a tree, as its nodes' children and its root, or a `kind`: the code for the other is
+    not compiled. Under a tree, a chance below `floor` may come back as 0, and with any label.
     """
     labels = len(outputs)
     best = np.empty((len(means), count), np.int32)
     found = np.zeros((len(means), count or labels), np.float32)
     chances = np.empty(labels, np.float32)
     stack = np.empty(labels + 1, np.int32), np.empty(labels + 1, np.float32)
-    # Ranking takes about count² steps, so for many labels a sort of them all is quicker.
-    is_ranked = 0 < count * count <= 16 * labels
     for text in range(len(means)):
         h, own_best, own_found = means[text], best[text], found[text]
-        own_best[:] = labels - 1  # at a chance of 0, this is behind every other label
-        if kind == TREE and is_ranked:
-            _descend(h, outputs, children, root, floor, stack, own_best, own_found)
-            continue
-        if kind == TREE:
-            chances[:] = 0
-            _descend(h, outputs, children, root, floor, stack, own_best[:0], chances)
-        else:
-            _flat_chances(h, outputs, kind, chances)
-
-        if count == 1:  # the usual case, which needs no ranking
-            first, top = 0, chances[0]
-            for label in range(labels):
-                if chances[label] > top:
-                    first, top = label, chances[label]
-            own_best[0], own_found[0] = first, top
-        elif is_ranked:
-            least = np.float32(-1)
-            for label in range(labels):
-                if chances[label] > least:
-                    _rank(own_best, own_found, label, chances[label])
-                    least = own_found[count - 1] if label + 1 >= count else least
-        elif count:
-            order = np.argsort(-chances, kind="mergesort")
-            for place in range(count):
-                own_best[place], own_found[place] = order[place], chances[order[place]]
-        else:
-            for label in range(labels):
-                own_found[label] = chances[label]
+        for place in range(count):
+            own_best[place] = labels - 1  # at a chance of 0, this is behind every other label
+        if tree is not None:
+            _descend(h, outputs, tree, floor, stack, own_best, own_found)
+        if kind is not None:
+            _flat_chances(h, outputs, kind, chances if count else own_found)
+            if count:
+                _choose_likeliest(chances, own_best, own_found)
+        _sort_heap(own_best, own_found)
     return best, found
 
 
@@ -192,12 +208,14 @@ def answer_lines(
 ) -> tuple[Ids, NDArray[np.float32], NDArray[np.bool_]]:
     """All steps in one call, and with plain tuples: for one line, calls cost more than the work."""
     edges = find_words(text)
-    overlapping = np.lib.stride_tricks.as_strided(text.view(np.uint64), (len(text) - 7,), (1,))
-    starts, cells, hashes = pack_tokens(overlapping, edges)
+    starts, cells, hashes = pack_tokens(text, edges)
     firsts, features, known_tokens = find_features(
         text, edges, starts, cells, hashes, FeatureRules(*rules)
     )
     means = mean_rows(firsts, features, *rows)
-    matrix, children, root, kind = outputs
-    best, chances = label_chances(means, matrix, children, root, kind, floor, count)
-    return best, chances, known_tokens > 0
+    matrix, tree, kind = outputs
+    best, chances = label_chances(means, matrix, tree, kind, floor, count)
+    is_known = np.empty(len(known_tokens), np.bool_)
+    for line in range(len(is_known)):
+        is_known[line] = known_tokens[line] > 0
+    return best, chances, is_known

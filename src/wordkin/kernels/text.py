@@ -4,8 +4,12 @@ Token t is stored as `cells[starts[t] : starts[t + 1]]`: 64-bit cells, filled up
 space. No token holds a space, so two tokens are equal if the cells of one start the other's.
 """
 
+from typing import Any
+
 import numpy as np
+from numba import types
 from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.extending import intrinsic
 
 from wordkin.core.types import Bytes, Cells, Counts, Ids, Index
 from wordkin.kernels.jit import entry_point, inline
@@ -15,12 +19,26 @@ SPACES = 0x2020202020202020
 UNKNOWN = -2  # a word that is not in the vocabulary
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _cell_at(_: Any, text: Any, position: Any) -> Any:
+    """The 8 bytes from this position on. An array's `view` takes far longer to compile."""
+
+    def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        first_byte = builder.gep(
+            context.make_array(text)(context, builder, values[0]).data, values[1:]
+        )
+        return builder.load(builder.bitcast(first_byte, values[1].type.as_pointer()), align=1)
+
+    return types.uint64(text, types.uint64), lower
+
+
 @inline
-def _bits(flags: Cells, first: int, bit: int) -> np.uint64:
+def _bits(flags: Bytes, first: int, bit: np.uint64) -> np.uint64:
     """One bit of each of 64 bytes. The product gathers those of a cell in its top byte."""
     bits = np.uint64(0)
     for k in range(8):
-        spread = (flags[np.uint64(first + k)] >> np.uint64(bit)) & np.uint64(0x0101010101010101)
+        cell = _cell_at(flags, np.uint64(first + 8 * k))
+        spread = (cell >> bit) & np.uint64(0x0101010101010101)
         bits |= (spread * np.uint64(0x0102040810204080)) >> np.uint64(56) << np.uint64(8 * k)
     return bits
 
@@ -44,14 +62,14 @@ def find_tokens(text: Bytes) -> Index:
     for i in range(len(text)):
         in_word = (text[i] > 32) | (text[i] < 9) | ((text[i] > 13) & (text[i] < 28))
         flags[i] = in_word + 2 * (text[i] == 10)
-    cells, one, top = flags.view(np.uint64), np.uint64(1), np.uint64(63)
-    starts, stops, words, newlines = np.uint64(0), one, np.uint64(0), np.uint64(0)
-    for first in range(0, len(cells), 8):
+    zero, one, top = np.uint64(0), np.uint64(1), np.uint64(63)
+    starts, stops, words, newlines = zero, one, zero, zero
+    for first in range(0, len(flags), 64):
         word_before, newline_before = words >> top, newlines >> top
-        words, newlines = _bits(cells, first, 0), _bits(cells, first, 1)
+        words, newlines = _bits(flags, first, zero), _bits(flags, first, one)
         after_word, after_newline = words << one | word_before, newlines << one | newline_before
-        starts = _list_bits(words & ~after_word | newlines, 8 * first, edges, starts)
-        stops = _list_bits(~words & after_word | after_newline, 8 * first, edges, stops)
+        starts = _list_bits(words & ~after_word | newlines, first, edges, starts)
+        stops = _list_bits(~words & after_word | after_newline, first, edges, stops)
     return edges[:starts]
 
 
@@ -64,8 +82,8 @@ def _mix(digest: np.uint64, cell: np.uint64) -> np.uint64:
 
 
 @entry_point
-def pack_tokens(text: Cells, edges: Index) -> tuple[Index, Cells, Index]:
-    """Returns `starts, cells, hashes`. `text[i]` is the 8 bytes from byte i on."""
+def pack_tokens(text: Bytes, edges: Index) -> tuple[Index, Cells, Index]:
+    """Returns `starts, cells, hashes`. The text goes on for 8 bytes after its last token."""
     count, one, eight = np.uint64(len(edges) // 2), np.uint64(1), np.uint64(8)
     starts, hashes, size = np.zeros(count + one, np.uint32), np.empty(count, np.uint32), count
     for i in range(count):
@@ -75,10 +93,11 @@ def pack_tokens(text: Cells, edges: Index) -> tuple[Index, Cells, Index]:
         position, end = np.uint64(edges[i + i]), np.uint64(edges[i + i + one])
         digest = np.uint64(0)
         while position + eight <= end:
-            cells[stop], digest = text[position], _mix(digest, text[position])
+            cells[stop] = cell = _cell_at(text, position)
+            digest = _mix(digest, cell)
             position, stop = position + eight, stop + one
         unused = ~np.uint64(0) << (eight * (end - position))
-        cells[stop] = last = (text[position] & ~unused) | (np.uint64(SPACES) & unused)
+        cells[stop] = last = (_cell_at(text, position) & ~unused) | (np.uint64(SPACES) & unused)
         stop += one
         starts[i + one], hashes[i] = stop, _mix(digest, last)
     return starts, cells, hashes

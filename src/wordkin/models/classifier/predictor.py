@@ -62,13 +62,13 @@ class Predictor:
             _plain(subwords.matrix),
             subwords.is_pruned,
         )
+        tree, kind = None, None
         if output.tree is None:
             kind = predicting.SOFTMAX if model.loss == "softmax" else predicting.SIGMOIDS
-            children, root = np.zeros((0, 2), np.int32), 0
         else:
-            kind = predicting.TREE
-            children, root = np.array(output.tree.children), output.tree.root
-        outputs = _plain(output.matrix), children, root, kind
+            tree = np.array(output.tree.children), output.tree.root
+        outputs = _plain(output.matrix), tree, kind
+        self._most_by_heap = max(64, len(self.labels) // 3)  # for more, a sort of all is quicker
         self._parts = tuple(self._rules), self._rows, outputs
         self._answer = for_arguments(predicting.answer_lines, with_slack(b""), *self._parts, 0.0, 1)
 
@@ -80,7 +80,11 @@ class Predictor:
     def answer(self, texts: Sequence[Any], count: int, threshold: float = 0.0) -> Answers:
         """The `count` likeliest labels of a few texts, or with 0 the chances of all in order."""
         text, count = self._scanner.spell(texts), min(int(count), len(self.labels))
-        return Answers(*self._answer(text, *self._parts, float(threshold), count))
+        if count <= self._most_by_heap:
+            return Answers(*self._answer(text, *self._parts, float(threshold), count))
+        _, chances, is_known = self._answer(text, *self._parts, float(threshold), 0)
+        labels = np.argsort(-chances, kind="stable")[:, :count]
+        return Answers(labels.astype(np.int32), np.take_along_axis(chances, labels, 1), is_known)
 
     def stream(
         self, texts: Iterable[Any], count: int, threshold: float = 0.0
