@@ -272,6 +272,13 @@ def test_predicting(run, labelled_file):
     assert len(rows_of(output, ["Library", "Lines a second, one a call", "As a list"])) == 1
 
 
+def test_first_run(run, labelled_file):
+    model = fasttext.train_supervised(labelled_file, dim=16, epoch=25, lr=1, verbose=0)
+    model.save_model("first.bin")
+    output = run("first_run.py news.txt first.bin --jobs predict")
+    assert len(rows_of(output, ["Job", "First run, s", "Later runs, s"])) == 1
+
+
 def test_facebook(run):
     output = run("facebook.py --words 500 --buckets 100 --dim 16")
     assert len(rows_of(output, ["Job", "File MB", "Seconds", "Private MB"])) == 3
