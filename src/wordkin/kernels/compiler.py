@@ -9,14 +9,20 @@ Nothing here changes how Numba compiles other code in the process.
 
 from collections.abc import Callable
 from functools import cache
-from types import CodeType, ModuleType
-from typing import Any
+from operator import pow as power
+from types import BuiltinFunctionType, CodeType, ModuleType
+from typing import Any, ClassVar
 
 from numba import types
 from numba.core import codegen, compiler, funcdesc, imputils, ir, lowering, registry, typing
 from numba.core.compiler_machinery import FunctionPass, LoweringPass, PassManager, register_pass
 from numba.core.targetconfig import ConfigStack
-from numba.core.typed_passes import AnnotateTypes, NativeLowering, NoPythonBackend
+from numba.core.typed_passes import (
+    AnnotateTypes,
+    NativeLowering,
+    NoPythonBackend,
+    NopythonTypeInference,
+)
 from numba.core.untyped_passes import IRProcessing
 
 from wordkin.kernels.stand_ins import STAND_INS
@@ -70,6 +76,7 @@ def _pipeline(state: Any, changes: dict[Any, Any]) -> Any:
     needless = set(_NEEDLESS_PASSES)
     if not any(isinstance(constant, CodeType) for constant in state.func_id.code.co_consts):
         needless |= _PASSES_FOR_INNER_FUNCTIONS
+    changes = changes | {NopythonTypeInference: _InferTypes}
     pipeline = PassManager("wordkin")
     for usual, description in compiler.DefaultPassBuilder.define_nopython_pipeline(state).passes:
         chosen = changes.get(usual, usual)
@@ -120,6 +127,48 @@ def _global_behind(code: Any, variable: Any) -> Any:
         if isinstance(owner, ModuleType):
             return getattr(owner, value.attr, None)
     return None
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _InferTypes(NopythonTypeInference):  # type: ignore[misc]
+    _name = "wordkin_infer_types"
+
+    def run_pass(self, state: Any) -> bool:
+        usual, state.typingctx = state.typingctx, _RememberingTyping(state.typingctx)
+        try:
+            return bool(super().run_pass(state))
+        finally:
+            state.typingctx = usual
+
+
+class _RememberingTyping:
+    """A typing context that works out only once what `int64 + int64`, say, gives.
+
+    Inference asks that for each operator in each of its rounds, and Numba tries every definition.
+    """
+
+    _answers: ClassVar[dict[Any, Any]] = {}
+
+    def __init__(self, context: Any) -> None:
+        self._context = context
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._context, name)
+
+    def resolve_value_type(self, value: Any) -> Any:
+        if not isinstance(value, BuiltinFunctionType | type):
+            return self._context.resolve_value_type(value)
+        if value not in self._answers:
+            self._answers[value] = self._context.resolve_value_type(value)
+        return self._answers[value]
+
+    def resolve_function_type(self, function: Any, arguments: Any, keywords: Any) -> Any:
+        if keywords or not isinstance(function, types.Function | types.NumberClass):
+            return self._context.resolve_function_type(function, arguments, keywords)
+        call = function, tuple(arguments)
+        if self._answers.get(call) is None:
+            self._answers[call] = self._context.resolve_function_type(function, arguments, keywords)
+        return self._answers[call]
 
 
 @register_pass(mutates_CFG=False, analysis_only=True)
@@ -184,6 +233,19 @@ class _Lower(lowering.Lower):  # type: ignore[misc]
             return super().lower_setitem(array, index, value, signature)
         item = self._cast_var(value, self.typeof(array.name).dtype)
         return self.builder.store(item, self._address(array, index))
+
+    def lower_binop(self, result: Any, operation: Any, operator: Any) -> Any:
+        """Numba would type the operation afresh."""
+        signature = self.fndesc.calltypes[operation]
+        is_plain = all(isinstance(each, types.Number) for each in signature.args)
+        if not is_plain or operator is power:  # a constant exponent has code of its own
+            return super().lower_binop(result, operation, operator)
+        typing_context = _RememberingTyping(self.context.typing_context)
+        function = typing_context.resolve_value_type(operator)
+        chosen = typing_context.resolve_function_type(function, signature.args, {})
+        operands = list(map(self._cast_var, (operation.lhs, operation.rhs), signature.args))
+        value = self.context.get_function(function, chosen)(self.builder, operands)
+        return self.context.cast(self.builder, value, signature.return_type, result)
 
     def _is_plain_item(self, array: Any, index: Any) -> bool:
         """Most subscripts are, and need a fifth of the code that Numba writes for any of them."""
