@@ -13,6 +13,7 @@ from operator import pow as power
 from types import BuiltinFunctionType, CodeType, ModuleType
 from typing import Any, ClassVar
 
+from llvmlite.ir import Branch, MDValue
 from numba import types
 from numba.core import codegen, compiler, funcdesc, imputils, ir, lowering, registry, typing
 from numba.core.compiler_machinery import FunctionPass, LoweringPass, PassManager, register_pass
@@ -216,6 +217,18 @@ class _LowerWhenCalled(LoweringPass):  # type: ignore[misc]
 
 
 class _Lower(lowering.Lower):  # type: ignore[misc]
+    def post_lower(self) -> None:
+        """Unroll only loops of a constant length. The others are short, and each copy of a loop's
+        exit would be one more branch to mispredict, and to compile."""
+        super().post_lower()
+        module = self.builder.module
+        hint = module.add_metadata(["llvm.loop.unroll.runtime.disable"])
+        loop = MDValue(module, [], name=str(len(module.metadata)))
+        loop.operands = loop, hint  # LLVM wants it to name itself first
+        for block in self.builder.function.blocks:
+            if isinstance(block.terminator, Branch):
+                block.terminator.set_metadata("llvm.loop", loop)
+
     def delvar(self, name: str) -> None:
         """A variable's end needs code only if it gives a reference back."""
         model = self.context.data_model_manager[self.typeof(name)]
