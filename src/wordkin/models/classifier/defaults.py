@@ -1,4 +1,7 @@
-"""The settings that a classifier chooses from its data. docs/performance.md has the trials."""
+"""The settings that a classifier chooses from its data.
+
+They were tuned on a held-out quarter of the training files of Cooking, Banking77, Ohsumed and R8.
+"""
 
 import math
 from collections.abc import Mapping

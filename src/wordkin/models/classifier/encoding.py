@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from wordkin.models.classifier.state import LabelState
 
 MAX_WEIGHT = 2  # in one step, which would otherwise overshoot
-# For rate_rule="frequency"; docs/performance.md says how they were chosen.
+# For rate_rule="frequency". They were tuned as defaults.py says.
 RARITY = 3  # a row's pace is its inverse document frequency to this power
 NGRAM_PACE = 0.3  # and an n-gram's is so much of that, since most come by chance
 BIAS_INPUT = 3  # under one against all, every input row starts with this in its first column
