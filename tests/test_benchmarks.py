@@ -74,7 +74,7 @@ def rows_of(output, header, labels=1):
     found, _, *rows = ([cell.strip() for cell in line.split("|")[1:-1]] for line in lines)
     assert found == header
     assert {len(row) for row in rows} == {len(header)}
-    figures = [cell for row in rows for cell in row[labels:]]
+    figures = [cell for row in rows for cell in row[labels:] if cell != "-"]
     assert all(math.isfinite(float(cell.rstrip("% s"))) for cell in figures), output
     return rows
 
