@@ -121,3 +121,14 @@ def wordkin(tmp_path, monkeypatch, capsys):
         return ended.value.code, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def integers(monkeypatch):
+    """Even a small run has 16-bit rows."""
+    from wordkin.training import plan
+
+    if not plan.HAS_FAST_INTEGERS:
+        pytest.skip("this processor has no fast 16-bit products")
+    monkeypatch.setattr(plan, "FEWEST_POSITIONS", 0)
+    monkeypatch.setattr(plan, "POSITIONS_FOR_A_ROW", 0)

@@ -68,8 +68,9 @@ def update_block(inputs, outputs, windows, noise, weight, rate, paces, share=1.0
     errors = np.zeros_like(h)
     for b, ((_, context), p) in enumerate(zip(windows, chances, strict=True)):
         g = share * rate * (1 - p)
-        errors[b] = g @ outputs[context]
-        np.add.at(outputs, context, np.outer(paces[1][context] * g, h[b]))
+        for word, own in zip(context, g, strict=True):
+            errors[b] += own * outputs[word]
+            outputs[word] += paces[1][word] * own * h[b]
         loss -= share * np.log(p).sum()
 
     w = weight * np.array([[np.sum(context != m) for _, context in windows] for m in noise])
@@ -94,7 +95,7 @@ def windows_in(block, words):
 def train_blocks(inputs, outputs, backend, chunk, negative, paces, bags=None):
     """Only the choice of windows and of noise words is taken from the back end."""
     words, examples, _ = backend.scheme.examples(chunk)
-    blocks, _, noise = backend.scheme.choose(chunk, words, examples)
+    blocks, noise = backend.scheme.choose(chunk, words, examples)
     turns, loss = len(noise) // len(blocks), 0.0
     rates = np.linspace(*chunk[2:4], turns * (len(blocks) - 1), endpoint=False)
     for step, rate in enumerate(rates):

@@ -14,6 +14,7 @@ import pytest
 import wordkin
 from wordkin.kernels import jit
 from wordkin.kernels.jit import CPU_FEATURES
+from wordkin.kernels.simd import LANES
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 TRAIN = """
@@ -50,8 +51,9 @@ def python(*arguments, **environment):
 
 
 def kernel_tests(*dimensions):
-    """Each dimension costs five compilations."""
-    chosen = " or ".join(f"test_update_equals_the_reference[{each}-" for each in dimensions)
+    """Each dimension costs five compilations, and five more if it has a test of 16-bit rows."""
+    tests = "test_update_equals_the_reference", "test_16_bit_rows_round_to_the_reference"
+    chosen = " or ".join(f"{test}[{each}-" for test in tests for each in dimensions)
     file = Path(__file__).with_name("test_kernels.py")
     return [str(file), "-k", chosen, "-q", "-p", "no:cacheprovider"]
 
@@ -63,7 +65,8 @@ def assert_all_passed(done):
 
 @pytest.mark.skipif("+avx2" not in CPU_FEATURES, reason="this processor has no AVX2")
 def test_the_avx2_build():
-    assert_all_passed(python("-m", "pytest", *kernel_tests(1, 100), **AVX2))
+    dimensions = (1, 100) if LANES == 16 else (1,)  # else the other tests have run this build
+    assert_all_passed(python("-m", "pytest", *kernel_tests(*dimensions), **AVX2))
 
 
 def test_the_generic_build():
@@ -77,25 +80,32 @@ if "+avx512f" not in wordkin.kernels.jit.CPU_FEATURES:
     wordkin.kernels.jit.CPU_FEATURES += ",+avx512f"  # LLVM splits the vectors for this processor
 from wordkin.kernels.simd import LANES
 assert LANES == 16
-sys.exit(pytest.main({kernel_tests(1, 100)}))
+sys.exit(pytest.main({kernel_tests(100)}))
 """
     assert_all_passed(python("-c", script))
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="this processor is no x86")
-def test_the_avx512_build_uses_its_wide_registers(tmp_path):
-    script = """
-from numba import float32 as f, float64, int32 as i, none
+@pytest.mark.parametrize(
+    ("number", "instructions"), [("float32", ["vfmadd"]), ("int16", ["vpdpwssd", "vpmulhrsw"])]
+)
+def test_the_avx512_build_uses_its_wide_registers(tmp_path, number, instructions):
+    script = f"""
+from numba import float32 as f, float64, int32 as i, int64, none, typeof, {number} as number
 from wordkin.kernels.architectures import training_kernel
-kernel = training_kernel(32, True, True, 6)
-ids, rows = i[::1], f[:, ::1]
+from wordkin.kernels.fixed_point import Units
+kernel = training_kernel(64, False, True, 6)
+ids, rows = i[::1], number[:, ::1]
 layers = [rows, f[::1], rows] * 2
-kernel.compile((ids, i[:, ::1], ids, ids, float64, float64, *layers, rows, none))
+rest = rows, none, typeof(Units()), f[::1], int64
+kernel.compile((ids, i[:, ::1], ids, ids, float64, float64, *layers, *rest))
 print(kernel.inspect_asm(kernel.signatures[0]))
 """
-    target = {"NUMBA_CPU_NAME": "skylake-avx512", "NUMBA_CPU_FEATURES": "+avx512f,+fma"}
-    assembly = python("-c", script, NUMBA_CACHE_DIR=str(tmp_path), **target).stdout
-    assert any("vfmadd" in line and "zmm" in line for line in assembly.splitlines())
+    features = "+avx2,+fma,+avx512f,+avx512bw,+avx512vnni"
+    target = {"NUMBA_CPU_NAME": "cascadelake", "NUMBA_CPU_FEATURES": features}
+    lines = python("-c", script, NUMBA_CACHE_DIR=str(tmp_path), **target).stdout.splitlines()
+    for instruction in instructions:
+        assert any(instruction in line and "zmm" in line for line in lines)
 
 
 def test_training_from_the_cache_leaves_the_compiler_unloaded_but_usable():

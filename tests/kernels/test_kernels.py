@@ -4,7 +4,7 @@ from collections import Counter
 import numpy as np
 import pytest
 import reference
-from helpers import ALL_MODELS, cpu_backend, name_of, paces_of, task_of, walks
+from helpers import ALL_MODELS, FOUR_MODELS, cpu_backend, name_of, paces_of, task_of, walks
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -20,6 +20,7 @@ from wordkin.training.backends.base import Chunk
 from wordkin.training.backends.word_schemes import ByBlocks
 
 RATES = 0.025, 0.01
+UNIT = 8 / 2**15  # of a 16-bit row at the narrowest range
 
 
 def make_backend(sentences, words, locks=(1,), spread=1.0, buckets=0, **options):
@@ -59,7 +60,7 @@ def train_reference(sentences, backend, weights, settings, chunk):
     ]
     ring = bags and reference.Ring(inputs, bags, words, paces[0])
     decisions, starts = backend.scheme.choose(chunk, *backend.scheme.examples(chunk)[:2])
-    rates, loss = np.linspace(*RATES, len(examples), endpoint=False), 0.0
+    rates, loss = np.linspace(*chunk[2:4], len(examples), endpoint=False), 0.0
     for number, (centre, context) in enumerate(examples):
         groups = reference.steps_for(words[centre], decisions[starts[number] :], weights, settings)
         how = groups, rates[number], settings.sg, settings.cbow_mean
@@ -97,6 +98,65 @@ def assert_equals_reference(words, lengths=(9, 1, 2, 14), **options):
 @pytest.mark.parametrize("dimension", [1, 16, 17, 100])
 def test_update_equals_the_reference(dimension, model, words):
     assert_equals_reference(words, vector_size=dimension, **model)
+
+
+def assert_rounds_to_reference(words, lengths=(9, 1, 2, 14), **options):
+    """The error is under 5% of a matrix's change, and under a fifth of any one row's."""
+    rng = np.random.default_rng(1)
+    sentences = [rng.integers(0, words, length).tolist() for length in lengths]
+    backend, weights, settings, chunk = make_backend(sentences, words, alpha=0.05, **options)
+    assert backend.ranges == (8, 8)
+    chunk = chunk._replace(first_rate=0.05, last_rate=0.04)
+    matrices = weights.input.matrix, weights.output.matrix
+    for matrix in matrices:
+        matrix[:] = np.trunc(matrix / UNIT) * UNIT
+    before = [matrix.copy() for matrix in matrices]
+    *expected, loss = train_reference(sentences, backend, weights, settings, chunk)
+    (outcome,) = backend.train(iter([chunk]), 60)
+    backend.store(weights)
+    for start, found, wanted in zip(before, matrices, expected, strict=True):
+        errors, changes = (np.abs(wanted - other).max(axis=1) for other in (found, start))
+        assert (errors <= 0.2 * changes + 2 * UNIT).all()
+        assert np.linalg.norm(found - wanted) < 0.05 * np.linalg.norm(wanted - start)
+    assert outcome.loss == pytest.approx(loss, rel=2e-3)
+
+
+@pytest.mark.usefixtures("integers")
+@pytest.mark.parametrize("words", [3, 200], ids=["repeated-rows", "distinct-rows"])
+@pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
+@pytest.mark.parametrize("dimension", [16, 100])
+def test_16_bit_rows_round_to_the_reference(dimension, model, words):
+    assert_rounds_to_reference(words, vector_size=dimension, **model)
+
+
+@pytest.mark.usefixtures("integers")
+@pytest.mark.parametrize("sg", [0, 1])
+def test_long_16_bit_rows_round_to_the_reference(sg):
+    assert_rounds_to_reference(200, vector_size=300, sg=sg)
+
+
+@pytest.mark.usefixtures("integers")
+@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
+def test_bags_of_16_bit_rows_round_to_the_reference(model):
+    locks = np.arange(230) % 3 / 2
+    assert_rounds_to_reference(200, (9, 1, 2, 60), buckets=30, locks=locks, vector_size=16, **model)
+
+
+@pytest.mark.usefixtures("integers")
+@pytest.mark.parametrize("sg", [0, 1])
+def test_steps_far_below_a_unit_are_kept_on_average(sg):
+    """Rounded to the nearest, none of these would move a row; rounded up, all would drift."""
+    sentences, changes = np.random.default_rng(0).integers(0, 8, (3000, 10)).tolist(), []
+    for precision in "float32", "auto":
+        options = {"sg": sg, "spread": 0.3, "rate_rule": "flat", "precision": precision}
+        backend, weights, _, chunk = make_backend(sentences, 8, vector_size=16, **options)
+        start = np.array([weights.input.matrix, weights.output.matrix])
+        backend.train(iter([chunk._replace(first_rate=3e-4, last_rate=3e-4)]), 60)
+        backend.store(weights)
+        changes.append([weights.input.matrix, weights.output.matrix] - start)
+    assert backend.ranges == (8, 8)
+    for exact, rounded in zip(*changes, strict=True):
+        assert np.linalg.norm(rounded - exact) < 0.2 * np.linalg.norm(exact)
 
 
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
@@ -156,25 +216,34 @@ def test_the_step_follows_the_gradient_of_the_log_likelihood(sg):
     np.testing.assert_allclose((weights.output.matrix - nodes) / rate, gradient(nodes), atol=1e-4)
 
 
+@pytest.mark.parametrize("precision", ["float32", "auto"])
 @pytest.mark.parametrize("buckets", [0, 300])
 @pytest.mark.parametrize("model", ALL_MODELS, ids=name_of)
-def test_a_thread_adds_its_share_of_the_change_in_hot_rows(model, buckets, monkeypatch):
-    monkeypatch.setattr("wordkin.training.plan.SETTLING_USES", 0)
+def test_a_thread_adds_the_damped_change_of_its_hot_rows(
+    model, buckets, precision, monkeypatch, integers
+):
+    monkeypatch.setattr("wordkin.training.hot_rows.SETTLING_STEPS", 0)
+    monkeypatch.setattr("wordkin.training.hot_rows.CURVATURE", 10)
+    monkeypatch.setattr("wordkin.training.hot_rows.CURVATURE_FOR_A_THREAD", 10)
     sentences = np.random.default_rng(2).integers(0, 300, (3000, 8)).tolist()
+    options = {"vector_size": 16, "buckets": buckets, "precision": precision, "spread": 0.6}
     changes = []
     for workers in (1, 2):
-        backend, weights, *_ = make_backend(
-            sentences, 300, vector_size=16, workers=workers, buckets=buckets, **model
-        )
+        backend, weights, *_ = make_backend(sentences, 300, workers=workers, **options, **model)
         before = weights.input.matrix.copy(), weights.output.matrix.copy()
         backend.train(iter([Chunk(0, 500, *RATES, seed=3)]), 60)
         backend.store(weights)
         changes.append([weights.input.matrix - before[0], weights.output.matrix - before[1]])
     hot_rows = backend.plan.rows.hot_inputs, backend.plan.rows.hot_outputs
     for alone, beside_another, hot in zip(*changes, hot_rows, strict=True):
-        assert 0 < len(hot) < len(alone)
-        alone[hot] /= 2
-        np.testing.assert_allclose(beside_another, alone, atol=1e-6)
+        assert 0 < len(hot.rows) < len(alone)
+        x = 500 * np.mean(RATES) * hot.curvatures
+        shares = np.expm1(-2 * x) / (2 * np.expm1(-x))
+        assert shares.min() < 0.9
+        bound = np.zeros_like(alone) + (1e-6 if precision == "float32" else 2 * UNIT)
+        bound[hot.rows] += 0.06 * np.abs(alone[hot.rows])  # the kernel approximates the exponential
+        alone[hot.rows] *= shares[:, None]
+        assert (np.abs(beside_another - alone) <= bound).all()
 
 
 def test_walks_in_far_apart_blocks_equal_the_reference():
@@ -226,7 +295,7 @@ def test_blocks_hold_every_pair_once_within_their_limits(
     sentences, window, lanes, room, repeats, widest
 ):
     words = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
-    examples = cut_windows(words, 0, len(words), window, 0, 2 * window, np.uint64(0))
+    examples = cut_windows(words, 0, len(words), window, 0, 2 * window, np.uint64(0), 0)
     *blocks, last = (
         reference.windows_in(block, words)
         for block in form_blocks(words, examples, lanes, room, repeats, widest)

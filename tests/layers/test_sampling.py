@@ -98,6 +98,13 @@ def test_subsampling_equals_gensims(sample):
     np.testing.assert_allclose(sampling.keep_probabilities(COUNTS, sample), expected, atol=1e-6)
 
 
+def test_neighbours_that_share_a_radius_draw_it_uniformly(monkeypatch):
+    monkeypatch.setattr("wordkin.training.plan.FEWEST_POSITIONS", 0)
+    _, examples, _ = backend_for([0] * 50_000).scheme.examples(Chunk(100, 49_900, 0, 0, seed=1))
+    assert 2000 < np.count_nonzero(np.diff(examples[:, 2])) < 50_000 / 16
+    assert_frequencies(np.bincount(examples[:, 2])[2::2], np.full(5, 0.2), len(examples), 16)
+
+
 def test_a_shrinking_window_draws_its_radius_uniformly():
     _, examples, _ = backend_for([0] * 50_000).scheme.examples(Chunk(100, 49_900, 0, 0, seed=1))
     assert_frequencies(np.bincount(examples[:, 2])[2::2], np.full(5, 0.2), len(examples))

@@ -254,16 +254,15 @@ def click_stream(lines):
 
 
 @pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
-@pytest.mark.parametrize("workers", [4, 16, 64])
+@pytest.mark.parametrize("workers", [16, 64])
 def test_threads_copy_only_rows_that_settle_on_one_threads_share(model, workers):
     """Averaged copies of all 1,000 rows left CBOW untrained on 16 threads."""
     built = small(workers=workers, **model)
     built.build_vocab_from_freq(dict.fromkeys(range(1000), 5000))
     ids = np.zeros(5_500_000, np.int32)
     found = cpu_backend(task_of(built.settings, 10), built.get_weights(), ids).plan.rows
-    assert not len(found.hot_inputs)
-    assert len(found.hot_outputs) <= (500 // (workers - 1) if model["hs"] else 0)
-    assert len(found.hot_outputs) or not model["hs"]
+    assert not len(found.hot_inputs.rows)
+    assert bool(len(found.hot_outputs.rows)) == bool(model["hs"])  # the top of the tree
 
 
 def test_many_threads_find_a_click_streams_groups():

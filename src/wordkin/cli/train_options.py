@@ -154,7 +154,10 @@ class VectorOptions(Group):
     ] = None
     precision: Annotated[
         PrecisionName | None,
-        _run("auto trains in 16 bits where they serve.", default=Settings.precision),
+        _run(
+            "auto holds the vectors as 16-bit integers during a large run, which is faster.",
+            default=Settings.precision,
+        ),
     ] = None
     device: Annotated[
         str, _run("cuda is an NVIDIA GPU.", default=True, metavar="cpu|cuda", callback=_lower_case)

@@ -11,6 +11,7 @@ PathLike = str | os.PathLike[str]
 
 Floats = NDArray[np.float32]
 Doubles = NDArray[np.float64]
+Values = NDArray[np.float32] | NDArray[np.int16]  # rows as the training kernels hold them
 Ids = NDArray[np.int32]
 Counts = NDArray[np.int64]
 Bytes = NDArray[np.uint8]

@@ -12,10 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Counts, Floats, Ids
+from wordkin.kernels.fixed_point import (
+    Matrix,
+    Rounding,
+    Rows,
+    finish_error,
+)
 from wordkin.kernels.jit import entry_point, inline
-from wordkin.kernels.logistic import Matrix, Rows
-from wordkin.kernels.rows import Layer, add, assign, clear, copy
-from wordkin.kernels.simd import FLOATS_PER_LINE, choose, prefetch, prefetch_item
+from wordkin.kernels.rows import Layer, add, clear, copy, fetch, move_input
+from wordkin.kernels.simd import LANES, choose, prefetch_item, shifted_up
 from wordkin.kernels.windows import BREAK, CENTRE, FIRST, SIZE, Example
 
 
@@ -51,13 +56,6 @@ def _bounds(bags: BagTable, word: int) -> tuple[int, int]:
 
 
 @inline
-def _fetch(row: Rows) -> None:
-    for column in range(0, row.width, FLOATS_PER_LINE):
-        prefetch(row, column)
-    prefetch(row, row.width - 1)
-
-
-@inline
 def fetch_list(bags: BagTable, soon: int, later: int) -> None:
     """Start fetching which rows one word stands for, and where a later word's list is."""
     prefetch_item(bags.starts, later)
@@ -71,22 +69,25 @@ def fetch_list(bags: BagTable, soon: int, later: int) -> None:
 def compose(h: Rows, total: Rows, bags: BagTable, inputs: Layer, word: int) -> int:
     """h = the mean of a word's rows, whose number it returns. `total` lives in registers."""
     start, stop = _bounds(bags, word)
+    share = np.float32(1 / (stop - start))
     clear(total)
     for at in range(start, stop):
-        add(total, np.float32(1), _row_at(bags, inputs, at))
-    assign(h, 1 / (stop - start), total)
+        add(total, share, _row_at(bags, inputs, at))
+    copy(h, total)
     return stop - start
 
 
 @inline
-def scatter(error: Rows, bags: BagTable, inputs: Layer, word: int, upcoming: int) -> None:
+def scatter(
+    error: Rows, bags: BagTable, inputs: Layer, word: int, upcoming: int, rounding: Rounding
+) -> None:
     """These rows are in the cache, so meanwhile the `upcoming` word's are fetched."""
     (start, stop), (ahead, end) = _bounds(bags, word), _bounds(bags, upcoming)
     for at in range(start, stop):
-        _fetch(_row_at(bags, inputs, min(ahead + at - start, end - 1)))
-        add(_row_at(bags, inputs, at), bags.paces[np.uint64(at)], error)
+        fetch(_row_at(bags, inputs, min(ahead + at - start, end - 1)))
+        move_input(_row_at(bags, inputs, at), bags.paces[np.uint64(at)], error, rounding)
     for at in range(ahead + stop - start, end):
-        _fetch(_row_at(bags, inputs, at))
+        fetch(_row_at(bags, inputs, at))
 
 
 @inline
@@ -105,7 +106,13 @@ def slots_of(words: Ids, slots: int) -> Ids:
 
 @inline
 def hold_window(
-    ring: Ring, held: tuple[int, int], example: Example, words: Ids, bags: BagTable, afresh: bool
+    ring: Ring,
+    held: tuple[int, int],
+    example: Example,
+    words: Ids,
+    bags: BagTable,
+    afresh: bool,
+    rounding: Rounding,
 ) -> tuple[int, int]:
     """Move the ring on from the positions `held` to this window's, and return those.
 
@@ -116,29 +123,35 @@ def hold_window(
     starts_sentence = first > 0 and words[np.uint64(first - 1)] == BREAK
     start = first if starts_sentence else max(example[CENTRE] - bags.reach, 0)
     if afresh:
-        empty_ring(ring, held, words, bags)
+        empty_ring(ring, held, words, bags, rounding)
         held, start = (0, 0), first
     stop = first + example[SIZE] + 1
-    _write_back(ring, held[0], min(start, held[1]), words, bags)
+    _write_back(ring, held[0], min(start, held[1]), words, bags, rounding)
     _take_in(ring, max(start, held[1]), stop, words, bags)
     return max(held[0], start), max(held[1], stop)
 
 
 @inline
-def empty_ring(ring: Ring, held: tuple[int, int], words: Ids, bags: BagTable) -> None:
-    _write_back(ring, held[0], held[1], words, bags)
+def empty_ring(
+    ring: Ring, held: tuple[int, int], words: Ids, bags: BagTable, rounding: Rounding
+) -> None:
+    _write_back(ring, held[0], held[1], words, bags, rounding)
 
 
 @inline
-def _write_back(ring: Ring, start: int, stop: int, words: Ids, bags: BagTable) -> None:
+def _write_back(
+    ring: Ring, start: int, stop: int, words: Ids, bags: BagTable, rounding: Rounding
+) -> None:
     """The rows of these positions' bags take the change of their slots."""
-    change = ring.spare
+    error, bits = ring.spare, rounding.units.error_bits
     for position in range(start, stop):
         if words[np.uint64(position)] != BREAK:
-            copy(change, ring.now[position & ring.mask])
-            add(change, np.float32(-1), ring.before[position & ring.mask])
+            now, before = ring.now[position & ring.mask], ring.before[position & ring.mask]
+            for column in range(0, error.width, LANES):
+                error[column] = shifted_up(now[column] - before[column], bits)
+            finish_error(error, rounding)
             upcoming = _word_at(words, position + 2 * bags.reach + 2)
-            scatter(change, bags, ring.inputs, words[np.uint64(position)], upcoming)
+            scatter(error, bags, ring.inputs, words[np.uint64(position)], upcoming, rounding)
 
 
 @inline

@@ -6,17 +6,26 @@ wide window. Text seldom repeats a word, and its windows are taken in order, whi
 in the cache. A walk on a graph keeps returning to its nodes, so there they are taken far apart.
 """
 
+from typing import NamedTuple
+
 import numpy as np
+from numpy.typing import NDArray
 
 from wordkin.core.types import Ids
 from wordkin.kernels.jit import entry_point, inline
-from wordkin.kernels.objectives import OVERSHOOT, PADDING, Objective, decision_on, draw_noise
+from wordkin.kernels.objectives import draw_noise
 from wordkin.kernels.rng import random_bits
 from wordkin.kernels.windows import CENTRE, FIRST, SIZE
 
 INPUTS = 16  # of a block
 MAX_CONTEXT = 10  # words that an input meets in one block, at most
 TALLIES = 1 << 12
+
+
+class Limits(NamedTuple):
+    room: int
+    max_repeats: int
+    max_context: int
 
 
 @inline
@@ -30,19 +39,13 @@ def _put(windows: Ids, at: int, centre: int, first: int, size: int) -> None:
     window[CENTRE], window[FIRST], window[SIZE] = centre, first, size
 
 
-@entry_point
-def form_blocks(
-    words: Ids, examples: Ids, lanes: int, room: int, max_repeats: int, max_context: int
-) -> Ids:
-    """Blocks of up to `room` windows, filled up with empty ones. An empty block ends them.
-
-    The examples are cut into so many `lanes`, and each in turn gives its next window.
-    """
-    lane_length, most = -(-len(examples) // lanes), 1
-    for e in range(len(examples)):
-        most += 1 if examples[e, SIZE] <= max_context else -(-examples[e, SIZE] // max_context)
-    blocks, waiting = np.empty((most, INPUTS, 3), np.int32), np.empty((INPUTS, 3), np.int32)
-    tallies = np.zeros(TALLIES, np.int32)
+@inline
+def _fill(
+    blocks: Ids, words: Ids, examples: Ids, lanes: int, limits: Limits, waiting: Ids, tallies: Ids
+) -> int:
+    """Returns the number of blocks. As a helper, it counts no references to the arrays' rows."""
+    room, max_repeats, max_context = limits
+    lane_length = -(-len(examples) // lanes)
     count = 0  # of the blocks
     lane = along = 0  # the next example's lane, and its place in that
     waited = 0  # the windows that the last block left for this one
@@ -74,22 +77,36 @@ def form_blocks(
                 left += 1
         for b in range(taken):
             tallies[_slot(words, block[b, CENTRE])] = 0
-        block[taken:] = 0
+        for b in range(taken, INPUTS):
+            _put(block, b, 0, 0, 0)
         count += 1
         waited = left
         if not taken:
-            return blocks[:count]
+            return count
 
 
 @entry_point
-def choose_rows(
-    words: Ids, objective: Objective, shape: tuple[int, int], stream: np.uint64
-) -> tuple[Ids, Ids]:
-    """The decision on each of `words` as a context word, and noise words in the given shape."""
-    contexts = np.full(len(words) + OVERSHOOT, PADDING, np.int32)
-    for at in range(len(words)):
-        contexts[at] = decision_on(max(words[at], 0), objective)
-    noise = np.empty(shape[0] * shape[1], np.int32)
-    for at in range(len(noise)):
-        noise[at] = draw_noise(objective.noise, random_bits(stream, at))
-    return contexts, noise.reshape(shape)
+def form_blocks(
+    words: Ids, examples: Ids, lanes: int, room: int, max_repeats: int, max_context: int
+) -> Ids:
+    """Blocks of up to `room` windows, filled up with empty ones. An empty block ends them.
+
+    The examples are cut into so many `lanes`, and each in turn gives its next window.
+    """
+    most = 1
+    for e in range(len(examples)):
+        most += 1 if examples[e, SIZE] <= max_context else -(-examples[e, SIZE] // max_context)
+    blocks, waiting = np.empty((most, INPUTS, 3), np.int32), np.empty((INPUTS, 3), np.int32)
+    tallies = np.zeros(TALLIES, np.int32)
+    limits = Limits(room, max_repeats, max_context)
+    return blocks[: _fill(blocks, words, examples, lanes, limits, waiting, tallies)]
+
+
+@entry_point
+def draw_noise_words(table: NDArray[np.uint32], steps: int, count: int, stream: np.uint64) -> Ids:
+    """So many for each step."""
+    noise = np.empty((steps, count), np.int32)
+    for step in range(steps):
+        for m in range(count):
+            noise[step, m] = draw_noise(table, random_bits(stream, step * count + m))
+    return noise

@@ -14,12 +14,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.types import Counts, Floats, Ids
+from wordkin.kernels.fixed_point import FLOAT_UNITS, Matrix, Rounding, Rows
 from wordkin.kernels.jit import entry_point, inline
-from wordkin.kernels.logistic import FROZEN, InputBatch, Matrix, Rows
+from wordkin.kernels.logistic import FROZEN, InputBatch
 from wordkin.kernels.objectives import Objective, choose_outputs
 from wordkin.kernels.rng import random_bits
-from wordkin.kernels.rows import add, assign, clear
-from wordkin.kernels.simd import FEW, LANES, align_stack, as_matrix, local_matrix, row_list
+from wordkin.kernels.rows import add, clear, copy
+from wordkin.kernels.simd import FEW, LANES, align_stack, as_matrix, local_matrix
 from wordkin.kernels.tags import pool_tags
 from wordkin.kernels.targets import TILE, Targets, half_of, predict_targets
 from wordkin.kernels.windows import SIZE, Example, context_word, cut_windows, example_at, subsample
@@ -73,12 +74,13 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
         """Document d is `ids[starts[d] : starts[d + 1]]`, with a BREAK at its end."""
         align_stack()
         outputs, room = as_matrix(output_rows, width), as_matrix(scratch, width)
-        h, g, likelihood = local_matrix(2, width), local_matrix(1, FEW), local_matrix(2, FEW)
+        h, errors = local_matrix(1, width), local_matrix(1, width)
+        g, likelihood = local_matrix(1, FEW), local_matrix(2, FEW)
         inputs, sums = as_matrix(word_vectors, stride), local_matrix(1, width)[0]
-        vector, errors = room[1], row_list(1, width)  # row 0 is the spare
-        errors[0] = h[1]
+        vector, error = room[1], errors[0]  # row 0 is the spare
         no_paces, no_tags = scratch[0], np.zeros(3, np.int64)
-        batch = InputBatch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, FROZEN)
+        batch = InputBatch(0, 1, h, errors, g, g, g, likelihood, FROZEN)
+        rounding = Rounding(FLOAT_UNITS, 0, 0, False, g)  # floats leave no peaks
 
         for d in range(len(found)):
             document, stream = ids[starts[d] : starts[d + 1]], settings.seed
@@ -86,7 +88,7 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
                 stream = random_bits(stream, word)
             clear(vector)
             clear(h[0])
-            clear(h[1])
+            clear(error)
             pieces, share = -(-len(document) // PIECE), 0.0
             fall = (settings.last_rate - settings.first_rate) / (settings.epochs * len(document))
             for turn in range(settings.epochs * pieces):
@@ -108,6 +110,7 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
                     settings.window,
                     longest,
                     random_bits(draws, 1),
+                    0,
                 )
                 examples = pool_tags(words, first, last, windows, no_tags)
                 decisions, bounds = choose_outputs(
@@ -123,10 +126,10 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
                         weight = 1 / rows if settings.averages else 1.0
                         _pool(h[0], weight, vector, inputs, words, example, sums)
                     else:
-                        assign(h[0], 1.0, vector)
-                    add(vector, share, h[1])
+                        copy(h[0], vector)
+                    add(vector, share, error)
                     share = 1.0 if settings.averages else 1 / rows
-                    clear(h[1])
+                    clear(error)
                     targets = Targets(
                         shared=outputs,
                         private=room,
@@ -137,9 +140,10 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
                         start=bounds[e],
                         stop=bounds[e + 1],
                     )
-                    predict_targets(batch, targets, first_rate + slope * e, TILE, _HALF_TILE)
+                    rate = first_rate + slope * e
+                    predict_targets(batch, targets, rate, TILE, _HALF_TILE, rounding)
 
-            add(vector, share, h[1])
+            add(vector, share, error)
             for column in range(dimension):
                 found[d, column] = scratch[1, column]
 

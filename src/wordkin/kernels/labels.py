@@ -12,6 +12,7 @@ import numpy as np
 
 from wordkin.core.types import Floats, Ids
 from wordkin.kernels.bags import BagTable, compose, scatter
+from wordkin.kernels.fixed_point import FLOAT_UNITS, Rounding
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     ADDED,
@@ -36,7 +37,6 @@ from wordkin.kernels.simd import (
     first_lane,
     first_lanes,
     local_matrix,
-    row_list,
     sum_lanes,
     take,
     zeros,
@@ -48,13 +48,13 @@ _HALF_TILE = half_of(TILE)
 
 @inline
 def _softmax_step(
-    batch: InputBatch, targets: Targets, own: Ids, room: Floats, rate: float
+    batch: InputBatch, targets: Targets, own: Ids, room: Floats, rate: float, rounding: Rounding
 ) -> float:
     """The text's `own` labels share y = 1 equally. Returns the log-likelihood."""
     decisions, labels, row = targets.decisions, targets.stop, as_matrix(room, LANES)[0]
     for at in range(0, labels, FEW):
         u = take(targets.shared, targets.private, decisions, at, FEW)
-        row[block(at, FEW)] = dot(batch.h[0], u)
+        row[block(at, FEW)] = dot(batch.h[0], u, rounding)
     top, likelihood = room[0], 0.0
     for at in range(labels):
         top = max(top, room[np.uint64(at)])
@@ -72,7 +72,7 @@ def _softmax_step(
         y, p = bits_equal(decisions, at, 1, 0) * (1 / len(own)), row[block(at, FEW)] * (1 / total)
         live = first_lanes(TILE) * (1.0 - bits_equal(decisions, at, -1, PADDING))
         batch.g[0][0] = rate * live * (y - p)
-        take_step(batch, u, u)
+        take_step(batch, u, u, rounding)
     return likelihood - math.log(total)
 
 
@@ -99,11 +99,12 @@ def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., fl
         shared = as_matrix(input_rows, width)
         inputs = Layer(shared, shared, 0, bags.paces)
         outputs, spare = as_matrix(output_rows, width), as_matrix(spare_row, width)
-        h, total, g = local_matrix(2, width), local_matrix(1, width)[0], local_matrix(1, FEW)
-        errors, product = row_list(1, width), np.empty((2, FEW), np.float32)
-        likelihood, errors[0] = as_matrix(product, FEW), h[1]
+        h, errors, total = local_matrix(1, width), local_matrix(1, width), local_matrix(1, width)[0]
+        g, product = local_matrix(1, FEW), np.empty((2, FEW), np.float32)
+        likelihood = as_matrix(product, FEW)
         clear_likelihood(likelihood)
-        batch = InputBatch(0, 1, h, errors, (np.float32(1),), g, g, likelihood, writing)
+        batch = InputBatch(0, 1, h, errors, g, g, g, likelihood, writing)
+        rounding = Rounding(FLOAT_UNITS, 0, 0, False, g)  # floats leave no peaks
 
         labels = len(output_rows) if meets_all else 0
         of_softmax = 0.0
@@ -115,23 +116,23 @@ def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., fl
         for text in range(len(rates)):
             first, stop, rate = starts[text], starts[text + 1], rates[text]
             compose(h[0], total, bags, inputs, text)
-            clear(h[1])
+            clear(errors[0])
             if meets_all:
                 own = listed[first:stop]
                 targets = Targets(outputs, spare, rates, 0, False, everything, 0, labels)
                 for label in own:
                     everything[label] -= 1
                 if softmax:
-                    of_softmax += _softmax_step(batch, targets, own, room, rate)
+                    of_softmax += _softmax_step(batch, targets, own, room, rate, rounding)
                 else:
-                    predict_targets(batch, targets, rate, TILE, TILE)
+                    predict_targets(batch, targets, rate, TILE, TILE, rounding)
                 for label in own:
                     everything[label] += 1
             else:
                 targets = Targets(outputs, spare, rates, 0, False, listed, first, stop)
-                predict_targets(batch, targets, rate, TILE, _HALF_TILE)
-            copy(total, h[1])
-            scatter(total, bags, inputs, text, min(text + 1, len(rates) - 1))
+                predict_targets(batch, targets, rate, TILE, _HALF_TILE, rounding)
+            copy(total, errors[0])
+            scatter(total, bags, inputs, text, min(text + 1, len(rates) - 1), rounding)
         return -log_likelihood(product) - of_softmax
 
     return train

@@ -9,19 +9,32 @@ So gradient ascent at rate a is:   g = a (y - p);   error += g u;   u += g h
 """
 
 import math
-from typing import Any, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.kernels.fixed_point import (
+    OF_OUTPUTS,
+    ColumnBlock,
+    Matrix,
+    Pack,
+    Rounding,
+    Rows,
+    as_logits,
+    for_outputs,
+    watch_rows,
+)
 from wordkin.kernels.jit import inline
 from wordkin.kernels.simd import (
     BLOCK,
     FEW,
     LANES,
     add_at,
+    as_factors,
     block,
     exponent,
+    full_product,
     last_block,
     mantissa,
     maximum,
@@ -34,13 +47,6 @@ from wordkin.kernels.simd import (
     zeros,
 )
 
-# Values of simd.py's types, which exist only in compiled code.
-Pack: TypeAlias = Any
-Rows: TypeAlias = Any
-RowList: TypeAlias = Any
-ColumnBlock: TypeAlias = Any
-Matrix: TypeAlias = Any
-
 MAX_LOGIT = 15.0  # beyond this, float32 rounds the sigmoid to 1
 LOG_2 = math.log(2)
 # How a tile's change reaches the outputs. Where no row is in it twice, it need not be added.
@@ -48,15 +54,15 @@ ADDED, STORED, FROZEN = range(3)
 
 
 class InputBatch(NamedTuple):
-    """The inputs `h[first:stop]`. Input i's error, times `shares[i]`, is added to `errors[i]`."""
+    """The inputs `h[first:stop]`. The other matrices also have a row for each input."""
 
     first: int
     stop: int
     h: Matrix
-    errors: RowList
-    shares: NDArray[np.float32] | tuple[np.float32]
-    g: Matrix  # room for the gradients, one row for each input
-    paced_g: Matrix  # for the same times the outputs' paces; `g` itself where those are all 1
+    errors: Matrix
+    logits: Matrix  # always floats
+    g: Matrix
+    paced_g: Matrix  # g times the outputs' paces; `g` itself where those are all 1
     likelihood: Matrix  # of all decisions so far
     writing: int  # ADDED, STORED or FROZEN
 
@@ -68,7 +74,7 @@ def part_of_batch(batch: InputBatch, first: int, stop: int) -> InputBatch:
         stop=stop,
         h=batch.h,
         errors=batch.errors,
-        shares=batch.shares,
+        logits=batch.logits,
         g=batch.g,
         paced_g=batch.paced_g,
         likelihood=batch.likelihood,
@@ -94,10 +100,10 @@ def sigmoid(x: Pack) -> Pack:
 
 @inline
 def log(x: Pack) -> Pack:
-    """Within 2e-5, by log m = 2 artanh(z) with z = (m - 1) / (m + 1), for x = m * 2^e."""
-    z = (mantissa(x) - 1.0) / (mantissa(x) + 1.0)
-    zz = z * z
-    return exponent(x) * LOG_2 + z * (2.0 + zz * (2 / 3 + zz * (2 / 5 + zz * 0.3125)))
+    """Within 2e-5, by a polynomial that is fitted to log m, for x = m * 2^e."""
+    z = mantissa(x) - 1.0
+    rest = 0.2866547 + z * (-0.1325734 + z * 0.0306676)
+    return exponent(x) * LOG_2 + z * (0.9994045 + z * (-0.4910062 + z * rest))
 
 
 @inline
@@ -115,16 +121,17 @@ def log_likelihood(likelihood: NDArray[np.float32]) -> float:
 
 
 @inline
-def _update(batch: InputBatch, u: Rows, columns: ColumnBlock, upcoming: Rows) -> None:
+def _update(
+    batch: InputBatch, u: Rows, columns: ColumnBlock, upcoming: Rows, rounding: Rounding
+) -> None:
     """These columns of u stay in registers while all the inputs pass."""
     if starts_line(columns):
         prefetch(upcoming, columns)
     old = moved = u[columns]
     for i in range(batch.first, batch.stop):
         g, paced_g = spread(batch.g[i], 0, moved), spread(batch.paced_g[i], 0, moved)
-        error, share = batch.errors[i], batch.shares[np.uint64(i)]
-        error[columns] += share * sum_registers(g * moved)  # error += g u
-        moved += paced_g * batch.h[i][columns]  # u += g h
+        batch.errors[i][columns] += sum_registers(g * moved)  # error += g u
+        moved += for_outputs(paced_g * batch.h[i][columns], rounding)  # u += g h
     if batch.writing == STORED:
         u[columns] = moved
     elif batch.writing == ADDED:
@@ -132,25 +139,34 @@ def _update(batch: InputBatch, u: Rows, columns: ColumnBlock, upcoming: Rows) ->
 
 
 @inline
-def dot(h: Rows, u: Rows) -> Pack:
+def dot(h: Rows, u: Rows, rounding: Rounding) -> Pack:
     """Lane k is h . u[k]."""
-    products = zeros(u)
-    for column in range(0, u.width, LANES):
-        products += h[column] * u[column]
-    return sum_lanes(products)
+    products = full_product(h[0], u[0])
+    for column in range(LANES, u.width, LANES):
+        products += full_product(h[column], u[column])
+    return as_logits(sum_lanes(products), rounding)
 
 
 @inline
-def take_step(batch: InputBatch, u: Rows, upcoming: Rows) -> None:
+def take_step(batch: InputBatch, u: Rows, upcoming: Rows, rounding: Rounding) -> None:
     """error += g u and u += g h, with the batch's g."""
     for column in range(0, u.width - BLOCK, BLOCK):
-        _update(batch, u, block(column, BLOCK), upcoming)
-    _update(batch, u, last_block(u, BLOCK), upcoming)
+        _update(batch, u, block(column, BLOCK), upcoming, rounding)
+    _update(batch, u, last_block(u, BLOCK), upcoming, rounding)
+    if rounding.watches_rows:
+        watch_rows(u, OF_OUTPUTS, rounding)
 
 
 @inline
 def logistic_step(
-    batch: InputBatch, u: Rows, paces: Pack, y: Pack, live: Pack, rate: float, upcoming: Rows
+    batch: InputBatch,
+    u: Rows,
+    paces: Pack,
+    y: Pack,
+    live: Pack,
+    rate: float,
+    upcoming: Rows,
+    rounding: Rounding,
 ) -> None:
     """Regress a batch of inputs against a tile of outputs `u`.
 
@@ -161,17 +177,17 @@ def logistic_step(
     updates then go input by input, as in the textbook: each error sees u moved by the inputs before
     it. That draws the words of one window together, and graph walks measurably need it.
     """
-    g = batch.g
     for i in range(batch.first, batch.stop):
-        g[i][0] = dot(batch.h[i], u)
+        batch.logits[i][0] = dot(batch.h[i], u, rounding)
 
     likelihood = batch.likelihood[0][0]
-    for i in range(batch.first, batch.stop):  # g = a (y - p)
-        residual = live * (y - sigmoid(g[i][0]))
+    for i in range(batch.first, batch.stop):
+        residual = live * (y - sigmoid(batch.logits[i][0]))
         likelihood *= minimum(1.0 - residual, 1.0 + residual)
-        g[i][0] = gradient = rate * residual
-        batch.paced_g[i][0] = paces * gradient
+        g = rate * rounding.units.gain * residual  # g = a (y - p)
+        batch.g[i][0] = as_factors(g, u)
+        batch.paced_g[i][0] = as_factors(paces * g, u)
     batch.likelihood[0][0] = mantissa(likelihood)
     batch.likelihood[1][0] += exponent(likelihood)
 
-    take_step(batch, u, upcoming)
+    take_step(batch, u, upcoming, rounding)

@@ -4,7 +4,7 @@ Each row is merged by itself, replica by replica, so it does not matter who merg
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -50,14 +50,15 @@ def _assign(row: Floats, factor: float | np.float32, other: Floats) -> None:
 
 
 @inline
-def _settling(x: float) -> float:
-    """About (1 - exp(-x)) / x."""
-    return (1 + x / 2) / (1 + x + x * x / 2)
+def damping(curvature: Any, replicas: int) -> Any:
+    """The factor on the sum of their changes: from 1 down to 1 / replicas, which is the mean.
 
-
-@inline
-def _damping(curvature: float, replicas: int) -> float:
-    return _settling(replicas * curvature) / _settling(curvature)
+    It is s(replicas * curvature) / s(curvature), where s(x) is about (1 - exp(-x)) / x.
+    """
+    one, all_ = curvature, replicas * curvature
+    return ((1 + all_ / 2) / (1 + all_ + all_ * all_ / 2)) / (
+        (1 + one / 2) / (1 + one + one * one / 2)
+    )
 
 
 @entry_point
@@ -107,13 +108,13 @@ def merge_rows(
 
         if squares != 0:
             layer, share = int(rows[i] >= curvature.inputs), curvature.shares[rows[i]]
-            elsewhere = _damping(share * curvature.values[layer, axes], replicas)
+            elsewhere = damping(share * curvature.values[layer, axes], replicas)
             _assign(step, elsewhere, total)
             for k in range(axes):
                 axis, value = curvature.directions[layer, k], curvature.values[layer, k]
                 if replicas * share * value < NEGLIGIBLE:
                     break
-                along = _damping(share * value, replicas)
+                along = damping(share * value, replicas)
                 add_to(step, (along - elsewhere) * dot_of(total, axis), axis)
             length = dot_of(step, step)
             scale = (squares / length) ** curvature.shortening if length > squares else 1.0

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from wordkin.core.types import Ids
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.rng import below, happens, random_bits
-from wordkin.kernels.simd import INTS_PER_LINE, choose, copy_ints, prefetch_item
+from wordkin.kernels.simd import FEW, INTS_PER_LINE, choose, copy_but, copy_ints, prefetch_item
 from wordkin.kernels.windows import CENTRE
 
 PADDING = 2 * ~0
@@ -70,20 +70,28 @@ def decision_on(word: int, objective: Objective) -> int:
 
 
 @inline
-def _add_samples(decisions: Ids, n: int, objective: Objective, target: int, noise: Ids) -> int:
+def _add_samples(
+    decisions: Ids, n: int, objective: Objective, target: int, noise: Ids, first: int
+) -> int:
     """The target with y = 1, and noise words with y = 0. A draw of the target itself is skipped."""
     positive = decision_on(target, objective)
     decisions[np.uint64(n)] = positive
-    for k in range(np.uint64(objective.negative)):
-        decisions[np.uint64(n + 1) + k] = choose(noise[k] == positive + 1, PADDING, noise[k])
+    for k in range(0, objective.negative, FEW):
+        copy_but(decisions, n + 1 + k, noise, first + k, positive + 1, PADDING)
     return n + 1 + objective.negative
 
 
 @inline
-def _renew(noise: Ids, objective: Objective, stream: np.uint64, first_draw: int) -> None:
+def _renew(noise: Ids, first: int, objective: Objective, stream: np.uint64, draw: int) -> None:
     for k in range(objective.negative):
-        word = draw_noise(objective.noise, random_bits(stream, first_draw + k))
-        noise[k] = decision_on(word, objective) + 1
+        word = draw_noise(objective.noise, random_bits(stream, draw + k))
+        noise[np.uint64(first + k)] = decision_on(word, objective) + 1
+
+
+@inline
+def _target(words: Ids, examples: Ids, e: int) -> int:
+    centre = examples[np.uint64(min(e, len(examples) - 1)), CENTRE]
+    return words[np.uint64(centre)]
 
 
 @entry_point
@@ -95,28 +103,33 @@ def choose_outputs(
     Each list is padded to a `multiple`. Choosing for a whole chunk at once lets rows be fetched
     before they are needed.
     """
-    most = objective.longest_path + objective.negative + multiple
+    negative = objective.negative
+    most = objective.longest_path + negative + multiple
     decisions = np.empty(len(examples) * most + OVERSHOOT, np.int32)
     starts = np.zeros(len(examples) + 1, np.int32)
-    padding = np.full(INTS_PER_LINE, PADDING, np.int32)
-    noise_sets = np.empty((NOISE_SETS, objective.negative), np.int32)
-    n = 0
+    noise_sets = np.zeros(NOISE_SETS * negative + FEW, np.int32)
+    padding, padded_lengths = np.empty(FEW, np.int32), np.empty(most + 1, np.int32)
+    for k in range(FEW):
+        padding[k] = PADDING
+    for length in range(most + 1):  # a division for each example would be slow
+        padded_lengths[length] = (length + multiple - 1) // multiple * multiple
 
-    def target(e: int) -> int:
-        centre = examples[np.uint64(min(e, len(examples) - 1)), CENTRE]
-        return words[np.uint64(centre)]
-
+    start = 0
     for e in range(len(examples)):
+        n, target = start, _target(words, examples, e)
         if objective.longest_path:
-            _fetch_path(objective, target(e + 8), target(e + 16))
-            n = _add_path(decisions, n, objective, target(e))
-        if objective.negative:
-            turn, slot = np.uint64(e) // np.uint64(NOISE_SETS), np.uint64(e) % np.uint64(NOISE_SETS)
-            if turn == 0 or (turn + slot) & np.uint64(objective.noise_uses - 1) == 0:
-                _renew(noise_sets[slot], objective, stream, e * objective.negative)
-            n = _add_samples(decisions, n, objective, target(e), noise_sets[slot])
-        copy_ints(decisions, n, padding, 0)
-        n += multiple - 1 - int(np.uint32(n - 1) % np.uint32(multiple))
-        starts[e + 1] = n
-    decisions[n : n + OVERSHOOT] = PADDING
-    return decisions[: n + OVERSHOOT], starts
+            _fetch_path(
+                objective, _target(words, examples, e + 8), _target(words, examples, e + 16)
+            )
+            n = _add_path(decisions, n, objective, target)
+        if negative:
+            turn, slot = e // NOISE_SETS, e % NOISE_SETS
+            if turn == 0 or (turn + slot) & (objective.noise_uses - 1) == 0:
+                _renew(noise_sets, slot * negative, objective, stream, e * negative)
+            n = _add_samples(decisions, n, objective, target, noise_sets, slot * negative)
+        copy_but(decisions, n, padding, 0, PADDING, PADDING)
+        start += padded_lengths[np.uint64(n - start)]
+        starts[np.uint64(e + 1)] = start
+    for at in range(start, start + OVERSHOOT):
+        decisions[at] = PADDING
+    return decisions[: start + OVERSHOOT], starts

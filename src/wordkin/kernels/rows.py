@@ -5,9 +5,22 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Floats
+from wordkin.kernels.fixed_point import (
+    OF_INPUTS,
+    Matrix,
+    Rounding,
+    Rows,
+    watch_rows,
+)
 from wordkin.kernels.jit import inline
-from wordkin.kernels.logistic import Matrix, Pack, Rows
-from wordkin.kernels.simd import LANES, choose, zeros
+from wordkin.kernels.simd import (
+    COLUMNS_PER_LINE,
+    LANES,
+    add_at,
+    choose,
+    prefetch,
+    zeros,
+)
 
 
 class Layer(NamedTuple):
@@ -30,28 +43,34 @@ def pace_of(layer: Layer, word: int) -> np.float32:
 
 
 @inline
+def fetch(row: Rows) -> None:
+    for column in range(0, row.width, COLUMNS_PER_LINE):
+        prefetch(row, column)
+
+
+@inline
 def clear(row: Rows) -> None:
     for column in range(0, row.width, LANES):
         row[column] = zeros(row)
 
 
 @inline
-def assign(row: Rows, factor: float, source: Rows) -> None:
+def copy(row: Rows, source: Rows) -> None:
     for column in range(0, row.width, LANES):
-        row[column] = factor * source[column]
-
-
-@inline
-def copy(row: Rows, source: Rows) -> Pack:
-    """Returns the squares of the values, summed lane by lane."""
-    squares = zeros(row)
-    for column in range(0, row.width, LANES):
-        row[column] = values = source[column]
-        squares += values * values
-    return squares
+        row[column] = source[column]
 
 
 @inline
 def add(row: Rows, factor: float | np.float32, source: Rows) -> None:
     for column in range(0, row.width, LANES):
         row[column] += factor * source[column]
+
+
+@inline
+def move_input(row: Rows, pace: np.float32, error: Rows, rounding: Rounding) -> None:
+    """row += pace * error."""
+    factor = pace * rounding.units.error
+    for column in range(0, row.width, LANES):
+        add_at(row, column, factor * error[column])
+    if rounding.watches_rows:
+        watch_rows(row, OF_INPUTS, rounding)

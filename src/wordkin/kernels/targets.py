@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Floats, Ids
+from wordkin.kernels.fixed_point import Matrix, Rounding
 from wordkin.kernels.jit import inline
-from wordkin.kernels.logistic import InputBatch, Matrix, logistic_step
+from wordkin.kernels.logistic import InputBatch, logistic_step
 from wordkin.kernels.objectives import PADDING
 from wordkin.kernels.simd import bits_equal, first_lanes, look_up, prefetch_item, take, zeros_like
 
 TILE = 6  # output rows a step: they and their gradients fill the 16 registers of AVX2
-DECISIONS_AHEAD = 12  # how far ahead output rows are prefetched
+DECISIONS_AHEAD = 24  # how far ahead output rows are prefetched
 
 
 class Targets(NamedTuple):
@@ -28,7 +29,9 @@ class Targets(NamedTuple):
 
 
 @inline
-def _step_on_tile(batch: InputBatch, targets: Targets, at: int, rate: float, tile: int) -> None:
+def _step_on_tile(
+    batch: InputBatch, targets: Targets, at: int, rate: float, tile: int, rounding: Rounding
+) -> None:
     decisions = targets.decisions
     u = take(targets.shared, targets.private, decisions, at, tile)
     upcoming = take(targets.shared, targets.private, decisions, at + DECISIONS_AHEAD, tile)
@@ -40,19 +43,19 @@ def _step_on_tile(batch: InputBatch, targets: Targets, at: int, rate: float, til
         for k in range(tile):
             row = decisions[np.uint64(at + DECISIONS_AHEAD + k)] >> 1
             prefetch_item(targets.paces, targets.first_pace + row)
-    logistic_step(batch, u, paces, y, live, rate, upcoming)
+    logistic_step(batch, u, paces, y, live, rate, upcoming, rounding)
 
 
 @inline
 def predict_targets(
-    batch: InputBatch, targets: Targets, rate: float, tile: int, half_tile: int
+    batch: InputBatch, targets: Targets, rate: float, tile: int, half_tile: int, rounding: Rounding
 ) -> None:
     at = targets.start
     while at + tile <= targets.stop:
-        _step_on_tile(batch, targets, at, rate, tile)
+        _step_on_tile(batch, targets, at, rate, tile, rounding)
         at += tile
     if at < targets.stop:
-        _step_on_tile(batch, targets, at, rate, half_tile)
+        _step_on_tile(batch, targets, at, rate, half_tile, rounding)
 
 
 def half_of(tile: int) -> int:

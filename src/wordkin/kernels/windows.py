@@ -73,28 +73,46 @@ def subsample(
 
 @entry_point
 def cut_windows(
-    words: Ids, first: int, last: int, reach: int, window: int, batch: int, stream: np.uint64
+    words: Ids,
+    first: int,
+    last: int,
+    reach: int,
+    window: int,
+    batch: int,
+    stream: np.uint64,
+    radius_bits: int,
 ) -> Ids:
     """The examples of the centres `words[first:last]`, with at most `batch` context words each.
 
     Each centre draws its radius from 1 to `window`, or takes the whole `reach` if that is 0.
+    2 ** `radius_bits` neighbours draw the same one.
     """
     examples = np.empty(((last - first) * -(-2 * reach // batch), 3), np.int32)
-    count = sentence_start = 0
+    count, sentence_start, radius = 0, 0, reach
     while sentence_start < last:
         sentence_stop = sentence_start
         while words[np.uint64(sentence_stop)] != BREAK:
             sentence_stop += 1
         for centre in range(max(sentence_start, first), min(sentence_stop, last)):
-            radius = min(1 + below(random_bits(stream, centre), window), reach) if window else reach
+            if window:
+                radius = min(1 + below(random_bits(stream, centre >> radius_bits), window), reach)
             left = max(centre - radius, sentence_start)
             right = min(centre + radius, sentence_stop - 1)
             while left < right:
-                example = examples[np.uint64(count)]
-                example[CENTRE] = centre
-                example[FIRST] = left
-                example[SIZE] = min(batch, right - left)
+                e = np.uint64(count)
+                examples[e, CENTRE], examples[e, FIRST] = centre, left
+                examples[e, SIZE] = min(batch, right - left)
                 left += batch
                 count += 1
         sentence_start = sentence_stop + 1
     return examples[:count]
+
+
+@entry_point
+def sizes_of(examples: Ids) -> tuple[int, int, int]:
+    """How many of them are not empty, their context words in all, and the most that one has."""
+    count = total = most = 0
+    for e in range(len(examples)):
+        size = examples[e, SIZE]
+        count, total, most = count + (size > 0), total + size, max(most, size)
+    return count, total, most

@@ -44,6 +44,7 @@ class RunPosition:
     loss: float = 0.0  # of this epoch
     predictions: int = 0  # of this epoch
     words: int = 0  # trained in all epochs
+    ranges: tuple[float, float] | None = None  # of the back end's 16-bit rows
 
     @property
     def mean_loss(self) -> float:

@@ -29,6 +29,8 @@ def estimate_memory(
         report["syn1"] = padded
     if settings.negative:
         report["syn1neg"] = padded
+    if settings.hs and settings.negative:  # as 16-bit rows, all three matrices are copied
+        report["training_copy"] = 3 * padded // 2
     if settings.replicas:  # each has all the matrices, and so has the merged model
         matrices = 3 if settings.hs and settings.negative else 2
         report["training_copy"] = padded * matrices * (settings.replicas + 1)
@@ -42,6 +44,12 @@ def estimate_memory(
         report["doctag_syn0"] = tags * 4 * settings.vector_size
         report["training_copy"] += tags * row * ((settings.replicas or 0) + 1)
     return report | {"total": sum(report.values())}
+
+
+def has_room_for_integers(settings: Settings, words: int, buckets: int) -> bool:
+    """Subwords' floats are trained where they lie, but 16-bit rows are a copy, half as large."""
+    report = estimate_memory(settings, words, buckets)
+    return report["total"] + report.get("vectors_ngrams", 0) // 2 <= usable_memory()
 
 
 def check_memory(settings: Settings, words: int, buckets: int = 0, tags: int = 0) -> None:

@@ -106,4 +106,4 @@ class Placement(NamedTuple):
         from wordkin.training.backends.cpu import CpuBackend
         from wordkin.training.backends.word_schemes import word_scheme
 
-        return CpuBackend(word_scheme(task, weights, ids), weights)
+        return CpuBackend(word_scheme(task, weights, ids), weights, task.ranges)

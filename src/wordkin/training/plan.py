@@ -8,7 +8,8 @@ A row is trained at the product of these:
     its lock            the user's own factor, of which 0 freezes the row
     the replicas' boost makes up for what merging takes away
 
-A thread trains its own copy of each *hot* row, and the copies are averaged after every chunk.
+A thread trains its own copy of each *hot* row: see `hot_rows.py`.
+Rows are 16-bit integers wherever `integer_factors` finds that those serve.
 """
 
 import math
@@ -16,33 +17,44 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from wordkin.core.types import Counts, Doubles, Floats, Ids
+from wordkin.core.types import Doubles, Floats, Ids
 from wordkin.kernels.block_plan import INPUTS
+from wordkin.kernels.simd import HAS_FAST_INTEGERS
+from wordkin.kernels.text_bags import count_repeats
 from wordkin.layers import paces, sampling
+from wordkin.layers.bags import Bags
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import PIECE_LENGTH, Task, is_short
 from wordkin.training.backends.layout import padded_width
+from wordkin.training.hot_rows import HotRows, Sharing
+from wordkin.training.memory import has_room_for_integers
+from wordkin.training.precision import Factors
 
 # A thread takes one chunk at a time, and Ctrl-C and checkpoints wait for it. So a chunk has at most
 # so many words, and at most so many multiplications, which take some tens of milliseconds.
 LONGEST_CHUNK = 16_384
 CHUNK_WORK = 100_000_000
+# A chunk costs some time in Python, and ends in a merge of the hot rows. So a long run's chunks are
+# up to four times as long, as far as that leaves each thread so many of them.
+MOST_STRETCH, CHUNKS_OF_A_THREAD = 4, 300
 
-# Each write to a shared row makes the other cores fetch it again. A row that a chunk uses this
-# often loses more time to that than it takes to copy the row.
-HOT_USES = 60
-# The threads' copies are averaged, so a hot row learns only as fast as one thread would teach it.
-# To end up as well trained, it needs so many uses in the run for each thread after the first.
-SETTLING_USES = 100_000
-# A word is an input of each window that it lies in. A wider window than this keeps the row in one
-# core's cache for longer, and makes it travel no more often.
-HOT_REACH = 5
+# Where 16-bit rows serve. Converting a row is repaid by so many positions.
+POSITIONS_FOR_A_ROW = 10
+# Young vectors are only a few units long, so a run that is short or slow is much shaped by their
+# rounding. With subwords on item ids, 1.5 million positions lost 0.05 in neighbours from the right
+# group, and 10 million lost 0.006. A rate of 0.003 lost up to 0.3, and 0.01 nothing.
+FEWEST_POSITIONS, SLOWEST_RATE = 10_000_000, 0.01
+LONGEST_ROW = 512  # a longer one starts with values of only a few units
+LARGEST_POOL = 40  # words and tags. Each one's share of their mean is rounded by itself
+# An error sums six outputs, or in a block ten context words, each times its g. For the sum to fit
+# in 16 bits, g must stay below 1 over these.
+LEAST_WEIGHT, LEAST_BLOCK_WEIGHT = 4.0, 10.0
 
 # Words that are trained in the same step do not see each other's changes. An n-gram that all of
 # them hold, as "item0001" and "item0002" both hold "ite", would take the same step many times over.
-# So a row is slowed down once more than this many of those words are expected to hold it.
+# So a row is slowed down once more than this many of those words are expected to hold it, or
+# once a single word holds it more often, as "zzzzzzzz" does "zzz".
 MAX_SHARED = 2
 
 # Merging shortens the replicas' steps, and with negative sampling a higher rate wins that back.
@@ -54,8 +66,8 @@ class RowPlan(NamedTuple):
 
     input_paces: Floats = np.ones(1, np.float32)  # with the crowding; one entry stands for all
     output_paces: Floats = np.ones(1, np.float32)
-    hot_inputs: Counts = np.zeros(0, np.int64)
-    hot_outputs: Counts = np.zeros(0, np.int64)
+    hot_inputs: HotRows = HotRows()
+    hot_outputs: HotRows = HotRows()
 
     def with_locks(self, locks: Floats) -> Floats:
         """The input rows' paces times their locks, which a callback may change between epochs."""
@@ -74,10 +86,17 @@ class Plan:
     used_inputs: Ids | None = None
     used_outputs: Ids | None = None
     sample_piece: int = PIECE_LENGTH  # the loss is measured on pieces of up to so many positions
+    factors: Factors | None = None  # without them, the rows are floats
+
+    def factors_with(self, locks: Floats) -> Factors | None:
+        if self.factors is None:
+            return None
+        pace = float(np.abs(self.rows.with_locks(locks)).max())
+        return self.factors._replace(pace=max(pace, 1.0)) if math.isfinite(pace) else None
 
     @property
     def width(self) -> int:
-        """Of a row as the kernels hold it."""
+        """Of a row of floats, as the kernels hold it."""
         return padded_width(self.dimension)
 
 
@@ -98,7 +117,10 @@ def plan_shape(task: Task, weights: Weights, ids: Ids) -> Plan:
     chunk_length = chunk_length_for(task.work(words), settings.vector_size, LONGEST_CHUNK)
     threads = threads_for(settings.workers, len(ids), chunk_length)
     if not is_short(len(ids) * settings.epochs, words):
-        return Plan(settings.vector_size, chunk_length, threads)
+        own_chunks = len(ids) * settings.epochs // (threads * chunk_length)
+        in_an_epoch = len(ids) // (threads * chunk_length)
+        stretch = max(1, min(own_chunks // CHUNKS_OF_A_THREAD, in_an_epoch // 8, MOST_STRETCH))
+        return Plan(settings.vector_size, stretch * chunk_length, threads)
     used_words = np.unique(ids[ids >= 0])
     used_inputs = weights.input.rows_of(used_words)
     if task.documents:
@@ -112,17 +134,44 @@ def plan_shape(task: Task, weights: Weights, ids: Ids) -> Plan:
     )
 
 
-def hot_threshold(plan: Plan, positions: int) -> float:
-    """The uses for each position that make a row hot, in a run of so many positions in all."""
-    if plan.threads == 1:
-        return math.inf
-    worth_copying = HOT_USES / plan.chunk_length
-    able_to_settle = SETTLING_USES * (plan.threads - 1) / max(positions, 1)
-    return max(worth_copying, able_to_settle)
+def is_long(task: Task, length: int) -> bool:
+    """Whether a run on so many positions takes more than a second or two."""
+    return length * task.settings.epochs >= FEWEST_POSITIONS
 
 
-def plan_rows(task: Task, weights: Weights, hot_from: float = math.inf) -> RowPlan:
-    """From the words' counts. `hot_from` is the `hot_threshold`."""
+def integer_factors(
+    task: Task, weights: Weights, rows: RowPlan, length: int, heaviest_decision: float
+) -> Factors | None:
+    """The largest factors of a run that 16-bit rows serve, and None for one that needs floats.
+
+    `training/precision.py` may still find the rate or the values too large.
+    """
+    settings, architecture = task.settings, task.architecture
+    if settings.precision == "float32" or not HAS_FAST_INTEGERS:
+        return None
+    if settings.batching == "pair" or settings.replicas:
+        return None
+    rate = max(settings.alpha, settings.min_alpha)
+    if rate < SLOWEST_RATE or settings.vector_size > LONGEST_ROW:
+        return None
+    if architecture.pools:
+        tags = task.documents.tags_of_a_word() if task.documents else 0
+        if 2 * task.reach + tags > LARGEST_POOL or not architecture.averages:
+            return None
+    words, inputs = len(weights.counts), len(weights.input.matrix)
+    if weights.input.bags is not None and not has_room_for_integers(
+        settings, words, inputs - words
+    ):
+        return None
+    if not is_long(task, length) or length * settings.epochs < POSITIONS_FOR_A_ROW * inputs:
+        return None
+    least = LEAST_BLOCK_WEIGHT if task.in_blocks else LEAST_WEIGHT
+    weight = max(heaviest_decision * float(rows.output_paces.max()), least)
+    return Factors(rate=rate, weight=weight, pace=1.0)
+
+
+def plan_rows(task: Task, weights: Weights, sharing: Sharing | None = None) -> RowPlan:
+    """From the words' counts. Rows are hot only where threads are `sharing` them."""
     settings, counts = task.settings, weights.counts
     kept = sampling.keep_probabilities(counts, settings.sample) * counts
     as_input = task.input_uses(weights.input, kept)
@@ -132,16 +181,17 @@ def plan_rows(task: Task, weights: Weights, hot_from: float = math.inf) -> RowPl
     input_paces = input_curve.paces(as_input, task.passes)
     output_paces = output_curve.paces(as_target, task.passes)
     if weights.input.bags is not None:
-        input_paces = input_paces * _crowding(task, shares=as_input / max(kept.sum(), 1))
-    if hot_from == math.inf:
+        shares = as_input / max(kept.sum(), 1)
+        input_paces = input_paces * _crowding(task, weights.input.bags, shares)
+    if sharing is None or sharing.threads == 1:
         return RowPlan(input_paces, output_paces)
 
-    hot_uses = hot_from * max(counts.sum(), 1)
+    words = max(counts.sum(), 1)
     return RowPlan(
         input_paces,
         output_paces,
-        hot_inputs=_hot_inputs(task, weights, as_input, hot_uses),
-        hot_outputs=_hot_outputs(task, weights, as_target, hot_uses),
+        hot_inputs=sharing.hot_inputs(weights, as_input / words, input_paces),
+        hot_outputs=sharing.hot_outputs(weights, as_target / words, output_paces),
     )
 
 
@@ -152,36 +202,13 @@ def words_in_a_step(task: Task) -> int:
     return min(2 * task.reach + 1, task.longest_sentence)
 
 
-def _crowding(task: Task, shares: Doubles) -> Floats:
+def _crowding(task: Task, bags: Bags, shares: Doubles) -> Floats:
     """A factor on the pace of each row, given the share of a text's words that hold it."""
     holders = words_in_a_step(task) * shares
+    repeats = count_repeats(bags.starts, bags.rows, np.zeros(len(shares), np.int32))
+    is_repeated = repeats > MAX_SHARED
+    np.maximum.at(holders, bags.rows[is_repeated], repeats[is_repeated])
     return (MAX_SHARED / np.maximum(holders, MAX_SHARED)).astype(np.float32)
-
-
-def _hot_inputs(task: Task, weights: Weights, as_input: Doubles, hot_uses: float) -> Counts:
-    if weights.input.bags is not None:  # a bag is written once for its word, not for each window
-        return np.flatnonzero(as_input >= hot_uses)
-    of_words = as_input[: len(weights.counts)] * min(task.reach, HOT_REACH)
-    return _leading(of_words >= hot_uses)
-
-
-def _hot_outputs(task: Task, weights: Weights, as_target: Doubles, hot_uses: float) -> Counts:
-    """The hot words' rows, and then those of the tree's hot nodes."""
-    settings, words = task.settings, len(weights.output.word_rows)
-    hot = np.zeros(0, np.int64)
-    if settings.negative:
-        noise_draws = settings.negative * as_target[:words].sum()
-        as_noise = noise_draws * sampling.noise_probabilities(weights.counts, settings.ns_exponent)
-        hot = _leading(as_target[:words] + as_noise >= hot_uses)
-    if weights.output.tree is not None:
-        hot_nodes = words + np.flatnonzero(as_target[words:-1] >= hot_uses)
-        hot = np.concatenate([hot, hot_nodes])
-    return hot
-
-
-def _leading(is_hot: NDArray[np.bool_]) -> Counts:
-    """The kernels tell a hot word by its low row, so the first cold word ends them."""
-    return np.arange(np.append(is_hot, False).argmin())
 
 
 def replica_boost(task: Task) -> float:

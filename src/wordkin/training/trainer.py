@@ -21,7 +21,7 @@ from wordkin.training.history import History
 from wordkin.training.placement import Placement
 from wordkin.training.progress import Progress
 
-ROUND_SECONDS = 0.25  # between rounds no thread works, so the weights are consistent
+ROUND_SECONDS = 0.5  # between rounds no thread works, so the weights are consistent
 WATCHED_ROWS = 64  # the most frequent words diverge first
 
 
@@ -157,6 +157,7 @@ class Trainer:
             longest_sentence=self._corpus.longest_sentence,
             earlier_epochs=earlier_epochs,
             documents=self._corpus.documents,
+            ranges=self._position.ranges,
         )
         return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
 
@@ -189,16 +190,21 @@ class Trainer:
                 position.loss += outcome.loss
                 position.predictions += outcome.predictions
                 position.words += outcome.words
+            position.ranges = self._backend.ranges
             self._check_values(WATCHED_ROWS)
             progress.update(self._done(), position.mean_loss)
             if self._checkpoints and self._checkpoints.is_due():
                 self._store()
                 self._checkpoints.write(self._model.to_archive(), position)
                 self._deliver_signal()
-        if self._callbacks or position.epoch + 1 == self._settings.epochs:
-            self._store()
         sample_loss = self._backend.measure().mean_loss
-        self._position = RunPosition(position.epoch + 1, words=position.words)
+        if self._callbacks:
+            self._store()
+        elif position.epoch + 1 == self._settings.epochs:
+            self._store(is_last=True)
+        self._position = RunPosition(
+            position.epoch + 1, words=position.words, ranges=self._backend.ranges
+        )
         self._record_epoch(position, sample_loss)
         progress.finish_epoch(self._position.epoch, sample_loss)
 
@@ -228,8 +234,10 @@ class Trainer:
             self._settings = settings
             self._backend = self._open_backend()
 
-    def _store(self) -> None:
+    def _store(self, is_last: bool = False) -> None:
         self._check_values()
+        if is_last:
+            self._backend.close()
         self._backend.store(self._weights)
         self._model.follow_weights()
         self._is_stored = True

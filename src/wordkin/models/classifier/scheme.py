@@ -21,11 +21,15 @@ from wordkin.training.backends.base import Chunk, Outcome, Task
 from wordkin.training.backends.scheme import Scheme, ThreadRows
 from wordkin.training.backends.tables import build_tables
 from wordkin.training.encoded import ExampleCorpus
-from wordkin.training.plan import SETTLING_USES, Plan, RowPlan, chunk_length_for, threads_for
+from wordkin.training.hot_rows import HotRows
+from wordkin.training.plan import Plan, RowPlan, chunk_length_for, threads_for
 
 LONGEST_CHUNK = 512  # texts
 SAMPLE_PIECE = 32  # texts
 TYPICAL_DECISIONS = 20  # for one text, under a tree or with noise labels
+# The threads' copies of a label's row are averaged, so it learns only as fast as one thread would
+# teach it. To end up as well trained, it needs so many uses for each thread after the first.
+USES_FOR_A_THREAD = 100_000
 
 _IDS_AT_ONCE = 1 << 16
 
@@ -146,9 +150,9 @@ class ByLabels(Scheme):
         rows = RowPlan()
         if self._meets_all:  # each text writes all the labels' rows, so all of them are hot
             uses = self.length * settings.epochs // self._labels
-            threads = min(threads, 1 + uses // SETTLING_USES)
+            threads = min(threads, 1 + uses // USES_FOR_A_THREAD)
             if threads > 1:
-                rows = RowPlan(hot_outputs=np.arange(self._labels))
+                rows = RowPlan(hot_outputs=HotRows.settling_at_once(self._labels))
         return Plan(settings.vector_size, chunk_length, threads, rows, sample_piece=SAMPLE_PIECE)
 
     def _texts_of(self, chunk: Chunk) -> Ids:

@@ -24,6 +24,7 @@ class Task(NamedTuple):
     longest_sentence: int
     earlier_epochs: int = 0  # that the model was trained before this run
     documents: Documents | None = None
+    ranges: tuple[float, float] | None = None  # the back end's, when the run was last paused
 
     @property
     def reach(self) -> int:
@@ -124,12 +125,14 @@ def fixed_sample(length: int, chunk_length: int, parts: int = 1) -> list[Chunk]:
 
 class Backend(Protocol):
     chunk_length: int
+    # Of its 16-bit rows: see `training/precision.py`. A run needs them to go on exactly.
+    ranges: tuple[float, float] | None = None
 
     def load(self, weights: Weights) -> None:
         """Take the matrices to the device. The output matrix may be replaced by an equal one."""
 
     def store(self, weights: Weights) -> None:
-        """Write the device's matrices into `weights`."""
+        """Write the device's matrices into `weights`. After `close`, it may then free them."""
 
     def largest_value(self, rows: int | None = None) -> float:
         """The greatest magnitude in both matrices, or in their first rows; NaN if there is one.

@@ -8,42 +8,49 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from wordkin.core.types import Counts, Floats, Ids
-from wordkin.kernels import hot_rows
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome, fixed_sample, total_of
-from wordkin.training.backends.layout import aligned_zeros, largest_of, padded
-from wordkin.training.backends.scheme import Scheme, ThreadRows
+from wordkin.training.backends.hot_copies import MergeCounter
+from wordkin.training.backends.matrices import IntegerMatrices, Matrices, open_matrices
+from wordkin.training.backends.scheme import Scheme
+from wordkin.training.backends.worker import Worker
 
 
 class CpuBackend:
-    def __init__(self, scheme: Scheme, weights: Weights) -> None:
+    def __init__(
+        self, scheme: Scheme, weights: Weights, ranges: tuple[float, float] | None = None
+    ) -> None:
+        """`ranges` are those that the run had reached, if this goes on with one."""
         self.scheme = scheme
         self.plan = scheme.plan
         self.chunk_length = self.plan.chunk_length
-        used = self.plan.used_inputs
-        self._used_inputs: Ids | slice = slice(None) if used is None else used
+        self.ranges = ranges
         self._pool = ThreadPoolExecutor(self.plan.threads, thread_name_prefix="wordkin")
+        merges = MergeCounter()
+        self._workers = [Worker(scheme, merges) for _ in range(self.plan.threads)]
+        self._must_pause = threading.Event()
+        self._is_open = True
         self.load(weights)
-        empty = Chunk(start=0, stop=0, first_rate=0.0, last_rate=0.0, seed=0)
-        self._work(iter([empty]), math.inf)  # compile in this thread, where Ctrl-C is heard
 
     def load(self, weights: Weights) -> None:
-        self._inputs = aligned_zeros(0, self.plan.width)  # let the old copy go first
-        self._outputs = padded(weights.output.matrix)
-        weights.output.matrix = self._outputs[:, : self.plan.dimension]
-        self._inputs = padded(weights.input.matrix, self._used_inputs)
+        self._weights = weights
         self.scheme.load(weights)
+        self._matrices: Matrices | None = None  # the old copies go first
+        for worker in self._workers:
+            worker.let_go()
+        self._matrices = open_matrices(weights, self.plan, self.ranges)
+        self.ranges = self._matrices.ranges
+        for worker in self._workers:
+            worker.take(self._matrices)
+        self._workers[0].compile()  # in this thread, where Ctrl-C is heard
 
     def store(self, weights: Weights) -> None:
-        if not np.may_share_memory(weights.input.matrix, self._inputs):
-            rows = self._used_inputs
-            weights.input.matrix[rows] = self._inputs[rows, : self.plan.dimension]
+        if self._matrices is not None:  # Ctrl-C may have ended a `load`
+            self._matrices.store(weights, is_last=not self._is_open)
 
     def largest_value(self, rows: int | None = None) -> float:
-        if self.plan.used_outputs is None:
-            return largest_of(self._inputs[:rows], self._outputs[:rows])
-        return largest_of(self._inputs[self._used_inputs], self._outputs[self.plan.used_outputs])
+        assert self._matrices is not None
+        return self._matrices.largest_value(rows)
 
     def has_pairs(self, chunks: Iterable[Chunk]) -> bool:
         return any(self.scheme.has_examples(chunk) for chunk in chunks)
@@ -51,13 +58,10 @@ class CpuBackend:
     def train(self, chunks: Iterator[Chunk], seconds: float) -> list[Outcome]:
         queue = SharedIterator(chunks)
         deadline = time.monotonic() + seconds
-        if self.plan.threads == 1:
-            outcomes = self._work(queue, deadline)
-        else:
-            jobs = [
-                self._pool.submit(self._work, queue, deadline) for _ in range(self.plan.threads)
-            ]
-            outcomes = [outcome for job in jobs for outcome in job.result()]
+        outcomes = self._run_workers(queue, deadline)
+        while self._must_pause.is_set():
+            self._make_room()
+            outcomes += self._run_workers(queue, deadline)
         self.scheme.release(queue.taken)
         return outcomes
 
@@ -67,51 +71,32 @@ class CpuBackend:
         return total_of(self.train(iter(sample), math.inf))
 
     def close(self) -> None:
+        self._must_pause.set()  # after Ctrl-C, the threads may still be at work
         self._pool.shutdown()
+        self._is_open = False
+        for worker in self._workers:
+            worker.let_go()
 
-    def _work(self, chunks: Iterator[Chunk], deadline: float) -> list[Outcome]:
-        """One thread trains chunks until none is left or the time is up."""
-        plan = self.plan
-        rows = ThreadRows(
-            inputs=self._inputs,
-            outputs=self._outputs,
-            own_inputs=aligned_zeros(len(plan.rows.hot_inputs), plan.width),
-            own_outputs=aligned_zeros(1 + len(plan.rows.hot_outputs), plan.width),
-            scratch=aligned_zeros(self.scheme.scratch_rows, plan.width),
-        )
-        hot_inputs = HotCopies(rows.inputs, plan.rows.hot_inputs, rows.own_inputs)
-        hot_outputs = HotCopies(rows.outputs, plan.rows.hot_outputs, rows.own_outputs[1:])
-        outcomes = []
-        for chunk in chunks:
-            hot_inputs.borrow()
-            hot_outputs.borrow()
-            outcomes.append(self.scheme.train(chunk, rows))
-            hot_inputs.give_back(share=1 / plan.threads)
-            hot_outputs.give_back(share=1 / plan.threads)
-            if time.monotonic() > deadline:
-                break
-        return outcomes
+    def _run_workers(self, chunks: Iterator[Chunk], deadline: float) -> list[Outcome]:
+        self._must_pause.clear()
+        if self.plan.threads == 1:
+            return self._workers[0].work(chunks, deadline, self._must_pause)
+        jobs = [
+            self._pool.submit(worker.work, chunks, deadline, self._must_pause)
+            for worker in self._workers
+        ]
+        return [outcome for job in jobs for outcome in job.result()]
 
-
-class HotCopies:
-    """One thread's copies of the hot rows of one matrix."""
-
-    def __init__(self, shared: Floats, hot: Counts, copies: Floats) -> None:
-        self._shared = shared
-        self._hot = hot
-        self._copies = copies
-        self._originals = np.empty_like(copies)
-
-    def borrow(self) -> None:
-        if len(self._hot):
-            hot_rows.borrow(self._shared, self._hot, self._copies, self._originals)
-
-    def give_back(self, share: float) -> None:
-        """Add this share of the copies' change to the shared rows."""
-        if len(self._hot):
-            hot_rows.give_back(
-                self._shared, self._hot, self._copies, self._originals, np.float32(share)
-            )
+    def _make_room(self) -> None:
+        """Widen the integers' ranges, or go over to floats."""
+        assert isinstance(self._matrices, IntegerMatrices)
+        peaks = np.max([worker.take_peaks() for worker in self._workers], axis=0)
+        self.ranges = ranges = self._matrices.ranges_after(peaks)
+        if ranges.are_floats:
+            self._matrices.store(self._weights)
+            self.load(self._weights)
+        else:
+            self._matrices.widen(ranges, self._weights)
 
 
 class SharedIterator(Iterator[Chunk]):

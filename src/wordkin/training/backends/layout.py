@@ -6,18 +6,28 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike, NDArray
 
-from wordkin.core.types import Floats, Ids
-from wordkin.kernels.simd import FLOATS_PER_LINE, LANES
+from wordkin.core.types import Floats, Ids, Values
+from wordkin.kernels.simd import COLUMNS_PER_LINE, LANES
+
+_COLUMN = 4  # bytes
 
 
-def padded_width(dimension: int) -> int:
-    return math.ceil(dimension / LANES) * LANES
+def padded_width(dimension: int, dtype: DTypeLike = np.float32) -> int:
+    in_register = LANES * _COLUMN // np.dtype(dtype).itemsize
+    return math.ceil(dimension / in_register) * in_register
 
 
-def aligned_zeros(rows: int, width: int) -> Floats:
-    memory = np.zeros(rows * width + 2 * FLOATS_PER_LINE, np.float32)
-    offset = -memory.ctypes.data // memory.itemsize % FLOATS_PER_LINE
+def columns_of(matrix: Values, values: int | None = None) -> int:
+    """The kernels' columns that a row fills, or that so many of its values do."""
+    return math.ceil((values or matrix.shape[1]) * matrix.itemsize / _COLUMN)
+
+
+def aligned_zeros(rows: int, width: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    line = COLUMNS_PER_LINE * _COLUMN // np.dtype(dtype).itemsize
+    memory = np.zeros(rows * width + 2 * line, dtype)
+    offset = -memory.ctypes.data // memory.itemsize % line
     return memory[offset : offset + rows * width].reshape(rows, width)
 
 
@@ -43,7 +53,7 @@ def padded(matrix: Floats, used: Ids | slice = slice(None)) -> Floats:
         if dimension == width:
             return np.asarray(matrix)
         # Only `aligned_zeros` makes a base of this size, so the padding is ours and is zero.
-        if getattr(matrix.base, "shape", None) == (rows * width + 2 * FLOATS_PER_LINE,):
+        if getattr(matrix.base, "shape", None) == (rows * width + 2 * COLUMNS_PER_LINE,):
             memory: Any = matrix.base
             return np.ndarray(
                 (rows, width), np.float32, memory, matrix.ctypes.data - memory.ctypes.data
@@ -53,6 +63,7 @@ def padded(matrix: Floats, used: Ids | slice = slice(None)) -> Floats:
     return copy
 
 
-def largest_of(*matrices: Floats) -> float:
+def largest_of(*matrices: Values) -> float:
     """The greatest magnitude, or NaN if there is one."""
-    return float(np.max([(matrix.max(initial=0), -matrix.min(initial=0)) for matrix in matrices]))
+    extremes = [(matrix.max(initial=0), matrix.min(initial=0)) for matrix in matrices]
+    return float(np.abs(np.array(extremes, np.float64)).max())

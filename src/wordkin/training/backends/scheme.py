@@ -1,22 +1,29 @@
 """A scheme is all that differs between models on the CPU: which rows a chunk trains, and how."""
 
 from abc import ABC, abstractmethod
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from wordkin.core.types import Floats
+from wordkin.core.types import Floats, Values
+from wordkin.kernels.fixed_point import Units
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome
 from wordkin.training.plan import Plan
 
 
-class ThreadRows(NamedTuple):
-    """The matrices that one thread trains, each with rows of `plan.width`."""
+@dataclass
+class ThreadRows:
+    """The matrices that one thread trains. They are integers only if the plan has `factors`."""
 
-    inputs: Floats  # shared by all threads
-    outputs: Floats
-    own_inputs: Floats  # this thread's copies of the plan's hot inputs, in their order
-    own_outputs: Floats  # a spare row that takes the padding's writes, and then the hot outputs
-    scratch: Floats
+    inputs: Values  # shared by all threads
+    outputs: Values
+    own_inputs: Values  # this thread's copies of the plan's hot inputs, in their order
+    own_outputs: Values  # a spare row that takes the padding's writes, and then the hot outputs
+    scratch: Values
+    units_at: Callable[[float], Units]  # for a chunk whose rate is at most this
+    peaks: Floats  # where a kernel reports how near its integers came to overflowing
+    # The step at which it then stopped, or 0. It is given the same chunk again, to go on there.
+    stopped_at: int = 0
 
 
 class Scheme(ABC):

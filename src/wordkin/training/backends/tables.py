@@ -40,8 +40,8 @@ def build_tables(task: Task, weights: Weights, rows: RowPlan | None = None) -> T
         noise = sampling.noise_table(chances)
         noise_collision = float(np.square(chances).sum())
 
-    hot_words = int(np.count_nonzero(rows.hot_outputs < len(weights.output.word_rows)))
-    starts, decisions = _paths(weights.output, rows.hot_outputs, hot_words)
+    hot_words = int(np.count_nonzero(rows.hot_outputs.rows < len(weights.output.word_rows)))
+    starts, decisions = _paths(weights.output, rows.hot_outputs.rows, hot_words)
     longest_path = int(np.diff(starts).max())
     objective = Objective(
         path_starts=starts,
@@ -54,7 +54,7 @@ def build_tables(task: Task, weights: Weights, rows: RowPlan | None = None) -> T
     )
     bags, bag_rows = weights.input.bags, None
     if bags is not None:
-        bag_rows = _bag_rows(bags, len(weights.input.matrix), rows.hot_inputs)
+        bag_rows = _bag_rows(bags, len(weights.input.matrix), rows.hot_inputs.rows)
     return Tables(
         keep=sampling.keep_table(sampling.keep_probabilities(counts, settings.sample)),
         objective=objective,

@@ -24,6 +24,8 @@ def check_cuda(settings: Settings) -> None:
 
 
 class CudaBackend:
+    ranges: tuple[float, float] | None = None  # its rows are floats
+
     def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
         warn(
             "the CUDA back end is checked by emulation only, and has not yet run on a real GPU: "

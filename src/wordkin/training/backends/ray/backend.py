@@ -27,6 +27,8 @@ logger = logging.getLogger(__name__)
 
 
 class ActorReplicas:
+    ranges: tuple[float, float] | None = None  # its rows are floats
+
     def __init__(
         self,
         group: ActorGroup,

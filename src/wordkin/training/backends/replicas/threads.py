@@ -21,6 +21,8 @@ VALUES_AT_ONCE = 1 << 22  # that one thread merges before it looks for more
 
 
 class ThreadReplicas:
+    ranges: tuple[float, float] | None = None  # its rows are floats
+
     def __init__(self, task: Task, weights: Weights, ids: Ids) -> None:
         self._plan = plan = RoundPlan.of(task, len(weights.counts), len(ids))
         settings = task.settings
