@@ -24,6 +24,9 @@ CURVATURE, CURVATURE_FOR_A_THREAD = 0.67, 0.1
 # Damping slows a row's learning. So a row is hot only if this share of its change is left, or if
 # what is left still amounts to so many steps in the run.
 HARDLY_DAMPED, SETTLING_STEPS = 0.7, 25_000
+# The first holds only if each thread merges so often. With 3 and 15 merges, copies of all of
+# MovieLens's films drifted apart, and lost about 0.01 in hits at 10.
+FEWEST_MERGES = 100
 
 
 class HotRows(NamedTuple):
@@ -72,7 +75,9 @@ class Sharing(NamedTuple):
         curvatures = self._curvatures(uses, paces) * exposure
         left: Doubles = damping.py_func(curvatures, self.threads)  # type: ignore[attr-defined]
         can_settle = left * self._steps(uses) * self.positions >= SETTLING_STEPS
-        return is_worth_copying & (can_settle | (left >= HARDLY_DAMPED))
+        if self.positions >= FEWEST_MERGES * self.threads * self.chunk_length:
+            can_settle |= left >= HARDLY_DAMPED
+        return is_worth_copying & can_settle
 
 
 def _leading(is_hot: NDArray[np.bool_]) -> Counts:
