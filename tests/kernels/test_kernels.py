@@ -222,7 +222,7 @@ def test_the_step_follows_the_gradient_of_the_log_likelihood(sg):
 def test_a_thread_adds_the_damped_change_of_its_hot_rows(
     model, buckets, precision, monkeypatch, integers
 ):
-    monkeypatch.setattr("wordkin.training.hot_rows.SETTLING_STEPS", 0)
+    monkeypatch.setattr("wordkin.training.hot_rows.SETTLING_USES", 0)
     monkeypatch.setattr("wordkin.training.hot_rows.CURVATURE", 10)
     monkeypatch.setattr("wordkin.training.hot_rows.CURVATURE_FOR_A_THREAD", 10)
     sentences = np.random.default_rng(2).integers(0, 300, (3000, 8)).tolist()

@@ -22,8 +22,9 @@ HOT_USES = 5.0
 # 0.01 on English analogies after one epoch with the tree.
 CURVATURE, CURVATURE_FOR_A_THREAD = 0.67, 0.1
 # Damping slows a row's learning. So a row is hot only if this share of its change is left, or if
-# what is left still amounts to so many steps in the run.
-HARDLY_DAMPED, SETTLING_STEPS = 0.7, 25_000
+# what is left still amounts to so many uses in the run. With a sixth of that, 16 threads of
+# skip-gram lost 0.01 more on English analogies, in one run of each.
+HARDLY_DAMPED, SETTLING_USES = 0.7, 25_000
 # The first holds only if each thread merges so often. With 3 and 15 merges, copies of all of
 # MovieLens's films drifted apart, and lost about 0.01 in hits at 10.
 FEWEST_MERGES = 100
@@ -61,20 +62,18 @@ class Sharing(NamedTuple):
         rows = np.concatenate([_leading(is_hot[:words]), words + np.flatnonzero(is_hot[words:-1])])
         return HotRows(rows, self._curvatures(uses[rows], paces[rows]))
 
-    def _steps(self, uses: Doubles) -> Doubles:
-        """In skip-gram, a word takes a step with each word of its context."""
-        return uses if self.task.architecture.pools else uses * (self.task.reach + 1)
-
     def _curvatures(self, uses: Doubles, paces: Floats) -> Floats:
+        """In skip-gram, a word takes a step with each word of its context."""
+        steps = uses if self.task.architecture.pools else uses * (self.task.reach + 1)
         of_a_step = min(CURVATURE_FOR_A_THREAD * self.threads, CURVATURE)
-        return (of_a_step * self._steps(uses) * paces).astype(np.float32)
+        return (of_a_step * steps * paces).astype(np.float32)
 
     def _is_hot(self, uses: Doubles, paces: Floats) -> NDArray[np.bool_]:
         is_worth_copying = uses * self.chunk_length >= HOT_USES
         exposure = self.chunk_length * self.task.settings.alpha / 2  # at the run's mean rate
         curvatures = self._curvatures(uses, paces) * exposure
         left: Doubles = damping.py_func(curvatures, self.threads)  # type: ignore[attr-defined]
-        can_settle = left * self._steps(uses) * self.positions >= SETTLING_STEPS
+        can_settle = left * uses * self.positions >= SETTLING_USES
         if self.positions >= FEWEST_MERGES * self.threads * self.chunk_length:
             can_settle |= left >= HARDLY_DAMPED
         return is_worth_copying & can_settle
