@@ -1,6 +1,7 @@
 """`make bench` resumes, mixes nothing in silence, and writes its tables between the markers."""
 
 import importlib
+import re
 import sys
 from pathlib import Path
 
@@ -101,3 +102,15 @@ def test_another_setup_is_never_mixed_in_silently(page, bench, monkeypatch, chan
     assert "\n- items: " in text
     assert bench("--afresh") == ["cbow-hs", "dm", "items"]
     assert "Every table was measured on" in Path("page.md").read_text()
+
+
+def test_the_real_page_has_a_place_for_each_table_and_no_other(page):
+    text = (ROOT / "docs" / "performance.md").read_text("utf-8")
+    for marker in ("bench", "end"):
+        assert re.findall(rf"<!-- {marker}: (\S+) -->", text) == ["setup", *page.TABLES]
+
+
+def test_every_command_names_a_script(page):
+    commands = [command for table in page.TABLES.values() for command in table.commands]
+    scripts = {path.name for path in BENCHMARKS.glob("*.py")}
+    assert {command.split()[0] for command in commands} <= scripts

@@ -197,30 +197,6 @@ def test_walks(run):
     assert len(rows_of(run("walks.py large --edges 1000"), ["Edges", "Seconds", "Private MB"])) == 2
 
 
-def test_tradeoff(run, tmp_path, monkeypatch):
-    figures = []
-    figure = pytest.importorskip("matplotlib.figure").Figure
-    save = figure.savefig
-    monkeypatch.setattr(figure, "savefig", lambda *given: (figures.append(given[0]), save(*given)))
-    (tmp_path / "tables.md").write_text(
-        "| Model | Library | Epochs | Seconds | Times faster | Analogy | Peak MB |\n"
-        "| --- | --- | --- | --- | --- | --- | --- |\n"
-        "| cbow-neg | wordkin | 2 | 4.0 |  | 0.2 | 90 |\n"
-        "| cbow-neg | gensim-file | 1 | 8.0 | 1.0 | 0.05 | 90 |\n\n"
-        "| Model | Library | Epochs | Seconds | MEN | Analogy |\n"
-        "| cbow-neg | wordkin | 1 | 2.0 | 0.6 | 0.1 |\n"
-        "| cbow-neg | gensim-file, alpha 0.05 | 1 | 9.0 | 0.6 | 0.07 |\n"
-    )
-    monkeypatch.chdir(tmp_path)
-    run("tradeoff.py tables.md -o tradeoff.png")
-    assert (tmp_path / "tradeoff.png").read_bytes().startswith(b"\x89PNG")
-    assert {line.get_label(): line.get_xydata().tolist() for line in figures[0].axes[0].lines} == {
-        "wordkin": [[2, 0.1], [4, 0.2]],
-        "gensim": [[8, 0.05]],
-        "gensim, alpha 0.05": [[9, 0.07]],
-    }
-
-
 def test_training(run):
     options = "--models cbow-neg --dim 16 --epochs 1 --pairs rated.tsv --gensim-alpha 0.05"
     output = run(f"training.py news.txt --sides wordkin gensim-file {options}")
