@@ -1,7 +1,7 @@
 """The tables of docs/performance.md, and the commands that measure their rows.
 
 In a command, {data} is the data folder, {corpus} the English corpus, and {fifth} every fifth line
-of it. The sizes keep a whole run near half an hour on two cores, most of which is the peers'.
+of it. The sizes keep a whole run near 40 minutes on two cores, most of which is the peers'.
 """
 
 from typing import NamedTuple
