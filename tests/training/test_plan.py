@@ -105,7 +105,7 @@ def test_an_n_gram_that_one_word_repeats_is_slowed_down():
     assert paces.tolist() == [1, 1, 2 / 8, 1]
 
 
-@pytest.mark.parametrize(("positions", "hot"), [(10**5, 0), (4 * 10**6, 1000)])
+@pytest.mark.parametrize(("positions", "hot"), [(10**5, 0), (4 * 10**6, 0), (10**7, 1000)])
 def test_rows_that_are_hardly_damped_are_hot_only_with_many_merges(positions, hot):
     task = task_of(Settings(vector_size=5, sample=0, rate_rule="flat"), 10)
     rows = plan_rows(task, weights_for([50] * 1000), Sharing(task, 2, 16_384, positions))

@@ -25,9 +25,9 @@ CURVATURE, CURVATURE_FOR_A_THREAD = 0.67, 0.1
 # what is left still amounts to so many uses in the run. With a sixth of that, 16 threads of
 # skip-gram lost 0.01 more on English analogies, in one run of each.
 HARDLY_DAMPED, SETTLING_USES = 0.7, 25_000
-# The first holds only if each thread merges so often. With 3 and 15 merges, copies of all of
-# MovieLens's films drifted apart, and lost about 0.01 in hits at 10.
-FEWEST_MERGES = 100
+# The first holds only if each thread merges so often. With fewer merges the copies drift apart: 15
+# lost 0.01 in hits at 10 on MovieLens, and 120 lost 0.04 on English analogies with subwords.
+FEWEST_MERGES = 300
 
 
 class HotRows(NamedTuple):
