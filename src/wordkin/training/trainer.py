@@ -85,7 +85,7 @@ class Trainer:
         epochs = self._settings.epochs
         with ExitStack() as stack:
             self._backend = self._open_backend()
-            stack.callback(lambda: self._backend.close())  # a callback may bring another
+            stack.callback(self._close_backend)
             all_chunks = itertools.chain.from_iterable(map(self._chunks, range(epochs)))
             checks.check_pairs(self._backend, all_chunks, self._settings)
             self._scale = checks.starting_scale(self._backend)
@@ -136,7 +136,7 @@ class Trainer:
             while isinstance(cause, SystemError) and cause.__cause__:  # Numba wraps it so
                 cause = cause.__cause__
             if not self._is_stored:
-                self._backend.close()
+                self._close_backend()
                 self._backend.store(self._weights)
                 self._model.follow_weights()
             if cause is error:
@@ -159,7 +159,14 @@ class Trainer:
             documents=self._corpus.documents,
             ranges=self._position.ranges,
         )
-        return self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
+        backend = self._model.get_placement().open_backend(self._task, self._weights, self._corpus)
+        self._is_open = True
+        return backend
+
+    def _close_backend(self) -> None:
+        if self._is_open:
+            self._backend.close()
+            self._is_open = False
 
     def _chunks(self, epoch: int, offset: int = 0) -> Iterator[Chunk]:
         return chunks_of(
@@ -230,14 +237,14 @@ class Trainer:
         if settings == self._settings and before.input.bags is self._weights.input.bags:
             self._backend.load(self._weights)
         else:
-            self._backend.close()
+            self._close_backend()
             self._settings = settings
             self._backend = self._open_backend()
 
     def _store(self, is_last: bool = False) -> None:
         self._check_values()
         if is_last:
-            self._backend.close()
+            self._close_backend()
         self._backend.store(self._weights)
         self._model.follow_weights()
         self._is_stored = True
