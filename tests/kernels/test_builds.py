@@ -14,7 +14,6 @@ import pytest
 import wordkin
 from wordkin.kernels import jit
 from wordkin.kernels.jit import CPU_FEATURES
-from wordkin.kernels.simd import LANES
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
 TRAIN = """
@@ -65,8 +64,7 @@ def assert_all_passed(done):
 
 @pytest.mark.skipif("+avx2" not in CPU_FEATURES, reason="this processor has no AVX2")
 def test_the_avx2_build():
-    dimensions = (1, 100) if LANES == 16 else (1,)  # else the other tests have run this build
-    assert_all_passed(python("-m", "pytest", *kernel_tests(*dimensions), **AVX2))
+    assert_all_passed(python("-m", "pytest", *kernel_tests(1, 100), **AVX2))
 
 
 def test_the_generic_build():
@@ -80,7 +78,7 @@ if "+avx512f" not in wordkin.kernels.jit.CPU_FEATURES:
     wordkin.kernels.jit.CPU_FEATURES += ",+avx512f"  # LLVM splits the vectors for this processor
 from wordkin.kernels.simd import LANES
 assert LANES == 16
-sys.exit(pytest.main({kernel_tests(100)}))
+sys.exit(pytest.main({kernel_tests(1, 100)}))
 """
     assert_all_passed(python("-c", script))
 

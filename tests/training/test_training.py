@@ -253,16 +253,22 @@ def click_stream(lines):
     return np.where(rng.random(shape) < 0.15, own, rng.integers(0, 1000, shape))
 
 
-@pytest.mark.parametrize("model", FOUR_MODELS, ids=name_of)
-@pytest.mark.parametrize("workers", [16, 64])
-def test_threads_copy_only_rows_that_settle_on_one_threads_share(model, workers):
+@pytest.mark.parametrize(
+    ("workers", "model", "hot"),
+    [
+        *zip([4] * 4, FOUR_MODELS, [(1000, 1000), (0, 0), (1000, 999), (0, 499)], strict=True),
+        *zip([16] * 4, FOUR_MODELS, [(0, 0), (0, 0), (0, 124), (0, 124)], strict=True),
+        *zip([64] * 4, FOUR_MODELS, [(0, 0), (0, 0), (0, 30), (0, 30)], strict=True),
+    ],
+    ids=str,
+)
+def test_threads_copy_only_rows_that_settle_on_one_threads_share(workers, model, hot):
     """Averaged copies of all 1,000 rows left CBOW untrained on 16 threads."""
     built = small(workers=workers, **model)
     built.build_vocab_from_freq(dict.fromkeys(range(1000), 5000))
     ids = np.zeros(5_500_000, np.int32)
     found = cpu_backend(task_of(built.settings, 10), built.get_weights(), ids).plan.rows
-    assert not len(found.hot_inputs.rows)
-    assert bool(len(found.hot_outputs.rows)) == bool(model["hs"])  # the top of the tree
+    assert (len(found.hot_inputs.rows), len(found.hot_outputs.rows)) == hot
 
 
 def test_many_threads_find_a_click_streams_groups():
