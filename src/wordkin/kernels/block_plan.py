@@ -6,8 +6,6 @@ wide window. Text seldom repeats a word, and its windows are taken in order, whi
 in the cache. A walk on a graph keeps returning to its nodes, so there they are taken far apart.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -20,12 +18,6 @@ from wordkin.kernels.windows import CENTRE, FIRST, SIZE
 INPUTS = 16  # of a block
 MAX_CONTEXT = 10  # words that an input meets in one block, at most
 TALLIES = 1 << 12
-
-
-class Limits(NamedTuple):
-    room: int
-    max_repeats: int
-    max_context: int
 
 
 @inline
@@ -41,10 +33,17 @@ def _put(windows: Ids, at: int, centre: int, first: int, size: int) -> None:
 
 @inline
 def _fill(
-    blocks: Ids, words: Ids, examples: Ids, lanes: int, limits: Limits, waiting: Ids, tallies: Ids
+    blocks: Ids,
+    words: Ids,
+    examples: Ids,
+    lanes: int,
+    room: int,
+    max_repeats: int,
+    max_context: int,
+    waiting: Ids,
+    tallies: Ids,
 ) -> int:
     """Returns the number of blocks. As a helper, it counts no references to the arrays' rows."""
-    room, max_repeats, max_context = limits
     lane_length = -(-len(examples) // lanes)
     count = 0  # of the blocks
     lane = along = 0  # the next example's lane, and its place in that
@@ -98,8 +97,8 @@ def form_blocks(
         most += 1 if examples[e, SIZE] <= max_context else -(-examples[e, SIZE] // max_context)
     blocks, waiting = np.empty((most, INPUTS, 3), np.int32), np.empty((INPUTS, 3), np.int32)
     tallies = np.zeros(TALLIES, np.int32)
-    limits = Limits(room, max_repeats, max_context)
-    return blocks[: _fill(blocks, words, examples, lanes, limits, waiting, tallies)]
+    count = _fill(blocks, words, examples, lanes, room, max_repeats, max_context, waiting, tallies)
+    return blocks[:count]
 
 
 @entry_point

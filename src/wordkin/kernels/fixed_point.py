@@ -72,6 +72,12 @@ def rounding_at(step: int, burst: int, units: Units, peaks: Matrix) -> Rounding:
 
 
 @inline
+def no_rounding(any_matrix: Matrix) -> Rounding:
+    """For a kernel whose rows are always floats. They leave no peaks, so the matrix is not used."""
+    return Rounding(FLOAT_UNITS, 0, 0, False, any_matrix)
+
+
+@inline
 def as_logits(products: Pack, rounding: Rounding) -> Pack:
     watch(rounding.peaks[OF_LOGITS], products)
     return as_floats(products, rounding.units.logit)

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.types import Counts, Floats, Ids
-from wordkin.kernels.fixed_point import FLOAT_UNITS, Matrix, Rounding, Rows
+from wordkin.kernels.fixed_point import Matrix, Rows, no_rounding
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import FROZEN, InputBatch
 from wordkin.kernels.objectives import Objective, choose_outputs
@@ -80,7 +80,7 @@ def inference_kernel(dimension: int, width: int) -> Callable[..., None]:
         vector, error = room[1], errors[0]  # row 0 is the spare
         no_paces, no_tags = scratch[0], np.zeros(3, np.int64)
         batch = InputBatch(0, 1, h, errors, g, g, g, likelihood, FROZEN)
-        rounding = Rounding(FLOAT_UNITS, 0, 0, False, g)  # floats leave no peaks
+        rounding = no_rounding(g)
 
         for d in range(len(found)):
             document, stream = ids[starts[d] : starts[d + 1]], settings.seed

@@ -12,7 +12,7 @@ import numpy as np
 
 from wordkin.core.types import Floats, Ids
 from wordkin.kernels.bags import BagTable, compose, scatter
-from wordkin.kernels.fixed_point import FLOAT_UNITS, Rounding
+from wordkin.kernels.fixed_point import Rounding, no_rounding
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.logistic import (
     ADDED,
@@ -104,7 +104,7 @@ def label_kernel(width: int, meets_all: bool, softmax: bool) -> Callable[..., fl
         likelihood = as_matrix(product, FEW)
         clear_likelihood(likelihood)
         batch = InputBatch(0, 1, h, errors, g, g, g, likelihood, writing)
-        rounding = Rounding(FLOAT_UNITS, 0, 0, False, g)  # floats leave no peaks
+        rounding = no_rounding(g)
 
         labels = len(output_rows) if meets_all else 0
         of_softmax = 0.0

@@ -27,7 +27,7 @@ from wordkin.layers.bags import Bags
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import PIECE_LENGTH, Task, is_short
 from wordkin.training.backends.layout import padded_width
-from wordkin.training.hot_rows import HotRows, Sharing
+from wordkin.training.hot_rows import FEWEST_MERGES, HotRows, Sharing
 from wordkin.training.memory import has_room_for_integers
 from wordkin.training.precision import Factors
 
@@ -36,8 +36,8 @@ from wordkin.training.precision import Factors
 LONGEST_CHUNK = 16_384
 CHUNK_WORK = 100_000_000
 # A chunk costs some time in Python, and ends in a merge of the hot rows. So a long run's chunks are
-# up to four times as long, as far as that leaves each thread so many of them.
-MOST_STRETCH, CHUNKS_OF_A_THREAD = 4, 300
+# up to four times as long, as far as that leaves each thread `FEWEST_MERGES` of them.
+MOST_STRETCH = 4
 
 # Where 16-bit rows serve. Converting a row is repaid by so many positions.
 POSITIONS_FOR_A_ROW = 10
@@ -119,7 +119,7 @@ def plan_shape(task: Task, weights: Weights, ids: Ids) -> Plan:
     if not is_short(len(ids) * settings.epochs, words):
         own_chunks = len(ids) * settings.epochs // (threads * chunk_length)
         in_an_epoch = len(ids) // (threads * chunk_length)
-        stretch = max(1, min(own_chunks // CHUNKS_OF_A_THREAD, in_an_epoch // 8, MOST_STRETCH))
+        stretch = max(1, min(own_chunks // FEWEST_MERGES, in_an_epoch // 8, MOST_STRETCH))
         return Plan(settings.vector_size, stretch * chunk_length, threads)
     used_words = np.unique(ids[ids >= 0])
     used_inputs = weights.input.rows_of(used_words)

@@ -1,20 +1,17 @@
 """The two matrices as the CPU trains them: as floats, or as 16-bit integers."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.types import Floats, Ids
 from wordkin.errors import warn
 from wordkin.kernels.fixed_point import FLOAT_UNITS, Units
+from wordkin.layers.subwords import in_parts
 from wordkin.layers.weights import Weights
 from wordkin.training import precision
 from wordkin.training.backends.layout import aligned_zeros, largest_of, padded, padded_width
 from wordkin.training.plan import Plan
 from wordkin.training.precision import FLOATS, STEPS, Factors, Ranges
-
-_VALUES_AT_ONCE = 1 << 16  # that are converted together: they stay in the cache
 
 _OVERFLOW = (
     "the vectors grew too fast for 16-bit rows, so a few values may have been clipped. To train "
@@ -125,11 +122,6 @@ def open_matrices(weights: Weights, plan: Plan, reached: tuple[float, float] | N
     return IntegerMatrices(weights, ranges, factors)
 
 
-def _parts(rows: int, dimension: int) -> Iterator[slice]:
-    step = max(1, _VALUES_AT_ONCE // dimension)
-    return (slice(start, start + step) for start in range(0, rows, step))
-
-
 def _truncated(floats: Floats, range_: float) -> NDArray[np.int16]:
     """Toward zero, since two such roundings in turn give what the coarser gives alone."""
     return (floats * np.float32(STEPS / range_)).astype(np.int16)
@@ -144,14 +136,16 @@ def _as_integers(floats: Floats, range_: float) -> NDArray[np.int16]:
 
 def _convert(floats: Floats, range_: float, integers: NDArray[np.int16]) -> None:
     rows, dimension = floats.shape
-    for part in _parts(rows, dimension):
+    for part in in_parts(rows):
         integers[part, :dimension] = _truncated(floats[part], range_)
 
 
 def _store_changed(integers: NDArray[np.int16], range_: float, floats: Floats) -> None:
     """A row that is frozen, or was never met, keeps its exact bits."""
     dimension = floats.shape[1]
-    for part in _parts(len(integers), dimension):
+    if not len(integers):  # they have been stored and let go
+        return
+    for part in in_parts(len(integers)):
         trained = integers[part, :dimension]
         has_changed = (trained != _truncated(floats[part], range_)).any(axis=1)
         floats[part][has_changed] = trained[has_changed] * np.float32(range_ / STEPS)
