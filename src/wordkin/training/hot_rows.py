@@ -69,14 +69,18 @@ class Sharing(NamedTuple):
         return (of_a_step * steps * paces).astype(np.float32)
 
     def _is_hot(self, uses: Doubles, paces: Floats) -> NDArray[np.bool_]:
-        is_worth_copying = uses * self.chunk_length >= HOT_USES
+        is_hot = uses * self.chunk_length >= HOT_USES  # worth copying
+        is_hot[is_hot] = self._can_settle(uses[is_hot], paces[is_hot])
+        return is_hot
+
+    def _can_settle(self, uses: Doubles, paces: Floats) -> NDArray[np.bool_]:
         exposure = self.chunk_length * self.task.settings.alpha / 2  # at the run's mean rate
         curvatures = self._curvatures(uses, paces) * exposure
         left: Doubles = damping.py_func(curvatures, self.threads)  # type: ignore[attr-defined]
         can_settle = left * uses * self.positions >= SETTLING_USES
         if self.positions >= FEWEST_MERGES * self.threads * self.chunk_length:
             can_settle |= left >= HARDLY_DAMPED
-        return is_worth_copying & can_settle
+        return can_settle
 
 
 def _leading(is_hot: NDArray[np.bool_]) -> Counts:
