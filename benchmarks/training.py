@@ -34,7 +34,7 @@ DOCUMENT_MODELS = ("dbow", "dm")
 SETTINGS = {"dim": 100, "epochs": 5, "window": 5, "negative": 5, "sample": 1e-3, "threads": 2}
 GENSIM_ALPHA = 0.025  # its default
 AVX2 = ["env", "NUMBA_CPU_NAME=haswell", "NUMBA_CPU_FEATURES=+avx2,+fma"]
-WARM_UP_BYTES, WARM_UP_EPOCHS = 1_000_000, 20  # long enough to need every kernel
+WARM_UP_BYTES, WARM_UP_EPOCHS = 1_000_000, 80  # long enough to have 16-bit rows and hot rows
 Command = list[str | Path]
 
 GENSIM = """
