@@ -295,12 +295,21 @@ class _LowerEntryPoint(NativeLowering):  # type: ignore[misc]
     _name = "wordkin_lower_entry_point"
     lowering_class = _NeverInlined
 
+    def run_pass(self, state: Any) -> bool:
+        state.library = _Library(state.targetctx.codegen(), state.func_id.func_qualname)
+        state.library.enable_object_caching()
+        return bool(super().run_pass(state))
 
-class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
-    """LLVM code that is only linked into its callers, and optimised there."""
+
+class _Library(codegen.JITCodeLibrary):  # type: ignore[misc]
+    """LLVM code that is optimised as a whole, and not each function by itself before that."""
 
     def _optimize_functions(self, module: Any) -> None:
         module.data_layout = self._codegen._data_layout
+
+
+class _HelperLibrary(_Library):
+    """LLVM code that is only linked into its callers, and optimised there."""
 
     def _optimize_final_module(self) -> None:
         pass
