@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.types import Floats, Ids, Key, RowNumbers
 from wordkin.errors import FormatError, SettingsError, TrainingError
 from wordkin.formats.native import Archive
@@ -211,9 +212,11 @@ class FastTextKeyedVectors(KeyedVectors):
         return matrix
 
     def _composed(self, words: list[Key], own: Floats) -> Iterator[Floats]:
-        for at in in_parts(len(words)):
-            sums, sizes = self.subwords.sums(words[at])
-            yield (own[at] + sums) / (sizes + 1)
+        def compose(part: slice) -> Floats:
+            sums, sizes = self.subwords.sums(words[part])
+            return (own[part] + sums) / (sizes + 1)
+
+        return map_ahead(compose, in_parts(len(words)))
 
     def adjust_vectors(self) -> None:
         """Make `vectors` the means of their parts again. Training does so by itself."""

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from wordkin.core.batches import map_ahead
 from wordkin.core.types import Floats, Ids
 from wordkin.errors import warn
 from wordkin.kernels.fixed_point import FLOAT_UNITS, Units
@@ -136,8 +137,11 @@ def _as_integers(floats: Floats, range_: float) -> NDArray[np.int16]:
 
 def _convert(floats: Floats, range_: float, integers: NDArray[np.int16]) -> None:
     rows, dimension = floats.shape
-    for part in in_parts(rows):
+
+    def convert(part: slice) -> None:
         integers[part, :dimension] = _truncated(floats[part], range_)
+
+    list(map_ahead(convert, in_parts(rows)))
 
 
 def _store_changed(integers: NDArray[np.int16], range_: float, floats: Floats) -> None:
@@ -145,7 +149,10 @@ def _store_changed(integers: NDArray[np.int16], range_: float, floats: Floats) -
     dimension = floats.shape[1]
     if not len(integers):  # they have been stored and let go
         return
-    for part in in_parts(len(integers)):
+
+    def store(part: slice) -> None:
         trained = integers[part, :dimension]
         has_changed = (trained != _truncated(floats[part], range_)).any(axis=1)
         floats[part][has_changed] = trained[has_changed] * np.float32(range_ / STEPS)
+
+    list(map_ahead(store, in_parts(len(integers))))
