@@ -149,10 +149,7 @@ def _store_changed(integers: NDArray[np.int16], range_: float, floats: Floats) -
     dimension = floats.shape[1]
     if not len(integers):  # they have been stored and let go
         return
-
-    def store(part: slice) -> None:
+    for part in in_parts(len(integers)):
         trained = integers[part, :dimension]
         has_changed = (trained != _truncated(floats[part], range_)).any(axis=1)
         floats[part][has_changed] = trained[has_changed] * np.float32(range_ / STEPS)
-
-    list(map_ahead(store, in_parts(len(integers))))
