@@ -8,6 +8,7 @@ import pytest
 from helpers import task_of
 
 from wordkin.core.settings import Settings
+from wordkin.kernels.fixed_point import PEAKS
 from wordkin.layers.bags import Bags
 from wordkin.layers.weights import InputLayer, OutputLayer, Weights
 from wordkin.training.backends.base import Chunk, Outcome
@@ -90,7 +91,8 @@ def test_a_thread_that_was_kept_waiting_adds_less():
             merges.total += 10 * (chunk.stop > 0)
             return super().train(chunk, rows)
 
-    weights, worker = weights_for([3, 2, 1]), Worker(FallsBehind(), merges)
+    weights = weights_for([3, 2, 1])
+    worker = Worker(FallsBehind(), merges, np.zeros(PEAKS, np.float32))
     worker.take(FloatMatrices(weights, FallsBehind.plan))
     worker.work(iter([Chunk(0, 6, 0.1, 0.1, seed=0)]), math.inf, threading.Event())
     assert weights.output.matrix[2, 0] == pytest.approx(0.6)

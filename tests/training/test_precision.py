@@ -18,12 +18,14 @@ from hypothesis import strategies as st
 from wordkin import CallbackAny2Vec, Doc2Vec, FastText, KeyedVectors, Word2Vec
 from wordkin.errors import TrainingError, WordkinWarning
 from wordkin.formats import native
+from wordkin.kernels.fixed_point import OF_INPUTS
 from wordkin.kernels.simd import HAS_FAST_INTEGERS
 from wordkin.models.doc2vec import TaggedDocument
 from wordkin.training import checkpoints, precision, trainer
 from wordkin.training.backends import matrices
 from wordkin.training.backends.base import Chunk
 from wordkin.training.backends.cpu import CpuBackend
+from wordkin.training.backends.word_schemes import WordScheme
 from wordkin.training.precision import FLOATS, Factors, Ranges
 
 pytestmark = pytest.mark.skipif(
@@ -252,6 +254,29 @@ def test_an_overflow_is_said_and_the_run_goes_on_in_floats(topics, ranges, monke
     assert ranges == [(2, 2), FLOATS]
     exact = small(topics, sg=sg, precision="float32")
     assert trained.loss_history == pytest.approx(exact.loss_history, rel=0.003)
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_a_crowded_value_that_one_thread_sees_stops_the_others(topics, ranges, monkeypatch, sg):
+    """Each of 64 threads would otherwise add to it until it saw that value for itself."""
+    peaks, stops = [], []
+
+    def train(scheme, chunk, rows, train=WordScheme.train):
+        if chunk.stop == 0:  # this call only compiles
+            return train(scheme, chunk, rows)
+        peaks.append(rows.peaks)
+        if len(peaks) == 1:
+            rows.peaks[OF_INPUTS] = 0.8
+        outcome = train(scheme, chunk, rows)
+        stops.append(rows.stopped_at)
+        return outcome
+
+    monkeypatch.setattr(WordScheme, "train", train)
+    trained = small(topics * 8, sg=sg, workers=3)
+    assert all(each is peaks[0] for each in peaks)
+    assert 0 < min(filter(None, stops)) <= 4
+    assert ranges[:2] == [(8, 8), (16, 8)]
+    assert topic_purity(trained.wv) == 1
 
 
 def test_past_the_widest_range_a_run_goes_on_in_floats(topics, ranges, narrow, monkeypatch):

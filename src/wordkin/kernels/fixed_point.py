@@ -110,10 +110,16 @@ def clear_peaks(peaks: Matrix) -> None:
 
 @inline
 def report_peaks(peaks: Matrix, shares: Floats) -> bool:
-    """Write each as a share of its integers' range, and return whether one is crowded."""
+    """Raise `shares` to these peaks, as shares of the integers' range. Is one of them crowded?
+
+    All threads have the same `shares`, so the first to see a crowded value stops the others. They
+    would go on adding to it.
+    """
     is_crowded = False
     for kind in range(PEAKS):
-        shares[kind] = peak_in(peaks[kind], 32) if kind == OF_LOGITS else peak_in(peaks[kind], 16)
+        share = peak_in(peaks[kind], 32) if kind == OF_LOGITS else peak_in(peaks[kind], 16)
+        if share > shares[kind]:
+            shares[kind] = share
         is_crowded |= shares[kind] >= CROWDED[kind]
     return is_crowded
 

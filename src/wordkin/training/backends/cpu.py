@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from wordkin.kernels.fixed_point import PEAKS
 from wordkin.layers.weights import Weights
 from wordkin.training.backends.base import Chunk, Outcome, fixed_sample, total_of
 from wordkin.training.backends.hot_copies import MergeCounter
@@ -27,13 +28,15 @@ class CpuBackend:
         self.ranges = ranges
         self._pool = ThreadPoolExecutor(self.plan.threads, thread_name_prefix="wordkin")
         merges = MergeCounter()
-        self._workers = [Worker(scheme, merges) for _ in range(self.plan.threads)]
+        self._peaks = np.zeros(PEAKS, np.float32)
+        self._workers = [Worker(scheme, merges, self._peaks) for _ in range(self.plan.threads)]
         self._must_pause = threading.Event()
         self._is_open = True
         self.load(weights)
 
     def load(self, weights: Weights) -> None:
         self._weights = weights
+        self._peaks[:] = 0
         self.scheme.load(weights)
         self._matrices: Matrices | None = None  # the old copies go first
         for worker in self._workers:
@@ -90,8 +93,8 @@ class CpuBackend:
     def _make_room(self) -> None:
         """Widen the integers' ranges, or go over to floats."""
         assert isinstance(self._matrices, IntegerMatrices)
-        peaks = np.max([worker.take_peaks() for worker in self._workers], axis=0)
-        self.ranges = ranges = self._matrices.ranges_after(peaks)
+        self.ranges = ranges = self._matrices.ranges_after(self._peaks)
+        self._peaks[:] = 0
         if ranges.are_floats:
             self._matrices.store(self._weights)
             self.load(self._weights)

@@ -21,7 +21,7 @@ class ThreadRows:
     own_outputs: Values  # a spare row that takes the padding's writes, and then the hot outputs
     scratch: Values
     units_at: Callable[[float], Units]  # for a chunk whose rate is at most this
-    peaks: Floats  # where a kernel reports how near its integers came to overflowing
+    peaks: Floats  # where all threads report how near the integers came to overflowing
     # The step at which it then stopped, or 0. It is given the same chunk again, to go on there.
     stopped_at: int = 0
 

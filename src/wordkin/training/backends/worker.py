@@ -6,10 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import replace
 
-import numpy as np
-
 from wordkin.core.types import Floats
-from wordkin.kernels.fixed_point import PEAKS
 from wordkin.training import precision
 from wordkin.training.backends.base import Chunk, Outcome
 from wordkin.training.backends.hot_copies import HotCopies, MergeCounter
@@ -21,9 +18,11 @@ _EMPTY = Chunk(start=0, stop=0, first_rate=0.0, last_rate=0.0, seed=0)
 
 
 class Worker:
-    def __init__(self, scheme: Scheme, merges: MergeCounter) -> None:
+    def __init__(self, scheme: Scheme, merges: MergeCounter, peaks: Floats) -> None:
+        """`merges` and `peaks` are those of all threads."""
         self._scheme = scheme
         self._merges = merges
+        self._peaks = peaks
         # A chunk that stopped for a wider range, where it stopped, and its loss until then.
         self._unfinished: list[Chunk] = []
         self._stopped_at = 0
@@ -39,7 +38,7 @@ class Worker:
             own_outputs=aligned_zeros(1 + len(plan.rows.hot_outputs.rows), width, dtype),
             scratch=aligned_zeros(self._scheme.scratch_rows, width, dtype),
             units_at=matrices.units_at,
-            peaks=np.zeros(PEAKS, np.float32),
+            peaks=self._peaks,
             stopped_at=self._stopped_at,
         )
         self._hot_copies = HotCopies(self._rows, plan, self._merges)
@@ -51,11 +50,6 @@ class Worker:
     def compile(self) -> None:
         self._hot_copies.refresh()
         self._scheme.train(_EMPTY, replace(self._rows, stopped_at=0))
-
-    def take_peaks(self) -> Floats:
-        peaks = self._rows.peaks.copy()
-        self._rows.peaks[:] = 0
-        return peaks
 
     def work(
         self, chunks: Iterator[Chunk], deadline: float, must_pause: threading.Event
@@ -78,7 +72,7 @@ class Worker:
             else:
                 outcomes.append(outcome._replace(loss=self._loss_so_far))
                 self._loss_so_far = 0.0
-            if precision.is_crowded(rows.peaks):
+            if rows.stopped_at or precision.is_crowded(rows.peaks):
                 must_pause.set()
             if must_pause.is_set() or time.monotonic() > deadline:
                 break
