@@ -61,9 +61,7 @@ def test_a_classifier_takes_no_memory_for_unused_buckets(labelled):
     classifier, peak = peak_of(lambda: trained(MAX_BUCKETS))
     wv, words = classifier.model_.wv, ["oak33", "</s>"]  # only some n-grams of the first have rows
     expected = np.average(wv[words], axis=0, weights=wv.bag_sizes(words))
-    np.testing.assert_allclose(
-        classifier.get_predictor().means(["oak33"])[0][0], expected, atol=1e-5
-    )
+    np.testing.assert_allclose(classifier.get_predictor().means(["oak33"])[0], expected, atol=1e-5)
     assert peak < 50e6
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordkin.core.types import Bytes, Counts, Ids
 from wordkin.corpus.pipeline import TextPipeline
@@ -28,7 +29,7 @@ class Features(NamedTuple):
 
     starts: Counts
     codes: Ids
-    known_tokens: Ids  # how many of each text's tokens gave a feature
+    is_known: NDArray[np.bool_]  # whether any of a text's words gave a feature
 
 
 def strings_of(lines: Bytes) -> Strings:

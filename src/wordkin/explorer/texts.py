@@ -47,7 +47,7 @@ def labels_of(classifier: TextClassifier, text: str, count: int) -> Json:
 
     labels = []
     for label, chance in zip(whole.labels[0].tolist(), whole.chances[0].tolist(), strict=True):
-        odds = _log_odds(chances, label, are_exclusive=model.loss in ("softmax", "hs"))
+        odds = _log_odds(chances, label, are_exclusive=predictor.are_exclusive)
         weights = odds[0] - odds[1:]
         heaviest = [
             {"word": str(words[at]), "weight": round(float(weights[at]), 4)}

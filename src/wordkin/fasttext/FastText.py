@@ -174,7 +174,7 @@ class _FastText:
     def get_sentence_vector(self, text: str | bytes) -> Floats:
         text = _decoded(text)
         if isinstance(self.own, TextClassifier):
-            return self.own.get_predictor().means([text])[0][0]
+            return self.own.get_predictor().means([text])[0]
         words = [word for word in _SENTENCE_WORD.findall(text) if word in self._wv]
         units = search.unit(self._wv[words])
         return units.sum(axis=0) / np.float32(max(units.any(axis=1).sum(), 1))

@@ -1,4 +1,4 @@
-"""A classifier's answers: the mean of a text's rows, and the labels' chances given that."""
+"""A classifier's answers: the labels' chances, given the mean of a text's rows."""
 
 import math
 from typing import Any
@@ -6,63 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.core.types import Bytes, Counts, Floats, Ids
-from wordkin.kernels.features import FeatureRules, find_features, find_words
+from wordkin.core.types import Bytes, Cells, Floats, Ids
 from wordkin.kernels.jit import entry_point, inline
-from wordkin.kernels.merging import add_to, dot_of
-from wordkin.kernels.text import pack_tokens
+from wordkin.kernels.merging import dot_of
+from wordkin.kernels.text_means import line_means
 
 SOFTMAX, SIGMOIDS = range(2)
-
-
-@inline
-def _row_from(first: int, buckets: Ids, bucket: int) -> int:
-    """A bucket's row, which is `first` or soon after it, or else -1."""
-    row = first
-    while row < len(buckets) and buckets[row] < bucket:
-        row += 1
-    return row if row < len(buckets) and buckets[row] == bucket else -1
-
-
-@entry_point
-def mean_rows(
-    starts: Counts,
-    features: Ids,
-    words: Floats,
-    bag_sizes: Floats,
-    first_rows: Ids,
-    shift: int,
-    buckets: Ids,
-    ngram_rows: Floats,
-    is_pruned: bool,
-) -> Floats:
-    """`words` has the means of the words' bags. A bucket with no row is zeros, unless pruned.
-
-    `first_rows`, `shift` and `buckets` are a `layers.subwords.BucketIndex`.
-    """
-    means = np.zeros((len(starts) - 1, words.shape[1]), np.float32)
-    rows = np.empty(len(features), np.int32)
-    for at in range(len(features)):  # apart, so that the look-ups do not wait for one another
-        rows[at] = first_rows[np.uint64(max(~features[at], 0) >> shift)]
-    if shift:
-        for at in range(len(features)):
-            if rows[at] >= 0:
-                rows[at] = _row_from(rows[at], buckets, ~features[at])
-    for text in range(len(means)):
-        h, size = means[text], 0.0
-        for at in range(np.uint64(starts[text]), np.uint64(starts[text + 1])):
-            if features[at] >= 0:
-                word = np.uint64(features[at])
-                add_to(h, bag_sizes[word], words[word])
-                size += bag_sizes[word]
-            elif rows[at] >= 0:
-                add_to(h, 1, ngram_rows[np.uint64(rows[at])])
-                size += 1
-            else:
-                size += not is_pruned
-        for column in range(len(h)):
-            h[column] /= np.float32(max(size, 1))
-    return means
 
 
 @inline
@@ -129,7 +78,7 @@ def _descend(
                 _replace_last(best, found, len(best), ~node, product)
                 floor = max(floor, found[0])
             continue
-        logit = dot_of(h, nodes[node])
+        logit = dot_of(nodes[node], h)
         unlikely, bit = _sigmoid(-abs(logit)), np.int64(logit >= 0)
         waiting[depth], products[depth] = children[node, bit], product * unlikely
         waiting[depth + 1], products[depth + 1] = children[node, 1 - bit], product * (1 - unlikely)
@@ -140,7 +89,7 @@ def _descend(
 def _flat_chances(h: Floats, outputs: Floats, kind: int, chances: Floats) -> None:
     top = np.float32(-np.inf)
     for label in range(len(outputs)):
-        logit = dot_of(h, outputs[label])
+        logit = dot_of(outputs[label], h)
         chances[label] = logit if kind == SOFTMAX else _sigmoid(logit)
         top = max(top, logit)
     if kind == SOFTMAX:
@@ -204,18 +153,18 @@ def label_chances(
 
 @entry_point
 def answer_lines(
-    text: Bytes, rules: Any, rows: Any, outputs: Any, floor: float, count: int
+    text: Bytes,
+    rules: Any,
+    inputs: Any,
+    memo: Floats,
+    memo_cells: Cells,
+    outputs: Floats,
+    tree: tuple[Ids, int] | None,
+    kind: int | None,
+    floor: float,
+    count: int,
 ) -> tuple[Ids, NDArray[np.float32], NDArray[np.bool_]]:
-    """All steps in one call, and with plain tuples: for one line, calls cost more than the work."""
-    edges = find_words(text)
-    starts, cells, hashes = pack_tokens(text, edges)
-    firsts, features, known_tokens = find_features(
-        text, edges, starts, cells, hashes, FeatureRules(*rules)
-    )
-    means = mean_rows(firsts, features, *rows)
-    matrix, tree, kind = outputs
-    best, chances = label_chances(means, matrix, tree, kind, floor, count)
-    is_known = np.empty(len(known_tokens), np.bool_)
-    for line in range(len(is_known)):
-        is_known[line] = known_tokens[line] > 0
+    """All steps in one call: for one line, calls cost more than the work."""
+    means, is_known = line_means(text, rules, inputs, memo, memo_cells)
+    best, chances = label_chances(means, outputs, tree, kind, floor, count)
     return best, chances, is_known

@@ -20,7 +20,7 @@ UNKNOWN = -2  # a word that is not in the vocabulary
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _cell_at(_: Any, text: Any, position: Any) -> Any:
+def cell_at(_: Any, text: Any, position: Any) -> Any:
     """The 8 bytes from this position on. An array's `view` takes far longer to compile."""
 
     def lower(context: Any, builder: Any, _: Any, values: Any) -> Any:
@@ -37,7 +37,7 @@ def _bits(flags: Bytes, first: int, bit: np.uint64) -> np.uint64:
     """One bit of each of 64 bytes. The product gathers those of a cell in its top byte."""
     bits = np.uint64(0)
     for k in range(8):
-        cell = _cell_at(flags, np.uint64(first + 8 * k))
+        cell = cell_at(flags, np.uint64(first + 8 * k))
         spread = (cell >> bit) & np.uint64(0x0101010101010101)
         bits |= (spread * np.uint64(0x0102040810204080)) >> np.uint64(56) << np.uint64(8 * k)
     return bits
@@ -81,6 +81,21 @@ def _mix(digest: np.uint64, cell: np.uint64) -> np.uint64:
     return digest ^ (digest >> np.uint64(32))
 
 
+@inline
+def pack_token(
+    text: Bytes, position: np.uint64, end: np.uint64, cells: Cells, at: np.uint64
+) -> tuple[np.uint64, np.uint64]:
+    """Write `text[position:end]` to `cells[at:]`. Returns where its cells stop, and its hash."""
+    one, eight, digest = np.uint64(1), np.uint64(8), np.uint64(0)
+    while position + eight <= end:
+        cells[at] = cell = cell_at(text, position)
+        digest = _mix(digest, cell)
+        position, at = position + eight, at + one
+    unused = ~np.uint64(0) << (eight * (end - position))
+    cells[at] = last = (cell_at(text, position) & ~unused) | (np.uint64(SPACES) & unused)
+    return at + one, _mix(digest, last)
+
+
 @entry_point
 def pack_tokens(text: Bytes, edges: Index) -> tuple[Index, Cells, Index]:
     """Returns `starts, cells, hashes`. The text goes on for 8 bytes after its last token."""
@@ -91,15 +106,8 @@ def pack_tokens(text: Bytes, edges: Index) -> tuple[Index, Cells, Index]:
     cells, stop = np.empty(size, np.uint64), np.uint64(0)
     for i in range(count):
         position, end = np.uint64(edges[i + i]), np.uint64(edges[i + i + one])
-        digest = np.uint64(0)
-        while position + eight <= end:
-            cells[stop] = cell = _cell_at(text, position)
-            digest = _mix(digest, cell)
-            position, stop = position + eight, stop + one
-        unused = ~np.uint64(0) << (eight * (end - position))
-        cells[stop] = last = (_cell_at(text, position) & ~unused) | (np.uint64(SPACES) & unused)
-        stop += one
-        starts[i + one], hashes[i] = stop, _mix(digest, last)
+        stop, hashes[i] = pack_token(text, position, end, cells, stop)
+        starts[i + one] = stop
     return starts, cells, hashes
 
 

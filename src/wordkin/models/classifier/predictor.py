@@ -1,30 +1,42 @@
 """A classifier's model, laid out for answering fast."""
 
+import copy
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.batches import map_ahead
-from wordkin.core.types import Floats, Ids
-from wordkin.corpus.features import Scanner, feature_rules, features_of
+from wordkin.core.types import Bytes, Cells, Floats, Ids, Key
+from wordkin.corpus.features import Scanner, feature_rules
 from wordkin.corpus.text_lexicon import with_slack
+from wordkin.errors import FormatError, SettingsError
 from wordkin.kernels import predicting
 from wordkin.kernels.features import FeatureRules
 from wordkin.kernels.jit import for_arguments
-from wordkin.sources.labelled import batched
+from wordkin.kernels.simd import FEW
+from wordkin.kernels.text_means import InputRows, line_means
+from wordkin.layers.subwords import BucketIndex
+from wordkin.models.classifier import folding
+from wordkin.sources.label_names import spelling_of
+from wordkin.sources.labelled import batched, some_of
+from wordkin.training.backends.layout import aligned_zeros
 
 if TYPE_CHECKING:
     from wordkin.models.classifier.state import LabelState
 
 _PUNCTUATION = ".,;:?!'\"()-。、"  # which a sentence in any language may have
+MEMO_BYTES = 1 << 23  # for each thread that predicts
+
+Memo = tuple[Floats, Cells]  # two views of one array: see `kernels/text_means.py`
 
 
 class Answers(NamedTuple):
     """A row for each text."""
 
-    labels: Ids  # rows of the model's labels, likeliest first; no columns if all are in order
+    labels: Ids  # rows of the predictor's labels, likeliest first; no columns if all are in order
     chances: Floats
     is_known: NDArray[np.bool_]  # whether any of its words told the model something
 
@@ -38,53 +50,167 @@ def rules_of(model: "LabelState") -> FeatureRules:
 
 
 def _plain(matrix: NDArray[Any]) -> Floats:
-    """One type for every model, so that the kernels are compiled once."""
-    view = np.require(matrix, np.float32, ["C", "A"]).view(np.ndarray)
+    """One type for every model, so that the kernels are compiled once.
+
+    fastText's matrices start at any byte of their file. They are read there, and not copied.
+    """
+    view = np.require(matrix, np.float32, "C").view(np.ndarray)
     view.flags.writeable = False
     return view
 
 
+def _input_rows(model: "LabelState", layers: folding.Layers) -> InputRows:
+    wv, subwords = model.wv, model.wv.subwords
+    if not np.isfinite(layers.ngrams.sum()):
+        raise FormatError("the classifier's vectors hold NaN or infinity: write or fetch it again")
+    index = BucketIndex(np.zeros(0, np.int32), 0, np.zeros(0, np.int32))
+    if len(subwords.buckets) < subwords.ngrams.bucket:
+        index = subwords.bucket_index()
+    bag_sizes = np.ones(len(wv), np.float32)
+    if subwords.ngrams.lengths:
+        bag_sizes = wv.bag_sizes(wv.index_to_key)
+    return InputRows(
+        words=_plain(layers.words),
+        bag_sizes=bag_sizes,
+        first_rows=index.first_rows,
+        shift=index.shift,
+        buckets=index.buckets,
+        ngrams=_plain(layers.ngrams),
+        is_pruned=subwords.is_pruned,
+    )
+
+
+def _new_memo(dimension: int, size: int) -> Memo:
+    width = FEW + -(-dimension // FEW) * FEW
+    entries = aligned_zeros(max(size // (4 * width), 2), width)
+    return entries, entries.view(np.uint64)
+
+
 class Predictor:
-    def __init__(self, model: "LabelState") -> None:
-        wv, output, subwords = model.wv, model.get_output_layer(), model.wv.subwords
+    def __init__(self, model: "LabelState", may_fold: bool = True) -> None:
+        output = model.get_output_layer()
         self.labels: list[Any] = output.words
         self.spelt = [f"{model.prefix}{label}" for label in self.labels]
+        self.are_exclusive = model.has_exclusive_labels
+        self._model = model
         self._scanner = Scanner(model.text_pipeline, model.prefix, takes_bad_bytes=True)
-        self._rules = rules_of(model)
-        # The kernel takes these as plain tuples, which are the quickest to pass.
-        index = subwords.bucket_index()
-        self._rows = (  # the arguments of `mean_rows` after the features
-            _plain(wv.peek_vectors()),
-            wv.bag_sizes(wv.index_to_key),
-            index.first_rows,
-            index.shift,
-            index.buckets,
-            _plain(subwords.matrix),
-            subwords.is_pruned,
-        )
-        tree, kind = None, None
+        self._is_folded = may_fold and folding.is_worth_folding(model)
+        layers = folding.folded_layers(model) if self._is_folded else folding.layers_of(model)
+        self._width = layers.words.shape[1]
+        self._inputs = tuple(rules_of(model)), tuple(_input_rows(model, layers))
+        self._outputs = _plain(layers.outputs)
+        self._leaves: list[int] | None = None  # of the tree, if it chooses among only these
+        self._tree, self._kind = None, None
         if output.tree is None:
-            kind = predicting.SOFTMAX if model.loss == "softmax" else predicting.SIGMOIDS
+            self._kind = predicting.SOFTMAX if model.loss == "softmax" else predicting.SIGMOIDS
         else:
-            tree = np.array(output.tree.children), output.tree.root
-        outputs = _plain(output.matrix), tree, kind
-        self._most_by_heap = max(64, len(self.labels) // 3)  # for more, a sort of all is quicker
-        self._parts = tuple(self._rules), self._rows, outputs
-        self._answer = for_arguments(predicting.answer_lines, with_slack(b""), *self._parts, 0.0, 1)
+            self._tree = np.array(output.tree.children), output.tree.root
+        self._idle_memos: list[Memo] = []
+        self._answer = for_arguments(
+            predicting.answer_lines,
+            with_slack(b""),
+            *self._inputs,
+            *_new_memo(self._width, size=0),
+            self._outputs,
+            self._tree,
+            self._kind,
+            0.0,
+            1,
+        )
 
-    def means(self, texts: Sequence[Any]) -> tuple[Floats, Ids]:
-        """Each text's h, and how many of its tokens it rests on."""
-        starts, codes, known_tokens = features_of(self._scanner.scan(texts), self._rules)
-        return predicting.mean_rows(starts, codes, *self._rows), known_tokens
+    def rows_of(self, labels: Iterable[Key]) -> list[int]:
+        """Where these are among `labels`, each once. They may be text, and have the prefix."""
+        prefix = self._model.prefix
+        by_spelling = {spelling_of(label, prefix): row for row, label in enumerate(self.labels)}
+        exactly = {str(label): row for row, label in enumerate(self.labels)}
+        rows = []
+        for label in [labels] if isinstance(labels, str) else labels:
+            row = exactly.get(str(label).removeprefix(prefix))
+            if row is None:
+                row = by_spelling.get(spelling_of(label, prefix))
+            if row is None:
+                raise SettingsError(f"{label!r} is not one of the labels {some_of(self.labels)}")
+            rows.append(row)
+        return list(dict.fromkeys(rows))
+
+    def among(self, labels: Iterable[Key] | None) -> Self:
+        """A predictor that has only these labels. Exclusive ones then share a probability of 1."""
+        if labels is None:
+            return self
+        rows = self.rows_of(labels)
+        if not rows:
+            raise SettingsError("among= needs at least one label")
+        chosen = copy.copy(self)
+        chosen.labels = [self.labels[row] for row in rows]
+        chosen.spelt = [self.spelt[row] for row in rows]
+        if self._tree is None:
+            chosen._outputs = _plain(self._outputs[rows])
+        else:
+            chosen._leaves = [self._leaves[row] for row in rows] if self._leaves else rows
+        return chosen
+
+    def at_temperature(self, temperature: float) -> Self:
+        """A predictor whose logits are this one's, divided by the temperature."""
+        changed = copy.copy(self)
+        changed._outputs = _plain(self._outputs / np.float32(temperature))
+        return changed
+
+    def _take_memo(self) -> Memo:
+        """One that no other thread is using."""
+        try:
+            return self._idle_memos.pop()
+        except IndexError:
+            return _new_memo(self._width, MEMO_BYTES)
+
+    @cached_property
+    def _unfolded(self) -> "Predictor":
+        return Predictor(self._model, may_fold=False)
+
+    def means(self, texts: Sequence[Any]) -> Floats:
+        """Each text's h, in the model's own dimension."""
+        if self._is_folded:
+            return self._unfolded.means(texts)
+        memo = self._take_memo()
+        means, _ = line_means(self.spell(texts), *self._inputs, *memo)
+        self._idle_memos.append(memo)
+        return means[:, : self._width]
+
+    def spell(self, texts: Sequence[Any]) -> Bytes:
+        """The texts' tokens, for `answer_spelt`."""
+        return self._scanner.spell(texts)
 
     def answer(self, texts: Sequence[Any], count: int, threshold: float = 0.0) -> Answers:
         """The `count` likeliest labels of a few texts, or with 0 the chances of all in order."""
-        text, count = self._scanner.spell(texts), min(int(count), len(self.labels))
-        if count <= self._most_by_heap:
-            return Answers(*self._answer(text, *self._parts, float(threshold), count))
-        _, chances, is_known = self._answer(text, *self._parts, float(threshold), 0)
+        return self.answer_spelt(self._scanner.spell(texts), count, threshold)
+
+    def answer_spelt(self, lines: Bytes, count: int, threshold: float = 0.0) -> Answers:
+        count = min(int(count), len(self.labels))
+        if self._leaves is None and (count <= 64 or count <= len(self.labels) // 3):
+            return self._run_kernel(lines, count, threshold)
+        # For so many labels, a sort of all is quicker than the kernel's heap.
+        no_labels, chances, is_known = self._run_kernel(lines, 0, 0.0)
+        if self._leaves is not None:
+            chances = np.maximum(chances[:, self._leaves], np.finfo(np.float32).tiny)
+            chances /= chances.sum(axis=1, keepdims=True)
+        if not count:
+            return Answers(no_labels, chances, is_known)
         labels = np.argsort(-chances, kind="stable")[:, :count]
         return Answers(labels.astype(np.int32), np.take_along_axis(chances, labels, 1), is_known)
+
+    def _run_kernel(self, lines: Bytes, count: int, threshold: float) -> Answers:
+        memo = self._take_memo()
+        answers = self._answer(
+            lines,
+            *self._inputs,
+            *memo,
+            self._outputs,
+            self._tree,
+            self._kind,
+            float(threshold),
+            count,
+        )
+        self._idle_memos.append(memo)
+        return Answers(*answers)
 
     def stream(
         self, texts: Iterable[Any], count: int, threshold: float = 0.0

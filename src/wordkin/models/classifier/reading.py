@@ -170,7 +170,7 @@ def _used_buckets(model: "LabelState", corpus: ReadTexts) -> Ids:
     used, unknown_texts = _BucketSet(model.wv.bucket), 0
     for features in corpus.features(model):
         used.add(~features.codes[features.codes < 0])
-        unknown_texts += int(np.count_nonzero(features.known_tokens == 0))
+        unknown_texts += int(np.count_nonzero(~features.is_known))
     if unknown_texts:
         share = f"{unknown_texts:,} of {len(corpus.source):,}"
         warn(f"{share} training texts have no word of the vocabulary")

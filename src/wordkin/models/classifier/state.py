@@ -47,6 +47,8 @@ class LabelState(BaggedModel):
     prefix = PREFIX  # of the labels in a text
     has_several_labels = False  # some text had
     is_weighted = False  # the last column of both layers holds the class weights
+    is_folded = False  # see `folding.py`
+    temperature = 1.0  # that the output rows have been divided by
     notes: dict[str, Any] | None = None  # of how it came about, for `wordkin info`
     parameters: dict[str, Any] | None = None  # those that TextClassifier was given, as JSON
     label_counts: Counts
@@ -56,6 +58,11 @@ class LabelState(BaggedModel):
     @property
     def labels(self) -> list[Any]:
         return self.get_output_layer().words
+
+    @property
+    def has_exclusive_labels(self) -> bool:
+        """Whether the labels' probabilities sum to 1."""
+        return self.loss in ("softmax", "hs")
 
     def count_labels(self) -> Counter[Key]:
         """How many texts have had each label, in the order of their rows."""
@@ -90,6 +97,7 @@ class LabelState(BaggedModel):
         facts = {name: getattr(self, name) for name in _FACTS} | {"labels": len(self.labels)}
         facts["labels_are_booleans"] = all(isinstance(label, bool) for label in self.labels)
         facts |= {"parameters": self.parameters, "is_weighted": self.is_weighted}
+        facts |= {"is_folded": self.is_folded, "temperature": self.temperature}
         archive.metadata |= {"kind": "classifier", "classifier": facts}
         return archive
 
@@ -104,6 +112,8 @@ class LabelState(BaggedModel):
         vars(model).update({name: facts[name] for name in _FACTS})
         model.parameters = facts.get("parameters")
         model.is_weighted = bool(facts.get("is_weighted"))
+        model.is_folded = bool(facts.get("is_folded"))
+        model.temperature = float(facts.get("temperature", 1))
         _check_loss_and_ngrams(model.loss, model.word_ngrams)  # the file may be damaged
         model.label_counts = np.array(archive.tensors[_COUNTS], np.int64).reshape(len(labels))
         if model.get_output_layer().matrix.shape != (len(labels), model.wv.vector_size):
