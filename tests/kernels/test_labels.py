@@ -97,9 +97,7 @@ def test_features_are_fasttexts(min_n, max_n):
     ngrams, words = NGrams(min_n, max_n, 1009), ["</s>", "oak", "森林"]
     texts = ["oak é中😀x __label__a 森林\0b", "", "a\u00a0b\nelm"]
     rules = feature_rules([word.encode() for word in words], ngrams.lengths, 3, 1009)
-    starts, codes, known_tokens = features_of(
-        Scanner(TextPipeline(), "__label__").scan(texts), rules
-    )
+    starts, codes, is_known = features_of(Scanner(TextPipeline(), "__label__").scan(texts), rules)
     tokens = [["oak", "é中😀x", "森林", "b", "</s>"], ["</s>"], ["a\u00a0b", "elm", "</s>"]]
     for line, found in zip(tokens, np.split(codes, starts[1:-1]), strict=True):
         expected = []
@@ -111,7 +109,7 @@ def test_features_are_fasttexts(min_n, max_n):
                 digest = (digest * 116049371 + later) % 2**64
                 expected.append(~(digest % 1009))
         assert found.tolist() == expected
-    assert known_tokens.tolist() == ([4, 0, 2] if max_n else [2, 0, 0])
+    assert is_known.tolist() == [True, False, max_n > 0]
 
 
 def fnv(word):

@@ -157,10 +157,9 @@ def line_means(text: Bytes, rules: Any, inputs: Any, memo: Floats, memo_cells: C
             _work_out(memo[place], text, start, stop, own_rules, rows, cells, features)
             memo_cells[place, 0], memo_cells[place, 1] = first, second
             memo_cells[place, _HASH] = word_hash(text, start, stop)
+        sum_start = np.int64(place) * (1 + parts) + 1
         for part in range(parts):
-            mean_parts[line * parts + part][0] += memo_parts[
-                np.int64(place) * (parts + 1) + 1 + part
-            ][0]
+            mean_parts[line * parts + part][0] += memo_parts[sum_start + part][0]
         row_count += memo[place, _ROW_COUNT]
         hashes[np.uint64(t)] = memo_cells[place, _HASH]
         if text[np.uint64(start)] != NEWLINE:
