@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+import wordkin
 from wordkin.cli.shared_options import (
     Documents,
     Encoding,
@@ -68,6 +69,10 @@ def convert(
     vectors_only: Annotated[
         bool, typer.Option("--vectors-only", help="Leave out the rest of a model.")
     ] = False,
+    folded: Annotated[
+        bool,
+        typer.Option("--folded", help="Keep only what a classifier of a few labels predicts with."),
+    ] = False,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
     unicode_errors: UnicodeErrors = None,
@@ -86,14 +91,22 @@ def convert(
             f"{model} holds {describe(contents.kind)} and no vectors, so it converts only to "
             "another native file, and only as a whole"
         )
+    if folded and not (is_whole and contents.kind == "classifier"):
+        raise SettingsError("--folded needs a classifier, and takes the whole of it")
     kind = kind_of_format(chosen, (contents.kind or "vectors") if is_whole else "vectors")
     check_output(output, [model], kind=kind, force=force)
 
+    if folded:
+        from wordkin.models import opening  # other commands need not wait for the model's modules
+
+        opening.check_classifier_format(chosen)
+        opening.save_model(wordkin.TextClassifier.load(model, mmap="r").folded(), output, chosen)
+        return
     if is_whole and chosen == "native" and contents.is_native:
         native.copy_archive(model, output)
         return
     if is_whole and chosen in ("native", "fasttext") and contents.kind in ("model", "classifier"):
-        from wordkin.models import opening  # other commands need not wait for the model's modules
+        from wordkin.models import opening
 
         whole = opening.load_whole(model, encoding)
         if whole is not None:

@@ -2,9 +2,9 @@
 
 import gc
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -22,7 +22,11 @@ from wordkin.models.classifier import TextClassifier
 from wordkin.models.classifier.scores import LabelScores, score_labels
 from wordkin.models.fasttext import save_facebook_model
 from wordkin.sources.labelled import PREFIX
+from wordkin.storage.mapping import is_worth_mapping
 from wordkin.vectors import FastTextKeyedVectors, search
+
+if TYPE_CHECKING:  # it imports Numba, which takes a second
+    from wordkin.models.classifier.predictor import Predictor
 
 BOW, EOW, EOS = "<", ">", END_OF_LINE
 
@@ -66,7 +70,8 @@ class _FastText:
         if model_path is None:
             return
         if identify(model_path).kind == "classifier":
-            self.own = TextClassifier.load(model_path)
+            mmap = "r" if is_worth_mapping(model_path) else None
+            self.own = TextClassifier.load(model_path, mmap)
         elif isinstance(model := opening.load_model(model_path), FastText):
             self.own = model
         else:
@@ -99,10 +104,16 @@ class _FastText:
         return k if k > 0 else len(self._spelt)
 
     def predict(
-        self, text: Any, k: int = 1, threshold: float = 0.0, on_unicode_error: str = "strict"
+        self,
+        text: Any,
+        k: int = 1,
+        threshold: float = 0.0,
+        on_unicode_error: str = "strict",
+        *,
+        among: Iterable[str] | None = None,
     ) -> tuple[Any, Any]:
         """A text's `k` likeliest labels and their chances; for a list of texts, two lists."""
-        predictor = self._classifier().get_predictor()
+        predictor = self._classifier().get_predictor().among(among)
         spelt = predictor.spelt
         if isinstance(text, str | bytes):
             rows, chances, is_known = predictor.answer([_decoded(text)], self._count(k), threshold)
@@ -111,10 +122,11 @@ class _FastText:
             found = [p for p in chances[0].tolist() if p >= threshold]
             return tuple([spelt[row] for row in rows[0].tolist()[: len(found)]]), np.array(found)
         with _without_collections():
-            return self._predict_many(text, k, threshold)
+            return self._predict_many(predictor, text, k, threshold)
 
-    def _predict_many(self, texts: Any, k: int, threshold: float) -> tuple[Any, Any]:
-        predictor = self._classifier().get_predictor()
+    def _predict_many(
+        self, predictor: "Predictor", texts: Any, k: int, threshold: float
+    ) -> tuple[Any, Any]:
         all_labels, all_chances, names = [], [], np.array(predictor.spelt, object)
         texts = (_decoded(text) if type(text) is bytes else text for text in texts)
         for _, (rows, chances, is_known) in predictor.stream(texts, self._count(k), threshold):

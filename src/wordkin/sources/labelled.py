@@ -71,6 +71,14 @@ class LabelLists:
             if size:
                 yield labels, size
 
+    def as_flags(self, labels: Sequence[Key]) -> NDArray[np.bool_]:
+        """A row for each text, which says for each of these labels whether the text has it."""
+        column_of = {label: column for column, label in enumerate(labels)}
+        flags = np.zeros((len(self), len(labels)), bool)
+        for text, own in enumerate(self):
+            flags[text, [column_of[label] for label in own if label in column_of]] = True
+        return flags
+
     def for_each_text(self, function: Callable[[list[Any]], Any]) -> NDArray[Any]:
         """What the function gives for each text's labels. It is called once for equal lists."""
         return np.array(list(map(function, self.distinct)))[self.numbers]

@@ -1,6 +1,7 @@
 """Keeping large data on disk, and reading it as if it were in memory."""
 
 import mmap
+import os
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
@@ -44,11 +45,15 @@ def spooled(blocks: Iterable[Any], need: str) -> Buffer:
         return _mapped(file, file.tell())
 
 
+def is_worth_mapping(path: PathLike) -> bool:
+    """A smaller file is read at once, and may then be written over."""
+    return (plain_size(path) or 0) > SMALL // 16
+
+
 def content_of(path: PathLike, lasting: bool = False) -> Buffer:
     """A file's unpacked bytes. For a `lasting` use, they outlive its being written over."""
-    size = plain_size(path)
-    if size is not None and size > SMALL and not lasting:
+    if is_worth_mapping(path) and not lasting:
         with Path(path).expanduser().open("rb") as file:
-            return _mapped(file, size)
+            return _mapped(file, os.fstat(file.fileno()).st_size)
     with open_read(path) as stream:
         return spooled(iter(lambda: stream.read(_BLOCK_BYTES), b""), f"A copy of {path} is kept")

@@ -230,9 +230,12 @@ class FastTextKeyedVectors(KeyedVectors):
     def set_parts(self, words: list[Key], own: Floats, subwords: Subwords) -> None:
         """Take these words and parts, which may be mapped, and compose the vectors."""
         self.subwords = subwords
-        blocks = (block.tobytes() for block in self._composed(words, own))
-        data = spooled(blocks, "The words' vectors are kept")
-        self.set_rows(words, np.frombuffer(data, np.float32).reshape(own.shape))
+        if subwords.ngrams.lengths or own.flags.writeable:
+            blocks = (block.tobytes() for block in self._composed(words, own))
+            data = spooled(blocks, "The words' vectors are kept")
+            self.set_rows(words, np.frombuffer(data, np.float32).reshape(own.shape))
+        else:  # the vectors equal the own rows, and whichever is edited is copied first
+            self.set_rows(words, own.view())
         self.subwords = subwords  # again, since `set_rows` starts afresh
         self._own = own
 

@@ -50,10 +50,7 @@ def what_is_learned(model: LabelModel, data: LabelledTexts) -> Learned:
     first, and yet have telling probabilities.
     """
     sample, shares = _sample_of(data)
-    row_of = {label: row for row, label in enumerate(model.labels)}
-    is_own = np.zeros((len(shares), len(row_of)), bool)
-    for text, own in enumerate(sample.labels):
-        is_own[text, [row_of[label] for label in own]] = True
+    is_own = sample.labels.as_flags(model.labels)
     base_rates = np.array([shares[column].sum() for column in is_own.T])
     is_undecided = (base_rates > 0) & ~np.isclose(base_rates, 1)
     if not is_undecided.any():  # the texts all have the same labels

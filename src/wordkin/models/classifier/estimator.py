@@ -4,11 +4,14 @@ import copy
 import inspect
 import operator
 import os
+import pickle
 import sys
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self
+from functools import lru_cache
+from multiprocessing.reduction import ForkingPickler
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -17,10 +20,17 @@ from wordkin.core.settings import RateRule, Settings
 from wordkin.core.streams import Forgiving
 from wordkin.core.types import Floats, Key, PathLike
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.errors import CorpusError, SettingsError, TrainingError, WordkinWarning, warn
-from wordkin.formats.fasttext_codec import read_fasttext, write_fasttext
+from wordkin.errors import (
+    CorpusError,
+    FormatError,
+    SettingsError,
+    TrainingError,
+    WordkinWarning,
+    warn,
+)
+from wordkin.formats.fasttext_codec import write_fasttext
 from wordkin.formats.identify import identify
-from wordkin.formats.native import Archive, read_archive, warn_if_unfinished
+from wordkin.formats.native import Archive, read_archive, verify_archive, warn_if_unfinished
 from wordkin.formats.storable import Storable, naming
 from wordkin.layers.ngrams import NGrams
 from wordkin.models.classifier.class_weights import (
@@ -32,11 +42,13 @@ from wordkin.models.classifier.defaults import choose_settings
 from wordkin.models.classifier.fasttext_files import (
     fasttext_splits_alike,
     file_from_model,
-    model_from_file,
+    read_model,
 )
+from wordkin.models.classifier.folding import folded_model
 from wordkin.models.classifier.model import LabelModel
 from wordkin.models.classifier.parameters import pack_parameters, parameters_of, unpack_parameters
 from wordkin.models.classifier.scores import LabelScores, score_labels
+from wordkin.models.classifier.sharing import MappedFile
 from wordkin.models.classifier.state import settings_for
 from wordkin.models.run import Pretrained, Run
 from wordkin.sources.labelled import PREFIX, LabelledTexts
@@ -55,6 +67,13 @@ LEAST_KEPT = 0.5  # of the old labels' typical texts, when training goes on with
 _NOT_SAVED = frozenset({"init", "checkpoint", "resume"})
 
 
+class _Trial(NamedTuple):
+    """What a second model, which never sees the held-out texts, tells of the real one."""
+
+    scores: LabelScores
+    temperature: float
+
+
 class TextClassifier(Storable):
     """Learns labels from texts, by the mean vector of a text's words and word n-grams.
 
@@ -67,6 +86,7 @@ class TextClassifier(Storable):
 
     _estimator_type = "classifier"
     _predictor: "Predictor | None" = None
+    _mapped_file: MappedFile | None = None
     model_: LabelModel
     holdout_: LabelScores | None = None
 
@@ -173,9 +193,14 @@ class TextClassifier(Storable):
             data = replace(data, classes=checked_classes(classes, data))
         if not hasattr(self, "model_"):
             return self._fit(data, sample_weight)
+        if self.model_.is_folded:
+            raise TrainingError(
+                "a folded classifier only predicts: go on training the one that it was folded from"
+            )
         self._find_tokenizer()
         data = self._weighted(data, sample_weight, self.model_.labels)
         model = copy.deepcopy(self.model_)  # so that a failure leaves it as it was
+        model.set_temperature(1.0)
         run = self._new_run()
         given = self.get_params() | choose_settings(self.get_params(), data, model)
         changing = {name: given[name] for name in ("epochs", "alpha", "workers", "min_count")}
@@ -184,6 +209,7 @@ class TextClassifier(Storable):
         self._train(model, data, run)
         if len(data) >= FEWEST_JUDGED:
             _check_learned(model, data, is_schedule_given=self._is_schedule_given())
+        model.set_temperature(self.model_.temperature)
         self._weigh(model)
         _check_old_labels(self.model_, model, data)
         self._adopt(model)
@@ -210,15 +236,20 @@ class TextClassifier(Storable):
         self._train(model, data, run)
         if not data.classes or len(data) >= FEWEST_JUDGED:
             _check_learned(model, data, is_schedule_given=self._is_schedule_given())
+        if is_held.any() and trial is None:
+            trial = self._run_trial(data, is_held, start)
+        if isinstance(trial, _Trial):
+            model.set_temperature(trial.temperature)
         self._weigh(model)
         self._adopt(model)
-        if is_held.any():
-            self._report_trial(trial or self._run_trial(data, is_held, start))
+        if trial is not None:
+            self._report_trial(trial)
         return self
 
     def _adopt(self, model: LabelModel) -> None:
         self.model_ = model
         self._predictor = None
+        self._mapped_file = None
         self.holdout_ = None
 
     def _is_schedule_given(self) -> bool:
@@ -311,8 +342,9 @@ class TextClassifier(Storable):
 
     def _run_trial(
         self, data: LabelledTexts, is_held: NDArray[np.bool_], start: KeyedVectors | None
-    ) -> LabelScores | str:
-        """Score a second model, which never sees the held-out texts. Or say why there is none."""
+    ) -> _Trial | str:
+        """A string says why there is none."""
+        from wordkin.models.classifier.calibration import fit_temperature
         from wordkin.models.classifier.predictor import Predictor
 
         run = Run(pretrained=None if start is None else Pretrained(start, is_frozen=False))
@@ -323,18 +355,20 @@ class TextClassifier(Storable):
                 self._train(model, data.only(~is_held), run)
             except (CorpusError, TrainingError) as error:
                 return str(error)
+        held_out = data.only(is_held)
+        model.set_temperature(fit_temperature(Predictor(model), held_out))
         self._weigh(model)
-        return score_labels(Predictor(model), data.only(is_held))
+        return _Trial(score_labels(Predictor(model), held_out), model.temperature)
 
-    def _report_trial(self, trial: LabelScores | str) -> None:
+    def _report_trial(self, trial: _Trial | str) -> None:
         if isinstance(trial, str):
             warn(f"there are no held-out scores, since without those texts {trial}")
             return
-        self.holdout_ = trial
-        summary = {"texts": trial.texts, "precision": trial.precision, "recall": trial.recall}
+        self.holdout_ = scores = trial.scores
+        summary = {"texts": scores.texts, "precision": scores.precision, "recall": scores.recall}
         self.model_.notes = {"held_out": summary}
         if self.verbose:
-            print(f"Held out {trial}", file=Forgiving(sys.stderr))
+            print(f"Held out {scores}", file=Forgiving(sys.stderr))
 
     # Predicting
 
@@ -368,33 +402,32 @@ class TextClassifier(Storable):
         self._check_fitted()
         return np.array(sorted(self.model_.labels))
 
-    def _answers(self, texts: Any, count: int, threshold: float = 0.0) -> "Answers":
-        answers = self.get_predictor().answer_all(listed_texts(texts), count, threshold)
-        if unknown := np.count_nonzero(~answers.is_known):
-            share = f"{unknown:,} of {len(answers.is_known):,}"
-            warn(f"{share} texts have no known word, so their labels are guesses")
-        return answers
+    def predict(self, X: Any, *, among: Iterable[Key] | None = None) -> NDArray[Any]:
+        """Each text's likeliest label: of all, or of those `among` which it is to choose."""
+        predictor = self.get_predictor().among(among)
+        return np.array(predictor.labels)[_answers(predictor, X, 1).labels[:, 0]]
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Each text's likeliest label."""
-        best = self._answers(X, 1).labels[:, 0]
-        return np.array(self.model_.labels)[best]
+    def predict_proba(self, X: Any, *, among: Iterable[Key] | None = None) -> Floats:
+        """The chance of each of `classes_`, or of each label of `among`, in that order.
 
-    def predict_proba(self, X: Any) -> Floats:
-        """The chance of each of `classes_`. They sum to 1, unless texts may have several labels."""
-        chances, model = self._answers(X, 0).chances, self.model_
-        if model.loss in ("ova", "ns") and not model.has_several_labels:
+        They sum to 1, unless texts may have several labels.
+        """
+        predictor = self.get_predictor().among(among)
+        chances, labels = _answers(predictor, X, 0).chances, predictor.labels
+        if not predictor.are_exclusive and not self.model_.has_several_labels:
             chances = np.maximum(chances, np.float32(1e-30))
             chances /= chances.sum(axis=1, keepdims=True)
-        rows_of_classes = sorted(range(len(model.labels)), key=lambda row: model.labels[row])
-        return chances[:, rows_of_classes]
+        if among is not None:
+            return chances
+        return chances[:, sorted(range(len(labels)), key=lambda row: labels[row])]
 
     def predict_top(
-        self, X: Any, topn: int = 5, threshold: float = 0.0
+        self, X: Any, topn: int = 5, threshold: float = 0.0, *, among: Iterable[Key] | None = None
     ) -> list[list[tuple[Key, float]]]:
         """Each text's `topn` likeliest labels that reach the threshold, with their chances."""
-        rows, chances, _ = self._answers(X, _checked_topn(topn), threshold)
-        labels = self.model_.labels
+        predictor = self.get_predictor().among(among)
+        rows, chances, _ = _answers(predictor, X, _checked_topn(topn), threshold)
+        labels = predictor.labels
         return [
             [(labels[row], p) for row, p in zip(best, own_chances, strict=True) if p >= threshold]
             for best, own_chances in zip(rows.tolist(), chances.tolist(), strict=True)
@@ -441,10 +474,10 @@ class TextClassifier(Storable):
             return None
         if not isinstance(self.model_.text_pipeline.tokenizer, Tokenizer | None):
             return None
-        return self.to_archive(), {"model_", "_predictor"}
+        return self.to_archive(), {"model_", "_predictor", "_mapped_file"}
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_predictor": None}
+        return super().__getstate__() | {"_predictor": None, "_mapped_file": None}
 
     @classmethod
     def around(cls, model: LabelModel) -> Self:
@@ -460,11 +493,27 @@ class TextClassifier(Storable):
         return cls.around(LabelModel.from_archive(archive))
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
-        """Open a classifier in a native file, or in a `.bin` or `.ftz` file of fastText's."""
+    def load(cls, path: PathLike, mmap: str | None = None) -> Self:
+        """Open a classifier in a native file, or in a `.bin` or `.ftz` file of fastText's.
+
+        With `mmap="r"` its matrices stay in the file, and all processes that open it share them.
+        """
+        if mmap not in (None, "r"):
+            raise SettingsError(f"a classifier's mmap must be None or 'r', not {mmap!r}")
+        file = MappedFile.at(path) if mmap else None
         if identify(path).is_fasttext:
-            return cls.around(model_from_file(read_fasttext(path, lasting=True)))
-        archive = read_archive(path)
+            classifier = cls.around(read_model(path, mmap))
+        else:
+            classifier = cls._load_native(path, mmap if file else None)
+        if file is not None and file.is_unchanged():
+            classifier._mapped_file = file
+        return classifier
+
+    @classmethod
+    def _load_native(cls, path: PathLike, mmap: str | None) -> Self:
+        if mmap:
+            verify_archive(path)  # mapping it checks no matrix
+        archive = read_archive(path, mmap)
         with naming(path):
             classifier = cls.from_archive(archive)
         warn_if_unfinished(path, archive)
@@ -472,10 +521,55 @@ class TextClassifier(Storable):
             warn(f"{path} was trained with a tokenizer function: set the tokenizer to it again")
         return classifier
 
+    def folded(self) -> Self:
+        """A small classifier that gives the same probabilities, and cannot be trained further."""
+        self._find_tokenizer()
+        classifier = copy.copy(self)
+        classifier.model_ = folded_model(self.model_)
+        return classifier
+
     def save_facebook(self, path: PathLike) -> None:
         """Write a `.bin` file that fastText loads, or refuse if it would answer differently."""
         self._find_tokenizer()
         write_fasttext(path, file_from_model(self.model_))
+
+
+def _pickle_for_worker(classifier: TextClassifier) -> Any:
+    """Only for `multiprocessing`. Any other pickle may outlive the file, so it holds the model."""
+    file = classifier._mapped_file
+    if file is None or not file.is_unchanged():
+        return classifier.__reduce_ex__(pickle.DEFAULT_PROTOCOL)
+    state = classifier.__getstate__()
+    for name in "model_", "_predictor", "_mapped_file":
+        del state[name]
+    return _open_in_worker, (file,), state
+
+
+@lru_cache(maxsize=4)
+def _open_once(file: MappedFile) -> TextClassifier:
+    """A pool pickles the classifier anew for each task."""
+    classifier = TextClassifier.load(file.path, mmap="r")
+    if classifier._mapped_file != file:
+        raise FormatError(f"{file.path} was replaced while it was sent to a worker: load it again")
+    classifier.get_predictor()
+    return classifier
+
+
+def _open_in_worker(file: MappedFile) -> TextClassifier:
+    opened, classifier = _open_once(file), TextClassifier()
+    vars(classifier).update(vars(opened))
+    return classifier
+
+
+ForkingPickler.register(TextClassifier, _pickle_for_worker)
+
+
+def _answers(predictor: "Predictor", texts: Any, count: int, threshold: float = 0.0) -> "Answers":
+    answers = predictor.answer_all(listed_texts(texts), count, threshold)
+    if unknown := np.count_nonzero(~answers.is_known):
+        share = f"{unknown:,} of {len(answers.is_known):,}"
+        warn(f"{share} texts have no known word, so their labels are guesses")
+    return answers
 
 
 def _labelled(X: Any, y: Any, prefix: str) -> LabelledTexts:

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.core.types import Key
+from wordkin.core.types import Key, PathLike
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import FormatError, SettingsError
 from wordkin.formats import fasttext_codec
@@ -23,6 +23,7 @@ from wordkin.vectors.fasttext_adapter import LARGEST_IN_HEADER, file_from_vector
 
 # Whitespace to Python but not to fastText; and fastText's own separator and end of a text.
 _READ_OTHERWISE = re.compile(r"[^\S \t\n\r\v\f]|\x00|</s>")
+_CHECKED = 50_000  # rows of n-grams
 
 
 def fasttext_splits_alike(texts: Iterable[Any]) -> bool:
@@ -53,6 +54,14 @@ def check_fasttext_reads(pipeline: TextPipeline) -> None:
         )
 
 
+def read_model(path: PathLike, mmap: str | None) -> LabelModel:
+    """With `mmap`, a large file's matrices stay where they are."""
+    file = fasttext_codec.read_fasttext(path, lasting=mmap is None)
+    if mmap is not None:
+        file.word_rows.flags.writeable = file.ngram_rows.flags.writeable = False
+    return model_from_file(file)
+
+
 def model_from_file(file: FastTextFile) -> LabelModel:
     arguments, model = file.arguments, LabelModel.empty()
     if arguments.model != fasttext_codec.SUPERVISED or file.outputs is None or not file.labels:
@@ -72,7 +81,8 @@ def model_from_file(file: FastTextFile) -> LabelModel:
         )
     except SettingsError as error:
         raise fasttext_codec.damaged(file.path, str(error)) from error
-    if not np.isfinite(file.outputs).all() or not np.isfinite(file.ngram_rows.sum()):
+    # The predictor checks the rest of a large model, when it has folded it.
+    if not np.isfinite(file.outputs).all() or not np.isfinite(file.ngram_rows[:_CHECKED].sum()):
         raise fasttext_codec.damaged(file.path, "its vectors hold NaN or infinity")
     model.apply_settings(replace(settings, rate_rule="flat"))
     model.wv = vectors_from_file(file)

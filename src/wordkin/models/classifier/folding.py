@@ -13,7 +13,7 @@ import numpy as np
 
 from wordkin.core.batches import map_ahead
 from wordkin.core.types import Floats
-from wordkin.errors import SettingsError
+from wordkin.errors import FormatError, SettingsError
 from wordkin.layers.subwords import in_parts
 from wordkin.vectors import FastTextKeyedVectors
 
@@ -40,6 +40,11 @@ def layers_of(model: "LabelState") -> Layers:
     return Layers(wv.peek_vectors(), wv.subwords.matrix, model.get_output_layer().matrix)
 
 
+def check_finite(layers: Layers) -> None:
+    if not np.isfinite(layers.ngrams.sum()):
+        raise FormatError("the classifier's vectors hold NaN or infinity: write or fetch it again")
+
+
 def folded_width(model: "LabelState") -> int:
     return max(len(model.labels) - 1, 1) if model.has_exclusive_labels else len(model.labels)
 
@@ -57,7 +62,7 @@ def _fold(matrix: Floats, model: "LabelState") -> Floats:
     folded = np.empty((len(matrix), width), np.float32)
 
     def fold_part(part: slice) -> None:
-        with np.errstate(over="ignore", invalid="ignore"):  # the predictor looks for infinity
+        with np.errstate(over="ignore", invalid="ignore"):  # `check_finite` looks for infinity
             folded[part] = np.require(matrix[part], requirements="A") @ directions.T
 
     list(map_ahead(fold_part, in_parts(len(matrix))))
@@ -81,6 +86,7 @@ def folded_model(model: State) -> State:
             f"only {wv.vector_size} dimensions"
         )
     layers = folded_layers(model)
+    check_finite(layers)
     folded = copy.copy(model)
     folded.wv = FastTextKeyedVectors(width)
     subwords = wv.subwords._replace(matrix=layers.ngrams)

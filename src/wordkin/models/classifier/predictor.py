@@ -12,7 +12,7 @@ from wordkin.core.batches import map_ahead
 from wordkin.core.types import Bytes, Cells, Floats, Ids, Key
 from wordkin.corpus.features import Scanner, feature_rules
 from wordkin.corpus.text_lexicon import with_slack
-from wordkin.errors import FormatError, SettingsError
+from wordkin.errors import SettingsError
 from wordkin.kernels import predicting
 from wordkin.kernels.features import FeatureRules
 from wordkin.kernels.jit import for_arguments
@@ -61,8 +61,7 @@ def _plain(matrix: NDArray[Any]) -> Floats:
 
 def _input_rows(model: "LabelState", layers: folding.Layers) -> InputRows:
     wv, subwords = model.wv, model.wv.subwords
-    if not np.isfinite(layers.ngrams.sum()):
-        raise FormatError("the classifier's vectors hold NaN or infinity: write or fetch it again")
+    folding.check_finite(layers)
     index = BucketIndex(np.zeros(0, np.int32), 0, np.zeros(0, np.int32))
     if len(subwords.buckets) < subwords.ngrams.bucket:
         index = subwords.bucket_index()
@@ -199,16 +198,8 @@ class Predictor:
 
     def _run_kernel(self, lines: Bytes, count: int, threshold: float) -> Answers:
         memo = self._take_memo()
-        answers = self._answer(
-            lines,
-            *self._inputs,
-            *memo,
-            self._outputs,
-            self._tree,
-            self._kind,
-            float(threshold),
-            count,
-        )
+        outputs = self._outputs, self._tree, self._kind
+        answers = self._answer(lines, *self._inputs, *memo, *outputs, float(threshold), count)
         self._idle_memos.append(memo)
         return Answers(*answers)
 

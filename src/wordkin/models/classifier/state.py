@@ -89,6 +89,13 @@ class LabelState(BaggedModel):
         else:
             self._output = self._output.following(labels, counts)
 
+    def set_temperature(self, temperature: float) -> None:
+        """In the output rows, so that a file for fastText has it too. Training needs it at 1."""
+        if temperature != self.temperature:
+            output = self.get_output_layer()
+            output.matrix = output.matrix * np.float32(self.temperature / temperature)
+            self.temperature = temperature
+
     # Files
 
     def to_archive(self) -> Archive:
