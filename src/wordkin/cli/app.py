@@ -1,7 +1,7 @@
 """The `wordkin` program: its commands, and how mistakes reach the user."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -22,11 +22,22 @@ from wordkin.cli import (
     train,
 )
 from wordkin.cli.command import Command, Program
+from wordkin.cli.filter import filter_records
 from wordkin.cli.groups import flattened
 from wordkin.cli.reporting import run
+from wordkin.errors import FormatError, TruncatedError
+
+
+class _Wordkin(Program):
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except TruncatedError as error:  # Typer takes any EOFError for Ctrl-D, and says "Aborted."
+            raise FormatError(str(error)) from error
+
 
 app = typer.Typer(
-    cls=Program,
+    cls=_Wordkin,
     help="Train word vectors and text classifiers, and query them.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
@@ -52,6 +63,7 @@ _OTHER_COMMANDS: list[Callable[..., None]] = [
 app.command(cls=train.TrainCommand)(flattened(train.train))
 for command in _OTHER_COMMANDS:
     app.command(cls=Command)(flattened(command))
+app.command("filter", cls=Command)(flattened(filter_records))
 
 
 def _print_version(is_asked: bool) -> None:

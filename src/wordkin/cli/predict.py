@@ -1,14 +1,16 @@
 """The command `wordkin predict`."""
 
+import itertools
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 import wordkin
 from wordkin.cli import terminal
+from wordkin.cli.groups import given
 from wordkin.cli.reading import TableFileOptions, refuse_any
 from wordkin.cli.reporting import hide_what_is_read, say
 from wordkin.cli.shared_options import AsJson, Force, Quiet, UnicodeErrors
@@ -18,7 +20,7 @@ from wordkin.formats.outputs import check_output
 from wordkin.formats.tables import SEPARATORS, text_cell
 from wordkin.sources.labelled import MAX_TEXT
 from wordkin.sources.tables import looks_like_table
-from wordkin.sources.tables.column import every_text
+from wordkin.sources.tables.column import every_text, every_text_with_id
 from wordkin.storage.decoding import with_errors
 from wordkin.storage.files import content_suffix, open_write
 from wordkin.text.lines import STDIN, read_lines, text_files
@@ -28,28 +30,37 @@ if TYPE_CHECKING:
 
 NO_KNOWN_WORD = "no known word"
 
+AmongLabels = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LABEL", help="Choose only among these labels; may be repeated."),
+]
 Found = list[tuple[str, float]] | None  # None for a text with no known word
-Writer = Callable[[Any, Found], bytes]
+Writer = Callable[[str | None, Any, Found], bytes]  # takes the id, if any, and the text too
 
 
-def _as_line(_: Any, found: Found) -> bytes:
+def _as_line(own_id: str | None, _: Any, found: Found) -> bytes:
     pairs = (f"{printable(label)}\t{chance:.4f}" for label, chance in found or ())
-    return (f"({NO_KNOWN_WORD})" if found is None else "\t".join(pairs)).encode()
+    line = f"({NO_KNOWN_WORD})" if found is None else "\t".join(pairs)
+    return (line if own_id is None else f"{printable(own_id)}\t{line}").encode()
 
 
-def _as_json(_: Any, found: Found) -> bytes:
+def _as_json(own_id: str | None, _: Any, found: Found) -> bytes:
     results = [{"label": label, "probability": round(chance, 6)} for label, chance in found or ()]
-    return terminal.as_json({"results": results, "has_known_word": found is not None}).encode()
+    answer = {"results": results, "has_known_word": found is not None}
+    return terminal.as_json(answer if own_id is None else {"id": own_id, **answer}).encode()
 
 
-def _table(separator: str, topn: int) -> tuple[bytes, Writer]:
+def _table(separator: str, topn: int, has_ids: bool) -> tuple[bytes, Writer]:
     """The header, after a byte-order mark for Excel, and what writes a row."""
     names = ["text", "label", "probability"]
+    if has_ids:
+        names.insert(0, "id")
     for place in range(2, topn + 1):
         names += [f"label_{place}", f"probability_{place}"]
 
-    def row(text: Any, found: Found) -> bytes:
-        cells = [text_cell(text if isinstance(text, str) else " ".join(text))]
+    def row(own_id: str | None, text: Any, found: Found) -> bytes:
+        cells = [] if own_id is None else [text_cell(own_id)]
+        cells.append(text_cell(text if isinstance(text, str) else " ".join(text)))
         for label, chance in found or ():
             cells += [text_cell(label), b"%.6f" % chance]
         cells += [b""] * (len(names) - len(cells))
@@ -68,17 +79,31 @@ def _found(answers: "Answers", labels: list[str], threshold: float) -> Iterator[
             yield None
 
 
-def _texts(
-    file: str, column: list[str] | None, encoding: str, table: TableFileOptions
-) -> Iterable[Any]:
+class _Input(NamedTuple):
+    ids: Iterator[str | None]  # in step with the texts
+    texts: Iterable[Any]
+
+
+def _read(
+    paths: list[str],
+    column: list[str] | None,
+    id_column: str | None,
+    encoding: str,
+    table: TableFileOptions,
+) -> _Input:
+    no_ids = itertools.repeat(None)
+    if column is not None and id_column is not None:
+        rows = every_text_with_id(paths, column, id_column, encoding, **table.given())
+        for_ids, for_texts = itertools.tee(rows)  # it holds only the texts that are read ahead
+        return _Input((own_id for own_id, _ in for_ids), (text for _, text in for_texts))
     if column is not None:
-        return every_text(file, column, encoding, **table.given())
-    refuse_any(table.given(), needs="--column")
-    files = text_files(file)
+        return _Input(no_ids, every_text(paths, column, encoding, **table.given()))
+    refuse_any(table.given() | given(id_column=id_column), needs="--column")
+    files = text_files(paths)
     for name in files:
         if looks_like_table(name):
             raise SettingsError(f"{name} is a table: name its column of texts with --column")
-    return (line for each in files for line in read_lines(each, encoding, MAX_TEXT))
+    return _Input(no_ids, (line for each in files for line in read_lines(each, encoding, MAX_TEXT)))
 
 
 def predict(
@@ -88,6 +113,9 @@ def predict(
     file: Annotated[
         str, typer.Argument(help="A text on each line, or a table; - is standard input.")
     ] = STDIN,
+    more_files: Annotated[
+        list[str] | None, typer.Argument(help="Answered after the first.", show_default=False)
+    ] = None,
     topn: Annotated[int, typer.Option("--topn", "-n", min=1, help="Labels for each text.")] = 1,
     threshold: Annotated[
         float, typer.Option(min=0, max=1, help="Leave out labels that are less likely.")
@@ -95,6 +123,10 @@ def predict(
     column: Annotated[
         list[str] | None, typer.Option(help="A table's column of texts. Several make one text.")
     ] = None,
+    id_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start each answer with this column's cell.")
+    ] = None,
+    among: AmongLabels = None,
     output: Annotated[
         str | None,
         typer.Option("--output", "-o", metavar="OUT", help=".csv, .tsv, .jsonl, or plain lines."),
@@ -108,6 +140,7 @@ def predict(
     table: TableFileOptions,
 ) -> None:
     """Print each text's likeliest labels and their probabilities, a line for each text."""
+    files = [file, *(more_files or [])]
     encoding = with_errors(encoding, unicode_errors)
     if quiet:
         hide_what_is_read()
@@ -115,26 +148,31 @@ def predict(
     if suffix in ("parquet", "xlsx", "xls", "json"):
         raise SettingsError(f"predict writes .csv, .tsv, .jsonl or plain lines, not .{suffix}")
     if output is not None:
-        check_output(output, [model, file], kind="predictions", force=force)
-    predictor = wordkin.TextClassifier.load(model).get_predictor()
+        check_output(output, [model, *files], kind="predictions", force=force)
+    predictor = wordkin.TextClassifier.load(model, mmap="r").get_predictor()
+    if among:
+        predictor = predictor.among(among)
     labels = [str(label) for label in predictor.labels]
     topn = min(topn, len(labels))
     write: Writer = _as_json if as_json or suffix == "jsonl" else _as_line
     header = b""
     if suffix in SEPARATORS and not as_json:
-        header, write = _table(SEPARATORS[suffix], topn)
-    if file == STDIN and column is None and sys.stdin.isatty():
+        header, write = _table(SEPARATORS[suffix], topn, has_ids=id_column is not None)
+    ids, all_texts = _read(files, column, id_column, encoding, table)
+    if files == [STDIN] and column is None and sys.stdin.isatty():
         say(f"Type a text, then Enter. {end_of_input_keys()} ends.")
         batches: Any = (([line], predictor.answer([line], topn, threshold)) for line in sys.stdin)
     else:
-        batches = predictor.stream(_texts(file, column, encoding, table), topn, threshold)
+        batches = predictor.stream(all_texts, topn, threshold)
 
     count = unknown = 0
     with ExitStack() as stack:
         stream = sys.stdout.buffer if output is None else stack.enter_context(open_write(output))
         stream.write(header)
         for texts, answers in batches:
-            lines = map(write, texts, _found(answers, labels, threshold))
+            lines = map(
+                write, itertools.islice(ids, len(texts)), texts, _found(answers, labels, threshold)
+            )
             stream.write(b"\n".join([*lines, b""]))
             sys.stdout.flush()
             count += len(texts)

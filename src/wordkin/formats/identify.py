@@ -102,13 +102,13 @@ _COLUMNS: dict[Kind, bytes] = {
     "table": rb"key,(vector|d0(,d\d+)*)(,title)?",
     "neighbours": rb"key,rank,neighbour,score(,title,neighbour_title)?",
     "classes": rb"key,class(,title)?",
-    "predictions": rb"text(,label(_\d+)?,probability(_\d+)?)+,note",
+    "predictions": rb"(id,)?text(,label(_\d+)?,probability(_\d+)?)+,note",
 }
 _SIGNATURES: list[tuple[Kind, bytes]] = [
     ("npy", rb"\x93NUMPY"),
     ("keys", rb'\[("|-?\d+[,\]]|\])'),
     ("projector", re.escape(projector.CONFIG) + rb"\Z"),
-    ("predictions", rb'\{"results": \[[^\n]*"has_known_word": '),
+    ("predictions", rb'\{("id": "[^\n]*", )?"results": \[[^\n]*"has_known_word": '),
     # Matplotlib signs these formats, which tells a figure from a screenshot or a paper.
     ("figure", rb"(\x89PNG|<\?xml|%!PS).{,1000}Matplotlib|%PDF-1\.\d\n%\xac\xdc \xab\xba"),
     ("figure", rb"\xff\xd8\xff|RIFF.{4}WEBP|II\*\0|MM\0\*"),
@@ -173,6 +173,14 @@ def _list_kinds(lines: list[bytes]) -> set[Kind]:
     return kinds
 
 
+def _are_predictions(lines: list[bytes]) -> bool:
+    if lines and all(_PREDICTION.fullmatch(b"\t" + line) for line in lines):
+        return True
+    # After an id. An answer may be empty, but any text could be followed by a tab alone.
+    answers = [b"".join(line.partition(b"\t")[1:]) for line in lines]
+    return all(map(_PREDICTION.fullmatch, answers)) and any(len(each) > 1 for each in answers)
+
+
 def possible_kinds(path: PathLike) -> set[Kind] | None:
     """Each kind that the file may be of, or None if it is empty. Damage raises FormatError."""
     with open_read(path) as stream:
@@ -194,6 +202,6 @@ def possible_kinds(path: PathLike) -> set[Kind] | None:
     else:
         columns = lines[0].replace(b"\t", b",") if lines else b""
     kinds |= {kind for kind, names in _COLUMNS.items() if re.fullmatch(names, columns)}
-    if lines and all(_PREDICTION.fullmatch(b"\t" + line) for line in lines):
+    if _are_predictions(lines):
         kinds.add("predictions")
     return kinds | _list_kinds(lines) | _vector_kinds(path, head, is_whole, lines)

@@ -65,6 +65,11 @@ def open_text(
             text.detach()
 
 
+def has_cr_line_ends(crs: int, lfs: int) -> bool:
+    """By the counts of lone CRs and of LFs. A file of CR lines may have gained an LF at its end."""
+    return crs > _CRS_PER_LF * lfs
+
+
 def _with_lf(text: IO[str], size: int) -> Iterator[str]:
     """Blocks with LF for each line end. In a file of LF or CRLF lines, a lone CR is a space.
 
@@ -83,8 +88,7 @@ def _with_lf(text: IO[str], size: int) -> Iterator[str]:
         if "\r" in block:
             block = block.replace("\r\n", "\n")
         if lone_cr is None and ("\r" in block or "\n" in block):
-            # A file of CR lines may have gained an LF, as at its end.
-            lone_cr = "\n" if block.count("\r") > _CRS_PER_LF * block.count("\n") else " "
+            lone_cr = "\n" if has_cr_line_ends(block.count("\r"), block.count("\n")) else " "
         if lone_cr is not None:
             block = block.replace("\r", lone_cr)
         for start in range(0, len(block), size):  # the sample may be longer than a block

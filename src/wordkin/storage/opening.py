@@ -40,16 +40,23 @@ def list_files(path: PathLike) -> list[str]:
     return [given]
 
 
+def _may_be_damage(error: Exception) -> bool:
+    """The packages for zstd and lz4 may be absent, so their errors are known by their words."""
+    usual = EOFError | OSError | zlib.error | lzma.LZMAError | zipfile.BadZipFile
+    is_lz4s = isinstance(error, RuntimeError) and str(error).startswith("LZ4F_")
+    return isinstance(error, usual) or type(error).__name__ == "ZstdError" or is_lz4s
+
+
 @contextmanager
 def _naming_damage(path: PathLike) -> Iterator[None]:
     try:
         yield
     except WordkinError:
         raise
-    except (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile) as error:
+    except Exception as error:
         codec = "zip" if isinstance(error, zipfile.BadZipFile) else compression_of(path)
         # The gzip and bz2 modules report bad data as an OSError that has no number.
-        if codec is None or getattr(error, "errno", None) is not None:
+        if codec is None or not _may_be_damage(error) or getattr(error, "errno", None) is not None:
             raise
         error_type = TruncatedError if isinstance(error, EOFError) else FormatError
         raise error_type(

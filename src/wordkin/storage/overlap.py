@@ -3,7 +3,7 @@
 import os
 import stat
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from wordkin.core.types import PathLike
@@ -82,3 +82,42 @@ def lies_in(path: PathLike, folder: PathLike) -> bool:
         return False
     real = _real(file)
     return any(real.is_relative_to(place) for place in _places_in(local_folder))
+
+
+def full_place(path: PathLike) -> str:
+    """One spelling for all names of a file or a folder, which need not exist."""
+    file = local_path(path)
+    return stores.full_name(path) if file is None else _real(file).as_posix()
+
+
+class ReadPlaces:
+    """Like `is_same_file` and `lies_in`, for thousands of outputs: each folder is walked once."""
+
+    def __init__(self, inputs: Iterable[str]) -> None:
+        self._inputs: dict[object, str] = {}  # by a place's name, and by its number on its drive
+        for given in inputs:
+            file = local_path(outermost(given))
+            if file is None:
+                self._inputs[stores.full_name(outermost(given))] = given
+            elif given != "-":
+                for place in _places_in(file):
+                    self._inputs |= dict.fromkeys(self._keys_of(place), given)
+
+    @staticmethod
+    def _keys_of(place: Path) -> list[object]:
+        status = _status(place)
+        if status is None or not status.st_ino:
+            return [place]
+        return [place, (status.st_dev, status.st_ino)]
+
+    def input_at(self, path: PathLike) -> str | None:
+        """The input that this path is, or lies in."""
+        file = local_path(path)
+        keys: list[object]
+        if file is None:
+            parts = stores.full_name(path).split("/")
+            keys = ["/".join(parts[:length]) for length in range(len(parts), 0, -1)]
+        else:
+            real = _real(file)
+            keys = [key for place in (real, *real.parents) for key in self._keys_of(place)]
+        return next((self._inputs[key] for key in keys if key in self._inputs), None)

@@ -84,6 +84,19 @@ def list_folder(path: str) -> list[str] | None:
     return sorted(PurePosixPath(entry).name for entry in entries - {name.rstrip("/")})
 
 
+def details_of(path: PathLike) -> dict[str, Any]:
+    """What the store says of a file: its size, and more under names of the store's own."""
+    with _as_os_errors(path):
+        filesystem, name = _locate(path)
+        return filesystem.info(name)
+
+
+def remove(path: PathLike) -> None:
+    with _as_os_errors(path):
+        filesystem, name = _locate(path)
+        filesystem.rm_file(name)
+
+
 class _StoreFile(io.RawIOBase):
     def __init__(self, path: PathLike, file: Any, can_seek: bool) -> None:
         self._path = path

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Unpack
 
 from wordkin.sources.source import Source
-from wordkin.sources.tables.columns import checked_names
+from wordkin.sources.tables.columns import checked_name, checked_names
 from wordkin.sources.tables.options import TableOptions, TableSource
 from wordkin.sources.tables.rows import Content, as_one_text, read_rows
 
@@ -53,3 +53,18 @@ def every_text(
         TableSource(source, encoding, **options), names, may_be_lists=range(len(names))
     )
     return (as_one_text(row.cells) for row in rows)
+
+
+def every_text_with_id(
+    source: Any,
+    column: str | Sequence[str],
+    id_column: str,
+    encoding: str,
+    **options: Unpack[TableOptions],
+) -> Iterator[tuple[str, Content]]:
+    """Like `every_text`, with each row's id before its text."""
+    names = checked_names("column", column)
+    wanted = [*names, checked_name("id_column", id_column)]
+    table = TableSource(source, encoding, **options)
+    rows = read_rows(table, wanted, may_be_lists=range(len(names)))
+    return ((str(row.cells[-1]), as_one_text(row.cells[:-1])) for row in rows)

@@ -19,7 +19,7 @@ from wordkin.storage.files import compression_of, is_local
 from wordkin.text.lines import name_of, open_source
 
 _BLOCK_CHARACTERS = 1 << 20
-_HEAD_CHARACTERS = 1 << 16  # of a line. The csv module refuses a cell of twice as many
+HEAD_CHARACTERS = 1 << 16  # of a line. The csv module refuses a cell of twice as many
 _SPACES_ONLY_LINE = re.compile(rb"\n[ \t]+(?=\n)")
 
 
@@ -41,11 +41,11 @@ class TextCopy:
 
     def head(self, count: int) -> list[str]:
         """The start of the first lines."""
-        return [line[:_HEAD_CHARACTERS] for _, line in islice(self.numbered_lines(), count)]
+        return [line[:HEAD_CHARACTERS] for _, line in islice(self.numbered_lines(), count)]
 
     def first_character(self) -> str:
         with self.path.open(encoding="utf-8") as text:
-            return text.read(_HEAD_CHARACTERS).lstrip()[:1]
+            return text.read(HEAD_CHARACTERS).lstrip()[:1]
 
 
 @contextmanager

@@ -4,14 +4,13 @@ import csv
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from wordkin.errors import CorpusError
 from wordkin.formats.layout import is_number
 from wordkin.sources.tables import account
 from wordkin.sources.tables.account import Account, shown_names
 from wordkin.sources.tables.columns import NO_HEADER, Column, folded, numbered
-from wordkin.sources.tables.copies import TextCopy
 from wordkin.sources.tables.headers import FirstRow, header_doubt, is_title, judge_first_row
 from wordkin.sources.tables.options import TableSource
 from wordkin.sources.tables.separators import (
@@ -23,6 +22,21 @@ from wordkin.sources.tables.separators import (
     declared_separator,
     split_line,
 )
+
+
+class TableText(Protocol):
+    """What the layout is told from: a `TextCopy`, or the start of a file that is read only once."""
+
+    @property
+    def origin(self) -> str: ...
+
+    @property
+    def suffix(self) -> str | None: ...
+
+    @property
+    def separator(self) -> str | None: ...
+
+    def head(self, count: int) -> list[str]: ...
 
 
 @dataclass(frozen=True)
@@ -46,25 +60,25 @@ class _Line(NamedTuple):
 
 
 def find_layout(
-    copy: TextCopy, wanted: Sequence[Column], source: TableSource, read: Account
+    table: TableText, wanted: Sequence[Column], source: TableSource, read: Account
 ) -> TableLayout:
     """The lines above the table are counted in the account."""
-    head = copy.head(source.skip + SAMPLE_LINES)
+    head = table.head(source.skip + SAMPLE_LINES)
     declared = declared_separator(head[0])
     skip = max(source.skip, 1 if declared else 0)
     lines = [_Line(above, text) for above, text in enumerate(head) if above >= skip and text]
     if not lines:
-        raise CorpusError(f"{copy.origin} has no rows below line {skip}")
+        raise CorpusError(f"{table.origin} has no rows below line {skip}")
 
-    separator = copy.separator or source.separator or declared
+    separator = table.separator or source.separator or declared
     names = [name for name in wanted if isinstance(name, str)]
     layout = None
     if names and source.header is not False:
-        layout = _by_names(lines, names, separator, copy, source.header)
+        layout = _by_names(lines, names, separator, table, source.header)
     if layout is None:
-        separator = separator or _separator_of(lines, copy)
+        separator = separator or _separator_of(lines, table)
         has_header = True if names and source.header is None else source.header
-        layout = _by_shape(lines, separator, has_header, source, copy.origin)
+        layout = _by_shape(lines, separator, has_header, source, table.origin)
 
     if layout.has_header and _lacks_name_of_index(layout, lines):
         layout = replace(layout, names=["", *layout.names])
@@ -85,10 +99,10 @@ def _lacks_name_of_index(header: TableLayout, lines: list[_Line]) -> bool:
     return bool(rows) and is_longer and [row[0] for row in rows] == numbered(len(rows))
 
 
-def _separator_of(lines: list[_Line], copy: TextCopy) -> str:
+def _separator_of(lines: list[_Line], table: TableText) -> str:
     """With no mark, spaces part the cells only if they give every line as many."""
     texts = [line.text for line in lines]
-    separator = choose_separator(texts, copy.origin, suffix=copy.suffix, is_ragged=False)
+    separator = choose_separator(texts, table.origin, suffix=table.suffix, is_ragged=False)
     if separator == SPACES and len({len(line.cells(SPACES)) for line in lines}) > 1:
         return "\t"
     return separator
@@ -98,13 +112,13 @@ def _by_names(
     lines: list[_Line],
     names: list[str],
     separator: str | None,
-    copy: TextCopy,
+    table: TableText,
     has_header: bool | None,
 ) -> TableLayout | None:
     """The header is the first line that names the wanted columns, if any does."""
     wanted = set(map(folded, names))
-    marks = [separator] if separator else [MARK_OF_SUFFIX.get(copy.suffix or "", ","), *MARKS]
-    if separator is None and copy.suffix is None and len(wanted) > 1:
+    marks = [separator] if separator else [MARK_OF_SUFFIX.get(table.suffix or "", ","), *MARKS]
+    if separator is None and table.suffix is None and len(wanted) > 1:
         marks.append(SPACES)
 
     def as_header(line: _Line) -> TableLayout | None:
@@ -121,8 +135,8 @@ def _by_names(
         if below and any(below.names[1:]) and not any(header.names[1:]):
             continue
         if has_header is None:
-            _refuse_numbers(header, copy.origin)
-        _refuse_rows_above(header, lines[:place], names, copy.origin)
+            _refuse_numbers(header, table.origin)
+        _refuse_rows_above(header, lines[:place], names, table.origin)
         return header
     return None
 

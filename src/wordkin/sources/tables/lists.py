@@ -6,6 +6,8 @@ from collections.abc import Sequence
 
 from wordkin.errors import CorpusError
 
+WATCHED_ROWS = 20  # filled cells, by which a column is judged
+
 _ELEMENT = r"""u?'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|-?[0-9][0-9.]*+|\.\.\.|nan|None|null"""
 _WRAPPED = rf"(?:np\.\w+\((?:{_ELEMENT})\)|{_ELEMENT})"  # NumPy 2 prints np.str_('oak')
 _LIST = re.compile(rf"[\[({{]\s*(?:{_WRAPPED}\s*,?\s*)*+[\])}}]", re.DOTALL)

@@ -20,8 +20,6 @@ from wordkin.sources.tables.text_files import copies_of
 from wordkin.sources.tables.times import check_time_format
 from wordkin.text.lines import name_of
 
-_WATCHED_ROWS = 20
-
 
 class Loaded(NamedTuple):
     origins: RowIndex
@@ -150,7 +148,7 @@ def _insert(database: Database, scan: Scan, may_be_lists: Collection[int]) -> in
 
 def _first_texts(database: Database, number: int) -> list[str]:
     query = f"""SELECT text{number} FROM cells WHERE text{number} IS NOT NULL AND NOT is_blank
-        LIMIT {_WATCHED_ROWS}"""
+        LIMIT {lists.WATCHED_ROWS}"""
     return [text for (text,) in database.run(query).fetchall()]
 
 

@@ -139,7 +139,7 @@ class TableSource:
     def files(self) -> Iterator[str]:
         for path in self._paths:
             if path != STDIN:
-                yield from _table_files(path)
+                yield from table_files(path)
             elif self._stdin_is_spent:
                 raise CorpusError("standard input can be read only once: save it to a file")
             else:
@@ -176,7 +176,8 @@ def _paths_of(source: Any) -> list[str]:
     return [os.fspath(path) for path in paths]
 
 
-def _table_files(path: str) -> list[str]:
+def table_files(path: str) -> list[str]:
+    """The file itself, or the tables in a folder."""
     files = list_files(path)
     if files == [path]:
         return files

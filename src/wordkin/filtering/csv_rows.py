@@ -1,0 +1,121 @@
+"""Cutting the lines of a CSV or TSV file into rows, each with the bytes that it came from."""
+
+import csv
+import itertools
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from wordkin.filtering.records import BadRecord
+from wordkin.sources.tables.scans import MAX_ROW_BYTES
+from wordkin.sources.tables.separators import SPACES, split_line
+
+
+class CsvRow(NamedTuple):
+    data: bytes
+    lines: int  # more than one if a quoted cell holds a line's end
+    cells: list[str]
+    problem: str | None = None
+
+
+class RowCutter:
+    """The dialects are those of `sources/tables/scan_csv.py`, but are tried for each row."""
+
+    def __init__(
+        self, separator: str, width: int, quotes: bool | None, decode: Callable[[bytes], str]
+    ) -> None:
+        self._separator, self._width, self._quotes, self._decode = separator, width, quotes, decode
+        # Spreadsheets quote TSV as they do CSV, but elsewhere a quote is just a character.
+        self._may_be_unquoted = quotes is None and separator not in (",", ";")
+        self._remedy = (
+            f"Put a cell that holds {separator!r} or a quote in double quotes, and write its own "
+            "quotes twice. If quotes are ordinary characters in this file, add quotes=False."
+        )
+        self._lines: Iterator[bytes] = iter(())
+        self._ahead: list[bytes] = []  # lines that were looked at, and are in no row yet
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
+
+    def rows(self, lines: Iterable[bytes]) -> Iterator[CsvRow]:
+        self._lines, self._ahead = iter(lines), []
+        while self._line_at(0) is not None:
+            row = self._next_row()
+            del self._ahead[: row.lines]
+            yield row
+
+    def _line_at(self, place: int) -> bytes | None:
+        if place == len(self._ahead):
+            self._ahead.extend(itertools.islice(self._lines, 1))
+        return self._ahead[place] if place < len(self._ahead) else None
+
+    def _readable_lines(self) -> Iterator[str]:
+        """Bad bytes must not hide where a row ends, so they are looked for later."""
+        size = 0
+        for place in itertools.count():
+            line = self._line_at(place)
+            if line is None or size > MAX_ROW_BYTES:
+                return
+            size += len(line)
+            try:
+                text = self._decode(line)
+            except BadRecord:
+                text = line.decode("latin-1")
+            yield text.rstrip("\r\n").replace("\r", " ") + "\n"
+
+    def _quoted_row(self, escape: str | None) -> CsvRow | None:
+        reader = csv.reader(
+            self._readable_lines(),
+            delimiter=self._separator,
+            escapechar=escape,
+            skipinitialspace=True,
+            strict=True,
+        )
+        try:
+            cells = next(reader)
+        except csv.Error:
+            return None
+        return CsvRow(b"".join(self._ahead[: reader.line_num]), reader.line_num, cells)
+
+    def _row_of_line(self, quotes: bool | None) -> CsvRow:
+        text = next(self._readable_lines())
+        return CsvRow(self._ahead[0], 1, split_line(text, self._separator, quotes))
+
+    def _readings(self) -> Iterator[CsvRow | None]:
+        """The ways to read the next row, the likeliest first. None for one with a broken quote."""
+        if b'"' not in self._ahead[0] or self._quotes is False or len(self._separator) > 1:
+            yield self._row_of_line(quotes=False)
+        elif self._separator == SPACES:
+            yield self._row_of_line(quotes=None)
+        else:
+            row = self._quoted_row(escape=None)
+            if row is None or not (self._may_be_unquoted and self.joins_whole_rows(row)):
+                yield row
+                yield self._quoted_row(escape="\\")
+            if self._may_be_unquoted:
+                yield self._row_of_line(quotes=False)
+
+    def is_row_alone(self, line: bytes) -> bool:
+        """Whether this line would be a row, or blank, if quotes were ordinary characters."""
+        return not line.strip() or line.count(self._separator.encode()) == self._width - 1
+
+    def joins_whole_rows(self, row: CsvRow) -> bool:
+        """Whether a quote has joined lines that could also be rows of their own."""
+        is_joined = row.lines > 1 and self._width > 1
+        return is_joined and all(map(self.is_row_alone, row.data.splitlines()))
+
+    def _next_row(self) -> CsvRow:
+        misfit = None
+        for row in self._readings():
+            if row is not None and (len(row.cells) == self._width or not any(row.cells)):
+                return self._checked_for_bad_bytes(row)
+            misfit = misfit or row
+        if misfit is None:
+            cause = "a quote is not closed, or stands inside a cell."
+            return CsvRow(self._ahead[0], 1, [], f"{cause} {self._remedy}")
+        cause = f"it has {len(misfit.cells)} cell(s), and the table has {self._width}."
+        return misfit._replace(problem=f"{cause} {self._remedy}")
+
+    def _checked_for_bad_bytes(self, row: CsvRow) -> CsvRow:
+        try:
+            self._decode(row.data)
+        except BadRecord as cause:
+            return row._replace(problem=str(cause))
+        return row
