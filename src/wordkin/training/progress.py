@@ -2,6 +2,7 @@
 
 import importlib
 import logging
+import math
 import sys
 import time
 from datetime import timedelta
@@ -10,6 +11,11 @@ from typing import Any, Self, TextIO, cast
 from wordkin.core.streams import Forgiving
 
 logger = logging.getLogger(__name__)
+
+# Showing an epoch can take longer than training it. So a run of many quick epochs gives only about
+# so many of them a line, and the bar changes only so often.
+MOST_QUICK_LINES = 100
+QUICK_SECONDS = 0.1
 
 
 class Progress:
@@ -20,6 +26,8 @@ class Progress:
         self._words_per_epoch = words_per_epoch
         self._started = time.monotonic()
         self._done_before = done
+        self._last_update = -math.inf
+        self._last_line = self._started
         self._bar: Any = None
         self._notebook_output: Any = None
         if visible:
@@ -64,13 +72,25 @@ class Progress:
         left = timedelta(seconds=round(min((self._epochs - done) / speed, 1e9)))
         return f"{speed * self._words_per_epoch / 1e6:.2f}M words/s  loss {loss:.4f}  {left} left"
 
+    def _is_milestone(self, done: float) -> bool:
+        """Whether this is shown however quick the epochs are. In a run of a few, each is."""
+        return done == self._epochs or done % math.ceil(self._epochs / MOST_QUICK_LINES) == 0
+
     def update(self, done: float, loss: float) -> None:
+        now = time.monotonic()
+        if now - self._last_update < QUICK_SECONDS and not self._is_milestone(done):
+            return
+        self._last_update = now
         if self._bar:
             self._bar.update(self._task, completed=done, description=self._describe(done, loss))
         if self._notebook_output:
             self._notebook_output.update(self._as_table())
 
     def finish_epoch(self, done: int, loss: float) -> None:
+        now = time.monotonic()
+        if now - self._last_line < QUICK_SECONDS and not self._is_milestone(done):
+            return
+        self._last_line = now
         line = f"epoch {done}/{self._epochs}  {self._describe(done, loss)}"
         logger.info(line)
         if self._notebook_output:

@@ -16,6 +16,7 @@ from wordkin.layers.weights import Weights
 from wordkin.training import checks
 from wordkin.training.backends.base import Backend, Chunk, Task, is_short
 from wordkin.training.checkpoints import Checkpoints, RunPosition, describe_run
+from wordkin.training.deadline import check_deadline
 from wordkin.training.encoded import EncodedCorpus
 from wordkin.training.history import History
 from wordkin.training.placement import Placement
@@ -40,15 +41,20 @@ class Trainable(Protocol):
     def resume_from(self, checkpoint: Archive) -> None: ...
 
 
+def rate_after(settings: Settings, epochs: float) -> float:
+    """The rate falls linearly over all epochs."""
+    done = min(1.0, epochs / settings.epochs)
+    return settings.alpha + done * (settings.min_alpha - settings.alpha)
+
+
 def chunks_of(
     settings: Settings, run: int, epoch: int, offset: int, length: int, chunk_length: int
 ) -> Iterator[Chunk]:
-    """An epoch's chunks from `offset` on. The rate falls linearly over all epochs."""
+    """An epoch's chunks from `offset` on."""
     seed = int(np.random.SeedSequence([settings.seed, run, epoch]).generate_state(1, np.uint64)[0])
 
     def rate(position: int) -> float:
-        done = min(1.0, (epoch + position / length) / settings.epochs)
-        return settings.alpha + done * (settings.min_alpha - settings.alpha)
+        return rate_after(settings, epoch + position / length)
 
     for start in range(offset, length, chunk_length):
         stop = min(start + chunk_length, length)
@@ -96,7 +102,7 @@ class Trainer:
             stack.enter_context(progress)
             stack.enter_context(self._surviving_ctrl_c())
             self._call("on_train_begin")
-            while self._position.epoch < self._model.settings.epochs:
+            while self._position.epoch < self._epochs():
                 if not self._position.offset:  # else the epoch began before a checkpoint
                     self._call("on_epoch_begin")
                 self._train_epoch(progress)
@@ -178,6 +184,10 @@ class Trainer:
             chunk_length=self._backend.chunk_length,
         )
 
+    def _epochs(self) -> int:
+        """A callback may change them. Asking the model checks all its settings, which is slow."""
+        return self._model.settings.epochs if self._callbacks else self._settings.epochs
+
     def _done(self) -> float:
         return self._position.epoch + self._position.offset / self._corpus.length
 
@@ -191,6 +201,7 @@ class Trainer:
         position, length = self._position, self._corpus.length
         chunks = self._chunks(position.epoch, position.offset)
         while position.offset < length:
+            check_deadline()
             self._is_stored = False
             for outcome in self._backend.train(chunks, ROUND_SECONDS):
                 position.offset = min(position.offset + self._backend.chunk_length, length)
@@ -218,11 +229,12 @@ class Trainer:
     def _record_epoch(self, position: RunPosition, sample_loss: float) -> None:
         history = self._model.training_history
         history.loss_history.append(position.mean_loss)
-        history.fixed_sample_losses = [*history.fixed_sample_losses, sample_loss]
+        if self._callbacks:  # one may have kept the list of the epoch before
+            history.fixed_sample_losses = list(history.fixed_sample_losses)
+        history.fixed_sample_losses.append(sample_loss)
         history.passes_trained += 1
         history.running_training_loss += position.loss
-        last_chunk = next(self._chunks(position.epoch, offset=self._corpus.length - 1))
-        history.min_alpha_yet_reached = last_chunk.last_rate
+        history.min_alpha_yet_reached = rate_after(self._settings, position.epoch + 1)
 
     def _take_changes(self) -> None:
         """Callbacks may have changed the weights, or settings such as alpha."""

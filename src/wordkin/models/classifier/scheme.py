@@ -137,6 +137,7 @@ class ByLabels(Scheme):
         self._order_lock = threading.Lock()
         self._order_seed: int | None = None
         self._order = corpus.trained
+        self._measured: dict[Chunk, Choice] = {}
 
     def _new_plan(self, task: Task) -> Plan:
         settings, texts = task.settings, self._corpus.texts
@@ -166,16 +167,27 @@ class ByLabels(Scheme):
             return self._order[chunk.start : chunk.stop]
 
     def choose(self, chunk: Chunk) -> Choice:
+        """The chunks that only measure the loss come again after each epoch, so theirs is kept."""
+        if chunk.first_rate or chunk.seed:
+            return self._draw(chunk)
+        if chunk not in self._measured:
+            choice = self._draw(chunk)
+            # A view would hold on to the order of all texts.
+            self._measured[chunk] = choice._replace(texts=choice.texts.copy())
+        return self._measured[chunk]
+
+    def _draw(self, chunk: Chunk) -> Choice:
         texts = self._texts_of(chunk)
-        rates = np.linspace(
-            chunk.first_rate, chunk.last_rate, len(texts), endpoint=False, dtype=np.float32
-        )
+        step = (chunk.last_rate - chunk.first_rate) / max(len(texts), 1)
+        rates = (np.arange(len(texts)) * step + chunk.first_rate).astype(np.float32)
         rates *= self._corpus.weights[texts]
         own = self._corpus.labels_of(texts)
         if self._takes_all:
             return Choice(texts, rates, own.rows, own.starts.astype(np.int32))
-        draws = np.random.default_rng(chunk.stream(1)).integers(own.sizes)
-        drawn = own.rows[own.starts[:-1] + draws]
+        drawn = own.rows
+        if len(drawn) != len(texts):  # else each text has one label, and there is nothing to draw
+            draws = np.random.default_rng(chunk.stream(1)).integers(own.sizes)
+            drawn = own.rows[own.starts[:-1] + draws]
         if self._meets_all:
             return Choice(texts, rates, drawn, np.arange(len(texts) + 1, dtype=np.int32))
         # `choose_outputs` takes windows, and each drawn label is the centre of one.
