@@ -166,8 +166,8 @@ def test_models_of_words(topics_file, tmp_path):
 def test_what_is_not_there_is_refused_by_name(model, labelled_file):
     with pytest.raises(SettingsError, match="quantize"):
         model.quantize(input=labelled_file)
-    with pytest.raises(SettingsError, match="autotuneValidationFile"):
-        fasttext.train_supervised(labelled_file, autotuneValidationFile="x")
+    with pytest.raises(SettingsError, match="autotuneModelSize"):
+        fasttext.train_supervised(labelled_file, autotuneValidationFile="x", autotuneModelSize="2M")
     with pytest.raises(TypeError, match="epochs"):
         fasttext.train_supervised(labelled_file, epochs=3)
     with pytest.raises(FormatError, match="not a fastText model"):

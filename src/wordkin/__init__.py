@@ -27,6 +27,7 @@ _NAMES_BY_MODULE = {
     "models.interop": ["from_gensim", "to_gensim"],
     "models": ["Doc2Vec", "FastText", "Word2Vec"],
     "models.classifier": ["TextClassifier"],
+    "models.classifier.tuning": ["tune_classifier"],
     "models.fasttext": ["load_facebook_model", "load_facebook_vectors", "save_facebook_model"],
     "corpus.phrases": [
         "ENGLISH_CONNECTOR_WORDS",
@@ -61,6 +62,7 @@ if TYPE_CHECKING:
     from wordkin.models import Word2Vec as Word2Vec
     from wordkin.models.callbacks import CallbackAny2Vec as CallbackAny2Vec
     from wordkin.models.classifier import TextClassifier as TextClassifier
+    from wordkin.models.classifier.tuning import tune_classifier as tune_classifier
     from wordkin.models.fasttext import load_facebook_model as load_facebook_model
     from wordkin.models.fasttext import load_facebook_vectors as load_facebook_vectors
     from wordkin.models.fasttext import save_facebook_model as save_facebook_model

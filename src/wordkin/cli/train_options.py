@@ -270,8 +270,32 @@ class HoldoutOption(Group):
 @dataclass(frozen=True)
 class TuneOption(Group):
     tune: Annotated[
-        bool, _scores("Try ten settings for recommending, and keep the best.", "--tune")
+        bool,
+        _scores("Try settings for recommending or for a classifier, and keep the best.", "--tune"),
     ] = False
+
+
+@dataclass(frozen=True)
+class LabelTuningOptions(Group):
+    tune_seconds: Annotated[
+        float | None,
+        _scores("A classifier's time for --tune, with its last training.", default=60),
+    ] = None
+    tune_metric: Annotated[
+        str | None,
+        _scores(
+            "The score to raise: f1, macroF1, precisionAtRecall:N or recallAtPrecision:N, with N "
+            "in percent. Add :LABEL for one label's.",
+            default="f1; macroF1 with --balanced",
+        ),
+    ] = None
+    tune_topn: Annotated[
+        int | None, _scores("That score counts so many of a text's likeliest labels.", default=1)
+    ] = None
+    validation: Annotated[
+        str | None,
+        _scores("Texts to tune a classifier on.", default="folds of the corpus", metavar="FILE"),
+    ] = None
 
 
 EVERY_JOB_TAKES = (OutputOptions, LearningOptions, TextOptions, LongRunOptions, RowOptions)
@@ -300,6 +324,7 @@ class Request:
     graph: GraphOptions
     holdout: HoldoutOption
     tune: TuneOption
+    label_tuning: LabelTuningOptions
 
     @property
     def encoding(self) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -33,16 +34,22 @@ _SHARED |= {"verbose": 2, "pretrainedVectors": "", "seed": 0, "encoding": "utf-8
 UNSUPERVISED = {"input": None, "model": "skipgram"} | _SHARED | {"t": None}
 SUPERVISED = {"input": None} | _SHARED
 SUPERVISED |= {"lr": 0.1, "minCount": 1, "minn": 0, "maxn": 0, "loss": "softmax"}
+SUPERVISED |= {"autotuneValidationFile": "", "autotuneMetric": "f1", "autotunePredictions": 1}
+SUPERVISED |= {"autotuneDuration": 300, "autotuneModelSize": ""}
 
 _ALIASES = {"min_count": "minCount", "word_ngrams": "wordNgrams", "label_prefix": "label"}
 _ALIASES |= {"lr_update_rate": "lrUpdateRate", "pretrained_vectors": "pretrainedVectors"}
 _OWN_NAMES = {"lr": "alpha", "dim": "vector_size", "epoch": "epochs", "minCount": "min_count"}
 _OWN_NAMES |= {"minn": "min_n", "maxn": "max_n", "bucket": "bucket", "seed": "seed"}
+# The settings that autotune chooses unless they are given, with wordkin's names for them.
+_TUNED = {"lr": "alpha", "dim": "vector_size", "epoch": "epochs", "wordNgrams": "word_ngrams"}
+_TUNED |= {"minn": "min_n", "maxn": "max_n"}
 
 # The settings that wordkin's errors may name, and that are not taken here under that name.
 _THEIR_NAMES = {"alpha": "lr", "vector_size": "dim", "epochs": "epoch", "sample": "t"}
 _THEIR_NAMES |= {"min_n": "minn", "max_n": "maxn", "window": "ws", "negative": "neg"}
-_THEIR_NAMES |= {"workers": "thread"}
+_THEIR_NAMES |= {"workers": "thread", "seconds": "autotuneDuration", "metric": "autotuneMetric"}
+_THEIR_NAMES |= {"topn": "autotunePredictions"}
 
 
 def merged_settings(
@@ -53,10 +60,8 @@ def merged_settings(
     given = dict(zip(defaults, by_position, strict=False))
     for spelt, value in by_name.items():
         name = _ALIASES.get(spelt, spelt)
-        if name.startswith("autotune"):
-            raise SettingsError(
-                f"{name}: wordkin has no autotune. wordkin.TextClassifier chooses its own settings."
-            )
+        if name.startswith("autotune") and "autotuneValidationFile" not in defaults:
+            raise SettingsError(f"{name}: only train_supervised has autotune")
         if name == "tokenizer":
             raise TypeError(
                 "fastText's files hold no tokenizer: put spaces between the file's words, or give "
@@ -69,6 +74,15 @@ def merged_settings(
         given[name] = value
     if given.get("input") is None:
         raise TypeError("input, the file to train on, is missing")
+    if given.get("autotuneModelSize"):
+        raise SettingsError(
+            "autotuneModelSize: wordkin does not quantize, so leave it out. The native file that "
+            "model.own.save(path) writes is small, since it leaves out the unused buckets."
+        )
+    if given.get("autotuneValidationFile") and given.get("bucket") == 0:  # so no n-grams
+        return defaults | dict.fromkeys(["lr", "dim", "epoch"]) | given
+    if given.get("autotuneValidationFile"):
+        return defaults | dict.fromkeys(_TUNED) | given
     return defaults | given
 
 
@@ -120,21 +134,64 @@ def _common(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 def trained_classifier(settings: dict[str, Any]) -> TextClassifier:
+    """With autotune, the settings that are None are chosen, and written to `settings`."""
+    started = time.monotonic()
     data = read_labelled_lines(settings["input"], settings["label"], settings["encoding"])
     counts, least = data.counts(), settings["minCountLabel"]
     frequent = [[label for label in own if counts[label] >= least] for own in data.labels.distinct]
-    return TextClassifier(
-        **_common(settings),
-        loss="ova" if settings["loss"] == "one-vs-all" else settings["loss"],
-        word_ngrams=settings["wordNgrams"],
-        negative=settings["neg"],
-        label_prefix=settings["label"],
-        workers=settings["thread"] or 1,
-        verbose=settings["verbose"],
-        rate_rule="flat",
-        tokenizer=None,
-        holdout=0,
-    ).fit(data.relabelled(frequent))
+    data = data.relabelled(frequent)
+    arguments = _common(settings) | {
+        "loss": "ova" if settings["loss"] == "one-vs-all" else settings["loss"],
+        "word_ngrams": settings["wordNgrams"],
+        "negative": settings["neg"],
+        "label_prefix": settings["label"],
+        "workers": settings["thread"] or 1,
+        "verbose": settings["verbose"],
+        "rate_rule": "flat",
+        "tokenizer": None,
+        "holdout": 0,
+    }
+    if settings["autotuneValidationFile"]:
+        return _autotuned(data, arguments, settings, started)
+    return TextClassifier(**arguments).fit(data)
+
+
+def _validation_texts(settings: dict[str, Any], data: LabelledTexts) -> LabelledTexts:
+    """As in `test`, labels that the model will lack are left out, and texts with no other."""
+    path, known = settings["autotuneValidationFile"], data.counts()
+    texts = read_labelled_lines(path, settings["label"], settings["encoding"])
+    return texts.relabelled(
+        [[label for label in own if label in known] for own in texts.labels.distinct]
+    )
+
+
+def _as_given(chosen: dict[str, Any]) -> str:
+    """The arguments with which `train_supervised` gives the same model."""
+    return ", ".join(
+        f"{theirs}={chosen[ours]}" for theirs, ours in _TUNED.items() if ours in chosen
+    )
+
+
+def _autotuned(
+    data: LabelledTexts, arguments: dict[str, Any], settings: dict[str, Any], started: float
+) -> TextClassifier:
+    # These import Numba, which takes a second.
+    from wordkin.models.classifier.tuning import search_and_fit
+    from wordkin.models.classifier.tuning_search import SettingsSearch
+
+    search = SettingsSearch(
+        data,
+        arguments,
+        seconds=settings["autotuneDuration"],
+        started=started,
+        metric=settings["autotuneMetric"],
+        topn=settings["autotunePredictions"],
+        validation=_validation_texts(settings, data),
+    )
+    classifier = search_and_fit(search, _as_given, settings["verbose"]).model
+    used = classifier.get_params() | {"vector_size": classifier.model_.settings.vector_size}
+    settings.update({theirs: used[ours] for theirs, ours in _TUNED.items()})
+    return classifier
 
 
 def _learn_words_with(model: FastText, corpus: ReadCorpus, pretrained: KeyedVectors) -> None:

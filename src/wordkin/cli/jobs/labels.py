@@ -1,9 +1,11 @@
 """A classifier, from marked lines or from a table of texts and labels."""
 
+import time
 from typing import Any, NamedTuple
 
 from wordkin.cli import preview
 from wordkin.cli.groups import given
+from wordkin.cli.jobs import label_tuning
 from wordkin.cli.jobs.job import TrainingJob
 from wordkin.cli.jobs.outputs import checked_format
 from wordkin.cli.jobs.settings import shared_settings
@@ -12,9 +14,11 @@ from wordkin.cli.reporting import say
 from wordkin.cli.train_options import (
     HoldoutOption,
     LabelOptions,
+    LabelTuningOptions,
     LossName,
     Request,
     SubwordOptions,
+    TuneOption,
 )
 from wordkin.cli.wording import as_flags, flag_for
 from wordkin.core.types import Key
@@ -110,7 +114,7 @@ def _settings(request: Request, to: Format) -> dict[str, Any]:
         settings["loss"] = "ns" if loss is LossName.NEG else loss.value
     if request.subwords.subwords:
         settings = {"min_n": NGrams.min_n, "max_n": NGrams.max_n} | settings
-    else:
+    elif request.subwords.max_n != 0:  # which asks for none, and so keeps --tune from trying them
         lengths = given(min_n=request.subwords.min_n, max_n=request.subwords.max_n)
         refuse_any(lengths, needs="--subwords")
     if long_run.previous is None:
@@ -154,8 +158,22 @@ def _refuse_unique_labels(data: LabelledTexts, columns: list[str]) -> None:
         )
 
 
+def _read_validation(
+    request: Request, columns: LabelColumns, data: LabelledTexts
+) -> LabelledTexts | None:
+    """It has the layout of the training texts, and gets their spelling of the labels."""
+    path = request.label_tuning.validation
+    if path is None:
+        return None
+    validation = columns.read([path], request.encoding, model=None)
+    prefix = columns.label_prefix or PREFIX
+    return validation.relabelled(as_known(validation.labels.distinct, list(data.counts()), prefix))
+
+
 def train(request: Request, stored: TextClassifier | None) -> None:
+    started = time.monotonic()
     output, labels = request.output, request.labels
+    label_tuning.check_options(request)
     to = checked_format(request, "classifier", has_subwords=request.subwords.subwords)
     check_classifier_format(to)
     classifier = _classifier_for(request, stored, to)
@@ -186,11 +204,14 @@ def train(request: Request, stored: TextClassifier | None) -> None:
         _refuse_unique_labels(data, labels.label)
     if model is not None and to == "fasttext":
         check_fasttext_tree(model, data.counts())
-    chosen = choose_settings(classifier.get_params(), data, model)
-    if chosen and not output.quiet:
-        say(f"Chosen from the data: {as_flags(chosen)}")
-
-    classifier.partial_fit(data)
+    if request.tune.tune:
+        validation = _read_validation(request, columns, data)
+        classifier = label_tuning.tuned(data, validation, _settings(request, to), request, started)
+    else:
+        chosen = choose_settings(classifier.get_params(), data, model)
+        if chosen and not output.quiet:
+            say(f"Chosen from the data: {as_flags(chosen)}")
+        classifier.partial_fit(data)
     # How much this one command says is no setting of the classifier that it saves.
     classifier.set_params(verbose=TextClassifier().verbose)
     save_model(classifier, output.path, to)
@@ -204,6 +225,13 @@ def train(request: Request, stored: TextClassifier | None) -> None:
 JOB = TrainingJob(
     name="a classifier",
     flags="--label or --supervised",
-    takes=(LabelOptions, SubwordOptions, ColumnOptions, HoldoutOption),
+    takes=(
+        LabelOptions,
+        SubwordOptions,
+        ColumnOptions,
+        HoldoutOption,
+        TuneOption,
+        LabelTuningOptions,
+    ),
     train=train,
 )

@@ -22,6 +22,7 @@ def checked_format(request: Request, kind: Kind, has_subwords: bool) -> Format:
         request.text.user_dict,
         long_run.init,
         request.titles.titles,
+        request.label_tuning.validation,
     ]
     if output.path is not None:
         check_output(

@@ -29,7 +29,7 @@ def model_for(request: Request, stored: Word2Vec | None) -> Word2Vec:
     settings = vector_settings(request)
     if experiments.is_asked(request) and (stored is not None or request.subwords.subwords):
         raise SettingsError(
-            "--holdout and --tune are for a new model of items, or --holdout for a classifier: "
+            "--holdout and --tune are for a new model of items, or for a classifier: "
             "not for --subwords or --continue"
         )
     # Now, since reading a graph or starting vectors may take long.
