@@ -228,6 +228,17 @@ def test_classifiers(run, labelled_file):
     assert len(rows_of(output, header, labels=2)) == 3
 
 
+def test_tuning(run, labelled_file, monkeypatch):
+    for kind in "train", "test":
+        Path(f"trees.{kind}").write_text(labelled_file.read_text())
+    command = "tuning.py . --sets trees --buckets 100 --peer-seconds 2 --results tuning.json"
+    output = run(command)
+    header = ["Set", "Library", "Choice", "Precision at 1", "Seconds", "File MB"]
+    assert len(rows_of(output, header, labels=3)) == 3
+    monkeypatch.delattr("subprocess.run")  # the second time, nothing is left to run
+    assert run(command) == output
+
+
 def test_classifiers_memory(run):
     output = run("classifiers.py --memory news.txt --lines 2000 --copies 1 2 --buckets 100000")
     assert len(rows_of(output, ["Lines", "Seconds", "Peak MB", "Private MB"])) == 2

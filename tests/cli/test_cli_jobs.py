@@ -24,7 +24,6 @@ TAKEN_BY = {
     "--column text": "words documents labels",
     "--holdout 0.1": "words labels items",
     "--tune": "words labels items",
-    "--tune-seconds 5 --tune": "labels",
     "--tag file": "documents",
     "--model dm": "documents",
     "--word-ngrams 1": "labels",

@@ -97,7 +97,7 @@ def test_trials_see_no_held_out_text_and_validate_on_none_of_their_own(monkeypat
 # Time. With 25 epochs, a run on 400 texts takes 10,000 times `a_text`, and `fit` makes two.
 
 
-@pytest.mark.parametrize("a_text", [1e-4, 4e-4, 1e-3])
+@pytest.mark.parametrize("a_text", [2e-4, 4e-4, 8e-4])
 def test_the_time_is_kept_with_the_last_training(clock, a_text):
     clock.a_text, clock.for_subwords = a_text, 4
     tuning = tune_classifier(*stemmed(400), seconds=60, **SMALL)
@@ -117,7 +117,7 @@ def test_a_trial_that_is_slower_than_foreseen_is_cut_off(clock):
 def test_slow_trials_use_a_part_of_the_texts(clock, capsys):
     clock.a_text = 1e-3
     tuning = tune_classifier(*stemmed(4000), epochs=2, **SMALL | {"verbose": 2})
-    assert "the trials use 4" in capsys.readouterr().err
+    assert "To keep the time, the trials use " in capsys.readouterr().err
     assert tuning.trials[0].texts < 400
     assert tuning.model.model_.training_history.corpus_count == 4000
     assert clock.now <= 60

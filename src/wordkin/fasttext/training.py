@@ -140,7 +140,7 @@ def trained_classifier(settings: dict[str, Any]) -> TextClassifier:
     counts, least = data.counts(), settings["minCountLabel"]
     frequent = [[label for label in own if counts[label] >= least] for own in data.labels.distinct]
     data = data.relabelled(frequent)
-    arguments = _common(settings) | {
+    arguments: dict[str, Any] = _common(settings) | {
         "loss": "ova" if settings["loss"] == "one-vs-all" else settings["loss"],
         "word_ngrams": settings["wordNgrams"],
         "negative": settings["neg"],

@@ -45,6 +45,7 @@ def tuned(
     from wordkin.models.classifier.tuning_search import SettingsSearch
 
     options = request.label_tuning
+    tell = (lambda line: None) if request.output.quiet else say
     with renaming(_FLAGS):
         search = SettingsSearch(
             data,
@@ -54,6 +55,6 @@ def tuned(
             validation=validation,
             **given(metric=options.tune_metric, topn=options.tune_topn),
         )
-        trials = run_trials(search, _as_typed, tell=None if request.output.quiet else say)
+        trials = run_trials(search, _as_typed, tell=tell)
     print_text(describe_choice(search, trials, _as_typed))
     return search.fit()

@@ -98,32 +98,36 @@ def _say(line: str) -> None:
 
 def search_and_fit(search: SettingsSearch, wording: Wording, verbose: int) -> ClassifierTuning:
     """A `verbose` of 1 prints the choice, and 2 each trial too."""
-    trials = run_trials(search, wording, tell=_say if verbose > 1 else None)
+    trials = run_trials(search, wording, tell=_say if verbose > 1 else lambda line: None)
     if verbose:
         _say(describe_choice(search, trials, wording))
     return ClassifierTuning(model=search.fit(), settings=search.settings, trials=trials)
 
 
 def run_trials(
-    search: SettingsSearch, wording: Wording, tell: Callable[[str], None] | None
+    search: SettingsSearch, wording: Wording, tell: Callable[[str], None]
 ) -> list[ClassifierTrial]:
     """`tell` gets a line for each trial as it ends."""
-    trials, lines = [], tell or (lambda line: None)
+    trials: list[ClassifierTrial] = []
     for trial in search.trials():
         if not trials and search.share < 1:
-            lines(f"To keep the time, the trials use {search.share:.0%} of the texts.")
-        outcome = trial.failure
-        if not trial.failure:
-            outcome = f"{search.metric_name} {trial.score:.4f} on {trial.texts:,} texts"
-            if trials:
-                outcome += f", {trial.gain:+.4f} +/- {trial.noise:.4f}"
-            if trials and trial.is_kept:
-                outcome += ", kept"
-        lines(f"{outcome}  {wording(trial.settings)}")
+            tell(f"To keep the time, the trials use {search.share:.0%} of the texts.")
+        outcome = _describe_outcome(trial, search.metric_name, is_first=not trials)
+        tell(f"{outcome}  {wording(trial.settings)}")
         trials.append(trial)
     if trials and search.is_out_of_time:
-        lines("With more time, there would be more to try.")
+        tell("With more time, there would be more to try.")
     return trials
+
+
+def _describe_outcome(trial: ClassifierTrial, metric: str, is_first: bool) -> str:
+    if trial.failure:
+        return trial.failure
+    score = f"{metric} {trial.score:.4f} on {trial.texts:,} texts"
+    if is_first:
+        return score
+    gain = f"{trial.gain:+.4f} +/- {trial.noise:.4f}"
+    return f"{score}, {gain}, kept" if trial.is_kept else f"{score}, {gain}"
 
 
 def describe_choice(search: SettingsSearch, trials: list[ClassifierTrial], wording: Wording) -> str:

@@ -19,7 +19,7 @@ from wordkin.errors import CorpusError, SettingsError, TrainingError, warn
 from wordkin.models.classifier.defaults import choose_settings
 from wordkin.models.classifier.estimator import TextClassifier
 from wordkin.models.classifier.tuning_metrics import gain_and_noise, parse_metric
-from wordkin.models.classifier.tuning_steps import TUNED, Step, steps_from
+from wordkin.models.classifier.tuning_steps import TUNED, TuningStep, steps_from
 from wordkin.models.classifier.tuning_trials import WARM_UP_TEXTS, Fold, FoldResult, TrialRunner
 from wordkin.sources.labelled import LabelledTexts
 
@@ -28,11 +28,13 @@ from wordkin.sources.labelled import LabelledTexts
 KEPT_ABOVE, CLEAR_ABOVE, HOPELESS_BELOW = 2.0, 3.0, -0.5
 
 LAST_RUN_MARGIN = 1.4  # the last training also checks its result, and times vary
-RESERVE, LONGEST_RESERVE = 0.05, 3.0  # a share of the time, and seconds: for saving the model
+# For starting the program and saving the model: a share of the time, but at most some seconds.
+RESERVE, LONGEST_RESERVE = 0.1, 4.0
 COMPILE_SECONDS = 2.0  # for one more kernel, which cannot be cut off
 TIMING_SHARE = 0.02  # a run that takes this share of the time is long enough to forecast from
 FEWEST_RUNS = 8  # if so many do not fit, trials learn from a part of the texts
 SMALLEST_PART = 0.1  # a smaller one says too little about all the texts
+FEWEST_IN_A_PART = 500  # texts
 
 
 class ClassifierTrial(NamedTuple):
@@ -228,6 +230,7 @@ class SettingsSearch:
         last_seconds = self._plan()
         if self.share < SMALLEST_PART:
             return False
+        self.share = min(max(self.share, FEWEST_IN_A_PART / len(self._data)), 1.0)
         self._folds = self._runner.folds(self._validation, self.share)
         try:
             self._run_next_fold(self._best, limit=self._seconds_left() - last_seconds)
@@ -235,12 +238,12 @@ class SettingsSearch:
             return False
         return True
 
-    def _untried_steps(self, tried: list[dict[str, Any]]) -> list[Step]:
+    def _untried_steps(self, tried: list[dict[str, Any]]) -> list[TuningStep]:
         best = self.settings
         steps = steps_from(self._arguments | best, best.keys(), self._data.has_several_labels())
         return [step for step in steps if best | step.changes not in tried]
 
-    def _has_time_for(self, step: Step) -> bool:
+    def _has_time_for(self, step: TuningStep) -> bool:
         """For its first fold, and then for `fit` with whichever settings win."""
         needed = step.cost * self._best.seconds + max(step.cost, 1) * self._last_seconds(self._best)
         if step.may_compile:
@@ -251,7 +254,7 @@ class SettingsSearch:
         fold = self._folds[len(candidate.results)]
         candidate.results.append(self._runner.run(candidate.settings, fold, self._metric, limit))
 
-    def _challenge(self, candidate: _Candidate, step: Step) -> ClassifierTrial:
+    def _challenge(self, candidate: _Candidate, step: TuningStep) -> ClassifierTrial:
         try:
             if step.may_compile:
                 self._runner.warm_up(candidate.settings)
@@ -317,7 +320,7 @@ class SettingsSearch:
     def fit(self) -> TextClassifier:
         """The same classifier as the best settings give without tuning."""
         # With these, it holds out the texts that the trials left alone, and reads no file again.
-        resolved = {"seed": self._runner.seed, "init": self._runner.start}
+        resolved: dict[str, Any] = {"seed": self._runner.seed, "init": self._runner.start}
         classifier = TextClassifier(**self._given | self.settings | resolved)
         classifier.fit(self._data, sample_weight=self._sample_weight)
         return classifier.set_params(init=self._given.get("init"))

@@ -11,7 +11,7 @@ LOWEST_RATE, HIGHEST_RATE = 0.01, 4.0
 SMALLEST_DIMENSION, LARGEST_DIMENSION = 16, 384
 
 
-class Step(NamedTuple):
+class TuningStep(NamedTuple):
     name: str
     changes: dict[str, Any]
     cost: float = 1.0  # about how many times as long training then takes
@@ -20,7 +20,7 @@ class Step(NamedTuple):
 
 def steps_from(
     settings: dict[str, Any], free: Collection[str], has_several_labels: bool
-) -> list[Step]:
+) -> list[TuningStep]:
     """Those that change only the `free` settings."""
     steps = _all_steps(settings, "alpha" in free, has_several_labels)
     return [step for step in steps if all(name in free for name in step.changes)]
@@ -28,7 +28,7 @@ def steps_from(
 
 def _all_steps(
     settings: dict[str, Any], is_rate_free: bool, has_several_labels: bool
-) -> Iterator[Step]:
+) -> Iterator[TuningStep]:
     """The most promising come first.
 
     The order is that of their gains on parts of the training files of Cooking, Banking77, Ohsumed
@@ -36,19 +36,19 @@ def _all_steps(
     """
     epochs, rate, size = settings["epochs"], settings["alpha"], settings["vector_size"]
     word_ngrams, min_n, max_n = settings["word_ngrams"], settings["min_n"], settings["max_n"]
-    subwords = Step("subwords", {"min_n": 3, "max_n": 5}, cost=4, may_compile=True)
+    subwords = TuningStep("subwords", {"min_n": 3, "max_n": 5}, cost=4, may_compile=True)
     is_flat = settings["rate_rule"] == "flat"
 
     if not max_n and not is_flat:
         yield subwords
     if 2 * epochs <= MOST_EPOCHS:
-        yield Step("more epochs", {"epochs": 2 * epochs}, cost=2)
+        yield TuningStep("more epochs", {"epochs": 2 * epochs}, cost=2)
     if 2 * rate <= HIGHEST_RATE and is_flat:
-        yield Step("higher rate", {"alpha": 2 * rate})
+        yield TuningStep("higher rate", {"alpha": 2 * rate})
     if word_ngrams > 1:
-        yield Step("fewer word n-grams", {"word_ngrams": word_ngrams - 1})
+        yield TuningStep("fewer word n-grams", {"word_ngrams": word_ngrams - 1})
     if rate / 2 >= LOWEST_RATE:
-        yield Step("lower rate", {"alpha": rate / 2})
+        yield TuningStep("lower rate", {"alpha": rate / 2})
     if not max_n and is_flat:
         yield subwords
     # Where a text has several labels, thresholds need the probabilities of one against all.
@@ -56,18 +56,18 @@ def _all_steps(
         changes: dict[str, Any] = {"loss": "ova"}
         if is_rate_free and not is_flat:  # as by default, since every label's error adds up
             changes["alpha"] = rate / 2
-        yield Step("one against all", changes, cost=1.5, may_compile=True)
+        yield TuningStep("one against all", changes, cost=1.5, may_compile=True)
     if 2 * rate <= HIGHEST_RATE and not is_flat:
-        yield Step("higher rate", {"alpha": 2 * rate})
+        yield TuningStep("higher rate", {"alpha": 2 * rate})
     if word_ngrams < MOST_WORD_NGRAMS:
-        yield Step("more word n-grams", {"word_ngrams": word_ngrams + 1}, cost=1.5)
+        yield TuningStep("more word n-grams", {"word_ngrams": word_ngrams + 1}, cost=1.5)
     if 0 < max_n < LONGEST_NGRAM:
-        yield Step("longer subwords", {"max_n": max_n + 1}, cost=1.3)
+        yield TuningStep("longer subwords", {"max_n": max_n + 1}, cost=1.3)
     if max_n and min_n > 2:
-        yield Step("shorter subwords", {"min_n": min_n - 1}, cost=1.5)
+        yield TuningStep("shorter subwords", {"min_n": min_n - 1}, cost=1.5)
     if epochs > 1:
-        yield Step("fewer epochs", {"epochs": epochs // 2}, cost=0.7)
+        yield TuningStep("fewer epochs", {"epochs": epochs // 2}, cost=0.7)
     if 2 * size <= LARGEST_DIMENSION:
-        yield Step("larger vectors", {"vector_size": 2 * size}, cost=2, may_compile=True)
+        yield TuningStep("larger vectors", {"vector_size": 2 * size}, cost=2, may_compile=True)
     if size // 2 >= SMALLEST_DIMENSION:
-        yield Step("smaller vectors", {"vector_size": size // 2}, may_compile=True)
+        yield TuningStep("smaller vectors", {"vector_size": size // 2}, may_compile=True)

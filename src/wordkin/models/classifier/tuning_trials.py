@@ -81,7 +81,7 @@ class TrialRunner:
     def __init__(
         self, arguments: dict[str, Any], data: LabelledTexts, sample_weight: ArrayLike | None
     ) -> None:
-        self._arguments = arguments | {"checkpoint": None, "resume": False, "verbose": 0}
+        self._arguments: dict[str, Any] = arguments | {"checkpoint": None, "verbose": 0}
         self.start = self._arguments["init"] = self._learner({}).start()  # a file is read once
         with _without_warnings():
             weighted = self._learner({}).weighted(data, sample_weight)
