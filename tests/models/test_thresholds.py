@@ -1,10 +1,13 @@
 import math
+import re
 
 import numpy as np
 import pytest
+from helpers import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wordkin import TextClassifier
 from wordkin.errors import SettingsError
 from wordkin.models.classifier.thresholds import (
     calibration_error,
@@ -74,6 +77,12 @@ def test_a_threshold_has_only_the_decimals_that_it_needs(kept, dropped, threshol
     assert curve.best_at_precision(1) == (threshold, 1, 1, 1, 1)
 
 
+def test_a_threshold_also_holds_in_float32():
+    scores = np.float32([0.90041, 0.9])  # the second is just under 0.9, and equal to it in float32
+    threshold = precision_recall_curve(scores, [True, False]).best_at_precision(1).threshold
+    assert (scores >= np.float32(threshold)).tolist() == [True, False]
+
+
 def test_true_texts_with_no_score_lower_the_recall():
     curve = precision_recall_curve([0.9, 0.6, 0.2], [True, False, True], true_count=4)
     assert curve.at_threshold(0.6) == (0.6, 2, 1, 0.5, 0.25)
@@ -111,3 +120,12 @@ def test_gaps_cancel_within_a_bin_and_not_between_bins():
     assert error == pytest.approx(2 / 3 * 0.46 + 1 / 3 * 0.36)
     assert calibration_error([0.75] * 4, [True, True, True, False]) == 0
     assert math.isnan(calibration_error([], []))
+
+
+def test_the_manuals_program(labelled):
+    page = (ROOT / "docs" / "thresholds.md").read_text("utf-8")
+    texts, labels = labelled[0], ["hq" if label == "oak" else "lq" for label in labelled[1]]
+    classifier = TextClassifier(holdout=0).fit(texts, labels)
+    names = {"classifier": classifier, "texts": [*texts, "zzz"], "labels": [*labels, "hq"]}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], names)
+    assert names["curve"].best_at_precision(0.95)[1:] == (100, 100, 1, 100 / 101)

@@ -102,8 +102,25 @@ def evaluate(
         str | None, _option("What marks a label.", show_default="the model's")
     ] = None,
     topn: Annotated[int, _option("Labels for each text.", "--topn", "-n", min=1)] = 1,
+    keep: Annotated[
+        list[str] | None,
+        _option(
+            "Show this label's precision and recall by threshold; may be repeated.", metavar="LABEL"
+        ),
+    ] = None,
+    precision: Annotated[
+        float | None, _option("With --keep, find the threshold for this precision, such as 0.95.")
+    ] = None,
+    among: Annotated[
+        list[str] | None,
+        _option("Choose only among these labels; repeat it for each.", metavar="LABEL"),
+    ] = None,
     plot: Annotated[
-        str | None, _option("Draw the confusion matrix and the ROC curves.", metavar="IMAGE")
+        str | None,
+        _option(
+            "Draw the confusion matrix and the ROC curves; with --keep, precision and recall.",
+            metavar="IMAGE",
+        ),
     ] = None,
     auc: Annotated[
         bool, _option("Work out the AUC even for thousands of labels, which is slow.", "--auc")
@@ -123,6 +140,10 @@ def evaluate(
         from wordkin.cli.jobs.labels import LabelColumns
         from wordkin.plots.figures import check_figure_output
 
+        asked = evaluate_labels.LabelQuestions(
+            topn=topn, keep=keep or [], precision=precision, among=among or [], plot=plot, auc=auc
+        )
+        asked.check()
         if plot is not None:
             check_figure_output(plot, [model, *files], force=force)
         classifier = wordkin.TextClassifier.load(model)
@@ -135,11 +156,11 @@ def evaluate(
         )
         data = columns.read(files, encoding, classifier.model_)
         evaluate_labels.evaluate_classifier(
-            classifier, ", ".join(files), data, topn=topn, plot=plot, as_json=as_json, auc=auc
+            classifier, ", ".join(files), data, asked, as_json=as_json
         )
         return
-    of_labels = column or label or label_separator or label_prefix
-    if of_labels or plot or auc or topn != 1 or rows.given():
+    of_labels = column or label or label_separator or label_prefix or keep or among
+    if of_labels or plot or auc or topn != 1 or precision is not None or rows.given():
         raise SettingsError(
             f"{model} is no classifier. To judge it on labelled texts, use wordkin classify."
         )

@@ -90,7 +90,9 @@ class PrecisionRecallCurve(NamedTuple):
         highest_dropped = -math.inf if is_last else float(self.thresholds[entry + 1])
         for decimals in range(3, 16):
             rounded_down = math.floor(lowest_kept * 10**decimals) / 10**decimals
-            if highest_dropped < rounded_down <= lowest_kept:
+            # It must also hold for a program that compares in float32, as NumPy may.
+            as_float32 = float(np.float32(rounded_down))
+            if rounded_down <= lowest_kept and min(rounded_down, as_float32) > highest_dropped:
                 return self.at_threshold(rounded_down)
         return self.at_threshold(lowest_kept)
 
