@@ -79,6 +79,27 @@ def test_the_printed_threshold_has_the_most_recall_at_the_precision(wordkin, cla
     assert chosen.sum() == max(each.sum() for each in others if each.mean() >= 0.85)
 
 
+@pytest.mark.parametrize(
+    ("model", "flags", "precision"),
+    [
+        ("softmax", "--keep oak", 0.85),
+        ("softmax", "--keep oak --keep ash", 0.95),
+        ("softmax", "--keep oak --among oak --among elm", 0.6),
+        ("ova", "--keep oak --keep ash", 0.95),
+    ],
+)
+def test_filter_keeps_exactly_the_texts_that_were_counted(wordkin, model, flags, precision):
+    write_test_set("test.txt", [*TEXTS, "zzz"], [*LABELS, "oak"])
+    output = wordkin(f"evaluate {model} test.txt {flags} --precision {precision} --json")[1]
+    result = json.loads(output)
+    chosen = result["chosen"]
+    line = f"filter {model} test.txt {flags} --threshold {chosen['threshold']} -o kept.txt"
+    assert wordkin(line)[0] == 0
+    kept = re.findall(r"__label__(\w+)", Path("kept.txt").read_text())
+    assert 50 < len(kept) == chosen["kept"] < 550
+    assert sum(label in result["keep"] for label in kept) == chosen["hits"]
+
+
 def test_a_text_with_no_known_word_is_never_kept_and_lowers_the_recall(wordkin):
     write_test_set("few.txt", ["oak1 oak2 oak3", "zzz", "elm1 elm2 elm3"], ["oak", "oak", "elm"])
     _, output, said = wordkin("evaluate softmax few.txt --keep oak --precision 0.3 --json")
