@@ -45,10 +45,10 @@ class WordkinFilter(BaseFilter):
         answers = predictor.answer([doc.text for doc in batch], count=0)  # 0 is for all labels
         scores = keep_scores(answers.chances, predictor.rows_of(self.keep), predictor.are_exclusive)
         verdicts: list[Verdict] = []
-        for doc, score, is_known in zip(batch, scores.tolist(), answers.is_known, strict=True):
+        for doc, score, is_known in zip(batch, scores, answers.is_known, strict=True):
             if is_known:
-                doc.metadata["score"] = score
-                verdicts.append(score >= self.threshold)
+                doc.metadata["score"] = float(score)
+                verdicts.append(bool(score >= self.threshold))
             else:
                 verdicts.append((False, "no_known_word"))
         return verdicts

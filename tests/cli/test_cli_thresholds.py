@@ -70,7 +70,7 @@ def test_the_table_counts_what_each_threshold_keeps(wordkin, classifiers, loss, 
 
 def test_the_printed_threshold_has_the_most_recall_at_the_precision(wordkin, classifiers):
     code, output, said = wordkin("evaluate softmax test.txt --keep __label__oak --precision 0.85")
-    threshold, kept = re.search(r"use --threshold (\S+): .* (\d+) texts kept", output).groups()
+    threshold, kept = re.search(r"use --threshold (\S+): .* (\d+) kept", output).groups()
     scores, is_oak = probabilities(classifiers["softmax"])[:, 2], np.array(LABELS) == "oak"
     chosen = is_oak[scores >= float(threshold)]
     assert (code, said, len(chosen)) == (0, "", int(kept))

@@ -110,8 +110,9 @@ def test_exclusive_labels_add_up_and_others_do_not():
     assert keep_scores(chances, [2, 0], are_exclusive=False).tolist() == [0.5, 0.75]
 
 
-def test_a_score_is_compared_with_the_threshold_as_typed():
-    assert not keep_scores(np.float32([[0.9]]), [0], True) >= 0.9  # it is 0.89999998
+def test_a_score_that_is_written_as_the_threshold_reaches_it():
+    scores = keep_scores(np.float32([[0.9]]), [0], are_exclusive=True)  # it is 0.89999998
+    assert precision_recall_curve(scores, [True]).at_threshold(np.float64(0.9)).kept == 1
 
 
 def test_gaps_cancel_within_a_bin_and_not_between_bins():

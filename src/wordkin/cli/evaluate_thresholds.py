@@ -86,7 +86,7 @@ class ThresholdReport(NamedTuple):
         precision = math.floor(1000 * point.hits / point.kept) / 1000
         return (
             f"--threshold {point.threshold!r}: precision {precision:.3f}, "
-            f"recall {point.recall:.3f}, {point.kept:,} texts kept ({point.kept / self.texts:.1%})"
+            f"recall {point.recall:.3f}, {point.kept:,} kept ({point.kept / self.texts:.1%})"
         )
 
     def plot(self) -> "Figure":

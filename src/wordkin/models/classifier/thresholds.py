@@ -1,6 +1,7 @@
 """What a threshold on a classifier's probabilities keeps, and whether they can be believed.
 
-A text is kept if its score is at least the threshold. This file needs only NumPy.
+A text is kept if its score is at least the threshold. They are compared in the scores' own
+precision, so a float32 score that is written as 0.9 reaches 0.9. This file needs only NumPy.
 """
 
 import math
@@ -10,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from wordkin.core.types import Counts, Doubles
+from wordkin.core.types import Counts, Doubles, Floats
 from wordkin.errors import SettingsError
 
 CALIBRATION_BINS = 10
 
 
-def keep_scores(chances: NDArray[Any], rows: Sequence[int], are_exclusive: bool) -> Doubles:
+def keep_scores(chances: NDArray[Any], rows: Sequence[int], are_exclusive: bool) -> Floats:
     """Each text's probability of having one of the labels in `rows`.
 
     `chances` has a row for each text and a column for each label. The probabilities of labels that
@@ -25,8 +26,7 @@ def keep_scores(chances: NDArray[Any], rows: Sequence[int], are_exclusive: bool)
     wanted = chances[:, sorted(set(rows))]
     scores = wanted.sum(axis=1, dtype=np.float64) if are_exclusive else wanted.max(axis=1)
     # Rounding to float32 hides the order of the sum, which NumPy chooses by the batch's shape.
-    # The result is float64, since NumPy would round a threshold that is compared with float32.
-    return np.minimum(scores, 1).astype(np.float32).astype(np.float64)
+    return np.minimum(scores, 1).astype(np.float32)
 
 
 class OperatingPoint(NamedTuple):
@@ -42,7 +42,7 @@ class OperatingPoint(NamedTuple):
 class PrecisionRecallCurve(NamedTuple):
     """An entry for each distinct score, from the highest down."""
 
-    thresholds: Doubles
+    thresholds: Floats | Doubles
     kept: Counts
     hits: Counts
     true_count: int
@@ -56,7 +56,7 @@ class PrecisionRecallCurve(NamedTuple):
         return self.hits / (self.true_count or math.nan)
 
     def at_threshold(self, threshold: float) -> OperatingPoint:
-        reached = int(np.count_nonzero(self.thresholds >= threshold))
+        reached = int(np.count_nonzero(self.thresholds >= self.thresholds.dtype.type(threshold)))
         kept = int(self.kept[reached - 1]) if reached else 0
         hits = int(self.hits[reached - 1]) if reached else 0
         return OperatingPoint(
@@ -90,15 +90,17 @@ class PrecisionRecallCurve(NamedTuple):
         highest_dropped = -math.inf if is_last else float(self.thresholds[entry + 1])
         for decimals in range(3, 16):
             rounded_down = math.floor(lowest_kept * 10**decimals) / 10**decimals
-            # It must also hold for a program that compares in float32, as NumPy may.
+            # It must hold whether a program compares in float32 or in float64.
             as_float32 = float(np.float32(rounded_down))
             if rounded_down <= lowest_kept and min(rounded_down, as_float32) > highest_dropped:
                 return self.at_threshold(rounded_down)
         return self.at_threshold(lowest_kept)
 
 
-def _paired(numbers: ArrayLike, flags: ArrayLike) -> tuple[Doubles, NDArray[np.bool_]]:
-    values, marks = np.asarray(numbers, np.float64), np.asarray(flags, np.bool_)
+def _paired(numbers: ArrayLike, flags: ArrayLike) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    values, marks = np.asarray(numbers), np.asarray(flags, np.bool_)
+    if values.dtype != np.float32:
+        values = values.astype(np.float64)
     if values.ndim != 1 or values.shape != marks.shape:
         raise SettingsError(
             "each text needs one score and one flag, but their shapes are "
