@@ -114,6 +114,12 @@ def test_rows_are_the_same_bytes(keep_oak, name, top, kept, others, any_block_si
     assert Path("kept", name).read_bytes() == (top + kept + kept).encode()
 
 
+def test_rows_that_end_with_cr_may_have_lf_in_a_cell(keep_oak):
+    Path("a.csv").write_bytes(b'id,text\r1,"oak1\n""oak2"""\r2,elm1\r3,oak3')
+    keep_oak("a.csv --column text -o kept.csv")
+    assert Path("kept.csv").read_bytes() == b'id,text\r1,"oak1\n""oak2"""\r3,oak3'
+
+
 def test_a_score_is_the_last_cell(keep_oak):
     Path("a.csv").write_bytes(b'id;text\r\n1;"oak1\noak2"\r\n2;unseen')
     keep_oak("a.csv --column text -o kept.csv --rejected rest.csv --score-field p")

@@ -145,6 +145,13 @@ def test_a_fresh_start_removes_no_input_and_nothing_outside(keep_oak, shards):
     assert "is damaged" in keep_oak(f"{JOB} --threshold 0.1 --force", fails=True)
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the device has another name")
+def test_records_can_be_counted_and_thrown_away(keep_oak, shards):
+    write({"in/z.jsonl": "broken\n"})
+    messages = keep_oak("in --column text -o /dev/null --bad-records /dev/null")
+    assert "3 kept (60.0%), 1 dropped, 0 with no known word, 1 bad" in messages
+
+
 def test_a_store(keep_oak, tmp_path):
     store, folder = fsspec.filesystem("memory"), f"memory://{tmp_path.name}"
     store.pipe({f"{folder}/in/x/a.jsonl": (OAK + ELM).encode(), f"{folder}/in/b.jsonl": b""})

@@ -98,7 +98,8 @@ def _summary(result: "JobResult") -> str:
     ]
     if counts.bad:
         parts.append(f"{counts.bad:,} bad")
-    summary = f"{counts.total:,} records{files}: {', '.join(parts)}."
+    records = "1 record" if counts.total == 1 else f"{counts.total:,} records"
+    summary = f"{records}{files}: {', '.join(parts)}."
     if result.finished_before:
         summary += f" An earlier run had finished {result.finished_before:,} file(s)."
     return summary

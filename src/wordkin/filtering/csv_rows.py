@@ -1,8 +1,9 @@
 """Cutting the lines of a CSV or TSV file into rows, each with the bytes that it came from."""
 
 import csv
-import itertools
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from wordkin.filtering.records import BadRecord
@@ -31,34 +32,40 @@ class RowCutter:
             "quotes twice. If quotes are ordinary characters in this file, add quotes=False."
         )
         self._lines: Iterator[bytes] = iter(())
-        self._ahead: list[bytes] = []  # lines that were looked at, and are in no row yet
+        self._ahead: deque[bytes] = deque()  # lines that were looked at, and are in no row yet
         csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_BYTES))
 
     def rows(self, lines: Iterable[bytes]) -> Iterator[CsvRow]:
-        self._lines, self._ahead = iter(lines), []
-        while self._line_at(0) is not None:
-            row = self._next_row()
-            del self._ahead[: row.lines]
-            yield row
+        self._lines, self._ahead = iter(lines), deque()
+        for line in self._lines:
+            self._ahead.append(line)
+            while self._ahead:
+                row = self._next_row()
+                for _ in range(row.lines):
+                    self._ahead.popleft()
+                yield row
 
-    def _line_at(self, place: int) -> bytes | None:
-        if place == len(self._ahead):
-            self._ahead.extend(itertools.islice(self._lines, 1))
-        return self._ahead[place] if place < len(self._ahead) else None
+    def _coming_lines(self) -> Iterator[bytes]:
+        yield from self._ahead
+        for line in self._lines:
+            self._ahead.append(line)
+            yield line
+
+    def _readable(self, line: bytes) -> str:
+        """Bad bytes must not hide where a row ends, so they are looked for later."""
+        try:
+            text = self._decode(line)
+        except BadRecord:
+            text = line.decode("latin-1")
+        return text.rstrip("\r\n").replace("\r", " ") + "\n"
 
     def _readable_lines(self) -> Iterator[str]:
-        """Bad bytes must not hide where a row ends, so they are looked for later."""
         size = 0
-        for place in itertools.count():
-            line = self._line_at(place)
-            if line is None or size > MAX_ROW_BYTES:
-                return
+        for line in self._coming_lines():
+            yield self._readable(line)
             size += len(line)
-            try:
-                text = self._decode(line)
-            except BadRecord:
-                text = line.decode("latin-1")
-            yield text.rstrip("\r\n").replace("\r", " ") + "\n"
+            if size > MAX_ROW_BYTES:  # a quote that is never closed must not fill the memory
+                return
 
     def _quoted_row(self, escape: str | None) -> CsvRow | None:
         reader = csv.reader(
@@ -72,11 +79,11 @@ class RowCutter:
             cells = next(reader)
         except csv.Error:
             return None
-        return CsvRow(b"".join(self._ahead[: reader.line_num]), reader.line_num, cells)
+        return CsvRow(b"".join(islice(self._ahead, reader.line_num)), reader.line_num, cells)
 
     def _row_of_line(self, quotes: bool | None) -> CsvRow:
-        text = next(self._readable_lines())
-        return CsvRow(self._ahead[0], 1, split_line(text, self._separator, quotes))
+        line = self._ahead[0]
+        return CsvRow(line, 1, split_line(self._readable(line), self._separator, quotes))
 
     def _readings(self) -> Iterator[CsvRow | None]:
         """The ways to read the next row, the likeliest first. None for one with a broken quote."""

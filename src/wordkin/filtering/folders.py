@@ -216,7 +216,8 @@ class OutputFolder:
 
 def _difference(earlier: dict[str, Any], job: dict[str, Any]) -> str:
     """Completes "was written with ..."."""
-    name = next(name for name in {**job, **earlier} if earlier.get(name) != job.get(name))
+    differing = (name for name in {**job, **earlier} if earlier.get(name) != job.get(name))
+    name = next(differing, "version")
     old = earlier.get(name)
     if name == "version":
         return "a record that is missing, or is of another version of wordkin"

@@ -35,6 +35,7 @@ from wordkin.storage.decoding import (
 # A text at its limit of length fits, even if each character is one of JSON's escapes.
 MAX_LINE_BYTES = 128_000_000
 _SAMPLE_BYTES = 1 << 16
+_QUOTED_CELL = re.compile(rb'(?<![^,;\t|\r])"(?:[^"]|"")*+"(?![^,;\t|\r])')
 _CR_LINE = re.compile(rb"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 ScoreSplicer = Callable[[bytes, bytes], bytes]  # takes a record and a number, or null
@@ -80,8 +81,7 @@ class LineFile:
             raise DecodingError(f"{self.origin}: {self._not_text} ({error})", error) from error
 
     def _line_blocks(self) -> Iterator[list[bytes]]:
-        lone_crs = self.sample.count(b"\r") - self.sample.count(b"\r\n")
-        ends_with_cr = has_cr_line_ends(lone_crs, self.sample.count(b"\n"))
+        ends_with_cr = _has_cr_lines(self.sample)
         unfinished, count = b"", 0
         for chunk in self._chunks:
             if ends_with_cr:
@@ -163,6 +163,14 @@ class LineFile:
 
         write(self._bom + header)
         yield _LineWriter(write, with_score)
+
+
+def _has_cr_lines(sample: bytes) -> bool:
+    """Excel on a Mac ends rows with CR, and the lines inside a quoted cell with LF."""
+    sample = sample.replace(b"\r\n", b"\n")
+    if b"\r" in sample.partition(b"\n")[0]:
+        sample = _QUOTED_CELL.sub(b"", sample)
+    return has_cr_line_ends(sample.count(b"\r"), sample.count(b"\n"))
 
 
 class _LineWriter:

@@ -2,6 +2,7 @@
 
 import errno
 import itertools
+import os
 import sys
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
@@ -52,9 +53,6 @@ class Destinations(NamedTuple):
     rejected: Destination | None
     bad: Destination | None  # with None, a bad record is an error
 
-    def given(self) -> list[Destination]:
-        return [each for each in self if each is not None]
-
     def folders(self) -> list[OutputFolder]:
         return [each for each in self if isinstance(each, OutputFolder)]
 
@@ -90,6 +88,8 @@ def _names_a_file(path: str) -> bool:
 def _destination(path: str, role: str, shards: list[Shard]) -> Destination:
     if not path:
         raise SettingsError(f"the name for the {role} records is empty")
+    if path == os.devnull:  # it takes any number of shards
+        return OutputFile(path)
     if not _names_a_file(path):
         for shard in shards:
             if shard.stamp is None:
@@ -133,13 +133,14 @@ def find_destinations(
         rejected=None if rejected is None else _destination(rejected, "rejected", shards),
         bad=None if bad is None else _destination(bad, "bad", shards),
     )
-    for first, second in itertools.permutations(destinations.given(), 2):
+    lasting = [each for each in destinations if each is not None and each.path != os.devnull]
+    for first, second in itertools.permutations(lasting, 2):
         if f"{full_place(first.path)}/".startswith(f"{full_place(second.path)}/"):
             raise SettingsError(
                 f"{first.path} is or lies in {second.path}: give each output its own place, so "
                 "that kept records never mix with others"
             )
-    for each in destinations.given():
+    for each in lasting:
         if isinstance(each, OutputFile) and each.path != STDOUT:
             check_output(each.path, inputs, kind="corpus", force=force)
     return destinations

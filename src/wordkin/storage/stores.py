@@ -3,6 +3,7 @@
 import errno
 import io
 import os
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
@@ -75,6 +76,11 @@ def list_folder(path: str) -> list[str] | None:
     with _as_os_errors(path):
         if not path:
             raise FileNotFoundError
+        if is_local(path):  # it needs no fsspec, which is slow to import
+            folder = Path(path).expanduser()
+            if not stat.S_ISDIR(folder.stat().st_mode):
+                return None
+            return sorted(entry.name for entry in folder.iterdir())
         filesystem, name = _locate(path)
         # `isdir` and `exists` would take an outage for a missing file.
         if filesystem.info(name)["type"] != "directory":
