@@ -37,6 +37,11 @@ def strings_of(lines: Bytes) -> Strings:
     return Strings(lines, find_words(lines))
 
 
+def _holds(text: str, part: str) -> bool:
+    """The search for one character is several times as fast, and often settles it."""
+    return part[0] in text and part in text
+
+
 class Scanner(NamedTuple):
     """Finds the tokens of texts, less those that start with `prefix` and so are labels."""
 
@@ -45,7 +50,7 @@ class Scanner(NamedTuple):
     takes_bad_bytes: bool = False  # as `surrogateescape` gives them; fastText's words may have some
 
     def _unmarked(self, text: Any) -> Any:
-        has_marks = isinstance(text, str) and self.prefix and self.prefix in text
+        has_marks = isinstance(text, str) and self.prefix and _holds(text, self.prefix)
         if not has_marks:
             return text
         spaces = FASTTEXT_SPACES if self.pipeline.tokenizer is None else r"\s"
@@ -59,11 +64,9 @@ class Scanner(NamedTuple):
         if not is_built_in or pipeline.stopwords or pipeline.phrases is not None:
             return None
         try:
-            lines = "\n".join([*texts, ""])
+            lines = "\n".join([*(str.replace(text, "\n", " ") for text in texts), ""])
         except TypeError:
             return None
-        if lines.count("\n") != len(texts):
-            lines = "".join(text.replace("\n", " ") + "\n" for text in texts)
         lines = self._unmarked(lines)
         return tokenizer.separate(lines) if isinstance(tokenizer, Tokenizer) else lines
 
@@ -86,7 +89,7 @@ class Scanner(NamedTuple):
                 if space in lines:
                     lines = lines.replace(space, " ")
             return spaced_bytes(lines)
-        if "</s>" in lines:
+        if _holds(lines, "</s>"):
             lines = _AFTER_THE_END.sub("", lines)
         return with_slack(self._encoded(lines.replace("\0", " ")))
 

@@ -21,7 +21,7 @@ from wordkin.kernels.features import (
 )
 from wordkin.kernels.jit import entry_point, inline
 from wordkin.kernels.merging import add_to
-from wordkin.kernels.simd import FEW, as_matrix
+from wordkin.kernels.simd import FEW, as_matrix, prefetch_item
 from wordkin.kernels.text import cell_at, find_slot, pack_token
 
 # An entry of the memo starts with three 64-bit cells: two of the token's spelling, and its hash for
@@ -30,6 +30,7 @@ _HASH = 2
 _ROW_COUNT, _KIND = 6, 7
 _UNKNOWN, _WORD, _PUNCTUATION = range(3)
 _LONGEST_KEPT = 15  # bytes. The spelling's last byte is its length
+_TOKENS_AHEAD = 24  # how far ahead entries are prefetched
 
 
 class InputRows(NamedTuple):
@@ -76,7 +77,12 @@ def _add_buckets(total: Floats, features: Ids, count: int, inputs: InputRows) ->
 
 
 @inline
-def _spelling(text: Bytes, start: int, stop: int) -> tuple[np.uint64, np.uint64]:
+def _bounds(edges: Index, token: int) -> tuple[np.int64, np.int64]:
+    return np.int64(edges[np.uint64(2 * token)]), np.int64(edges[np.uint64(2 * token + 1)])
+
+
+@inline
+def _spelling(text: Bytes, start: Any, stop: Any) -> tuple[np.uint64, np.uint64]:
     """Two cells that only this token has, if it is short enough to be kept."""
     length, ones = min(stop - start, _LONGEST_KEPT), ~np.uint64(0)
     first = cell_at(text, np.uint64(start)) & (ones >> np.uint64(64 - 8 * min(length, 8)))
@@ -85,11 +91,16 @@ def _spelling(text: Bytes, start: int, stop: int) -> tuple[np.uint64, np.uint64]
 
 
 @inline
-def _place_of(first: np.uint64, second: np.uint64, places: int) -> np.uint64:
-    half = np.uint64(32)
-    mixed = first + second * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> half)) * np.uint64(0x9E3779B97F4A7C15)
-    return ((mixed >> half) * np.uint64(places)) >> half
+def _find_places(text: Bytes, edges: Index, entries: int, places: Index) -> None:
+    """Where in the memo each token belongs. The last entry serves all that are too long."""
+    half, last = np.uint64(32), np.uint64(entries - 1)
+    for t in range(len(edges) // 2):
+        start, stop = _bounds(edges, t)
+        first, second = _spelling(text, start, stop)
+        mixed = first + second * np.uint64(0xBF58476D1CE4E5B9)
+        mixed = (mixed ^ (mixed >> half)) * np.uint64(0x9E3779B97F4A7C15)
+        place = ((mixed >> half) * last) >> half
+        places[t] = place if stop - start <= _LONGEST_KEPT else last
 
 
 @inline
@@ -133,7 +144,7 @@ def line_means(text: Bytes, rules: Any, inputs: Any, memo: Floats, memo_cells: C
     """Each line's mean, padded as in the memo, and whether any of its words is known.
 
     `rules` and `inputs` are plain tuples, which are the quickest to pass. `memo_cells` is a view of
-    `memo`. Its last entry serves the tokens that are too long to be kept.
+    `memo`.
     """
     own_rules, rows = FeatureRules(*rules), InputRows(*inputs)
     edges: Index = find_words(text)
@@ -143,17 +154,19 @@ def line_means(text: Bytes, rules: Any, inputs: Any, memo: Floats, memo_cells: C
     features = np.empty(max((len(text) + 1) * lengths, tokens * own_rules.word_ngrams), np.int32)
     cells, hashes = np.empty(len(text) // 8 + 1, np.uint64), np.empty(tokens, np.uint64)
     parts, mean_parts, memo_parts = width // FEW, as_matrix(means, FEW), as_matrix(memo, FEW)
+    places = np.zeros(tokens + _TOKENS_AHEAD, np.uint32)
+    _find_places(text, edges, len(memo), places)
 
     line = line_start = words = punctuation = 0
     row_count = 0.0
     for t in range(tokens):
-        start, stop = np.int64(edges[np.uint64(2 * t)]), np.int64(edges[np.uint64(2 * t + 1)])
+        upcoming = places[np.uint64(t + _TOKENS_AHEAD)] * memo.shape[1]
+        prefetch_item(memo, upcoming)
+        prefetch_item(memo, upcoming + memo.shape[1] - 1)
+        (start, stop), place = _bounds(edges, t), np.uint64(places[t])
         first, second = _spelling(text, start, stop)
-        place = _place_of(first, second, len(memo) - 1)
         is_long = stop - start > _LONGEST_KEPT
         if is_long | (memo_cells[place, 0] != first) | (memo_cells[place, 1] != second):
-            if is_long:
-                place = np.uint64(len(memo) - 1)
             _work_out(memo[place], text, start, stop, own_rules, rows, cells, features)
             memo_cells[place, 0], memo_cells[place, 1] = first, second
             memo_cells[place, _HASH] = word_hash(text, start, stop)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from wordkin.models.classifier.state import LabelState
 
 _PUNCTUATION = ".,;:?!'\"()-。、"  # which a sentence in any language may have
-MEMO_BYTES = 1 << 23  # for each thread that predicts
+MEMO_BYTES = 1 << 24  # for each thread that predicts
 
 Memo = tuple[Floats, Cells]  # two views of one array: see `kernels/text_means.py`
 
