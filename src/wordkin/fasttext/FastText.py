@@ -22,7 +22,7 @@ from wordkin.models.classifier import TextClassifier
 from wordkin.models.classifier.scores import LabelScores, score_labels
 from wordkin.models.fasttext import save_facebook_model
 from wordkin.sources.labelled import PREFIX
-from wordkin.storage.mapping import is_worth_mapping
+from wordkin.storage.mapping import is_worth_sharing
 from wordkin.vectors import FastTextKeyedVectors, search
 
 if TYPE_CHECKING:  # it imports Numba, which takes a second
@@ -70,7 +70,7 @@ class _FastText:
         if model_path is None:
             return
         if identify(model_path).kind == "classifier":
-            mmap = "r" if is_worth_mapping(model_path) else None
+            mmap = "r" if is_worth_sharing(model_path) else None
             self.own = TextClassifier.load(model_path, mmap)
         elif isinstance(model := opening.load_model(model_path), FastText):
             self.own = model

@@ -225,10 +225,12 @@ def _dense(matrix: Floats | _Quantised) -> Floats:
     return matrix.decoded() if isinstance(matrix, _Quantised) else matrix
 
 
-def read_fasttext(path: PathLike, encoding: str = "utf-8", lasting: bool = False) -> FastTextFile:
+def read_fasttext(
+    path: PathLike, encoding: str = "utf-8", lasting: bool = False, shared: bool = False
+) -> FastTextFile:
     """A large file's dense matrices stay on disk."""
     encoding = checked_encoding(encoding)
-    data = content_of(path, lasting)
+    data = content_of(path, lasting, shared)
     head = bytes(data[:512])
     if not starts_like_fasttext(head):
         other = "not a fastText model. A .vec file has no subwords: open it with load_vectors."

@@ -45,7 +45,7 @@ class InputRows(NamedTuple):
 
 
 @inline
-def _row_from(first: int, buckets: Ids, bucket: int) -> int:
+def _row_from(first: Any, buckets: Ids, bucket: np.int64) -> Any:
     """A bucket's row, which is `first` or soon after it, or else -1."""
     row = first
     while row < len(buckets) and buckets[row] < bucket:
@@ -56,7 +56,7 @@ def _row_from(first: int, buckets: Ids, bucket: int) -> int:
 @inline
 def _add_buckets(total: Floats, features: Ids, count: int, inputs: InputRows) -> int:
     """Add the rows of the first features, which are used up. Returns how many count in a mean."""
-    found = 0
+    found: Any = 0
     for at in range(count):  # apart, so that the look-ups do not wait for one another
         row = bucket = np.int64(~features[np.uint64(at)])
         if len(inputs.first_rows):

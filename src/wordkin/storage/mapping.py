@@ -45,14 +45,18 @@ def spooled(blocks: Iterable[Any], need: str) -> Buffer:
         return _mapped(file, file.tell())
 
 
-def is_worth_mapping(path: PathLike) -> bool:
+def is_worth_sharing(path: PathLike) -> bool:
     """A smaller file is read at once, and may then be written over."""
     return (plain_size(path) or 0) > SMALL // 16
 
 
-def content_of(path: PathLike, lasting: bool = False) -> Buffer:
-    """A file's unpacked bytes. For a `lasting` use, they outlive its being written over."""
-    if is_worth_mapping(path) and not lasting:
+def content_of(path: PathLike, lasting: bool = False, shared: bool = False) -> Buffer:
+    """A file's unpacked bytes. For a `lasting` use, they outlive its being written over.
+
+    If they are to be `shared` among processes, smaller files are mapped too.
+    """
+    is_large = is_worth_sharing(path) if shared else (plain_size(path) or 0) > SMALL
+    if is_large and not lasting:
         with Path(path).expanduser().open("rb") as file:
             return _mapped(file, os.fstat(file.fileno()).st_size)
     with open_read(path) as stream:

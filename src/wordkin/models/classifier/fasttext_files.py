@@ -56,7 +56,7 @@ def check_fasttext_reads(pipeline: TextPipeline) -> None:
 
 def read_model(path: PathLike, mmap: str | None) -> LabelModel:
     """With `mmap`, a large file's matrices stay where they are."""
-    file = fasttext_codec.read_fasttext(path, lasting=mmap is None)
+    file = fasttext_codec.read_fasttext(path, lasting=mmap is None, shared=mmap is not None)
     if mmap is not None:
         file.word_rows.flags.writeable = file.ngram_rows.flags.writeable = False
     return model_from_file(file)

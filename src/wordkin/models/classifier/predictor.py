@@ -198,7 +198,7 @@ class Predictor:
 
     def _run_kernel(self, lines: Bytes, count: int, threshold: float) -> Answers:
         memo = self._take_memo()
-        outputs = self._outputs, self._tree, self._kind
+        outputs: Any = self._outputs, self._tree, self._kind
         answers = self._answer(lines, *self._inputs, *memo, *outputs, float(threshold), count)
         self._idle_memos.append(memo)
         return Answers(*answers)
