@@ -259,6 +259,14 @@ def test_predicting(run, labelled_file):
     assert len(rows_of(output, ["Library", "Lines a second, one a call", "As a list"])) == 1
 
 
+def test_calibration(run, labelled_file):
+    for name in "banking", "ohsumed", "r8":
+        for kind in "train", "test":
+            Path(f"{name}.{kind}").write_text(labelled_file.read_text())
+    header = ["Set", "Accuracy", "Calibration error", "With `holdout=0`"]
+    assert len(rows_of(run("calibration.py . --seeds 1"), header)) == 5
+
+
 def test_first_run(run, labelled_file):
     model = fasttext.train_supervised(labelled_file, dim=16, epoch=25, lr=1, verbose=0)
     model.save_model("first.bin")
