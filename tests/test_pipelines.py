@@ -85,6 +85,7 @@ def test_datatrove_keeps_the_planted_texts(wanted):
 def test_ray_data_keeps_the_planted_texts(wanted, monkeypatch):
     # Or one worker could finish so small a job before the other has started.
     monkeypatch.setenv("RAY_DATA_DEFAULT_WAIT_FOR_MIN_ACTORS_S", "300")
+    monkeypatch.setenv("RAY_worker_niceness", "0")  # or they wait for every test that runs beside
     with Path("shards/0.jsonl").open("a") as shard:
         shard.write('{"id": "empty", "text": null}\n')
     run_isolated(sys.executable, EXAMPLES / "ray_data_filter.py", *ARGUMENTS)
