@@ -153,6 +153,7 @@ def test_one_training_that_does_not_fit_is_refused_early(clock, a_text, takes):
         ({"epochs": 0}, "epochs must be"),
         ({"holdout": 2}, "holdout must be"),
         ({"checkpoint": "run", "resume": True}, "does not go with tuning"),
+        ({"checkpoint_every": 5}, "need a file"),
         ({"validation": ["a", "b", "c"]}, "a path or"),
         ({"validation": (["a"], ["yew"])}, "no validation text has a label"),
         ({"validation": (["a"], ["ash"]), "metric": "f1:elm"}, "the metric's label, 'elm'"),
@@ -170,6 +171,35 @@ def test_a_few_texts_need_others_to_validate_on():
     tuning = tune_classifier(*stemmed(60), validation=stemmed(80, seed=1), epochs=9, **SMALL)
     assert tuning.settings["max_n"]
     assert {trial.texts for trial in tuning.trials} == {80}
+
+
+def test_only_the_last_training_has_a_checkpoint(tmp_path):
+    path = tmp_path / "run"
+    tuning = tune_classifier(*stemmed(200), checkpoint=path, checkpoint_every=9, epochs=3, **SMALL)
+    saved = TextClassifier.load(path).model_
+    assert saved.training_history.corpus_count == 200
+    assert saved.wv.max_n == tuning.settings["max_n"] > 0
+
+
+def test_starting_vectors_fix_the_dimension(tmp_path, labelled):
+    (tmp_path / "start.vec").write_text("1 16\nany1" + " 0.1" * 16 + "\n")
+    fixed = {"loss": "softmax", "epochs": 5, "max_n": 0, "bucket": 20_000, "verbose": 0}
+    tuning = tune_classifier(*labelled, init=tmp_path / "start.vec", **fixed)
+    assert tuning.settings.keys() == {"alpha", "word_ngrams"}
+    assert tuning.model.init == tmp_path / "start.vec"
+
+
+def test_balanced_classes_are_judged_by_each_labels_f1(labelled, capsys):
+    fixed = SMALL | {"epochs": 5, "max_n": 0, "verbose": 2}
+    tune_classifier(*labelled, class_weight="balanced", sample_weight=range(400), **fixed)
+    assert capsys.readouterr().err.startswith("macroF1 ")
+
+
+def test_a_recall_out_of_reach_gets_a_warning(labelled):
+    labels = [[label, "tree"] for label in labelled[1]]  # one answer finds at most half of them
+    fixed = SMALL | {"epochs": 5, "max_n": 0}
+    with pytest.warns(WordkinWarning, match="no trial scored clearly above 0"):
+        tune_classifier(labelled[0], labels, metric="precisionAtRecall:60", **fixed)
 
 
 # Metrics

@@ -22,6 +22,7 @@ from wordkin.models.classifier.tuning_metrics import gain_and_noise, parse_metri
 from wordkin.models.classifier.tuning_steps import TUNED, TuningStep, steps_from
 from wordkin.models.classifier.tuning_trials import WARM_UP_TEXTS, Fold, FoldResult, TrialRunner
 from wordkin.sources.labelled import LabelledTexts
+from wordkin.training.checkpoints import open_checkpoints
 
 # A gain, in standard errors. At the end a change is kept above the first. Above the second and
 # below the third, it needs no further folds.
@@ -224,6 +225,11 @@ class SettingsSearch:
             else:
                 misses[step.name] += 1
             yield trial
+        if not any(result.measurement.score for result in self._best.results):
+            warn(
+                f"no trial scored clearly above 0 by metric={self.metric_name!r}, so the defaults "
+                "stay. Ask for a lower recall or precision, or count more labels with topn=."
+            )
 
     def _score_defaults(self) -> bool:
         """Returns whether there was time for it."""
@@ -345,6 +351,7 @@ def _check_arguments(arguments: dict[str, Any]) -> None:
             "resume=True does not go with tuning, which may choose differently each time: give "
             "the settings that it chose, and train without tuning"
         )
+    open_checkpoints(arguments["checkpoint"], arguments["checkpoint_every"], resume=False)
     holdout = arguments["holdout"]
     if not (isinstance(holdout, int | float) and 0 <= holdout <= 0.5):
         raise SettingsError(f"holdout must be a share from 0 to 0.5, not {holdout!r}")

@@ -17,11 +17,13 @@ from wordkin.models.classifier.model import LabelModel
 from wordkin.models.classifier.predictor import Predictor
 from wordkin.models.classifier.tuning_metrics import Measurement, Metric, measure
 from wordkin.sources.labelled import LabelledTexts
+from wordkin.training.checkpoints import DEFAULT_INTERVAL
 from wordkin.training.deadline import time_limit
 from wordkin.vectors import KeyedVectors
 
 FOLDS = 5
 WARM_UP_TEXTS = 100
+_OF_A_TRIAL = {"checkpoint": None, "checkpoint_every": DEFAULT_INTERVAL, "verbose": 0}
 
 
 class Fold(NamedTuple):
@@ -81,7 +83,7 @@ class TrialRunner:
     def __init__(
         self, arguments: dict[str, Any], data: LabelledTexts, sample_weight: ArrayLike | None
     ) -> None:
-        self._arguments: dict[str, Any] = arguments | {"checkpoint": None, "verbose": 0}
+        self._arguments: dict[str, Any] = arguments | _OF_A_TRIAL
         self.start = self._arguments["init"] = self._learner({}).start()  # a file is read once
         with _without_warnings():
             weighted = self._learner({}).weighted(data, sample_weight)
