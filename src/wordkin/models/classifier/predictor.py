@@ -105,7 +105,7 @@ class Predictor:
         else:
             self._tree = np.array(output.tree.children), output.tree.root
         self._idle_memos: list[Memo] = []
-        self._answer = for_arguments(
+        self._answer: Any = for_arguments(
             predicting.answer_lines,
             with_slack(b""),
             *self._inputs,
@@ -198,8 +198,8 @@ class Predictor:
 
     def _run_kernel(self, lines: Bytes, count: int, threshold: float) -> Answers:
         memo = self._take_memo()
-        outputs: Any = self._outputs, self._tree, self._kind
-        answers = self._answer(lines, *self._inputs, *memo, *outputs, float(threshold), count)
+        parts = *self._inputs, *memo, self._outputs, self._tree, self._kind
+        answers = self._answer(lines, *parts, float(threshold), count)
         self._idle_memos.append(memo)
         return Answers(*answers)
 
