@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from wordkin.core.types import Floats
 from wordkin.filtering.settings import FilterSettings
+from wordkin.models.classifier.thresholds import keep_scores
 
 if TYPE_CHECKING:
     from wordkin.models.classifier import TextClassifier
@@ -37,11 +38,7 @@ class KeepRule:
 
     def judge(self, texts: Sequence[Any]) -> Verdicts:
         _, chances, is_known = self._predictor.answer(texts, 0)
-        of_kept = chances[:, self._kept_rows]
-        if self._predictor.are_exclusive:
-            scores = np.minimum(of_kept.sum(axis=1), np.float32(1))  # rounding may pass 1
-        else:
-            scores = of_kept.max(axis=1)
+        scores = keep_scores(chances, self._kept_rows, self._predictor.are_exclusive)
         if self._settings.threshold is None:
             passes = self._is_kept[chances.argmax(axis=1)]
         else:
