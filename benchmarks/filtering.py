@@ -148,8 +148,8 @@ def compare(path: Path, label: str, options: argparse.Namespace) -> list[list[st
     for module in modules:
         gaps = (abs(a - b) for a, b in zip(ours, calls[module][0][1], strict=True))
         row = [path.name, f"`{module}`", f"{seconds[module]:.1f}"]
-        row += [f"{fastest_peer / seconds[module]:.1f}", f"{runs[module][0][1]:,}"]
-        row += [f"{statistics.median(rate for rate, _ in calls[module]):,.0f}", f"{max(gaps):.6f}"]
+        row += [f"{fastest_peer / seconds[module]:.1f}", f"{runs[module][0][1]}"]
+        row += [f"{statistics.median(rate for rate, _ in calls[module]):.0f}", f"{max(gaps):.6f}"]
         rows.append(row)
     return rows
 
@@ -170,7 +170,7 @@ def main() -> None:
     if not two.exists():
         in_new_process(prepare, options.corpus, options.folder, options.words, options.buckets)
     header = ["Model", "Library", "Seconds", "Times faster", "Kept"]
-    header += ["Documents a second, one a call", "Largest gap to wordkin's probability"]
+    header += ["Documents a second, one a call", "Largest gap in probability"]
     rows = compare(two, "__label__long", options)
     print_table([header, *rows, *compare(options.languages, "__label__en", options)])
 

@@ -6,13 +6,14 @@
 import math
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
 import devices
 import numpy as np
 import pytest
-from helpers import ROOT, small
+from helpers import ROOT, needs_fasttext, small
 
 from wordkin import fasttext
 
@@ -265,6 +266,31 @@ def test_calibration(run, labelled_file):
             Path(f"{name}.{kind}").write_text(labelled_file.read_text())
     header = ["Set", "Accuracy", "Calibration error", "With `holdout=0`"]
     assert len(rows_of(run("calibration.py . --seeds 1"), header)) == 5
+
+
+@needs_fasttext
+def test_filtering(run, inputs):
+    """As a script of its own, since it spawns processes."""
+    lines = [f"{'one two ' * (2 + n % 2 * 10)}w{n}" for n in range(50)]
+    (inputs / "mixed.txt").write_text("\n".join(lines))
+    Path("languages.txt").write_text("__label__en one two\n__label__de eins zwei\n" * 50)
+    model = fasttext.train_supervised("languages.txt", dim=16, epoch=25, lr=1, verbose=0)
+    model.save_model("languages.bin")
+    options = "mixed.txt languages.bin made --words 50000 --buckets 1000 --repeats 1"
+    command = [sys.executable, BENCHMARKS / "filtering.py", *options.split()]
+    speeds, sizes = subprocess.check_output(command, text=True).split("\n\n")
+    header = [
+        "Model",
+        "Library",
+        "Seconds",
+        "Times faster",
+        "Kept",
+        "Documents a second, one a call",
+    ]
+    rows = rows_of(speeds, [*header, "Largest gap in probability"], labels=2)
+    assert [row[0] for row in rows] == ["two.bin", "languages.bin"]
+    assert int(rows[1][4]) > 100
+    assert len(rows_of(sizes, ["two.bin, MB", "Folded, MB", "A spawned worker's private MB"])) == 1
 
 
 def test_first_run(run, labelled_file):
