@@ -33,11 +33,16 @@ nav:
       - Word vectors: training.md
       - subwords.md
       - classifier.md
+      - tuning.md
       - documents.md
       - recommending.md
       - graphs.md
       - scaling.md
       - gpu.md
+  - Filtering a corpus:
+      - filtering.md
+      - thresholds.md
+      - pipelines.md
   - Using a model:
       - queries.md
       - explorer.md

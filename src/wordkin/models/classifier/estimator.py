@@ -389,6 +389,7 @@ class TextClassifier(Storable):
             self._predictor = None
 
     def get_predictor(self) -> "Predictor":
+        """What answers for this classifier, in arrays and on the calling thread."""
         self._find_tokenizer()
         if self._predictor is None:
             from wordkin.models.classifier.predictor import Predictor

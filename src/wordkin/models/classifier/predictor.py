@@ -86,6 +86,11 @@ def _new_memo(dimension: int, size: int) -> Memo:
 
 
 class Predictor:
+    """Answers for one classifier, from any number of threads.
+
+    `labels` lists its labels, and `are_exclusive` says whether their probabilities sum to 1.
+    """
+
     def __init__(self, model: "LabelState", may_fold: bool = True) -> None:
         output = model.get_output_layer()
         self.labels: list[Any] = output.words
