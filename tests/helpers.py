@@ -1,10 +1,12 @@
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from wordkin import Word2Vec
 from wordkin.layers.architecture import Architecture
@@ -16,6 +18,9 @@ from wordkin.training.plan import plan_rows
 ROOT = Path(__file__).resolve().parents[1]
 FIXTURES = ROOT / "tests" / "fixtures"
 WORDKIN = [sys.executable, "-m", "wordkin"]
+needs_fasttext = pytest.mark.skipif(
+    not shutil.which("fasttext"), reason="the fasttext program is not installed"
+)
 FOUR_MODELS = [{"sg": sg, "hs": hs, "negative": 0 if hs else 5} for hs in (0, 1) for sg in (0, 1)]
 ALL_MODELS = [*FOUR_MODELS, {"sg": 0, "hs": 1, "negative": 5}, {"sg": 1, "hs": 1, "negative": 5}]
 

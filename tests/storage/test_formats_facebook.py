@@ -2,14 +2,13 @@ import contextlib
 import gzip
 import itertools
 import mmap
-import shutil
 import struct
 import subprocess
 import tracemalloc
 
 import numpy as np
 import pytest
-from helpers import FOUR_MODELS, name_of, small, topic_purity
+from helpers import FOUR_MODELS, name_of, needs_fasttext, small, topic_purity
 
 from wordkin import (
     FastText,
@@ -24,9 +23,6 @@ from wordkin.storage import mapping
 from wordkin.vectors import save_vectors
 
 gensim = pytest.importorskip("gensim")
-needs_fasttext = pytest.mark.skipif(
-    not shutil.which("fasttext"), reason="the fasttext program is not installed"
-)
 pytestmark = pytest.mark.filterwarnings("ignore:.*no trained n-gram")
 
 WORDS = ["2_1", "2_77", "1_1中文", "</s>"]
