@@ -5,6 +5,7 @@ import pytest
 
 from wordkin import CallbackAny2Vec, TextClassifier, Word2Vec
 from wordkin.core.settings import Settings
+from wordkin.models.classifier import scheme
 from wordkin.models.classifier.scheme import ByLabels
 from wordkin.training import progress
 from wordkin.training.deadline import time_limit
@@ -34,6 +35,7 @@ def test_keeping_the_sample_changes_no_loss_and_no_vector(monkeypatch, labelled)
 
     kept = trained()
     monkeypatch.setattr(ByLabels, "choose", ByLabels._draw)
+    monkeypatch.setattr(scheme, "MOST_KEPT_ROWS", -1)
     drawn = trained()
     assert kept.training_history.fixed_sample_losses == drawn.training_history.fixed_sample_losses
     np.testing.assert_array_equal(kept.wv.vectors, drawn.wv.vectors)
@@ -41,7 +43,7 @@ def test_keeping_the_sample_changes_no_loss_and_no_vector(monkeypatch, labelled)
 
 @pytest.mark.parametrize(
     ("quick_seconds", "epochs", "shown"),
-    [(1e9, 100, range(1, 101)), (1e9, 250, [*range(3, 250, 3), 250]), (-1, 250, range(1, 251))],
+    [(1e9, 100, range(1, 101)), (1e9, 250, [1, *range(3, 250, 3), 250]), (-1, 250, range(1, 251))],
 )
 def test_only_many_quick_epochs_share_a_line(monkeypatch, capsys, quick_seconds, epochs, shown):
     monkeypatch.setattr(progress, "QUICK_SECONDS", quick_seconds)

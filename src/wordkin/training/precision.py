@@ -5,6 +5,7 @@ is a power of two, so a float holds every value exactly, and a checkpoint loses 
 """
 
 import math
+import operator
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -80,7 +81,7 @@ def resumed_ranges(reached: Ranges, largest_input: float, largest_output: float)
 
 
 def is_crowded(peaks: Floats) -> bool:
-    return any(peak >= most for peak, most in zip(peaks.tolist(), CROWDED, strict=True))
+    return any(map(operator.ge, peaks.tolist(), CROWDED))
 
 
 def after_peaks(ranges: Ranges, peaks: Floats) -> Ranges:

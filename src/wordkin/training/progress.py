@@ -74,7 +74,8 @@ class Progress:
 
     def _is_milestone(self, done: float) -> bool:
         """Whether this is shown however quick the epochs are. In a run of a few, each is."""
-        return done == self._epochs or done % math.ceil(self._epochs / MOST_QUICK_LINES) == 0
+        is_first_or_last = done in (math.floor(self._done_before) + 1, self._epochs)
+        return is_first_or_last or done % math.ceil(self._epochs / MOST_QUICK_LINES) == 0
 
     def update(self, done: float, loss: float) -> None:
         now = time.monotonic()

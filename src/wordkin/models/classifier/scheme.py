@@ -26,6 +26,7 @@ from wordkin.training.plan import Plan, RowPlan, chunk_length_for, threads_for
 
 LONGEST_CHUNK = 512  # texts
 SAMPLE_PIECE = 32  # texts
+MOST_KEPT_ROWS = 1 << 14  # of one such piece, from one epoch to the next
 TYPICAL_DECISIONS = 20  # for one text, under a tree or with noise labels
 # The threads' copies of a label's row are averaged, so it learns only as fast as one thread would
 # teach it. To end up as well trained, it needs so many uses for each thread after the first.
@@ -138,6 +139,7 @@ class ByLabels(Scheme):
         self._order_seed: int | None = None
         self._order = corpus.trained
         self._measured: dict[Chunk, Choice] = {}
+        self._measured_bags: dict[Chunk, BagTable] = {}
 
     def _new_plan(self, task: Task) -> Plan:
         settings, texts = task.settings, self._corpus.texts
@@ -197,19 +199,26 @@ class ByLabels(Scheme):
         )
         return Choice(texts, rates, decisions, starts)
 
+    def _bags_of(self, chunk: Chunk, texts: Ids) -> BagTable:
+        if chunk in self._measured_bags:
+            return self._measured_bags[chunk]
+        corpus = self._corpus
+        starts, rows = corpus.texts.bags(texts)
+        paces = text_bags.paces_in_bags(starts, rows, corpus.row_paces, corpus.divisors[texts])
+        bags = BagTable(starts, rows, paces, reach=0)
+        if chunk in self._measured and len(rows) <= MOST_KEPT_ROWS:
+            self._measured_bags[chunk] = bags
+        return bags
+
     def train(self, chunk: Chunk, rows: ThreadRows) -> Outcome:
         corpus, choice = self._corpus, self.choose(chunk)
-        bags = corpus.texts.bags(choice.texts)
-        paces = text_bags.paces_in_bags(
-            bags.starts, bags.rows, corpus.row_paces, corpus.divisors[choice.texts]
-        )
         spare, own_outputs = rows.own_outputs[:1], rows.own_outputs[1:]
         texts = len(choice.texts)
         loss = self._kernel(
             choice.rates,
             choice.targets,
             choice.starts,
-            BagTable(bags.starts, bags.rows, paces, reach=0),
+            self._bags_of(chunk, choice.texts),
             rows.inputs,
             own_outputs if len(own_outputs) else rows.outputs,
             spare,

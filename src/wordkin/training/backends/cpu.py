@@ -32,6 +32,7 @@ class CpuBackend:
         self._workers = [Worker(scheme, merges, self._peaks) for _ in range(self.plan.threads)]
         self._must_pause = threading.Event()
         self._is_open = True
+        self._samples: dict[int, list[Chunk]] = {}  # by the number of parts
         self.load(weights)
 
     def load(self, weights: Weights) -> None:
@@ -69,9 +70,10 @@ class CpuBackend:
         return outcomes
 
     def measure(self, parts: int = 1) -> Outcome:
-        piece = min(self.plan.sample_piece, self.chunk_length)
-        sample = fixed_sample(self.scheme.length, piece, parts)
-        return total_of(self.train(iter(sample), math.inf))
+        if parts not in self._samples:
+            piece = min(self.plan.sample_piece, self.chunk_length)
+            self._samples[parts] = fixed_sample(self.scheme.length, piece, parts)
+        return total_of(self.train(iter(self._samples[parts]), math.inf))
 
     def close(self) -> None:
         self._must_pause.set()  # after Ctrl-C, the threads may still be at work

@@ -65,5 +65,10 @@ def padded(matrix: Floats, used: Ids | slice = slice(None)) -> Floats:
 
 def largest_of(*matrices: Values) -> float:
     """The greatest magnitude, or NaN if there is one."""
-    extremes = [(matrix.max(initial=0), matrix.min(initial=0)) for matrix in matrices]
-    return float(np.abs(np.array(extremes, np.float64)).max())
+    largest = 0.0
+    for matrix in matrices:
+        highest = float(matrix.max(initial=0))
+        if math.isnan(highest):
+            return highest
+        largest = max(largest, highest, -float(matrix.min(initial=0)))
+    return largest
