@@ -38,6 +38,7 @@ class InputRows(NamedTuple):
     bag_sizes: Floats
     # A `layers.subwords.BucketIndex`. It is empty if every bucket has a row.
     first_rows: Ids
+    has_rows: Bytes  # a bit for each of `first_rows`, since these stay in the cache
     shift: int
     buckets: Ids
     ngrams: Floats
@@ -54,17 +55,32 @@ def _row_from(first: Any, buckets: Ids, bucket: np.int64) -> Any:
 
 
 @inline
-def _add_buckets(total: Floats, features: Ids, count: int, inputs: InputRows) -> int:
-    """Add the rows of the first features, which are used up. Returns how many count in a mean."""
+def _find_rows(features: Ids, count: int, inputs: InputRows) -> int:
+    """Turn the first features into the rows of those that have one. Returns how many do."""
+    if not len(inputs.first_rows):
+        for at in range(count):
+            features[np.uint64(at)] = ~features[np.uint64(at)]
+        return count
+    likely: Any = 0
+    for at in range(count):
+        features[np.uint64(likely)] = bucket = ~features[np.uint64(at)]
+        entry = bucket >> inputs.shift
+        likely += (inputs.has_rows[np.uint64(entry >> 3)] >> (entry & 7)) & 1
     found: Any = 0
-    for at in range(count):  # apart, so that the look-ups do not wait for one another
-        row = bucket = np.int64(~features[np.uint64(at)])
-        if len(inputs.first_rows):
-            row = np.int64(inputs.first_rows[np.uint64(bucket >> inputs.shift)])
-            if inputs.shift and row >= 0:
-                row = _row_from(row, inputs.buckets, bucket)
+    for at in range(likely):
+        bucket = features[np.uint64(at)]
+        row = np.int64(inputs.first_rows[np.uint64(bucket >> inputs.shift)])
+        if inputs.shift:
+            row = _row_from(row, inputs.buckets, bucket)
         features[np.uint64(found)] = row
         found += row >= 0
+    return found
+
+
+@inline
+def _add_buckets(total: Floats, features: Ids, count: int, inputs: InputRows) -> int:
+    """Add the rows of the first features, which are used up. Returns how many count in a mean."""
+    found = _find_rows(features, count, inputs)
     if inputs.ngrams.shape[1] == 1:  # two labels, folded: this sum stays in a register
         number = np.float32(0)
         for at in range(found):

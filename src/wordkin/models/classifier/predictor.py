@@ -72,6 +72,7 @@ def _input_rows(model: "LabelState", layers: folding.Layers) -> InputRows:
         words=_plain(layers.words),
         bag_sizes=bag_sizes,
         first_rows=index.first_rows,
+        has_rows=np.packbits(index.first_rows >= 0, bitorder="little"),
         shift=index.shift,
         buckets=index.buckets,
         ngrams=_plain(layers.ngrams),
