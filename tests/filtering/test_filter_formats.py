@@ -235,3 +235,25 @@ def test_a_bad_row_of_parquet(keep_oak):
     keep_oak("a.parquet --column text -o kept --bad-records bad")
     ids = [parquet.read_table(f"{name}/a.parquet")["id"].to_pylist() for name in ("kept", "bad")]
     assert ids == [[1], [2]]
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "step", "kept"),
+    [("id", 0, 1, [0, 3]), (None, 10, 5, [10, 25]), ("text", 7, 1, [7, 10]), (None, 0, 1, [0, 1])],
+)
+def test_ids_that_pandas_stored_as_a_range_stay_with_their_rows(keep_oak, name, start, step, kept):
+    pandas = pytest.importorskip("pandas")
+    index = pandas.RangeIndex(start, start + 4 * step, step, name=name)
+    frame = pandas.DataFrame({"text": ["oak1", "elm1", None, "oak2"]}, index=index)
+    frame.to_parquet("a.parquet", row_group_size=3)
+    keep_oak("a.parquet --column text -o kept.parquet --score-field p")
+    found = pandas.read_parquet("kept.parquet")
+    assert (found.index.name, found.index.tolist()) == (name, kept)
+    assert (list(found), found.text.tolist()) == (["text", "p"], ["oak1", "oak2"])
+
+
+def test_it_is_an_error_if_every_record_is_bad(keep_oak):
+    Path("a.jsonl").write_text('{"text": "oak1"}\n' * 3)
+    messages = keep_oak("a.jsonl --column body -o kept --bad-records bad", fails=True)
+    assert "every record is bad" in messages
+    assert Path("bad/a.jsonl").read_text() == Path("a.jsonl").read_text()

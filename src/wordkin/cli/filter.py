@@ -13,7 +13,7 @@ from wordkin.cli.reporting import prepare_for_training, say
 from wordkin.cli.shared_options import UnicodeErrors
 from wordkin.cli.terminal import end_of_input_keys, print_json
 from wordkin.core.machine import usable_cores
-from wordkin.errors import SettingsError, warn
+from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.sources.tables.options import TableSource
 from wordkin.storage.decoding import with_errors
 from wordkin.text.lines import STDIN
@@ -219,6 +219,11 @@ def filter_records(
             watcher=progress,
         )
     sys.stdout.flush()
+    if result.counts.bad and result.counts.bad == result.counts.total:
+        raise CorpusError(
+            f"every record is bad, and was set aside in {bad_records}. The first is "
+            f"{result.counts.first_problem}"
+        )
     if result.counts.bad:
         warn(
             f"set {result.counts.bad:,} bad record(s) aside in {bad_records}. The first is "

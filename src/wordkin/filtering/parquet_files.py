@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from wordkin.core.types import Floats
 from wordkin.errors import CorpusError, import_extra
+from wordkin.filtering.range_index import RangeIndex
 from wordkin.filtering.records import (
     BLOCK_BYTES,
     BLOCK_RECORDS,
@@ -53,6 +54,9 @@ class ParquetReader:
             # With a buffer, a large row group is read piece by piece.
             self._file = parquet.ParquetFile(stream, buffer_size=BLOCK_BYTES, pre_buffer=False)
             self._schema = self._file.schema_arrow
+        self._index = RangeIndex.of(self._schema)
+        if self._index is not None:
+            self._schema = self._index.schema
         self._metadata = self._file.metadata
         self._groups = list(map(self._metadata.row_group, range(self._metadata.num_row_groups)))
         self._paths = [self._path_to(name) for name in settings.columns]
@@ -86,6 +90,8 @@ class ParquetReader:
                     yield self._block_of(batch)
 
     def _block_of(self, batch: Any) -> RecordBlock:
+        if self._index is not None:
+            batch = self._index.added_to(batch, first_row=self._rows_read)
         columns = [_values_of(batch.column(place), keys) for place, keys in self._paths]
         texts, problems = [], []
         is_good = np.ones(len(batch), np.bool_)
