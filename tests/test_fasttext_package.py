@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import wordkin.fasttext as fasttext
-from wordkin.errors import FormatError, SettingsError
+from wordkin.errors import FormatError, SettingsError, WordkinWarning
 from wordkin.fasttext.FastText import _FastText
 
 pytestmark = pytest.mark.skipif(not shutil.which("fasttext"), reason="fasttext is not installed")
@@ -73,7 +73,8 @@ def test_the_published_model_of_languages_gives_the_programs_answers(shared):
         with lzma.open(shared / "data" / f"{name}.txt.xz", "rt", encoding="utf-8") as lines:
             texts += [next(lines).strip() for _ in range(1000)]
     for k in 1, 176:
-        assert_predicts_as_the_program(fasttext.load_model(path), path, texts, k)
+        with pytest.warns(WordkinWarning, match="no known word"):  # a few lines have no row
+            assert_predicts_as_the_program(fasttext.load_model(path), path, texts, k)
 
 
 def test_predictions_have_the_packages_types(model):

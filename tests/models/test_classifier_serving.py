@@ -168,3 +168,9 @@ def test_damage_in_a_mapped_model_is_found_before_it_answers(large_file, monkeyp
     large_file.write_bytes(before + b"\xff" * len(row) + after)
     with pytest.raises(FormatError, match=r"NaN|checksum"):
         TextClassifier.load(large_file, mmap="r").predict(TEXTS)
+
+
+def test_a_word_is_unknown_if_none_of_its_n_grams_has_a_row(labelled):
+    classifier = TextClassifier(holdout=0, min_n=3, max_n=4, word_ngrams=1).fit(*labelled)
+    is_known = classifier.get_predictor().answer(["oaken", "zzz", "zzz oaken"], 1).is_known
+    assert is_known.tolist() == [True, False, True]

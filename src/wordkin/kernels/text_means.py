@@ -79,7 +79,7 @@ def _find_rows(features: Ids, count: int, inputs: InputRows) -> int:
 
 @inline
 def _add_buckets(total: Floats, features: Ids, count: int, inputs: InputRows) -> int:
-    """Add the rows of the first features, which are used up. Returns how many count in a mean."""
+    """Add the rows of the first features, which are used up. Returns how many have one."""
     found = _find_rows(features, count, inputs)
     if inputs.ngrams.shape[1] == 1:  # two labels, folded: this sum stays in a register
         number = np.float32(0)
@@ -89,7 +89,7 @@ def _add_buckets(total: Floats, features: Ids, count: int, inputs: InputRows) ->
     else:
         for at in range(found):
             add_to(total, 1, inputs.ngrams[np.uint64(features[np.uint64(at)])])
-    return found if inputs.is_pruned else count
+    return found
 
 
 @inline
@@ -143,8 +143,9 @@ def _work_out(
         entry[_KIND] = _PUNCTUATION if rules.is_punctuation[row] else _WORD
     elif rules.max_n and text[start] != NEWLINE:
         count = add_ngrams(features, np.int64(0), text, start, stop, rules)  # type: ignore[arg-type]
-        entry[_ROW_COUNT] = _add_buckets(total, features, count, inputs)
-        entry[_KIND] = _WORD if count else _UNKNOWN
+        found = _add_buckets(total, features, count, inputs)
+        entry[_ROW_COUNT] = found if inputs.is_pruned else count
+        entry[_KIND] = _WORD if found else _UNKNOWN
 
 
 @inline
@@ -198,7 +199,8 @@ def line_means(text: Bytes, rules: Any, inputs: Any, memo: Floats, memo_cells: C
 
         mean = means[line, : rows.words.shape[1]]
         count = add_word_ngrams(features, np.int64(0), hashes, line_start, t, own_rules)  # type: ignore[arg-type]
-        row_count += _add_buckets(mean, features, count, rows)
+        found = _add_buckets(mean, features, count, rows)
+        row_count += found if rows.is_pruned else count
         for column in range(len(mean)):
             mean[column] /= np.float32(max(row_count, 1))
         is_known[line] = is_known_line(words, punctuation, t - line_start)
