@@ -147,6 +147,7 @@ def test_one_training_that_does_not_fit_is_refused_early(clock, a_text, takes):
         ({"seconds": "1m"}, "seconds='1m'"),
         ({"metric": "accuracy"}, "Give f1, macroF1"),
         ({"metric": "precisionAtRecall:130"}, "from 0 to 100"),
+        ({"metric": "recallAtPrecision:0.95"}, "takes a percentage"),
         ({"metric": "f1:yew"}, "no training text has. They have 'ash'"),
         ({"topn": 0}, "topn=0"),
         ({"epoch": 3}, "no parameter 'epoch'"),

@@ -134,7 +134,11 @@ class Predictor:
             if row is None:
                 row = by_spelling.get(spelling_of(label, prefix))
             if row is None:
-                raise SettingsError(f"{label!r} is not one of the labels {some_of(self.labels)}")
+                is_narrowed = len(self.labels) < len(self._model.labels)
+                raise SettingsError(
+                    f"{label!r} is not one of the labels {some_of(self.labels)}"
+                    + (", which are all that among= leaves" if is_narrowed else "")
+                )
             rows.append(row)
         return list(dict.fromkeys(rows))
 

@@ -54,6 +54,8 @@ def parse_metric(name: str, topn: int, labels: Sequence[Key], prefix: str) -> Me
                 f"metric={name!r} names a label that no training text has. They have "
                 f"{some_of(labels)}."
             )
+    if 0 < float(found["percent"] or 0) < 1:
+        raise SettingsError(f"metric={name!r} takes a percentage: write 95, and not 0.95")
     return Metric(
         kind=(found["macro"] or found["curve"] or "f1").lower(),
         level=float(found["percent"] or 0) / 100,
