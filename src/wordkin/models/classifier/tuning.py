@@ -4,19 +4,21 @@ import os
 import sys
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from wordkin.core.streams import Forgiving
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.models.classifier.estimator import TextClassifier
-from wordkin.models.classifier.tuning_search import ClassifierTrial, SettingsSearch, check_seconds
 from wordkin.models.classifier.tuning_steps import DEFAULT_SECONDS
 from wordkin.sources.label_names import as_known
 from wordkin.sources.labelled import LabelledTexts
 from wordkin.sources.marked import read_marked
 from wordkin.sources.paired import paired
+
+if TYPE_CHECKING:  # it imports Numba, which takes a second
+    from wordkin.models.classifier.tuning_search import ClassifierTrial, SettingsSearch
 
 Wording = Callable[[dict[str, Any]], str]  # spells settings as the user would give them
 
@@ -28,7 +30,7 @@ class ClassifierTuning(NamedTuple):
     """With the best settings, trained on all the texts."""
     settings: dict[str, Any]
     """The best values of the arguments that were not given."""
-    trials: list[ClassifierTrial]
+    trials: list["ClassifierTrial"]
 
 
 def tune_classifier(
@@ -51,6 +53,8 @@ def tune_classifier(
     likeliest labels: on folds of the texts, or on `validation`, a path or a pair (texts, labels).
     """
     started = time.monotonic()
+    from wordkin.models.classifier.tuning_search import SettingsSearch, check_seconds
+
     check_seconds(seconds)
     untrained = TextClassifier().set_params(**settings)
     data = _read(X, y, untrained.label_prefix)
@@ -96,7 +100,7 @@ def _say(line: str) -> None:
     print(line, file=Forgiving(sys.stderr))
 
 
-def search_and_fit(search: SettingsSearch, wording: Wording, verbose: int) -> ClassifierTuning:
+def search_and_fit(search: "SettingsSearch", wording: Wording, verbose: int) -> ClassifierTuning:
     """A `verbose` of 1 prints the choice, and 2 each trial too."""
     trials = run_trials(search, wording, tell=_say if verbose > 1 else lambda line: None)
     if verbose:
@@ -105,8 +109,8 @@ def search_and_fit(search: SettingsSearch, wording: Wording, verbose: int) -> Cl
 
 
 def run_trials(
-    search: SettingsSearch, wording: Wording, tell: Callable[[str], None]
-) -> list[ClassifierTrial]:
+    search: "SettingsSearch", wording: Wording, tell: Callable[[str], None]
+) -> list["ClassifierTrial"]:
     """`tell` gets a line for each trial as it ends."""
     trials: list[ClassifierTrial] = []
     for trial in search.trials():
@@ -120,7 +124,7 @@ def run_trials(
     return trials
 
 
-def _describe_outcome(trial: ClassifierTrial, metric: str, is_first: bool) -> str:
+def _describe_outcome(trial: "ClassifierTrial", metric: str, is_first: bool) -> str:
     if trial.failure:
         return trial.failure
     score = f"{metric} {trial.score:.4f} on {trial.texts:,} texts"
@@ -130,7 +134,9 @@ def _describe_outcome(trial: ClassifierTrial, metric: str, is_first: bool) -> st
     return f"{score}, {gain}, kept" if trial.is_kept else f"{score}, {gain}"
 
 
-def describe_choice(search: SettingsSearch, trials: list[ClassifierTrial], wording: Wording) -> str:
+def describe_choice(
+    search: "SettingsSearch", trials: list["ClassifierTrial"], wording: Wording
+) -> str:
     chosen = wording(search.settings) or "the settings as given"
     if not trials:
         return f"Not tuned: {chosen}"
