@@ -12,7 +12,7 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 from helpers import ROOT
-from training.test_cluster import needs_ray, run_isolated
+from isolation import needs_ray, run_isolated
 
 from wordkin import TextClassifier
 

@@ -187,7 +187,8 @@ def test_workers(keep_oak, shards, monkeypatch, method):
 
 # Each worker stays in its first shard, after it has opened the output.
 STUCK = """
-import sys, time
+import signal, sys, time
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts without it
 from wordkin.cli.app import main
 from wordkin.filtering import job, rule
 job.SMALL_JOB_BYTES = 0

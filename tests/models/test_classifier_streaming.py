@@ -14,7 +14,7 @@ from helpers import FIXTURES
 from wordkin import TextClassifier
 from wordkin.corpus import encoded
 from wordkin.errors import CorpusError
-from wordkin.models.classifier import encoding, reading, rehearsal
+from wordkin.models.classifier import encoding, predictor, reading, rehearsal
 from wordkin.models.classifier.model import LabelModel
 from wordkin.sources.marked import read_marked
 from wordkin.sources.tables.labelled import read_labelled
@@ -63,7 +63,7 @@ def test_lists_files_tables_and_pipes_give_one_classifier(
     assert fitted(read_labelled(tmp_path / "table.csv", "text", "label").data) == expected
 
 
-def test_a_further_text_takes_a_few_bytes_of_memory(tmp_path, all_on_disk):
+def test_a_further_text_takes_a_few_bytes_of_memory(tmp_path, all_on_disk, monkeypatch):
     def peak(copies):
         (tmp_path / "lines").write_text(lines * copies)
         tracemalloc.start()
@@ -74,6 +74,7 @@ def test_a_further_text_takes_a_few_bytes_of_memory(tmp_path, all_on_disk):
             tracemalloc.stop()
 
     all_on_disk()
+    monkeypatch.setattr(predictor, "MEMO_BYTES", 10_000)  # for each thread, however many texts
     lines = marked(*planted(10_000, words=40))
     TextClassifier(verbose=0).fit(*planted(100))  # loads the kernels
     # A text's own characters are 150 bytes, and the ids of its features 330.

@@ -1,9 +1,5 @@
 import gzip
-import importlib.util
-import os
 import re
-import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -12,16 +8,13 @@ import pytest
 from helpers import ROOT, small, topic_purity
 from hypothesis import given
 from hypothesis import strategies as st
+from isolation import needs_ray, run_isolated
 
 from wordkin import load_vectors
 from wordkin.errors import CorpusError, MissingExtraError, SettingsError
 from wordkin.text.lines import read_lines
 from wordkin.training.backends.ray.pieces import assign_files, list_corpus, sources_of
 
-needs_ray = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="needs the extra 'ray'")
-# Only loopback is inside, and all processes end with the first one.
-ISOLATED = ["unshare", "--net", "--pid", "--mount-proc", "--fork", "--kill-child"]
-ISOLATED += ["sh", "-c", 'ip link set lo up && "$@"', "sh"]
 # The `ray` command as on Linux, but told its own address, which it would find by a route outside.
 RAY_COMMAND = """ray() { python -c '
 from ray._private import ray_constants, services
@@ -97,26 +90,6 @@ def test_a_missing_ray_names_its_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "ray", None)
     with pytest.raises(MissingExtraError, match=r"\[ray\]"):
         small(ray="local", replicas=2)
-
-
-def run_isolated(*command, cwd=None):
-    if not (shutil.which("unshare") and subprocess.run([*ISOLATED, "true"]).returncode == 0):
-        pytest.skip("needs unshare, ip and leave to make a network namespace")
-    with tempfile.TemporaryDirectory() as home:  # short, since it holds Ray's sockets
-        # Without this file Ray asks which cloud it is in, even with its usage statistics off.
-        Path(home, "ray_bootstrap_config.yaml").write_text("{}")
-        environment = os.environ | {
-            "HOME": home,
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "RAY_TMPDIR": home,
-            "RAY_USAGE_STATS_ENABLED": "0",
-            "RAY_USAGE_STATS_REPORT_URL": "",
-            "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # nodes then take the loopback address
-        }
-        options = {"env": environment, "cwd": cwd, "capture_output": True, "text": True}
-        done = subprocess.run([*ISOLATED, *command], **options, timeout=900)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @needs_ray
