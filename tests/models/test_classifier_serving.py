@@ -168,6 +168,8 @@ def test_damage_in_a_mapped_model_is_found_before_it_answers(large_file, monkeyp
     large_file.write_bytes(before + b"\xff" * len(row) + after)
     with pytest.raises(FormatError, match=r"NaN|checksum"):
         TextClassifier.load(large_file, mmap="r").predict(TEXTS)
+    with pytest.raises(FormatError, match=r"NaN|checksum"):
+        TextClassifier.load(large_file)
 
 
 def test_a_word_is_unknown_if_none_of_its_n_grams_has_a_row(labelled):

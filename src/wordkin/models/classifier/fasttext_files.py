@@ -81,8 +81,9 @@ def model_from_file(file: FastTextFile) -> LabelModel:
         )
     except SettingsError as error:
         raise fasttext_codec.damaged(file.path, str(error)) from error
-    # The predictor checks the rest of a large model, when it has folded it.
-    if not np.isfinite(file.outputs).all() or not np.isfinite(file.ngram_rows[:_CHECKED].sum()):
+    # A shared, read-only model is for predicting, and the predictor checks the rest of it.
+    checked = file.ngram_rows if file.ngram_rows.flags.writeable else file.ngram_rows[:_CHECKED]
+    if not np.isfinite(file.outputs).all() or not np.isfinite(checked.sum()):
         raise fasttext_codec.damaged(file.path, "its vectors hold NaN or infinity")
     model.apply_settings(replace(settings, rate_rule="flat"))
     model.wv = vectors_from_file(file)
