@@ -126,13 +126,13 @@ class Predictor:
     def rows_of(self, labels: Iterable[Key]) -> list[int]:
         """Where these are among `labels`, each once. They may be text, and have the prefix."""
         prefix = self._model.prefix
-        by_spelling = {spelling_of(label, prefix): row for row, label in enumerate(self.labels)}
         exactly = {str(label): row for row, label in enumerate(self.labels)}
         rows = []
         for label in [labels] if isinstance(labels, str) else labels:
             row = exactly.get(str(label).removeprefix(prefix))
             if row is None:
-                row = by_spelling.get(spelling_of(label, prefix))
+                spelt = {spelling_of(own, prefix): at for at, own in enumerate(self.labels)}
+                row = spelt.get(spelling_of(label, prefix))
             if row is None:
                 is_narrowed = len(self.labels) < len(self._model.labels)
                 raise SettingsError(
