@@ -3,8 +3,8 @@
     python benchmarks/page.py DATA [--tables training subwords]
 
 page_tables.py lists the commands. Each one's rows are kept in the results file as soon as it ends,
-so a run that is stopped goes on where it was. The page then shows that file and nothing else: a
-table that is not in it is marked as not measured.
+so a run that is stopped goes on where it was. A chosen table that is not in that file is marked as
+not measured. Any other keeps what the page shows for it, and the name of its machine.
 """
 
 import argparse
@@ -30,6 +30,7 @@ from wordkin.core.machine import usable_cores
 from wordkin.storage.files import open_read
 
 SCRIPTS = Path(__file__).resolve().parent
+EVERY_TABLE = "Every table was measured on: "
 Setup = dict[str, str]
 
 
@@ -172,21 +173,40 @@ def page_table(parts: list[Result]) -> str:
     return markdown_table(worded)
 
 
-def page_blocks(results: Results, data: Path) -> dict[str, str]:
-    """The text for each pair of markers: the tables, and under "setup" where they were measured."""
+def setups_on_page(page: Path) -> dict[str, list[str]]:
+    """Where the page says that each table was measured."""
+    block = page.read_text("utf-8").partition("<!-- end: setup -->")[0]
+    block = block.partition("<!-- bench: setup -->")[2]
+    if common := re.search(rf"{EVERY_TABLE}(.+)\.", block):
+        return {name: [common[1]] for name in TABLES}
+    setups: dict[str, list[str]] = {}
+    for names, setup in re.findall(r"^- (.+?): (.+)\.$", block, re.MULTILINE):
+        for name in names.split(", "):
+            setups.setdefault(name, []).append(setup)
+    return setups
+
+
+def page_blocks(results: Results, data: Path, kept: dict[str, list[str]]) -> dict[str, str]:
+    """The text for each pair of markers: the tables, and under "setup" where they were measured.
+
+    `kept` has the setups of the tables that stay as they are, unless the results hold them.
+    """
     blocks: dict[str, str] = {}
     tables_by_setup: dict[str, list[str]] = {}
     for name, table in TABLES.items():
         keys = [key_of(command, table, data) for command in table.commands]
         if not all(key in results for key in keys):
-            reason = what_is_missing(table, data) or "`make bench` has not finished this table"
-            blocks[name] = f"Not measured: {reason}."
+            for setup in kept.get(name, ()):
+                tables_by_setup.setdefault(setup, []).append(name)
+            if name not in kept:
+                reason = what_is_missing(table, data) or "`make bench` has not finished this table"
+                blocks[name] = f"Not measured: {reason}."
             continue
         blocks[name] = page_table([results[key] for key in keys])
         for setup in dict.fromkeys("; ".join(results[key]["setup"].values()) for key in keys):
             tables_by_setup.setdefault(setup, []).append(name)
     if len(tables_by_setup) == 1:
-        blocks["setup"] = f"Every table was measured on: {next(iter(tables_by_setup))}."
+        blocks["setup"] = f"{EVERY_TABLE}{next(iter(tables_by_setup))}."
     else:
         lines = [f"- {', '.join(names)}: {setup}." for setup, names in tables_by_setup.items()]
         blocks["setup"] = "\n".join(lines) or "Not measured: there is no table."
@@ -233,10 +253,13 @@ def main() -> None:
         save(results, options.results)
 
     failed = measure(results, setup, options)
-    blocks = page_blocks(results, options.data)
+    on_page = setups_on_page(options.page)
+    kept = {name: setups for name, setups in on_page.items() if name not in options.tables}
+    blocks = page_blocks(results, options.data, kept)
     write_page(options.page, blocks)
     for name in TABLES:
-        print(f"{name}: {'written' if blocks[name].startswith('|') else blocks[name]}")
+        block = blocks.get(name, "kept")
+        print(f"{name}: {'written' if block.startswith('|') else block}")
     if failed:
         sys.exit("These failed, and the next run tries them again:\n" + "\n".join(failed))
 

@@ -84,6 +84,18 @@ def test_tables_can_be_chosen_and_measured_again(bench):
     assert "PV-DM" in Path("page.md").read_text()
 
 
+def test_a_table_that_is_not_chosen_stays_without_its_results(page, bench, monkeypatch):
+    bench()
+    Path("results.json").unlink()
+    monkeypatch.setattr(page, "processor", lambda: "other")
+    for _ in range(2):
+        bench("--tables", "items")
+        text = Path("page.md").read_text()
+        assert "PV-DM" in text
+        assert "\n- items: other" in text
+        assert re.search(r"\n- words[^:]*: (?!other)", text)
+
+
 def test_other_data_are_measured_again(bench):
     bench("--tables", "words")
     Path("english.txt").write_text("a b\n" * 20)
