@@ -1,7 +1,7 @@
 """The tables of docs/performance.md, and the commands that measure their rows.
 
 In a command, {data} is the data folder, {corpus} the English corpus, and {fifth} every fifth line
-of it. The sizes keep a whole run near 40 minutes on two cores, most of which is the peers'.
+of it. The sizes keep a whole run near 70 minutes on two cores, most of which is the peers'.
 """
 
 from typing import NamedTuple
@@ -53,7 +53,11 @@ TABLES = {
         modules=("gensim",),
     ),
     "classifiers": Table(
-        [f"classifiers.py {{data}}/labelled --sets {name} --defaults-only" for name in LABELLED],
+        [
+            f"{script} {{data}}/labelled --sets {name}"
+            for name in LABELLED
+            for script in ("classifiers.py --defaults-only", "tuning.py")
+        ],
         files=tuple(f"labelled/{name}.{part}*" for name in LABELLED for part in ("train", "test")),
         programs=("fasttext",),
     ),
@@ -97,6 +101,8 @@ WORDING = {
     "fasttext": "fastText",
     "`fasttext`": "`fasttext-numpy2`",
     "`fasttext_new`": "`fasttext-new`",
+    "fastText, tuned": "fastText, set by hand",
+    "wordkin --tune": "wordkin, `--tune`",
     "men": "MEN",
     "rare-words": "Rare",
     "cooking": "Cooking",

@@ -11,6 +11,7 @@ Each run is written to --results as it ends, and the same command then does only
 """
 
 import argparse
+import contextlib
 import json
 import random
 import re
@@ -29,6 +30,11 @@ from wordkin.storage.files import open_read
 VALIDATION_SHARE = 0.1
 CHOSEN = ("epoch", "lr", "dim", "wordNgrams", "minn", "maxn", "bucket")  # by fastText's autotune
 OURS, THEIRS, RETRAINED = "wordkin --tune", "fastText, autotuned", "fastText, then on all texts"
+TIMER_SECONDS, STARTS = 5, 10
+
+
+class NoTimerError(Exception):
+    """fastText's search would go on for ever."""
 
 
 def write_parts(train: Path, folder: Path) -> None:
@@ -42,19 +48,45 @@ def write_parts(train: Path, folder: Path) -> None:
         (folder / name).write_bytes(b"".join(part))
 
 
+def run_to_end(command: list[Any]) -> tuple[float, str]:
+    """The seconds that the command took, and what it printed."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.NamedTemporaryFile("w") as errors:
+        started = time.perf_counter()
+        process = subprocess.Popen(
+            list(map(str, command)), env=fair_environment(), stdout=output, stderr=errors
+        )
+        if "-autotune-duration" in command and not has_timer(process, Path(errors.name)):
+            process.kill()
+            process.wait()
+            raise NoTimerError
+        if process.wait():
+            sys.exit(f"failed: {command}\n{Path(errors.name).read_text()[-500:]}")
+        seconds = time.perf_counter() - started
+        output.seek(0)
+        return seconds, output.read()
+
+
+def has_timer(process: subprocess.Popen, errors: Path) -> bool:
+    """fastText's timer thread can lose a race at the start and quit, and then the search never
+    ends. A timer that runs prints the number of trials twice a second."""
+    with contextlib.suppress(subprocess.TimeoutExpired):
+        process.wait(timeout=TIMER_SECONDS)
+    return process.poll() is not None or "Trials:" in errors.read_text()
+
+
 def run(command: list[Any], model: Path, test: Path) -> tuple[dict[str, Any], str]:
     """The score and the cost of the model that the command writes, and what it printed."""
-    started = time.perf_counter()
-    done = subprocess.run(
-        list(map(str, command)), env=fair_environment(), capture_output=True, text=True
-    )
-    seconds = time.perf_counter() - started
-    if done.returncode:
-        sys.exit(f"failed: {command}\n{done.stderr[-500:]}")
+    for _ in range(STARTS):
+        with contextlib.suppress(NoTimerError):
+            seconds, printed = run_to_end(command)
+            break
+        print("fastText's timer did not start; starting it again", file=sys.stderr)
+    else:
+        sys.exit(f"failed: {command}")
     score = subprocess.check_output([sys.executable, "-Wignore", "-c", SCORE, model, test])
     result = {"precision": float(score), "seconds": seconds, "mb": model.stat().st_size / 1e6}
     model.unlink()
-    return result, done.stdout
+    return result, printed
 
 
 def tune_wordkin(folder: Path, test: Path, options: argparse.Namespace) -> dict[str, Any]:
@@ -140,7 +172,9 @@ def compare(name: str, results: dict[str, Any], options: argparse.Namespace) -> 
     for side, key in keys.items():
         result = results[key]
         figures = [f"{result['precision']:.3f}", f"{result['seconds']:.0f}", f"{result['mb']:.1f}"]
-        rows.append([name, side, f"`{result['choice']}`", *figures])
+        if options.choices:
+            figures.append(f"`{result['choice']}`")
+        rows.append([name, side, *figures])
     return rows
 
 
@@ -153,11 +187,15 @@ def main() -> None:
     parser.add_argument("--peer-seconds", type=int, default=300)
     parser.add_argument("--threads", type=int, default=2, help="fastText's; wordkin uses one")
     parser.add_argument("--buckets", type=int, help="fixes them on both sides")
+    parser.add_argument("--choices", action="store_true", help="show what each side chose")
     options = parser.parse_args()
     has_results = options.results and options.results.exists()
     results = json.loads(options.results.read_text()) if has_results else {}
     rows = [row for name in options.sets for row in compare(name, results, options)]
-    print_table([["Set", "Library", "Choice", "Precision at 1", "Seconds", "File MB"], *rows])
+    header = ["Set", "Library", "Precision at 1", "Seconds", "File MB"]
+    if options.choices:
+        header.append("Choice")
+    print_table([header, *rows])
 
 
 if __name__ == "__main__":

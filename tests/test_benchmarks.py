@@ -234,10 +234,11 @@ def test_tuning(run, labelled_file, monkeypatch):
         Path(f"trees.{kind}").write_text(labelled_file.read_text())
     command = "tuning.py . --sets trees --buckets 100 --peer-seconds 2 --results tuning.json"
     output = run(command)
-    header = ["Set", "Library", "Choice", "Precision at 1", "Seconds", "File MB"]
-    assert len(rows_of(output, header, labels=3)) == 3
-    monkeypatch.delattr("subprocess.run")  # the second time, nothing is left to run
+    header = ["Set", "Library", "Precision at 1", "Seconds", "File MB"]
+    assert len(rows_of(output, header, labels=2)) == 3
+    monkeypatch.setattr("subprocess.Popen", None)  # the second time, nothing is left to run
     assert run(command) == output
+    assert "`-epoch " in run(command + " --choices")
 
 
 def test_classifiers_memory(run):
