@@ -22,6 +22,17 @@ def spelling_of(label: Key, prefix: str = "") -> str:
     return text.lower() if text.lower() in ids.BOOLEANS else ids.as_whole(text)
 
 
+def find_label(name: Key, labels: Sequence[Key], prefix: str) -> int | None:
+    """The place of the label that a user has named, with or without the prefix."""
+    exact = str(name).removeprefix(prefix)
+    for place, label in enumerate(labels):
+        if str(label) == exact:
+            return place
+    spellings = [spelling_of(label, prefix) for label in labels]
+    spelt = spelling_of(name, prefix)
+    return spellings.index(spelt) if spelt in spellings else None
+
+
 def _parts(cell: str, mark: str) -> list[str]:
     parts = [part.strip() for part in cell.split(mark)]
     return list(dict.fromkeys(part for part in parts if part))

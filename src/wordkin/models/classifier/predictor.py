@@ -20,7 +20,7 @@ from wordkin.kernels.simd import FEW
 from wordkin.kernels.text_means import InputRows, line_means
 from wordkin.layers.subwords import BucketIndex
 from wordkin.models.classifier import folding
-from wordkin.sources.label_names import spelling_of
+from wordkin.sources.label_names import find_label
 from wordkin.sources.labelled import batched, some_of
 from wordkin.training.backends.layout import aligned_zeros
 
@@ -125,14 +125,9 @@ class Predictor:
 
     def rows_of(self, labels: Iterable[Key]) -> list[int]:
         """Where these are among `labels`, each once. They may be text, and have the prefix."""
-        prefix = self._model.prefix
-        exactly = {str(label): row for row, label in enumerate(self.labels)}
         rows = []
         for label in [labels] if isinstance(labels, str) else labels:
-            row = exactly.get(str(label).removeprefix(prefix))
-            if row is None:
-                spelt = {spelling_of(own, prefix): at for at, own in enumerate(self.labels)}
-                row = spelt.get(spelling_of(label, prefix))
+            row = find_label(label, self.labels, self._model.prefix)
             if row is None:
                 is_narrowed = len(self.labels) < len(self._model.labels)
                 raise SettingsError(

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from wordkin.core.types import Doubles, Ids, Key
 from wordkin.errors import SettingsError
 from wordkin.models.classifier.thresholds import precision_recall_curve
-from wordkin.sources.label_names import spelling_of
+from wordkin.sources.label_names import find_label
 from wordkin.sources.labelled import LabelledTexts, some_of
 
 GROUPS = 20  # of the validation texts, for the jackknife
@@ -46,14 +46,13 @@ def parse_metric(name: str, topn: int, labels: Sequence[Key], prefix: str) -> Me
         raise SettingsError(f"topn={topn!r} is out of range: give 1 or more, or -1 for all labels")
     label = None
     if found["label"] is not None:
-        spelt = {spelling_of(each, prefix): each for each in labels}
-        spelt |= {str(each): each for each in labels}
-        label = spelt.get(found["label"], spelt.get(spelling_of(found["label"], prefix)))
-        if label is None:
+        place = find_label(found["label"], labels, prefix)
+        if place is None:
             raise SettingsError(
                 f"metric={name!r} names a label that no training text has. They have "
                 f"{some_of(labels)}."
             )
+        label = labels[place]
     if 0 < float(found["percent"] or 0) < 1:
         raise SettingsError(f"metric={name!r} takes a percentage: write 95, and not 0.95")
     return Metric(
