@@ -67,3 +67,14 @@ def test_among_leaves_the_other_labels_out(wordkin, model):
     cells = wordkin(f"predict {model} a -n 4 --among oak --among =1+1")[1].split()
     assert cells[::2] == ["oak", "=1+1"]
     assert sum(map(float, cells[1::2])) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize("ids", [range(10, 600_010, 2), range(300_000)])
+def test_an_index_that_pandas_stored_as_a_range_is_a_column(wordkin, model, ids):
+    pandas = pytest.importorskip("pandas")
+    texts = ["oak1" if number % 7 else "ash1" for number in ids]
+    table = pandas.DataFrame({"text": texts}, pandas.RangeIndex(ids, name="key"))
+    table.to_parquet("a.parquet", row_group_size=50_000)
+    lines = wordkin(f"predict {model} a.parquet --column text --id-column key")[1].splitlines()
+    expected = [[str(number), "oak" if number % 7 else "+1"] for number in ids]
+    assert [line.split("\t")[:2] for line in lines] == expected

@@ -1,7 +1,4 @@
-"""pandas stores an index such as 10, 11, 12 only as a note on the whole Parquet file.
-
-Once rows are left out that note no longer fits, so the index has to become a column.
-"""
+"""Once rows are left out, pandas' note of an index no longer fits, so it has to become a column."""
 
 import json
 from typing import Any, NamedTuple, Self
@@ -9,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from wordkin.errors import import_extra
+from wordkin.sources.tables.noted_range import NotedRange
 
 arrow: Any = import_extra("pyarrow", "tables")
 
@@ -23,16 +21,11 @@ class RangeIndex(NamedTuple):
 
     @classmethod
     def of(cls, schema: Any) -> Self | None:
-        """None also for the plain numbering from 0, which every table has and which is no id."""
-        try:
-            note = json.loads(schema.metadata[_NOTE])
-            (index,) = note["index_columns"]
-            name, start, step = index["name"], int(index["start"]), int(index["step"])
-            columns = list(note["columns"])
-        except (KeyError, TypeError, ValueError):
+        stored = (schema.metadata or {}).get(_NOTE, b"")
+        if (index := NotedRange.of(stored)) is None:
             return None
-        if (name, start, step) == (None, 0, 1):
-            return None
+        note, (name, start, step) = json.loads(stored), index
+        columns = note.get("columns", [])
         field = name if isinstance(name, str) and name not in schema.names else _UNNAMED
         about = {"name": name, "field_name": field, "pandas_type": "int64", "numpy_type": "int64"}
         note |= {"index_columns": [field], "columns": [*columns, about | {"metadata": None}]}

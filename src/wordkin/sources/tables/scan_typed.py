@@ -9,10 +9,12 @@ from typing import Any
 from wordkin.formats.tables import literal
 from wordkin.sources.tables.columns import Column, numbered, position_of, split_nested
 from wordkin.sources.tables.database import Database
+from wordkin.sources.tables.noted_range import NotedRange
 from wordkin.sources.tables.options import TableSource
 from wordkin.sources.tables.scans import Scan, json_cell, json_pointer, naming_failure, typed_cell
 
 _Place = tuple[int, list[str]]  # a column's position, and the keys inside it
+_PANDAS_NOTE = "SELECT value FROM parquet_kv_metadata($1) WHERE key = 'pandas'::BLOB"
 
 
 def _places_of(
@@ -54,8 +56,15 @@ def scan_parquet(
     relation = "read_parquet($1, hive_partitioning = false)"
     with naming_failure(database, origin, "Check that it is a whole Parquet file."):
         schema = database.run(f"DESCRIBE FROM {relation}", literal(file)).fetchall()
-    places = _places_of(wanted, [column[0] for column in schema], source, origin)
-    return _scan_of(origin, relation, [literal(file)], [column[1] for column in schema], places)
+        notes = database.run(_PANDAS_NOTE, literal(file)).fetchall()
+    names, types = [column[0] for column in schema], [column[1] for column in schema]
+    index = NotedRange.of(notes[0][0]) if notes else None
+    if index is not None and isinstance(index.name, str) and index.name not in names:
+        values = f"{index.start} + {index.step} * (row_number() OVER () - 1)"
+        relation = f"(SELECT *, {values} FROM {relation})"
+        names, types = [*names, index.name], [*types, "BIGINT"]
+    places = _places_of(wanted, names, source, origin)
+    return _scan_of(origin, relation, [literal(file)], types, places)
 
 
 def scan_frame(database: Database, source: TableSource, wanted: Sequence[Column]) -> Scan:
