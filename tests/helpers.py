@@ -128,3 +128,22 @@ def write_xlsx(path, sheets, merged=()):
             'Target="xl/workbook.xml"/></Relationships>',
         )
     return path
+
+
+def planted_side(seed, mouse, documents=40, lines=60):
+    """Documents of lines that each keep to one of eight topics. Word "t2w7" is topic 2's word 7.
+
+    "mouse" belongs to the topic `mouse`. The first side, with 0, alone has "carriage".
+    """
+    rng, texts = np.random.default_rng(seed), []
+    for _ in range(documents):
+        text = []
+        for topic in rng.choice(8, lines, p=rng.dirichlet(np.full(8, 3))):
+            words = [f"t{topic}w{word}" for word in rng.integers(0, 15, 10)]
+            if topic == mouse:
+                words[rng.integers(10)] = "mouse"
+            if topic == 7 and mouse == 0:
+                words[rng.integers(10)] = "carriage"
+            text.append(" ".join(words))
+        texts.append("\n".join(text))
+    return texts

@@ -21,6 +21,10 @@ _NAMES_BY_MODULE = {
     "sources.tables": ["Baskets", "EventLog", "TableColumn", "read_titles"],
     "sources.graphs": ["RandomWalks"],
     "evaluation.experiment": ["evaluate_recommendations", "tune_recommendations"],
+    "comparing.corpora": ["compare_corpora", "compare_groups"],
+    "comparing.result": ["Comparison"],
+    "vectors.alignment": ["align"],
+    "vectors.axes": ["weat"],
     "models.patching": ["patch_gensim"],
     "text.tokenizers": ["Tokenizer"],
     "errors": ["WordkinError", "WordkinWarning"],
@@ -44,6 +48,9 @@ _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for nam
 __all__ = sorted(_MODULE_OF)
 
 if TYPE_CHECKING:
+    from wordkin.comparing.corpora import compare_corpora as compare_corpora
+    from wordkin.comparing.corpora import compare_groups as compare_groups
+    from wordkin.comparing.result import Comparison as Comparison
     from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
     from wordkin.corpus.phrases import FrozenPhrases as FrozenPhrases
     from wordkin.corpus.phrases import Phraser as Phraser
@@ -86,6 +93,8 @@ if TYPE_CHECKING:
     from wordkin.vectors import FastTextKeyedVectors as FastTextKeyedVectors
     from wordkin.vectors import KeyedVectors as KeyedVectors
     from wordkin.vectors import load_vectors as load_vectors
+    from wordkin.vectors.alignment import align as align
+    from wordkin.vectors.axes import weat as weat
 
 
 def __getattr__(name: str) -> Any:

@@ -8,6 +8,7 @@ import typer
 import wordkin
 from wordkin.cli import (
     classify,
+    compare,
     convert,
     demo,
     evaluate,
@@ -50,6 +51,7 @@ _OTHER_COMMANDS: list[Callable[..., None]] = [
     recommend.recommend,
     evaluate.evaluate,
     predict.predict,
+    compare.compare,
     convert.convert,
     info.info,
     phrases.phrases,

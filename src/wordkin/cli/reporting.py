@@ -56,7 +56,7 @@ def prepare_for_training(quiet: bool) -> None:
         hide_what_is_read()
         logging.getLogger("wordkin.kernels.jit").setLevel(logging.ERROR)
     else:
-        for name in "wordkin.models", "wordkin.sources.graphs":
+        for name in "wordkin.models", "wordkin.sources.graphs", "wordkin.comparing":
             logging.getLogger(name).setLevel(logging.INFO)
 
 

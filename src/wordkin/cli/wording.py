@@ -24,6 +24,7 @@ _OTHER_NAMES = {
     "hs": ("--loss",),
     "key": ("--title-key",),
     "tags": ("--tag",),
+    "groups": ("--group",),
     "columns": ("--column",),
 }
 # The values that are typed as something else.
@@ -61,6 +62,8 @@ _PASSAGES = {
     ),
     "open it with Word2Vec.load": "query it with wordkin similar",
     "open it with TextClassifier.load": "use it with wordkin predict",
+    "open it with Comparison.load": "use it with wordkin compare",
+    "Pass a TableColumn that names its column of texts.": "Name its column of texts with --column.",
     "open it with Phrases.load": "use it with wordkin phrases",
     ": the model in memory is spoiled": "",
 }

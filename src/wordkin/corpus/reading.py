@@ -119,7 +119,7 @@ class Reader:
     def _count_text(self, blocks: Iterator[str], tokenizer: Tokenizer) -> CountedCorpus:
         if self._splits_by_default:
             head, blocks = peek(blocks)
-            _refuse_unsegmented("".join(head))
+            refuse_unsegmented("".join(head))
         scanned = map_ahead(
             lambda block: Strings.of_text(tokenizer.separate(block)).packed(),
             advising(blocks, tokenizer),
@@ -141,7 +141,7 @@ def _check_iterable(sentences: Any) -> None:
     refuse_missing(sentences)
 
 
-def _refuse_unsegmented(text: str) -> None:
+def refuse_unsegmented(text: str) -> None:
     """Split at spaces, each clause would be a word of its own."""
     if looks_unsegmented(text[:_WATCHED_CHARACTERS]):
         raise CorpusError(

@@ -103,12 +103,14 @@ _COLUMNS: dict[Kind, bytes] = {
     "neighbours": rb"key,rank,neighbour,score(,title,neighbour_title)?",
     "classes": rb"key,class(,title)?",
     "predictions": rb"(id,)?text(,label(_\d+)?,probability(_\d+)?)+,note",
+    "changes": rb"word,(change,low,high,is_significant,.*|distance,gained,lost|first_count,.*)",
 }
 _SIGNATURES: list[tuple[Kind, bytes]] = [
     ("npy", rb"\x93NUMPY"),
     ("keys", rb'\[("|-?\d+[,\]]|\])'),
     ("projector", re.escape(projector.CONFIG) + rb"\Z"),
     ("predictions", rb'\{("id": "[^\n]*", )?"results": \[[^\n]*"has_known_word": '),
+    ("changes", rb'\{"word": [^\n]*"(is_significant|gained|second_count)": '),
     # Matplotlib signs these formats, which tells a figure from a screenshot or a paper.
     ("figure", rb"(\x89PNG|<\?xml|%!PS).{,1000}Matplotlib|%PDF-1\.\d\n%\xac\xdc \xab\xba"),
     ("figure", rb"\xff\xd8\xff|RIFF.{4}WEBP|II\*\0|MM\0\*"),

@@ -11,6 +11,7 @@ Kind = Literal[
     "vectors",
     "phrases",
     "index",
+    "comparison",
     # Vectors in the other formats.
     "word2vec",
     "glove",
@@ -24,6 +25,7 @@ Kind = Literal[
     "classes",
     "vocabulary",
     "predictions",
+    "changes",
     "figure",
     "corpus",  # no file is known to be this: one text looks like another
 ]
@@ -41,6 +43,7 @@ KINDS: dict[Kind, AboutKind] = {
     "vectors": AboutKind("word vectors", opener="KeyedVectors.load"),
     "phrases": AboutKind("phrases", opener="Phrases.load or FrozenPhrases.load"),
     "index": AboutKind("an index", opener="ApproximateIndex.load"),
+    "comparison": AboutKind("a comparison of corpora", opener="Comparison.load"),
     "word2vec": AboutKind("vectors in word2vec's format", formats=("text", "binary")),
     "glove": AboutKind("vectors in GloVe's format", formats=("glove",)),
     "fasttext": AboutKind("a fastText model", formats=("fasttext",)),
@@ -52,6 +55,7 @@ KINDS: dict[Kind, AboutKind] = {
     "classes": AboutKind("keys with their classes"),
     "vocabulary": AboutKind("words with their counts"),
     "predictions": AboutKind("predicted labels"),
+    "changes": AboutKind("a table of words from two corpora"),
     "figure": AboutKind("a figure"),
     "corpus": AboutKind("text"),
 }

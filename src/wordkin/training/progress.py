@@ -19,9 +19,12 @@ QUICK_SECONDS = 0.1
 
 
 class Progress:
-    """`done` is counted in epochs, with fractions."""
+    """`done` is counted in epochs, with fractions. `unit` is what a line calls an epoch."""
 
-    def __init__(self, visible: bool, epochs: int, words_per_epoch: int, done: float) -> None:
+    def __init__(
+        self, visible: bool, epochs: int, words_per_epoch: int, done: float, unit: str = "epoch"
+    ) -> None:
+        self._unit = unit
         self._epochs = epochs
         self._words_per_epoch = words_per_epoch
         self._started = time.monotonic()
@@ -92,7 +95,7 @@ class Progress:
         if now - self._last_line < QUICK_SECONDS and not self._is_milestone(done):
             return
         self._last_line = now
-        line = f"epoch {done}/{self._epochs}  {self._describe(done, loss)}"
+        line = f"{self._unit} {done}/{self._epochs}  {self._describe(done, loss)}"
         logger.info(line)
         if self._notebook_output:
             print(line)  # Rich would give each line an output of its own, with wide margins

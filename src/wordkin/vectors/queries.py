@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from wordkin.core.serving import served
 from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, import_extra, warn
-from wordkin.vectors import search
+from wordkin.vectors import axes, search
 from wordkin.vectors.editing import VectorEditing
 from wordkin.vectors.search import Reals
 from wordkin.vectors.store import (
@@ -337,6 +337,16 @@ class VectorQueries(VectorEditing):
     def rank(self, key1: Key, key2: Key) -> int:
         """The place of `key2` among the neighbours of `key1`; the nearest has 1."""
         return len(self.closer_than(key1, key2)) + 1
+
+    @served
+    def project(self, words: Key | Iterable[Key], pairs: Iterable[Sequence[Key]]) -> Reals:
+        """Each word's cosine with the axis that runs from each pair's second word to its first.
+
+        >>> wv.project(["yacht", "bus"], [("rich", "poor"), ("wealth", "poverty")])
+        array([ 0.21, -0.09], dtype=float32)
+        """
+        firsts, seconds = axes.axis_ends(pairs)
+        return axes.axis_scores(self[axes.listed_words(words)], self[firsts], self[seconds])
 
     def doesnt_match(self, words: Iterable[Key]) -> Key:
         """The word that is farthest from the mean of them all.

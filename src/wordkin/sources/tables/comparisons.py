@@ -33,7 +33,7 @@ class Test(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CellComparison:
     """A condition on the column `cell` of the table `cells`."""
 
     database: Database

@@ -2,7 +2,7 @@
 
 from wordkin.errors import CorpusError, warn
 from wordkin.sources.tables.account import Account
-from wordkin.sources.tables.comparisons import Comparison
+from wordkin.sources.tables.comparisons import CellComparison
 from wordkin.sources.tables.database import Database
 from wordkin.sources.tables.options import RowIndex, TableSource
 
@@ -13,7 +13,7 @@ def keep_rows(
     """The conditions' columns are `text{first_cell}` and those after it."""
     for number, condition in enumerate(source.conditions, first_cell):
         cell = f"text{number}"
-        test = Comparison(database, index, condition, cell, source.time_format).test()
+        test = CellComparison(database, index, condition, cell, source.time_format).test()
         meets = f"if(is_blank, NULL, {test.sql})"  # a row that is dropped may hold anything
         query = f"""SELECT count(*), count(meets), count(*) FILTER (meets)
             FROM (SELECT {meets} AS meets FROM cells WHERE NOT is_blank)"""

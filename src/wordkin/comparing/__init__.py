@@ -1,0 +1,1 @@
+"""Comparing two corpora: which words are used differently, with the noise taken out."""
