@@ -13,7 +13,7 @@ from pathlib import Path
 import devices
 import numpy as np
 import pytest
-from helpers import ROOT, needs_fasttext, small
+from helpers import ROOT, needs_fasttext, planted_side, small
 
 from wordkin import fasttext
 
@@ -259,6 +259,17 @@ def test_predicting(run, labelled_file):
     model.save_model("trees.bin")
     output = run(f"predicting.py trees.bin {labelled_file}")
     assert len(rows_of(output, ["Library", "Lines a second, one a call", "As a list"])) == 1
+
+
+@pytest.mark.filterwarnings("ignore:only .* words fix a rotation")
+def test_comparing(run):
+    Path("speeches").mkdir()
+    for number, text in enumerate(planted_side(0, mouse=1, documents=80)):
+        Path(f"speeches/{number}.txt").write_text(text)
+    printed = run("comparing.py speeches --results kept --planted 1 --even 1 --uneven 0 --words 3")
+    header = ["Sides", "Figure: the mean and the range", "wordkin", "The usual recipe"]
+    assert len(rows_of(printed, header, labels=4)) == 11
+    assert "| Planted words in the top 3 | 3 (3 to 3)" in " ".join(printed.split())
 
 
 def test_calibration(run, labelled_file):
