@@ -45,6 +45,7 @@ nav:
       - pipelines.md
   - Using a model:
       - queries.md
+      - comparing.md
       - explorer.md
       - plots.md
       - mean-vectors.md

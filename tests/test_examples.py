@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from helpers import ONE_CORE
+from helpers import ONE_CORE, planted_side
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 
@@ -29,3 +29,23 @@ def test_a_click_log_to_recommendations():
 
 def test_graph_walks_to_node_vectors():
     assert float(printed_by("graph_walks.py")[0].split()[-1]) > 0.95
+
+
+def test_speeches_to_changed_words(tmp_path):
+    (tmp_path / "speeches").mkdir()
+    rows = ["fileid,year"]
+    for side, year in enumerate([1850, 1990]):
+        for number, text in enumerate(planted_side(side, mouse=side)):
+            for made_up, word in {
+                "mouse": "power",
+                "t0w0": "peace",
+                "t1w0": "war",
+                "t2w0": "work",
+            }.items():
+                text = text.replace(made_up, word)
+            (tmp_path / "speeches" / f"{year}-{number}.txt").write_text(text)
+            rows.append(f"{year}-{number},{year}")
+    (tmp_path / "metadata.csv").write_text("\n".join(rows))
+    lines = printed_by("compare_speeches.py", tmp_path)
+    assert (lines[0], lines[1][:6]) == ("1 of 121 words changed", "power:")
+    assert lines[-2].startswith("power moved toward war by +")
