@@ -3,6 +3,7 @@
 docs/subwords.md has the layout. The whole file is checked before any matrix is made.
 """
 
+import dataclasses
 import itertools
 import math
 import struct
@@ -18,6 +19,7 @@ from wordkin.core.settings import MAX_DIMENSION
 from wordkin.core.types import Counts, Floats, Ids, Key, PathLike
 from wordkin.errors import FormatError
 from wordkin.formats.foreign import describe_foreign
+from wordkin.formats.quantised import CENTROIDS, QuantisedRows
 from wordkin.storage.decoding import checked_encoding
 from wordkin.storage.files import open_write
 from wordkin.storage.mapping import content_of
@@ -31,7 +33,6 @@ _NOT_PRUNED = -1  # in the place of the number of buckets that are kept
 _ARGUMENTS = struct.Struct("<12id")
 HEADER_BYTES = 8 + _ARGUMENTS.size  # as many as `arguments_in` needs
 _ENTRY = np.dtype([("count", "<i8"), ("is_label", "u1")])
-_CENTROIDS = 256
 _VALUES_AT_ONCE = 1 << 18
 
 
@@ -98,26 +99,6 @@ def damaged(path: PathLike, cause: str) -> FormatError:
     return FormatError(f"{path}: this fastText model is damaged: {cause}. Write or fetch it again.")
 
 
-class _Quantised(NamedTuple):
-    """Each part of a row is one of 256 centroids, and the row may have a length apart."""
-
-    codes: NDArray[np.uint8]
-    centroids: Floats
-    part: int  # columns; the last part may have fewer
-    lengths: "_Quantised | None" = None
-
-    def decoded(self) -> Floats:
-        matrix = np.empty((len(self.codes), len(self.centroids) // _CENTROIDS), np.float32)
-        for number, first in enumerate(range(0, matrix.shape[1], self.part)):
-            centroids = self.centroids[first * _CENTROIDS : (first + self.part) * _CENTROIDS]
-            chosen = centroids.reshape(_CENTROIDS, -1)[self.codes[:, number]]
-            matrix[:, first : first + self.part] = chosen
-        if self.lengths is not None:
-            with np.errstate(over="ignore", invalid="ignore"):  # the caller looks for infinity
-                matrix *= self.lengths.decoded()
-        return matrix
-
-
 class _Cursor:
     """Gives views of the file's bytes, and never past their end."""
 
@@ -163,13 +144,17 @@ class _Cursor:
         self._at = at
         return words, np.frombuffer(facts, _ENTRY)
 
-    def _quantiser(self, what: str, codes: NDArray[np.uint8], dimension: int) -> _Quantised:
+    def _quantiser(self, what: str, codes: NDArray[np.uint8], dimension: int) -> QuantisedRows:
         found, parts, part, last = self.numbers(what, "<4i")
         fits = (found, parts) == (dimension, codes.shape[1]) and 0 < last <= part
         self.expect(fits and (parts - 1) * part + last == found, f"the parts of its {what} differ")
-        return _Quantised(codes, self.array(what, "<f4", _CENTROIDS * dimension), part)
+        sizes = [*[part] * (parts - 1), last]
+        centroids = np.hstack([self.array(what, "<f4", CENTROIDS, size) for size in sizes])
+        return QuantisedRows(codes, centroids, min(part, dimension))
 
-    def matrix(self, what: str, shape: tuple[int, int], is_quantised: bool) -> Floats | _Quantised:
+    def matrix(
+        self, what: str, shape: tuple[int, int], is_quantised: bool
+    ) -> Floats | QuantisedRows:
         has_lengths = is_quantised and self.flag(what)
         found = self.numbers(what, "<2q")
         self.expect(found == shape, f"its {what} has the shape {found}, not {shape}")
@@ -181,7 +166,7 @@ class _Cursor:
         matrix = self._quantiser(what, self.array(what, "u1", rows, size // rows), dimension)
         if has_lengths:
             lengths = self._quantiser(what, self.array(what, "u1", rows, 1), 1)
-            matrix = matrix._replace(lengths=lengths)
+            matrix = dataclasses.replace(matrix, lengths=lengths)
         if 4 * rows * dimension > usable_memory():
             raise FormatError(f"{self._path}: unpacked, its {what} would not fit in memory")
         return matrix
@@ -221,8 +206,8 @@ def _read_kept_buckets(file: _Cursor, count: int, arguments: Arguments) -> tuple
     return buckets.astype(np.int32), rows
 
 
-def _dense(matrix: Floats | _Quantised) -> Floats:
-    return matrix.decoded() if isinstance(matrix, _Quantised) else matrix
+def _dense(matrix: Floats | QuantisedRows) -> Floats:
+    return np.asarray(matrix)
 
 
 def read_fasttext(

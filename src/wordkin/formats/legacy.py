@@ -32,7 +32,12 @@ def _to_version_2(metadata: Metadata, tensor_names: set[str]) -> None:
 
 
 _STEPS: list[Callable[[Metadata, set[str]], None]] = [_to_version_2]
-FORMAT_VERSION = len(_STEPS) + 1
+FORMAT_VERSION = 3
+
+
+def version_for(metadata: Metadata) -> int:
+    """Version 3 only adds compressed models, so earlier releases still open all other files."""
+    return 3 if "compressed" in metadata else 2
 
 
 def migrate(version: int, metadata: Metadata, tensor_names: set[str]) -> Metadata:

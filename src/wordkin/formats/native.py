@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 from wordkin.core.machine import usable_memory
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import FormatError, SettingsError, warn
-from wordkin.formats import checksums
+from wordkin.formats import checksums, compact
 from wordkin.formats.foreign import describe_foreign
-from wordkin.formats.legacy import FORMAT_VERSION, migrate
+from wordkin.formats.legacy import FORMAT_VERSION, migrate, version_for
 from wordkin.storage.files import open_read, open_write, plain_size
 from wordkin.storage.permissions import check_unprotected
 
@@ -128,7 +128,7 @@ def _written(stream: IO[bytes], blocks: Iterable[Any]) -> Iterator[memoryview]:
 def _encode_header(metadata: dict[str, Any], tensors: list[tuple[str, NDArray[Any]]]) -> bytes:
     """With its length before it. It lists these tensors, and then that of the checksums."""
     fields = {
-        _VERSION_FIELD: str(FORMAT_VERSION),
+        _VERSION_FIELD: str(version_for(metadata)),
         _METADATA_FIELD: json.dumps(metadata, default=_plain_value),
     }
     header: dict[str, Any] = {"__metadata__": fields}
@@ -149,6 +149,7 @@ def _encode_header(metadata: dict[str, Any], tensors: list[tuple[str, NDArray[An
 
 
 def write_archive_to(stream: IO[bytes], archive: Archive) -> None:
+    archive = Archive(*compact.packed(archive.tensors, archive.metadata))
     # The layout allows no gaps, so the widest types go first to keep every tensor aligned.
     tensors = sorted(archive.tensors.items(), key=lambda item: -item[1].itemsize)
     header = _encode_header(archive.metadata, tensors)
@@ -157,6 +158,14 @@ def write_archive_to(stream: IO[bytes], archive: Archive) -> None:
     for _, tensor in tensors:
         sums.append(checksums.checksum(_written(stream, _blocks(tensor))))
     stream.write(b"".join(sums))
+
+
+def stored_size(archive: Archive) -> int:
+    """The bytes that its file takes."""
+    tensors, metadata = compact.packed(archive.tensors, archive.metadata)
+    ordered = sorted(tensors.items(), key=lambda item: -item[1].itemsize)
+    sums = (1 + len(tensors)) * checksums.SIZE
+    return len(_encode_header(metadata, ordered)) + sum(t.nbytes for t in tensors.values()) + sums
 
 
 def write_archive(path: PathLike, archive: Archive) -> None:
@@ -309,6 +318,13 @@ def _map_tensors(
     return {extent.name: tensors[extent.name] for extent in wanted}
 
 
+def _unpacked(path: PathLike, tensors: dict[str, NDArray[Any]], header: _Header) -> Archive:
+    try:
+        return Archive(*compact.unpacked(tensors, header.metadata))
+    except ValueError as error:
+        raise _damaged(path, str(error)) from error
+
+
 def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = None) -> Archive:
     """Read and check a native file, without the tensors whose names start with `skip`.
 
@@ -328,10 +344,10 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
         wanted = _wanted(header, skip)
         if not (mmap and can_map):
             tensors, _ = _scan(path, stream, header, kept=wanted, checked=wanted)
-            return Archive(tensors, header.metadata)
+            return _unpacked(path, tensors, header)
         checked = [extent for extent in wanted if mmap == "r+" or not extent.is_matrix]
         _scan(path, stream, header, kept=[], checked=checked)
-    return Archive(_map_tensors(path, mmap, header, wanted), header.metadata)
+    return _unpacked(path, _map_tensors(path, mmap, header, wanted), header)
 
 
 def read_metadata(path: PathLike) -> dict[str, Any]:

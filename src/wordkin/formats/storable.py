@@ -9,8 +9,9 @@ from typing import IO, Any, Self, SupportsIndex
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, WordkinError, WrongKindError
+from wordkin.formats import compact
 from wordkin.formats.kinds import KINDS, Kind, known_kind
-from wordkin.formats.legacy import FORMAT_VERSION, migrate
+from wordkin.formats.legacy import FORMAT_VERSION, migrate, version_for
 from wordkin.formats.native import Archive, write_archive, write_archive_to
 
 
@@ -47,7 +48,7 @@ def unpickle(name: str, version: int, tensors: dict[str, Any], metadata: dict[st
     """Stored pickles name this function, so it keeps its path and its arguments."""
     if version > FORMAT_VERSION:
         raise FormatError(f"this pickle has format version {version}: upgrade wordkin")
-    archive = Archive(tensors, migrate(version, metadata, set(tensors)))
+    archive = Archive(*compact.unpacked(tensors, migrate(version, metadata, set(tensors))))
     return public_class(name).from_archive(archive)
 
 
@@ -105,7 +106,8 @@ class Storable:
             return super().__reduce_ex__(protocol)
         archive, archived = parts
         rest = {key: value for key, value in self.__getstate__().items() if key not in archived}
-        return unpickle, (name, FORMAT_VERSION, archive.tensors, archive.metadata), rest
+        tensors, metadata = compact.packed(archive.tensors, archive.metadata)
+        return unpickle, (name, version_for(metadata), tensors, metadata), rest
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
