@@ -1,7 +1,8 @@
 """How a compressed model lies in a native file. Readers and writers see only the unpacked form.
 
 An archive is compressed if its metadata has the key "compressed". Its matrices may then be
-`QuantisedRows`, which are stored as codes and centroids. Its lists, such as the keys, are deflated.
+`QuantisedRows`, which are stored as codes and centroids, or `TieredRows` of those. Its lists, such
+as the keys, are deflated.
 """
 
 import math
@@ -13,6 +14,7 @@ import numpy as np
 from wordkin.core.machine import usable_memory
 from wordkin.formats.legacy import Metadata
 from wordkin.formats.quantised import QuantisedRows
+from wordkin.formats.tiered import TieredRows
 
 Tensors = dict[str, Any]
 
@@ -26,6 +28,20 @@ def _put_quantised(name: str, rows: QuantisedRows, tensors: Tensors, parts: dict
     parts[name] = rows.part  # after its lengths, which must be unpacked first
 
 
+def _with_tiers_apart(tensors: Tensors) -> tuple[Tensors, dict[str, int]]:
+    """And the number of coded tiers in each matrix that has tiers."""
+    apart: Tensors = {}
+    counts = {}
+    for name, tensor in tensors.items():
+        if isinstance(tensor, TieredRows):
+            apart |= {f"{name}.tier{number}": tier for number, tier in enumerate(tensor.coded)}
+            apart |= {f"{name}.plain": tensor.plain, f"{name}.tier_of": tensor.tier_of}
+            counts[name] = len(tensor.coded)
+        else:
+            apart[name] = tensor
+    return apart, counts
+
+
 def packed(tensors: Tensors, metadata: Metadata) -> tuple[Tensors, Metadata]:
     """As they are stored."""
     if "compressed" not in metadata:
@@ -33,6 +49,7 @@ def packed(tensors: Tensors, metadata: Metadata) -> tuple[Tensors, Metadata]:
     stored: Tensors = {}
     parts: dict[str, int] = {}
     deflated = {}
+    tensors, tiers = _with_tiers_apart(tensors)
     for name, tensor in tensors.items():
         if isinstance(tensor, QuantisedRows):
             _put_quantised(name, tensor, stored, parts)
@@ -44,7 +61,8 @@ def packed(tensors: Tensors, metadata: Metadata) -> tuple[Tensors, Metadata]:
             deflated[name] = [dtype.str, len(tensor)]
         else:
             stored[name] = tensor
-    return stored, metadata | {_PACKING: {"parts": list(parts.items()), "deflated": deflated}}
+    packing = {"parts": list(parts.items()), "tiers": tiers, "deflated": deflated}
+    return stored, metadata | {_PACKING: packing}
 
 
 def _inflated(stored: Any, dtype: np.dtype[Any], count: int) -> Any:
@@ -72,6 +90,13 @@ def unpacked(tensors: Tensors, metadata: Metadata) -> tuple[Tensors, Metadata]:
                     centroids=tensors.pop(f"{name}.centroids"),
                     part=part,
                     lengths=tensors.pop(f"{name}.lengths", None),
+                )
+        for name, count in packing.get("tiers", {}).items():
+            if f"{name}.tier_of" in tensors:
+                tensors[name] = TieredRows(
+                    coded=tuple(tensors.pop(f"{name}.tier{number}") for number in range(count)),
+                    plain=tensors.pop(f"{name}.plain"),
+                    tier_of=tensors.pop(f"{name}.tier_of"),
                 )
     except (KeyError, TypeError, AttributeError, zlib.error) as error:
         raise ValueError(f"its compressed parts are unreadable ({error})") from error

@@ -341,6 +341,11 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
         if mmap == "r+":
             check_unprotected(Path(path).expanduser(), path)
         header = _read_header(path, stream)
+        if mmap == "r+" and "compressed" in header.metadata:
+            raise SettingsError(
+                f"{path}: mmap='r+' cannot write through to a compressed model. Load it without "
+                "mmap=, edit it, and save it."
+            )
         wanted = _wanted(header, skip)
         if not (mmap and can_map):
             tensors, _ = _scan(path, stream, header, kept=wanted, checked=wanted)
