@@ -14,6 +14,7 @@ from wordkin.formats.identify import identify
 from wordkin.formats.native import read_archive, verify_archive
 from wordkin.formats.reading import read_word2vec
 from wordkin.formats.storable import naming
+from wordkin.formats.tiered import CodedRows, TieredRows
 from wordkin.storage.decoding import with_errors
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
@@ -24,6 +25,16 @@ _FIRST_WORDS = 10
 def _describe_vectors(keys: list[Any], matrix: NDArray[Any]) -> dict[str, Any]:
     shape = {"words": len(keys), "vector_size": matrix.shape[1]}
     return {**shape, "dtype": matrix.dtype.name, "first_words": keys[:_FIRST_WORDS]}
+
+
+def _coding(matrix: Any) -> str | None:
+    if not isinstance(matrix, CodedRows):
+        return None
+    tiers = TieredRows.of(matrix)
+    told = [f"{len(tier):,} rows at {tier.part} number(s) a byte" for tier in tiers.coded]
+    if len(tiers.plain):
+        told.append(f"{len(tiers.plain):,} rows as floats")
+    return ", ".join(told)
 
 
 def _describe(path: str, encoding: str) -> dict[str, Any]:
@@ -43,6 +54,10 @@ def _describe(path: str, encoding: str) -> dict[str, Any]:
             vectors = KeyedVectors.from_archive(archive)
         facts |= _describe_vectors(*vectors.keys_and_matrix())
         facts["attributes"] = list(vectors.expandos)
+    if "compressed" in archive.metadata:
+        coded = {name: _coding(rows) for name, rows in archive.tensors.items()}
+        about = archive.metadata["compressed"] | {name: how for name, how in coded.items() if how}
+        return facts | archive.metadata | {"compressed": about | {"can_train": False}}
     return facts | archive.metadata
 
 

@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from wordkin.core.types import RowNumbers
 from wordkin.errors import FormatError, warn
 from wordkin.formats.native import Archive, pack_json, pack_keys, unpack_json, unpack_keys
 from wordkin.formats.storable import expect_kind
+from wordkin.formats.tiered import CodedRows
 from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.store import VectorStore
 
@@ -21,10 +23,11 @@ _JSON_PREFIX = "attribute_json."
 
 def pack_store(store: VectorStore) -> Archive:
     """The store's own arrays, not copies. Rows that were set aside and never filled are left."""
-    if store.vectors.ndim != 2 or len(store.vectors) != len(store):
-        raise FormatError(f"cannot save {len(store)} keys with {store.vectors.shape} vectors")
+    shape = store.peek_vectors().shape
+    if len(shape) != 2 or shape[0] != len(store):
+        raise FormatError(f"cannot save {len(store)} keys with {shape} vectors")
     store.follow_keys()
-    keys, matrix = store.keys_and_matrix()
+    keys, matrix = store.index_to_key[: store.filled_rows()], store.stored_vectors()
     count = len(keys)
     tensors = {
         "vectors": matrix,
@@ -42,7 +45,22 @@ def pack_store(store: VectorStore) -> Archive:
         raise FormatError(f"cannot save these vectors: {problem}")
     tokenizer = {} if store.tokenizer is None else {"tokenizer": store.tokenizer.to_json()}
     flags = {name: True for name in _FLAGS if getattr(store, name)}
-    return Archive(tensors, {"kind": "vectors", **tokenizer, **flags})
+    metadata = {"kind": "vectors", **tokenizer, **flags}
+    if store.compression is not None or isinstance(matrix, CodedRows):
+        metadata["compressed"] = dict(store.compression or {})
+    return Archive(tensors, metadata)
+
+
+def with_rows(archive: Archive, rows: RowNumbers, vectors: Any) -> Archive:
+    """A copy that has only the keys in these rows, with other vectors. All else stays."""
+    tensors = archive.tensors | {"vectors": vectors}
+    for name, tensor in archive.tensors.items():
+        if name == "keys" or name.startswith(_JSON_PREFIX):
+            values = unpack_json(tensor)
+            tensors[name] = pack_json([values[row] for row in rows.tolist()])
+        elif name.startswith(_NUMBERS_PREFIX) or (name == "vectors_lockf" and len(tensor) > 1):
+            tensors[name] = tensor[rows]
+    return Archive(tensors, dict(archive.metadata))
 
 
 def add_documents(archive: Archive, tags: VectorStore) -> Archive:
@@ -114,6 +132,8 @@ def unpack_store(archive: Archive, store: VectorStore) -> None:
     if problem := _inconsistency(archive, len(keys)):
         raise FormatError(f"the file is damaged: {problem}. Write or fetch it again.")
     store.set_rows(keys, tensors["vectors"])
+    if "compressed" in archive.metadata:
+        store.compression = dict(archive.metadata["compressed"])
     for name in _FLAGS:
         setattr(store, name, bool(archive.metadata.get(name)))
     if "tokenizer" in archive.metadata:

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 from wordkin.core.keys import as_text
 from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError
+from wordkin.formats.tiered import rows_at
 from wordkin.layers.weights import random_inputs
 from wordkin.vectors import search
 from wordkin.vectors.store import KEY_TYPES, VectorStore, refuse_string
@@ -89,7 +90,7 @@ class VectorEditing(VectorStore):
         self.follow_keys_at([])
         start = self.filled_rows()
         stop = start + len(keys)
-        self.vectors = _resized(self.peek_vectors(), stop)
+        self.vectors = _resized(self.vectors, stop)
         if not self.peek_vectors().flags.writeable:
             self.vectors = np.array(self.peek_vectors())
         # One lock stands for all keys, unless there is only one key, whose own lock it is.
@@ -184,9 +185,8 @@ class VectorEditing(VectorStore):
     def keep_rows(self, order: RowNumbers) -> None:
         """Keep only these rows, in this order, with all that belongs to them."""
         self.follow_keys()
-        self.set_rows(
-            [self.index_to_key[row] for row in order.tolist()], self.peek_vectors()[order]
-        )
+        keys = [self.index_to_key[row] for row in order.tolist()]
+        self.set_rows(keys, rows_at(self._matrix.for_saving(), order))
         self.expandos = {name: column[order] for name, column in self.expandos.items()}
         if len(self.vectors_lockf) > 1:
             self.vectors_lockf = self.vectors_lockf[order]

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from wordkin.core.types import Key, RowNumbers
 from wordkin.errors import SettingsError, WordkinError
 from wordkin.formats.testsets import Question, RatedPair, Relation, Section
+from wordkin.formats.tiered import CodedRows, rows_at, with_rows_below
 from wordkin.layers.subwords import in_parts
 from wordkin.storage.mapping import spooled
 from wordkin.vectors import search
@@ -114,11 +115,13 @@ def words_for_test(
     keys, matrix = vectors.keys_and_matrix()
     seen = _TestVocabulary(keys, restrict_vocab, case_insensitive)
     if len(seen.words) < len(keys):
-        return keys[:restrict_vocab], matrix[:restrict_vocab], 0
+        return keys[:restrict_vocab], rows_at(matrix, slice(restrict_vocab)), 0
     spelt = dict.fromkeys(word.lower() if case_insensitive else word for word in words)
     unseen = [w for w in spelt if seen.fold(w) not in seen.rows and vectors.has_trained_ngram(w)]
     if not unseen:
         return keys, matrix, 0
+    if isinstance(matrix, CodedRows):
+        return [*keys, *unseen], with_rows_below(matrix, vectors[unseen]), len(unseen)
     parts = chain((matrix[part] for part in in_parts(len(matrix))), [vectors[unseen]])
     data = spooled((part.astype(np.float32).tobytes() for part in parts), "The vectors are copied")
     joined = np.frombuffer(data, np.float32).reshape(-1, vectors.vector_size)

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from wordkin.core.types import Floats, RowNumbers
 from wordkin.formats.legacy import OLD_VECTOR_CACHES
+from wordkin.formats.tiered import CodedRows, rows_at
 from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.matrix import VectorMatrix
 from wordkin.vectors.order import RowOrder, check_moved, taken
@@ -21,6 +22,8 @@ _NOT_PICKLED = ("path_of", "_order", "_matrix", "_known_style")
 
 class KeyedRows:
     """The part of KeyedVectors that holds the data, and keeps its rows in step with the keys."""
+
+    compression: dict[str, Any] | None = None  # of a compressed model: what it was made from
 
     def __init__(
         self,
@@ -109,19 +112,30 @@ class KeyedRows:
 
     @property
     def vectors(self) -> NDArray[Any]:
-        """One row for each key. Assign to it, or edit it in place: queries follow."""
+        """One row for each key. Assign to it, or edit it in place: queries follow.
+
+        The vectors of a compressed model are unpacked by this, and take their full size in memory.
+        """
         return self._matrix.for_editing()
 
     @vectors.setter
     def vectors(self, vectors: ArrayLike) -> None:
-        array = np.asanyarray(vectors)
+        array = vectors if isinstance(vectors, CodedRows) else np.asanyarray(vectors)
         self._matrix.replace(array)
         if array.ndim == 2:
             self.vector_size = array.shape[1]
 
     def peek_vectors(self) -> NDArray[Any]:
-        """`vectors`, for a caller that will not edit them. The cached lengths stay."""
+        """`vectors`, for a caller that will not edit them. The cached lengths stay.
+
+        Those of a compressed model stay coded: index them by rows, or unpack them with np.asarray.
+        """
         return self._matrix.for_reading()
+
+    def stored_vectors(self) -> NDArray[Any]:
+        """`vectors` as a file holds them, without the rows that have no key yet."""
+        matrix, count = self._matrix.for_saving(), self.filled_rows()
+        return rows_at(matrix, slice(count)) if count < len(self) else matrix
 
     def stack_above(self, other: "KeyedRows") -> Floats:
         """One matrix of these vectors and then the other's, of which both become parts."""
@@ -139,13 +153,16 @@ class KeyedRows:
     def __getstate__(self) -> dict[str, Any]:
         self.follow_keys()
         state = {name: value for name, value in vars(self).items() if name not in _NOT_PICKLED}
-        state["_vectors"] = self.vectors  # a shallow copy shares the array, and may edit it
+        # A shallow copy shares the array, and may edit it.
+        state["_vectors"] = self.peek_vectors() if self._matrix.is_coded else self.vectors
+        if self._matrix.codes is not None:
+            state["_codes"] = self._matrix.codes
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         state = {name: value for name, value in state.items() if name not in OLD_VECTOR_CACHES}
         if "_vectors" in state:  # if not, the pickle's archive has given them already
-            self._matrix = VectorMatrix(state.pop("_vectors"))
+            self._matrix = VectorMatrix(state.pop("_vectors"), state.pop("_codes", None))
         vars(self).update(state)
         self._order = RowOrder(self.index_to_key, self._row_arrays())
 

@@ -1,14 +1,18 @@
 """The one owner of a set of vectors' matrix, and of the rows' lengths that queries divide by."""
 
 import sys
+import threading
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.types import Floats
+from wordkin.formats.tiered import CodedRows, rows_at, with_edits
 from wordkin.vectors import search
 from wordkin.vectors.search import Reals
+
+_UNPACKING = threading.Lock()
 
 
 class VectorMatrix:
@@ -23,10 +27,13 @@ class VectorMatrix:
     Python's reference count tells when that is. Weak references to views would not do: after
     `wv.vectors = mine`, the user holds an array that was never handed out. Holding the array is
     always safe. It only makes each query measure the rows again.
+
+    The rows of a compressed model stay coded until `for_editing` unpacks them.
     """
 
-    def __init__(self, array: NDArray[Any]) -> None:
+    def __init__(self, array: Any, codes: CodedRows | None = None) -> None:
         self._array = array
+        self.codes = codes  # after unpacking: what the array was unpacked from
         self._lengths: Reals | None = None
         self._held_once = object()  # the count of a single holder differs between Pythons
         # After `stack`: the larger array that this one lies in, and its first row there.
@@ -34,15 +41,32 @@ class VectorMatrix:
         self._first_row = 0
 
     def for_reading(self) -> NDArray[Any]:
-        """The array, for a caller that will not edit it."""
+        """The array, for a caller that will not edit it. If it is coded, index it only by rows."""
         return self._array
 
+    @property
+    def is_coded(self) -> bool:
+        return isinstance(self._array, CodedRows)
+
     def for_editing(self) -> NDArray[Any]:
+        if self.is_coded:
+            with _UNPACKING:  # or two threads could each get a copy, and one's edits be lost
+                self.replace(np.asarray(self._array))
         self.forget_lengths()
         return self._array
 
-    def replace(self, array: NDArray[Any]) -> None:
+    def for_saving(self) -> NDArray[Any]:
+        """Rows that were unpacked and not changed since have their codes again."""
+        if self.codes is None or self.is_coded:
+            return self._array
+        return with_edits(self.codes, self._array)
+
+    def replace(self, array: Any) -> None:
         if array is not self._array:
+            if isinstance(array, CodedRows):
+                self.codes = None
+            elif self.is_coded:
+                self.codes = self._array
             self._array = array
             self._whole = None
         self.forget_lengths()
@@ -63,9 +87,11 @@ class VectorMatrix:
 
     def rows_and_lengths(self, span: slice) -> tuple[NDArray[Any], Reals]:
         lengths = self.lengths()  # first, since the slice is one more holder
-        return self._array[span], lengths[span]
+        return rows_at(self._array, span), lengths[span]
 
     def _has_other_holders(self) -> bool:
+        if self.is_coded:  # nobody can edit it
+            return False
         once = sys.getrefcount(self._held_once)
         if sys.getrefcount(self._array) > once:
             return True

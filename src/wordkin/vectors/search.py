@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from wordkin.core.types import RowNumbers
 from wordkin.errors import warn
+from wordkin.formats.tiered import CodedRows
 
 Reals = NDArray[np.floating[Any]]  # of any width
 
@@ -28,6 +29,8 @@ def as_floats(values: ArrayLike) -> Reals:
 
 def lengths(vectors: NDArray[Any]) -> Reals:
     """The length of a vector, or of each row, without a copy of the matrix."""
+    if isinstance(vectors, CodedRows):
+        return vectors.norms()
     dtype = np.promote_types(vectors.dtype, np.float32)
     squares = np.einsum("...i,...i->...", vectors, vectors, dtype=dtype)
     return np.asarray(np.sqrt(squares))
@@ -135,7 +138,8 @@ def _leading_rows(
     matrix: NDArray[Any], norms: Reals, queries: Reals, count: int
 ) -> list[RowNumbers]:
     leaders = _Leaders(len(queries), count, norms.dtype)
-    few_queries = len(queries) < matrix.shape[1] and matrix.dtype == norms.dtype
+    is_ready = matrix.dtype == norms.dtype and not isinstance(matrix, CodedRows)  # needs no copy
+    few_queries = len(queries) < matrix.shape[1] and is_ready
     # With few queries the scores are divided by the norms; with many, a copy of the rows is.
     widest = max(1, _TILE_SCORES // max(len(queries), 1 if few_queries else matrix.shape[1]))
     buffer = np.empty(len(queries) * min(widest, len(matrix)), norms.dtype)

@@ -11,6 +11,7 @@ from wordkin.core.batches import map_ahead
 from wordkin.core.types import Floats, Ids, Key, RowNumbers
 from wordkin.errors import FormatError, SettingsError, TrainingError
 from wordkin.formats.native import Archive
+from wordkin.formats.tiered import CodedRows
 from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import END_OF_LINE, NGrams
 from wordkin.layers.subwords import Subwords, in_parts
@@ -26,6 +27,16 @@ _OWN = "subwords.words"
 _ROWS = "subwords.ngrams"
 _GAPS = "subwords.gaps"  # between the numbers of the buckets that have a row
 _LOCKS = "subwords.lockf"
+
+
+def put_subwords(archive: Archive, subwords: Subwords) -> None:
+    """Add the n-grams to the archive of some vectors."""
+    ngrams, buckets, matrix, is_pruned = subwords
+    gaps = np.diff(buckets, prepend=0)  # mostly a byte each
+    archive.tensors[_ROWS] = matrix
+    archive.tensors[_GAPS] = gaps.astype(np.min_scalar_type(gaps.max(initial=0)))
+    archive.tensors[_LOCKS] = np.ones(1, np.float32)
+    archive.metadata["subwords"] = dataclasses.asdict(ngrams) | {"is_pruned": is_pruned}
 
 
 class _Joined(NamedTuple):
@@ -182,6 +193,8 @@ class FastTextKeyedVectors(KeyedVectors):
     def all_buckets(self) -> Subwords:
         """The same subwords, with a row for every bucket."""
         if len(self.subwords.buckets) == self.bucket:
+            if isinstance(self.subwords.matrix, CodedRows):
+                return self.subwords._replace(matrix=np.asarray(self.subwords.matrix))
             return self.subwords
         if self.subwords.is_pruned:
             raise SettingsError("a pruned model has only some buckets: see wv.subwords")
@@ -222,7 +235,7 @@ class FastTextKeyedVectors(KeyedVectors):
         """Make `vectors` the means of their parts again. Training does so by itself."""
         own = self.own_rows()
         words = self.index_to_key[: self.filled_rows()]
-        if not self.peek_vectors().flags.writeable:
+        if not self.vectors.flags.writeable:
             self.vectors = np.array(self.peek_vectors())
         for at, vectors in zip(in_parts(len(own)), self._composed(words, own), strict=True):
             self.vectors[: len(own)][at] = vectors
@@ -261,7 +274,8 @@ class FastTextKeyedVectors(KeyedVectors):
     def keep_rows(self, order: RowNumbers) -> None:
         text = self._wrapped_words()  # the n-grams of words that go are still trained
         subwords, locks = self.subwords, self.vectors_ngrams_lockf
-        own = self.own_rows()[order]
+        has_own = self.compression is None or len(self._own) > 0
+        own = self.own_rows()[order] if has_own else self._own
         super().keep_rows(order)  # which starts afresh
         self.subwords, self.vectors_ngrams_lockf = subwords, locks
         self._own = own
@@ -328,14 +342,21 @@ class FastTextKeyedVectors(KeyedVectors):
 
     def to_archive(self) -> Archive:
         archive = super().to_archive()
-        own = self.own_rows()
-        ngrams, buckets, matrix, is_pruned = self.subwords.compacted()
-        gaps = np.diff(buckets, prepend=0)  # mostly a byte each
-        archive.tensors |= {_OWN: own, _ROWS: matrix}
-        archive.tensors[_GAPS] = gaps.astype(np.min_scalar_type(gaps.max(initial=0)))
+        if self.compression is None or self._has_edited_own_rows():
+            archive.tensors[_OWN] = self.own_rows()
+        is_coded = isinstance(self.subwords.matrix, CodedRows)
+        put_subwords(archive, self.subwords if is_coded else self.subwords.compacted())
         archive.tensors[_LOCKS] = np.asarray(self.vectors_ngrams_lockf, np.float32)
-        archive.metadata["subwords"] = dataclasses.asdict(ngrams) | {"is_pruned": is_pruned}
+        if is_coded:
+            archive.metadata.setdefault("compressed", {})
         return archive
+
+    def _has_edited_own_rows(self) -> bool:
+        """A compressed model stores no own rows that follow from its vectors and n-grams."""
+        self._check_parts()
+        count = len(self._own)
+        derived = self._own_rows_for(self.index_to_key[:count], self.peek_vectors()[:count])
+        return not np.allclose(self._own, derived, rtol=1e-4, atol=1e-4)
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
@@ -360,10 +381,12 @@ class FastTextKeyedVectors(KeyedVectors):
         is_pruned = about.pop("is_pruned")
         ngrams = NGrams(**about)
         buckets = np.cumsum(archive.tensors[_GAPS], dtype=np.int64)
-        own, matrix = archive.tensors[_OWN], archive.tensors[_ROWS]
+        matrix = archive.tensors[_ROWS]
+        has_own = _OWN in archive.tensors or self.compression is None
+        own = archive.tensors[_OWN] if has_own else np.zeros((0, self.vector_size), np.float32)
         # The kernels trust these, so a damaged file must not reach them.
         is_rising = (np.diff(buckets, prepend=-1, append=ngrams.bucket) > 0).all()
-        shapes = (len(self), self.vector_size), (len(buckets), self.vector_size)
+        shapes = (len(self) if has_own else 0, self.vector_size), (len(buckets), self.vector_size)
         if not is_rising or (own.shape, matrix.shape) != shapes:
             raise ValueError("its subwords do not match its words and buckets")
         self.subwords = Subwords(ngrams, buckets.astype(np.int32), matrix, bool(is_pruned))
