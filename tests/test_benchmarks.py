@@ -99,6 +99,14 @@ def test_a_baseline_without_the_package_is_refused(run, capsys):
     assert "must be a `src` folder" in capsys.readouterr().err
 
 
+def test_compressing(run, inputs):
+    small(corpus_file=inputs / "news.txt", min_count=5, epochs=2).save("news.wordkin")
+    header = ["Size", "MB", "Words", "Same neighbours", *ENGLISH, "Seconds"]
+    assert len(rows_of(run("compressing.py quality news.wordkin"), header, labels=3)) == 2
+    header = ["Size", "`wordkin similar`, ms", "`load` and `most_similar`, ms"]
+    assert len(rows_of(run("compressing.py start news.wordkin --runs 1"), header)) == 2
+
+
 def test_explorer(run):
     for package in ("flask", "plotly", "sklearn", "waitress"):
         pytest.importorskip(package)

@@ -23,6 +23,7 @@ _NAMES_BY_MODULE = {
     "evaluation.experiment": ["evaluate_recommendations", "tune_recommendations"],
     "comparing.corpora": ["compare_corpora", "compare_groups"],
     "comparing.result": ["Comparison"],
+    "compressing.models": ["compress"],
     "vectors.alignment": ["align"],
     "vectors.axes": ["weat"],
     "models.patching": ["patch_gensim"],
@@ -51,6 +52,7 @@ if TYPE_CHECKING:
     from wordkin.comparing.corpora import compare_corpora as compare_corpora
     from wordkin.comparing.corpora import compare_groups as compare_groups
     from wordkin.comparing.result import Comparison as Comparison
+    from wordkin.compressing.models import compress as compress
     from wordkin.corpus.phrases import ENGLISH_CONNECTOR_WORDS as ENGLISH_CONNECTOR_WORDS
     from wordkin.corpus.phrases import FrozenPhrases as FrozenPhrases
     from wordkin.corpus.phrases import Phraser as Phraser

@@ -9,6 +9,7 @@ import wordkin
 from wordkin.cli import (
     classify,
     compare,
+    compress,
     convert,
     demo,
     evaluate,
@@ -53,6 +54,7 @@ _OTHER_COMMANDS: list[Callable[..., None]] = [
     predict.predict,
     compare.compare,
     convert.convert,
+    compress.compress,
     info.info,
     phrases.phrases,
     explore.explore,

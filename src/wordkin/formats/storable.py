@@ -20,6 +20,11 @@ def expect_kind(archive: Archive, *kinds: Kind) -> None:
     name = archive.metadata.get("kind")
     if name is None or name in kinds:
         return
+    if name == "vectors" and kinds[0] == "model" and "compressed" in archive.metadata:
+        raise WrongKindError(
+            "it is compressed, and cannot go on training: train the model that it was made from. "
+            "To query it, open it with KeyedVectors.load"
+        )
     content, opener = f"a {name!r}", "a newer wordkin"
     kind = known_kind(name)
     if kind is not None:

@@ -56,6 +56,7 @@ class KeyedVectors(VectorQueries, Storable):
         if not packs_exactly(self):
             return None
         archived = {*VectorQueries(0).__getstate__(), "keys_are_ids", "is_untrained"}
+        archived |= {"compression", "_codes"}
         return self.to_archive(), archived
 
     @classmethod

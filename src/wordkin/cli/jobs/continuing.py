@@ -30,6 +30,11 @@ def open_previous(request: Request) -> Word2Vec | TextClassifier | None:
     stored = load_whole(path)
     if stored is None and identify(path).kind == "phrases":
         raise SettingsError(f"{path} holds phrases, and no model to continue")
+    if stored is None and "compressed" in identify(path).metadata:
+        raise SettingsError(
+            f"{path} is compressed, and cannot go on training: continue the model that it was "
+            "made from. To start from its vectors, use --init"
+        )
     if stored is None:
         raise SettingsError(f"{path} is no wordkin model: to start from its vectors, use --init")
     if isinstance(stored, Word2Vec) and (request.labels.supervised or request.labels.label):
