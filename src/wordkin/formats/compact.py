@@ -11,7 +11,6 @@ from typing import Any
 
 import numpy as np
 
-from wordkin.core.machine import usable_memory
 from wordkin.formats.legacy import Metadata
 from wordkin.formats.quantised import QuantisedRows
 from wordkin.formats.tiered import TieredRows
@@ -19,6 +18,7 @@ from wordkin.formats.tiered import TieredRows
 Tensors = dict[str, Any]
 
 _PACKING = "packing"
+_DEFLATE_RATIO = 1032  # the most that the method can reach
 
 
 def _put_quantised(name: str, rows: QuantisedRows, tensors: Tensors, parts: dict[str, int]) -> None:
@@ -67,7 +67,7 @@ def packed(tensors: Tensors, metadata: Metadata) -> tuple[Tensors, Metadata]:
 
 def _inflated(stored: Any, dtype: np.dtype[Any], count: int) -> Any:
     shape = dtype.itemsize, count
-    if dtype.kind not in "biuf" or not 0 <= math.prod(shape) <= usable_memory():
+    if dtype.kind not in "biuf" or not 0 <= math.prod(shape) <= _DEFLATE_RATIO * len(stored):
         raise ValueError(f"it promises {count:,} values of the type {dtype}")
     data = zlib.decompressobj().decompress(stored, max_length=math.prod(shape) + 1)
     return np.frombuffer(data, np.uint8).reshape(shape).T.copy().view(dtype).reshape(count)

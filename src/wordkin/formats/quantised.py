@@ -58,9 +58,12 @@ class QuantisedRows:
         padded[:, : self.shape[1]] = self.centroids
         return np.ascontiguousarray(padded.reshape(CENTROIDS, parts, self.part).swapaxes(0, 1))
 
-    def _places(self, codes: NDArray[np.uint8]) -> NDArray[np.intp]:
-        """In a table that has each part's 256 entries after the last part's."""
-        return codes + CENTROIDS * np.arange(self.codes.shape[1])
+    @cached_property
+    def _starts(self) -> NDArray[np.unsignedinteger[Any]]:
+        """Of each part's 256 entries, in a table that has one part after another."""
+        entries = CENTROIDS * self.codes.shape[1]
+        narrowest = np.min_scalar_type(entries)  # which adds quickest
+        return np.arange(0, entries, CENTROIDS, dtype=narrowest)
 
     def _spans(self) -> list[slice]:
         step = max(1, _CODES_AT_ONCE // self.codes.shape[1])
@@ -76,7 +79,7 @@ class QuantisedRows:
         if isinstance(rows, tuple):
             raise TypeError("a quantised matrix is indexed by rows alone")
         codes = self.codes[rows]
-        parts = self._by_part.reshape(-1, self.part).take(self._places(codes), axis=0)
+        parts = self._by_part.reshape(-1, self.part).take(codes + self._starts, axis=0)
         values = parts.reshape(*codes.shape[:-1], codes.shape[-1] * self.part)[..., : self.shape[1]]
         if self.lengths is None:
             return np.ascontiguousarray(values)
@@ -90,22 +93,38 @@ class QuantisedRows:
             matrix[span] = self[span]
         return matrix
 
-    def _sums(self, table: Floats) -> Floats:
+    def _sums(self, table: NDArray[Any]) -> NDArray[Any]:
         """For each row, the sum of its codes' entries in a table by part and code."""
-        sums = np.empty(len(self), np.float32)
-        ones = np.ones(len(table), np.float32)
-        for span in self._spans():
-            sums[span] = table.take(self._places(self.codes[span])) @ ones
+        sums = np.empty(len(self), table.dtype)
+        ones = np.ones(len(table), table.dtype)
+        for span in self._spans():  # no place lies outside the table, and "wrap" checks least
+            sums[span] = table.take(self.codes[span] + self._starts, mode="wrap") @ ones
         return sums
+
+    def _product_table(self, vector: Floats) -> Floats:
+        padded = np.zeros(self.codes.shape[1] * self.part, np.float32)
+        padded[: self.shape[1]] = vector
+        return np.asarray(np.einsum("pcd,pd->pc", self._by_part, padded.reshape(-1, self.part)))
+
+    def _square_table(self) -> Floats:
+        return np.asarray(np.square(self._by_part).sum(axis=2))
+
+    @cached_property
+    def _factors(self) -> Floats:
+        """By which each row's centroids are multiplied."""
+        if self.lengths is None:
+            return np.ones(len(self), np.float32)
+        return self.lengths[:].ravel()
 
     def __matmul__(self, vector: Floats) -> Floats:
         """Each row's product with one vector."""
-        padded = np.zeros(self.codes.shape[1] * self.part, np.float32)
-        padded[: self.shape[1]] = vector
-        products = self._sums(np.einsum("pcd,pd->pc", self._by_part, padded.reshape(-1, self.part)))
-        return products if self.lengths is None else products * self.lengths[:].ravel()
+        return self._sums(self._product_table(vector)) * self._factors
 
     def norms(self) -> Floats:
         """Each row's length."""
-        norms = np.sqrt(self._sums(np.square(self._by_part).sum(axis=2)))
-        return norms if self.lengths is None else norms * np.abs(self.lengths[:].ravel())
+        return np.sqrt(self._sums(self._square_table())) * np.abs(self._factors)
+
+    def products_and_norms(self, vector: Floats) -> tuple[Floats, Floats]:
+        """In the time of one of them, since one look-up of a complex number serves both."""
+        sums = self._sums(self._product_table(vector) + 1j * self._square_table())
+        return sums.real * self._factors, np.sqrt(sums.imag) * np.abs(self._factors)

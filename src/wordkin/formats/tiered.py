@@ -104,6 +104,12 @@ class TieredRows:
         coded = [tier.norms() for tier in self.coded]
         return self._merged([*coded, np.linalg.norm(self.plain, axis=1)])
 
+    def products_and_norms(self, vector: Floats) -> tuple[Floats, Floats]:
+        by_tier = [tier.products_and_norms(vector) for tier in self.coded]
+        by_tier.append((self.plain @ vector, np.linalg.norm(self.plain, axis=1)))
+        products, norms = zip(*by_tier, strict=True)
+        return self._merged(list(products)), self._merged(list(norms))
+
 
 CodedRows = QuantisedRows | TieredRows
 

@@ -85,9 +85,12 @@ class VectorMatrix:
                 self._lengths = lengths
         return lengths
 
-    def rows_and_lengths(self, span: slice) -> tuple[NDArray[Any], Reals]:
+    def rows_and_lengths(self, span: slice) -> tuple[NDArray[Any], Reals | None]:
+        """Coded rows are not measured for this: a query finds their lengths on its way."""
+        if self.is_coded:
+            return rows_at(self._array, span), None
         lengths = self.lengths()  # first, since the slice is one more holder
-        return rows_at(self._array, span), lengths[span]
+        return self._array[span], lengths[span]
 
     def _has_other_holders(self) -> bool:
         if self.is_coded:  # nobody can edit it

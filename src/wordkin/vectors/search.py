@@ -62,8 +62,12 @@ def cosine(first: ArrayLike, second: ArrayLike) -> np.floating[Any]:
 
 def cosines(vector: ArrayLike, matrix: NDArray[Any], norms: Reals | None = None) -> Reals:
     """The cosine of a vector with each row."""
-    norms = lengths(matrix) if norms is None else norms
-    products: Reals = matrix @ unit(vector).astype(norms.dtype)
+    products: Reals
+    if norms is None and isinstance(matrix, CodedRows):
+        products, norms = matrix.products_and_norms(unit(vector).astype(np.float32))
+    else:
+        norms = lengths(matrix) if norms is None else norms
+        products = matrix @ unit(vector).astype(norms.dtype)
     products /= divisors(norms)
     return products
 
@@ -169,7 +173,7 @@ def rescored(matrix: NDArray[Any], query: Reals, rows: RowNumbers) -> tuple[RowN
 
 def nearest(
     matrix: NDArray[Any],
-    norms: Reals,
+    norms: Reals | None,
     queries: Reals,
     count: int,
     excluded: Sequence[Collection[int]],
@@ -178,11 +182,13 @@ def nearest(
 
     The matrix is passed over once per 1,024 queries, in tiles of a few megabytes.
     """
-    queries = queries.astype(norms.dtype, copy=False)
+    dtype = np.promote_types(matrix.dtype, np.float32)
+    queries = queries.astype(dtype, copy=False)
     count = operator.index(count)
-    if len(queries) == 1 and matrix.dtype == norms.dtype:
+    if len(queries) == 1 and matrix.dtype == dtype:
         rows = best_rows(cosines(queries[0], matrix, norms), count, excluded[0])
         return [rescored(matrix, queries[0], rows)]
+    norms = lengths(matrix) if norms is None else norms
     wanted = max(1, min(count + max(map(len, excluded), default=0), len(matrix)))
     step = max(1, min(_QUERIES_AT_ONCE, _TILE_SCORES // wanted))
     leading = [

@@ -356,7 +356,7 @@ class FastTextKeyedVectors(KeyedVectors):
         self._check_parts()
         count = len(self._own)
         derived = self._own_rows_for(self.index_to_key[:count], self.peek_vectors()[:count])
-        return not np.allclose(self._own, derived, rtol=1e-4, atol=1e-4)
+        return not np.array_equal(self._own, derived)
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
