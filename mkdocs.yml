@@ -49,6 +49,7 @@ nav:
       - explorer.md
       - plots.md
       - mean-vectors.md
+      - compressing.md
       - files.md
   - Reference:
       - api.md
