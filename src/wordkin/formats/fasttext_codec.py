@@ -4,7 +4,6 @@ docs/subwords.md has the layout. The whole file is checked before any matrix is 
 """
 
 import dataclasses
-import itertools
 import math
 import struct
 from collections import Counter
@@ -62,6 +61,13 @@ class Arguments(NamedTuple):
         return self.model != SUPERVISED and self.loss in (HS, NS)
 
 
+class CodedMatrices(NamedTuple):
+    """Those of a quantised file, as they are stored."""
+
+    inputs: QuantisedRows  # the words' rows, and then the n-grams' by rising bucket
+    outputs: QuantisedRows | None = None
+
+
 class FastTextFile(NamedTuple):
     """What such a file holds. A bucket that has no row is written as zeros."""
 
@@ -78,7 +84,7 @@ class FastTextFile(NamedTuple):
     path: PathLike = ""
     labels: Sequence[str] = ()
     label_counts: Sequence[int] = ()
-    is_quantised: bool = False
+    coded: CodedMatrices | None = None  # if given, these are written in the place of the rows
 
 
 def arguments_in(head: bytes) -> Arguments | None:
@@ -206,10 +212,6 @@ def _read_kept_buckets(file: _Cursor, count: int, arguments: Arguments) -> tuple
     return buckets.astype(np.int32), rows
 
 
-def _dense(matrix: Floats | QuantisedRows) -> Floats:
-    return np.asarray(matrix)
-
-
 def read_fasttext(
     path: PathLike, encoding: str = "utf-8", lasting: bool = False, shared: bool = False
 ) -> FastTextFile:
@@ -243,12 +245,19 @@ def read_fasttext(
     stored_outputs = file.matrix("output matrix", (output_rows, arguments.dim), both_quantised)
     file.expect(not file.left, f"it has {file.left:,} bytes after its end")
 
-    inputs = _dense(stored_inputs)
-    ngram_rows = inputs[word_count:]
-    if is_pruned:
-        ngram_rows = ngram_rows[bucket_rows]
-    else:
+    if not is_pruned:
         buckets = np.arange(arguments.bucket, dtype=np.int32)
+    else:
+        order = np.append(np.arange(word_count), word_count + bucket_rows)
+        if isinstance(stored_inputs, QuantisedRows):
+            stored_inputs = stored_inputs.chosen(order)
+        else:
+            stored_inputs = stored_inputs[order]
+    coded = None
+    if isinstance(stored_inputs, QuantisedRows):
+        coded_outputs = stored_outputs if isinstance(stored_outputs, QuantisedRows) else None
+        coded = CodedMatrices(stored_inputs, coded_outputs)
+    inputs = np.asarray(stored_inputs)
     return FastTextFile(
         arguments=arguments,
         words=spellings[:word_count],
@@ -256,14 +265,14 @@ def read_fasttext(
         tokens=tokens,
         word_rows=inputs[:word_count],
         buckets=buckets,
-        ngram_rows=ngram_rows,
-        outputs=_dense(stored_outputs),
+        ngram_rows=inputs[word_count:],
+        outputs=np.asarray(stored_outputs),
         is_pruned=is_pruned,
         encoding=encoding,
         path=path,
         labels=spellings[word_count:],
         label_counts=counts[word_count:].tolist(),
-        is_quantised=is_quantised,
+        coded=coded,
     )
 
 
@@ -301,16 +310,41 @@ def _header_and_vocabulary(model: FastTextFile, order: Counts) -> Iterator[bytes
     words, labels = len(model.words), len(model.labels)
     spellings = encode_words([*model.words, *model.labels], model.encoding)
     yield _MAGIC + struct.pack("<i", _VERSION) + _ARGUMENTS.pack(*model.arguments)
-    yield struct.pack("<3i2q", words + labels, words, labels, model.tokens, _NOT_PRUNED)
+    kept = len(model.buckets) if model.is_pruned else _NOT_PRUNED
+    yield struct.pack("<3i2q", words + labels, words, labels, model.tokens, kept)
     counts = np.maximum(model.counts, 1).tolist()
     for row in order.tolist():
         yield spellings[row] + struct.pack("<xq?", counts[row], False)
     for spelling, count in zip(spellings[words:], model.label_counts, strict=True):
         yield spelling + struct.pack("<xq?", count, True)
+    if model.is_pruned:
+        yield np.column_stack([model.buckets, np.arange(kept)]).astype("<i4").tobytes()
+
+
+def _quantiser(rows: QuantisedRows) -> Iterator[bytes]:
+    dimension = rows.shape[1]
+    firsts = range(0, dimension, rows.part)
+    yield rows.codes.tobytes()
+    yield struct.pack("<4i", dimension, len(firsts), rows.part, dimension - firsts[-1])
+    for first in firsts:
+        yield rows.centroids[:, first : first + rows.part].astype("<f4").tobytes()
+
+
+def _quantised_matrix(rows: QuantisedRows) -> Iterator[bytes]:
+    if rows.codes.size >= 2**31:
+        raise FormatError("fastText's files hold at most 2 GB of codes: keep fewer rows")
+    yield struct.pack("<2?2qi", True, rows.lengths is not None, *rows.shape, rows.codes.size)
+    yield from _quantiser(rows)
+    if rows.lengths is not None:
+        yield from _quantiser(rows.lengths)
 
 
 def _input_matrix(model: FastTextFile, order: Counts) -> Iterator[Any]:
     words, buckets, dimension = len(model.words), model.arguments.bucket, model.arguments.dim
+    if model.coded is not None:
+        ngrams = np.arange(words, len(model.coded.inputs))
+        yield from _quantised_matrix(model.coded.inputs.chosen(np.append(order, ngrams)))
+        return
     listed = np.append(model.buckets, -1)  # a search may end just past the last bucket
 
     def rows_of_buckets(numbers: Counts) -> Counts:
@@ -323,6 +357,9 @@ def _input_matrix(model: FastTextFile, order: Counts) -> Iterator[Any]:
 
 
 def _output_matrix(model: FastTextFile, order: Counts) -> Iterator[Any]:
+    if model.coded is not None and model.coded.outputs is not None:
+        yield from _quantised_matrix(model.coded.outputs)
+        return
     outputs, dimension = model.outputs, model.arguments.dim
     if outputs is None:  # zeros take their place
         outputs, rows = model.word_rows, np.full(len(model.words), -1)
@@ -336,13 +373,25 @@ def _output_matrix(model: FastTextFile, order: Counts) -> Iterator[Any]:
     yield from _blocks(outputs, rows.take, len(rows), dimension)
 
 
+def _pieces(model: FastTextFile) -> Iterator[memoryview]:
+    order = np.argsort(-model.counts, kind="stable")
+    for section in _header_and_vocabulary, _input_matrix, _output_matrix:
+        for piece in section(model, order):
+            yield memoryview(piece).cast("B")
+
+
+def written_size(model: FastTextFile) -> int:
+    """The bytes that its file takes."""
+    return sum(map(len, _pieces(model)))
+
+
 def write_fasttext(path: PathLike, model: FastTextFile) -> None:
     """Version 12. Words go by falling count, as fastText needs."""
-    if model.is_pruned:
-        raise FormatError("fastText reads no pruned model as .bin: save it in the native format")
-    order = np.argsort(-model.counts, kind="stable")
+    if model.is_pruned and model.coded is None:
+        raise FormatError(
+            "fastText reads no pruned model as .bin: save it in the native format, or compress a "
+            "classifier to a .ftz file"
+        )
     with open_write(path) as stream:
-        for entry in _header_and_vocabulary(model, order):
-            stream.write(entry)
-        for part in itertools.chain(_input_matrix(model, order), _output_matrix(model, order)):
-            stream.write(memoryview(part).cast("B"))
+        for piece in _pieces(model):
+            stream.write(piece)

@@ -28,7 +28,6 @@ from wordkin.errors import (
     WordkinWarning,
     warn,
 )
-from wordkin.formats.fasttext_codec import write_fasttext
 from wordkin.formats.identify import identify
 from wordkin.formats.native import Archive, read_archive, verify_archive, warn_if_unfinished
 from wordkin.formats.storable import Storable, naming
@@ -41,8 +40,8 @@ from wordkin.models.classifier.class_weights import (
 from wordkin.models.classifier.defaults import choose_settings
 from wordkin.models.classifier.fasttext_files import (
     fasttext_splits_alike,
-    file_from_model,
     read_model,
+    write_model,
 )
 from wordkin.models.classifier.folding import folded_model
 from wordkin.models.classifier.model import LabelModel
@@ -193,6 +192,11 @@ class TextClassifier(Storable):
             data = replace(data, classes=checked_classes(classes, data))
         if not hasattr(self, "model_"):
             return self._fit(data, sample_weight)
+        if self.model_.is_compressed:
+            raise TrainingError(
+                "a compressed classifier only predicts: go on training the one that it was "
+                "compressed from"
+            )
         if self.model_.is_folded:
             raise TrainingError(
                 "a folded classifier only predicts: go on training the one that it was folded from"
@@ -205,7 +209,7 @@ class TextClassifier(Storable):
         given = self.get_params() | choose_settings(self.get_params(), data, model)
         changing = {name: given[name] for name in ("epochs", "alpha", "workers", "min_count")}
         model.apply_settings(replace(model.settings, **changing))
-        model.notes = None
+        model.notes = model.fasttext_codes = None
         self._train(model, data, run)
         if len(data) >= FEWEST_JUDGED:
             _check_learned(model, data, is_schedule_given=self._is_schedule_given())
@@ -372,7 +376,8 @@ class TextClassifier(Storable):
 
     # Predicting
 
-    def _check_fitted(self) -> None:
+    def check_fitted(self) -> None:
+        """Raise `NotFittedError` unless it is trained."""
         if not hasattr(self, "model_"):
             from wordkin.models.not_fitted import NotFittedError
 
@@ -380,7 +385,7 @@ class TextClassifier(Storable):
 
     def _find_tokenizer(self) -> None:
         """A file cannot hold a function, so the user may have set it again since."""
-        self._check_fitted()
+        self.check_fitted()
         if not callable(self.tokenizer):
             return
         pipeline = self.model_.text_pipeline
@@ -400,7 +405,7 @@ class TextClassifier(Storable):
     @property
     def classes_(self) -> NDArray[Any]:
         """The labels, sorted: the columns of `predict_proba`."""
-        self._check_fitted()
+        self.check_fitted()
         return np.array(sorted(self.model_.labels))
 
     def predict(self, X: Any, *, among: Iterable[Key] | None = None) -> NDArray[Any]:
@@ -529,10 +534,14 @@ class TextClassifier(Storable):
         classifier.model_ = folded_model(self.model_)
         return classifier
 
-    def save_facebook(self, path: PathLike) -> None:
-        """Write a `.bin` file that fastText loads, or refuse if it would answer differently."""
+    def save_facebook(self, path: PathLike, *, quantised: bool | None = None) -> None:
+        """Write a file that fastText loads, or refuse if it would answer differently.
+
+        A classifier that came from a `.ftz`, or was compressed for one, can be written `quantised`.
+        By default such a one is, if it is pruned or the name ends in `.ftz`.
+        """
         self._find_tokenizer()
-        write_fasttext(path, file_from_model(self.model_))
+        write_model(path, self.model_, quantised)
 
 
 def _pickle_for_worker(classifier: TextClassifier) -> Any:

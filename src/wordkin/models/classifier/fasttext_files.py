@@ -13,11 +13,14 @@ from wordkin.core.types import Key, PathLike
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import FormatError, SettingsError
 from wordkin.formats import fasttext_codec
-from wordkin.formats.fasttext_codec import FastTextFile
+from wordkin.formats.fasttext_codec import CodedMatrices, FastTextFile
+from wordkin.formats.quantised import QuantisedRows
 from wordkin.layers.huffman import Tree
+from wordkin.layers.subwords import in_parts
 from wordkin.models.classifier.model import LabelModel
 from wordkin.models.classifier.state import LOSSES, settings_for
 from wordkin.sources.labelled import PREFIX
+from wordkin.storage.files import content_suffix
 from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.fasttext_adapter import LARGEST_IN_HEADER, file_from_vectors, vectors_from_file
 
@@ -90,7 +93,8 @@ def model_from_file(file: FastTextFile) -> LabelModel:
     model.training_history.train_count = 1
     model.prefix = _prefix_of(file.labels)
     model.has_several_labels = model.loss in ("ova", "ns")
-    model.notes = {"quantised": True} if file.is_quantised else None
+    model.notes = None if file.coded is None else {"quantised": True}
+    model.fasttext_codes = file.coded
     labels = [label.removeprefix(model.prefix) for label in file.labels]
     model.set_labels(labels, np.array(file.label_counts, np.int64))
     model.get_output_layer().matrix = np.array(file.outputs)
@@ -137,6 +141,35 @@ def file_from_model(model: LabelModel) -> FastTextFile:
         labels=labels,
         label_counts=model.label_counts.tolist(),
     )
+
+
+def _still_holds(coded: CodedMatrices, file: FastTextFile) -> bool:
+    """Whether the rows are as they were unpacked. Training or an edit may have changed them."""
+
+    def are_equal(rows: QuantisedRows, matrix: Any) -> bool:
+        parts = in_parts(len(matrix))
+        return rows.shape == matrix.shape and all(np.array_equal(rows[p], matrix[p]) for p in parts)
+
+    words = len(file.words)
+    return (
+        are_equal(coded.inputs.chosen(slice(words)), file.word_rows)
+        and are_equal(coded.inputs.chosen(slice(words, None)), file.ngram_rows)
+        and (coded.outputs is None or are_equal(coded.outputs, file.outputs))
+    )
+
+
+def write_model(path: PathLike, model: LabelModel, quantised: bool | None) -> None:
+    """See `TextClassifier.save_facebook`."""
+    file, coded = file_from_model(model), model.fasttext_codes
+    is_due = file.is_pruned or content_suffix(path) == ".ftz" if quantised is None else quantised
+    if is_due and coded is not None and _still_holds(coded, file):
+        file = file._replace(coded=coded)
+    elif quantised:
+        raise FormatError(
+            f"{path}: this classifier is not quantised in fastText's way, or has changed since. "
+            "Compress it for fastText first."
+        )
+    fasttext_codec.write_fasttext(path, file)
 
 
 def _prefix_of(labels: Sequence[str]) -> str:

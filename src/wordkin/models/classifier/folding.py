@@ -5,7 +5,6 @@ number for each label. Under the softmax only the differences to the last label 
 has one node fewer than it has labels: two labels then need one number.
 """
 
-import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -15,7 +14,6 @@ from wordkin.core.batches import map_ahead
 from wordkin.core.types import Floats
 from wordkin.errors import FormatError, SettingsError
 from wordkin.layers.subwords import in_parts
-from wordkin.vectors import FastTextKeyedVectors
 
 if TYPE_CHECKING:
     from wordkin.models.classifier.state import LabelState
@@ -40,8 +38,8 @@ def layers_of(model: "LabelState") -> Layers:
     return Layers(wv.peek_vectors(), wv.subwords.matrix, model.get_output_layer().matrix)
 
 
-def check_finite(layers: Layers) -> None:
-    if not np.isfinite(layers.ngrams.sum()):
+def check_finite(matrix: Floats) -> None:
+    if not np.isfinite(matrix.sum()):
         raise FormatError("the classifier's vectors hold NaN or infinity: write or fetch it again")
 
 
@@ -52,14 +50,20 @@ def folded_width(model: "LabelState") -> int:
 def is_worth_folding(model: "LabelState") -> bool:
     width, dimension = folded_width(model), model.wv.vector_size
     size = 4 * width * (len(model.wv) + len(model.wv.subwords.matrix))
+    if model.is_compressed:  # its rows stay coded
+        return False
     return width < dimension and (size <= SMALL_BYTES or LEAST_SHRINKING * width <= dimension)
 
 
-def _fold(matrix: Floats, model: "LabelState") -> Floats:
-    """A part at a time, since a mapped matrix may be larger than memory."""
+def _directions(model: "LabelState") -> Floats:
+    """A row's products with these are all that its part in an answer rests on."""
     outputs, width = model.get_output_layer().matrix, folded_width(model)
-    directions = outputs[:width] - outputs[-1] if model.loss == "softmax" else outputs[:width]
-    folded = np.empty((len(matrix), width), np.float32)
+    return outputs[:width] - outputs[-1] if model.loss == "softmax" else outputs[:width]
+
+
+def _fold(matrix: Floats, directions: Floats) -> Floats:
+    """A part at a time, since a mapped matrix may be larger than memory."""
+    folded = np.empty((len(matrix), len(directions)), np.float32)
 
     def fold_part(part: slice) -> None:
         with np.errstate(over="ignore", invalid="ignore"):  # `check_finite` looks for infinity
@@ -69,31 +73,44 @@ def _fold(matrix: Floats, model: "LabelState") -> Floats:
     return folded
 
 
+def _unit_outputs(model: "LabelState") -> Floats:
+    return np.eye(len(model.labels), folded_width(model), dtype=np.float32)
+
+
 def folded_layers(model: "LabelState") -> Layers:
-    words, ngrams, _ = layers_of(model)
-    outputs = np.eye(len(model.labels), folded_width(model), dtype=np.float32)
-    return Layers(_fold(words, model), _fold(ngrams, model), outputs)
+    (words, ngrams, _), directions = layers_of(model), _directions(model)
+    return Layers(_fold(words, directions), _fold(ngrams, directions), _unit_outputs(model))
+
+
+def _folded_along(model: State, directions: Floats, outputs: Floats) -> State:
+    wv = model.wv
+    subwords = wv.subwords._replace(matrix=_fold(wv.subwords.matrix, directions))
+    check_finite(subwords.matrix)
+    folded = model.with_inputs(np.arange(len(wv)), _fold(wv.own_rows(), directions), subwords)
+    folded.give_settings(vector_size=len(directions))
+    folded.set_output_layer(replace(model.get_output_layer(), matrix=outputs))
+    folded.is_folded, folded.is_weighted = True, False
+    return folded
 
 
 def folded_model(model: State) -> State:
     """A classifier with the same answers, whose dimension is the folded width."""
-    wv, width = model.wv, folded_width(model)
     if model.is_folded:
         return model
-    if width >= wv.vector_size:
+    if folded_width(model) >= model.wv.vector_size:
         raise SettingsError(
             f"folding would not shrink this classifier: it has {len(model.labels):,} labels, and "
-            f"only {wv.vector_size} dimensions"
+            f"only {model.wv.vector_size} dimensions"
         )
-    layers = folded_layers(model)
-    check_finite(layers)
-    folded = copy.copy(model)
-    folded.wv = FastTextKeyedVectors(width)
-    subwords = wv.subwords._replace(matrix=layers.ngrams)
-    folded.wv.set_parts(list(wv.index_to_key), _fold(wv.own_rows(), model), subwords)
-    folded.wv.expandos["count"] = model.get_counts()
-    folded.wv.tokenizer = wv.tokenizer
-    folded.give_settings(vector_size=width)
-    folded.set_output_layer(replace(model.get_output_layer(), matrix=layers.outputs))
-    folded.is_folded, folded.is_weighted = True, False
-    return folded
+    return _folded_along(model, _directions(model), _unit_outputs(model))
+
+
+def projected_model(model: State) -> State:
+    """Folded along orthogonal axes, or the model itself if that would not shrink it.
+
+    The rows keep their shape, and so lose far less than logits do when they are quantised.
+    """
+    if folded_width(model) >= model.wv.vector_size:
+        return model
+    axes = np.linalg.qr(_directions(model).T).Q
+    return _folded_along(model, axes.T, model.get_output_layer().matrix @ axes)
