@@ -156,6 +156,7 @@ def answer_lines(
     text: Bytes,
     rules: Any,
     inputs: Any,
+    coded: Any,
     memo: Floats,
     memo_cells: Cells,
     outputs: Floats,
@@ -165,6 +166,6 @@ def answer_lines(
     count: int,
 ) -> tuple[Ids, NDArray[np.float32], NDArray[np.bool_]]:
     """All steps in one call: for one line, calls cost more than the work."""
-    means, is_known = line_means(text, rules, inputs, memo, memo_cells)
+    means, is_known = line_means(text, rules, inputs, coded, memo, memo_cells)
     best, chances = label_chances(means, outputs, tree, kind, floor, count)
     return best, chances, is_known

@@ -3,6 +3,9 @@
 Most tokens of a corpus have been met before. So a *memo* keeps what each recent token adds to a
 mean: the sum of its word's or its n-grams' rows, and their number. A token has one place there, and
 ousts whichever had it. The result has the same bits whether a token was remembered or not.
+
+A compressed classifier's rows are summed from their codes. For any other, `coded` is None, and all
+of that is compiled away.
 """
 
 from typing import Any, NamedTuple
@@ -45,6 +48,26 @@ class InputRows(NamedTuple):
     is_pruned: bool  # a bucket with no row is then left out, and else it counts as zeros
 
 
+class CodedRows(NamedTuple):
+    """The arrays of a `formats.quantised.QuantisedRows`."""
+
+    codes: Bytes  # by row and part
+    centroids: Floats  # by code and column
+    part: int
+    length_codes: Bytes  # by row
+    lengths: Floats  # by code
+
+
+@inline
+def _add_coded(total: Floats, factor: np.float32, rows: CodedRows, row: Any) -> None:
+    codes = rows.codes[np.uint64(row)]
+    factor *= rows.lengths[rows.length_codes[np.uint64(row)]]
+    for number in range(len(codes)):
+        centroid, first = rows.centroids[codes[number]], number * rows.part
+        for column in range(first, min(first + rows.part, len(total))):
+            total[np.uint64(column)] += factor * centroid[np.uint64(column)]
+
+
 @inline
 def _row_from(first: Any, buckets: Ids, bucket: np.int64) -> Any:
     """A bucket's row, which is `first` or soon after it, or else -1."""
@@ -78,10 +101,13 @@ def _find_rows(features: Ids, count: int, inputs: InputRows) -> int:
 
 
 @inline
-def _add_buckets(total: Floats, features: Ids, count: int, inputs: InputRows) -> int:
+def _add_buckets(total: Floats, features: Ids, count: int, inputs: InputRows, coded: Any) -> int:
     """Add the rows of the first features, which are used up. Returns how many have one."""
     found = _find_rows(features, count, inputs)
-    if inputs.ngrams.shape[1] == 1:  # two labels, folded: this sum stays in a register
+    if coded is not None:
+        for at in range(found):
+            _add_coded(total, np.float32(1), CodedRows(*coded[1]), features[np.uint64(at)])
+    elif inputs.ngrams.shape[1] == 1:  # two labels, folded: this sum stays in a register
         number = np.float32(0)
         for at in range(found):
             number += inputs.ngrams[np.uint64(features[np.uint64(at)]), 0]
@@ -127,6 +153,7 @@ def _work_out(
     stop: np.int64,
     rules: FeatureRules,
     inputs: InputRows,
+    coded: Any,
     cells: Cells,
     features: Ids,
 ) -> None:
@@ -138,12 +165,15 @@ def _work_out(
     slot = find_slot(cells, zero, end, np.uint32(digest), rules.slots, rules.cells)
     row = rules.rows[rules.slots[slot, 0]]
     if row >= 0:
-        add_to(total, inputs.bag_sizes[row], inputs.words[row])
+        if coded is None:
+            add_to(total, inputs.bag_sizes[row], inputs.words[row])
+        else:
+            _add_coded(total, inputs.bag_sizes[row], CodedRows(*coded[0]), row)
         entry[_ROW_COUNT] = inputs.bag_sizes[row]
         entry[_KIND] = _PUNCTUATION if rules.is_punctuation[row] else _WORD
     elif rules.max_n and text[start] != NEWLINE:
         count = add_ngrams(features, np.int64(0), text, start, stop, rules)  # type: ignore[arg-type]
-        found = _add_buckets(total, features, count, inputs)
+        found = _add_buckets(total, features, count, inputs, coded)
         entry[_ROW_COUNT] = found if inputs.is_pruned else count
         entry[_KIND] = _WORD if found else _UNKNOWN
 
@@ -157,11 +187,14 @@ def _count_lines(text: Bytes) -> int:
 
 
 @entry_point
-def line_means(text: Bytes, rules: Any, inputs: Any, memo: Floats, memo_cells: Cells) -> Any:
+def line_means(
+    text: Bytes, rules: Any, inputs: Any, coded: Any, memo: Floats, memo_cells: Cells
+) -> Any:
     """Each line's mean, padded as in the memo, and whether any of its words is known.
 
-    `rules` and `inputs` are plain tuples, which are the quickest to pass. `memo_cells` is a view of
-    `memo`.
+    `rules` and `inputs` are plain tuples, which are the quickest to pass. So are the two
+    `CodedRows` in `coded`, of words and of n-grams; with those, the matrices of `inputs` give only
+    the width. `memo_cells` is a view of `memo`.
     """
     own_rules, rows = FeatureRules(*rules), InputRows(*inputs)
     edges: Index = find_words(text)
@@ -184,7 +217,7 @@ def line_means(text: Bytes, rules: Any, inputs: Any, memo: Floats, memo_cells: C
         first, second = _spelling(text, start, stop)
         is_long = stop - start > _LONGEST_KEPT
         if is_long | (memo_cells[place, 0] != first) | (memo_cells[place, 1] != second):
-            _work_out(memo[place], text, start, stop, own_rules, rows, cells, features)
+            _work_out(memo[place], text, start, stop, own_rules, rows, coded, cells, features)
             memo_cells[place, 0], memo_cells[place, 1] = first, second
             memo_cells[place, _HASH] = word_hash(text, start, stop)
         sum_start = np.int64(place) * (1 + parts) + 1
@@ -199,7 +232,7 @@ def line_means(text: Bytes, rules: Any, inputs: Any, memo: Floats, memo_cells: C
 
         mean = means[line, : rows.words.shape[1]]
         count = add_word_ngrams(features, np.int64(0), hashes, line_start, t, own_rules)  # type: ignore[arg-type]
-        found = _add_buckets(mean, features, count, rows)
+        found = _add_buckets(mean, features, count, rows, coded)
         row_count += found if rows.is_pruned else count
         for column in range(len(mean)):
             mean[column] /= np.float32(max(row_count, 1))

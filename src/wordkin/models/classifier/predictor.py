@@ -13,11 +13,12 @@ from wordkin.core.types import Bytes, Cells, Floats, Ids, Key
 from wordkin.corpus.features import Scanner, feature_rules
 from wordkin.corpus.text_lexicon import with_slack
 from wordkin.errors import SettingsError
+from wordkin.formats.quantised import CENTROIDS, QuantisedRows
 from wordkin.kernels import predicting
 from wordkin.kernels.features import FeatureRules
 from wordkin.kernels.jit import for_arguments
 from wordkin.kernels.simd import FEW
-from wordkin.kernels.text_means import InputRows, line_means
+from wordkin.kernels.text_means import CodedRows, InputRows, line_means
 from wordkin.layers.subwords import BucketIndex
 from wordkin.models.classifier import folding
 from wordkin.sources.label_names import find_label
@@ -49,19 +50,47 @@ def rules_of(model: "LabelState") -> FeatureRules:
     return feature_rules(words, ngrams.lengths, model.word_ngrams, ngrams.bucket, punctuation)
 
 
-def _plain(matrix: NDArray[Any]) -> Floats:
+def _plain(matrix: NDArray[Any], dtype: Any = np.float32) -> NDArray[Any]:
     """One type for every model, so that the kernels are compiled once.
 
     fastText's matrices start at any byte of their file. They are read there, and not copied.
     """
-    view = np.require(matrix, np.float32, "C").view(np.ndarray)
+    view = np.require(matrix, dtype, "C").view(np.ndarray)
     view.flags.writeable = False
     return view
 
 
+def _coded_rows(rows: QuantisedRows) -> CodedRows:
+    if rows.lengths is None:
+        length_codes, lengths = np.zeros(len(rows), np.uint8), np.ones(CENTROIDS, np.float32)
+    else:
+        length_codes, lengths = rows.lengths.codes[:, 0], rows.lengths.centroids[:, 0]
+    folding.check_finite(rows.centroids)
+    folding.check_finite(lengths)
+    return CodedRows(
+        codes=_plain(rows.codes, np.uint8),
+        centroids=_plain(rows.centroids),
+        part=int(rows.part),
+        length_codes=_plain(length_codes, np.uint8),
+        lengths=_plain(lengths),
+    )
+
+
+def _with_codes_apart(layers: folding.Layers) -> tuple[folding.Layers, Any]:
+    """Coded rows leave empty matrices in their place. If some were edited, all are unpacked."""
+    words: Any = layers.words
+    ngrams: Any = layers.ngrams
+    if isinstance(words, QuantisedRows) and not len(ngrams):
+        ngrams = words.chosen(slice(0))
+    if isinstance(words, QuantisedRows) and isinstance(ngrams, QuantisedRows):
+        coded = tuple(_coded_rows(words)), tuple(_coded_rows(ngrams))
+        return layers._replace(words=words[:0], ngrams=ngrams[:0]), coded
+    return layers._replace(words=np.asarray(words), ngrams=np.asarray(ngrams)), None
+
+
 def _input_rows(model: "LabelState", layers: folding.Layers) -> InputRows:
     wv, subwords = model.wv, model.wv.subwords
-    folding.check_finite(layers)
+    folding.check_finite(layers.ngrams)
     index = BucketIndex(np.zeros(0, np.int32), 0, np.zeros(0, np.int32))
     if len(subwords.buckets) < subwords.ngrams.bucket:
         index = subwords.bucket_index()
@@ -102,7 +131,8 @@ class Predictor:
         self._is_folded = may_fold and folding.is_worth_folding(model)
         layers = folding.folded_layers(model) if self._is_folded else folding.layers_of(model)
         self._width = layers.words.shape[1]
-        self._inputs = tuple(rules_of(model)), tuple(_input_rows(model, layers))
+        layers, coded = _with_codes_apart(layers)
+        self._inputs = tuple(rules_of(model)), tuple(_input_rows(model, layers)), coded
         self._outputs = _plain(layers.outputs)
         self._leaves: list[int] | None = None  # of the tree, if it chooses among only these
         self._tree, self._kind = None, None
