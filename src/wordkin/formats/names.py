@@ -34,8 +34,8 @@ def format_for_name(path: PathLike, *, has_subwords: bool = False) -> Format:
         import_extra("duckdb", "tables")
     if suffix == ".ftz":
         raise SettingsError(
-            f"{path}: .ftz is fastText's quantised format, which wordkin reads but does not write. "
-            "Name a .wordkin file, or a .bin file with to='fasttext'."
+            f"{path}: .ftz is fastText's quantised format, which `wordkin compress` makes of a "
+            "classifier. Here, name a .wordkin file, or a .bin file with to='fasttext'."
         )
     if suffix in _UNWRITTEN.split():
         raise SettingsError(

@@ -166,6 +166,16 @@ class _TextMaker:
         return Bags.of_sizes(np.full(len(rows), rows.shape[1]), rows.ravel())
 
 
+def made_up_texts(model: "LabelState", count: int) -> list[list[str]]:
+    """Lists of its words that stand in for real texts, with labels as common as in training."""
+    maker, random = _TextMaker(model), np.random.default_rng(0)
+    if not maker.counts.any():
+        return []
+    sizes = np.maximum(model.label_counts, 1)
+    labels = random.choice(len(sizes), count, p=sizes / sizes.sum()).astype(np.int32)
+    return maker.spelt(maker.mixed_texts(labels, random))
+
+
 def rehearsal_for(model: "LabelState", data: LabelledTexts) -> Rehearsal | None:
     """What a trained model must rehearse while it learns from `data`, if anything."""
     maker = _TextMaker(model)
