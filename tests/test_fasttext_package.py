@@ -12,6 +12,7 @@ import pytest
 import wordkin.fasttext as fasttext
 from wordkin.errors import FormatError, SettingsError, WordkinWarning
 from wordkin.fasttext.FastText import _FastText
+from wordkin.formats.fasttext_codec import read_fasttext
 
 pytestmark = pytest.mark.skipif(not shutil.which("fasttext"), reason="fasttext is not installed")
 
@@ -60,6 +61,73 @@ def test_classifiers_pass_both_ways(labelled_file, tmp_path, loss):
         assert loaded.test(labelled_file)[1] > 0.95
     printed = [float(line[1]) for line in program("test ours.bin labelled.txt 2", tmp_path)]
     assert ours.test(labelled_file, 2) == pytest.approx(printed, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("loss", "how"),
+    [
+        ("softmax", {}),
+        ("softmax", {"cutoff": 120, "dsub": 3, "qout": True}),
+        ("hs", {"cutoff": 300, "qnorm": True, "qout": True}),
+        ("hs", {"cutoff": 120, "retrain": True, "epoch": 3, "lr": 0.2, "thread": 1, "verbose": 0}),
+    ],
+)
+def test_the_program_reads_what_is_quantized(labelled_file, tmp_path, loss, how):
+    settings = {"dim": 16, "wordNgrams": 2, "minn": 3, "maxn": 3, "bucket": 5000, "verbose": 0}
+    model, path = (
+        fasttext.train_supervised(labelled_file, 1.0, loss=loss, **settings),
+        tmp_path / "q",
+    )
+    counts = model.get_labels(include_freq=True)[1]
+    model.quantize(input=labelled_file, **how)
+    model.save_model(path)
+    assert (model.is_quantized(), model.get_dimension()) == (True, 16)
+    assert model.test(labelled_file)[1] > 0.95
+    assert_predicts_as_the_program(model, path, TEXTS, 4)
+
+    file = read_fasttext(path)
+    inputs, outputs = file.coded
+    assert len(inputs) == how.get("cutoff", len(inputs))
+    assert (inputs.part, inputs.lengths is not None) == (how.get("dsub", 2), "qnorm" in how)
+    assert (outputs is not None, file.label_counts) == ("qout" in how, counts.tolist())
+    for again in fasttext.load_model(path), pickle.loads(pickle.dumps(model)):
+        again.save_model(tmp_path / "again")
+        assert (tmp_path / "again").read_bytes() == path.read_bytes()
+
+
+def test_retraining_learns_and_adds_no_word(labelled_file):
+    def quantized(**how):
+        model = fasttext.train_supervised(labelled_file, 1.0, dim=16, verbose=0)
+        model.quantize(cutoff=60, **how)
+        return model
+
+    plain, retrained = quantized(), quantized(input=labelled_file, retrain=True, epoch=20)
+    assert retrained.words == plain.words
+    assert retrained.predict(TEXTS[0])[1] > plain.predict(TEXTS[0])[1]
+
+
+def test_the_programs_ftz_is_saved_again_unless_it_has_changed(labelled_file, tmp_path):
+    files = "-input labelled.txt -output theirs -thread 1"
+    program(f"supervised {files} -dim 16 -lr 1 -wordNgrams 2 -bucket 500", tmp_path)
+    program(f"quantize {files} -cutoff 300 -qnorm -dsub 3", tmp_path)
+    model = fasttext.load_model(tmp_path / "theirs.ftz")
+    model.save_model(tmp_path / "again.ftz")
+    printed = [program(f"predict-prob {n}.ftz - 4", tmp_path, TEXTS) for n in ("theirs", "again")]
+    assert printed[0] == printed[1]
+    model.own.model_.wv["oak1"] = np.ones(16)
+    with pytest.raises(FormatError, match="has changed"):
+        model.save_model(tmp_path / "again.ftz")
+
+
+def test_autotune_keeps_a_size(labelled_file, tmp_path):
+    fixed = {"dim": 16, "lr": 1, "epoch": 5, "wordNgrams": 2, "minn": 0, "maxn": 0, "verbose": 0}
+    model = fasttext.train_supervised(
+        labelled_file, autotuneValidationFile=labelled_file, autotuneModelSize="12K", **fixed
+    )
+    model.save_model(tmp_path / "tuned.ftz")
+    assert model.is_quantized()
+    assert (tmp_path / "tuned.ftz").stat().st_size <= 12_000
+    assert_predicts_as_the_program(model, tmp_path / "tuned.ftz", TEXTS, 4)
 
 
 def test_the_published_model_of_languages_gives_the_programs_answers(shared):
@@ -165,10 +233,10 @@ def test_models_of_words(topics_file, tmp_path):
 
 
 def test_what_is_not_there_is_refused_by_name(model, labelled_file):
-    with pytest.raises(SettingsError, match="quantize"):
-        model.quantize(input=labelled_file)
+    with pytest.raises(SettingsError, match="input="):
+        model.quantize(retrain=True)
     with pytest.raises(SettingsError, match="autotuneModelSize"):
-        fasttext.train_supervised(labelled_file, autotuneValidationFile="x", autotuneModelSize="2M")
+        fasttext.train_supervised(labelled_file, autotuneValidationFile="x", autotuneModelSize="2X")
     with pytest.raises(TypeError, match="epochs"):
         fasttext.train_supervised(labelled_file, epochs=3)
     with pytest.raises(FormatError, match="not a fastText model"):

@@ -17,6 +17,7 @@ from wordkin.fasttext import training
 from wordkin.formats.fasttext_codec import read_fasttext
 from wordkin.formats.identify import identify
 from wordkin.layers.ngrams import END_OF_LINE
+from wordkin.layers.subwords import Subwords
 from wordkin.models import FastText, opening
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.classifier.scores import LabelScores, score_labels
@@ -32,7 +33,9 @@ BOW, EOW, EOS = "<", ">", END_OF_LINE
 
 _TOKEN = re.compile(rf"\n|[^{FASTTEXT_SPACES}]+")
 _SENTENCE_WORD = re.compile(r"[^ \t\n\v\f\r]+")  # for a sentence's vector, NUL parts no words
-_NO_KNOWN_WORD = "a text has no known word, so its labels are guesses"  # the same: it is shown once
+# These name no text or word, so that a loop over many shows them once.
+_NO_KNOWN_WORD = "a text has no known word, so its labels are guesses"
+_NO_TRAINED_NGRAM = "an unseen word with no trained n-gram has a vector that means nothing"
 
 
 def _decoded(text: str | bytes) -> str:
@@ -176,6 +179,9 @@ class _FastText:
         word = _decoded(word)
         if word not in self._wv:
             return np.zeros(self.get_dimension(), np.float32)
+        if not (self._wv.has_index_for(word) or self._wv.has_trained_ngram(word)):
+            warn(_NO_TRAINED_NGRAM)
+            return np.array(self._wv.infer_vectors([word])[0], np.float32)
         return np.array(self._wv[word], np.float32)
 
     __getitem__ = get_word_vector
@@ -225,18 +231,37 @@ class _FastText:
         return wv.subwords.matrix[wv.subwords.buckets == ind - len(wv)].sum(axis=0)
 
     def set_matrices(self, input_matrix: ArrayLike, output_matrix: ArrayLike) -> None:
+        """They may have another dimension than the model has."""
         inputs, outputs = np.array(input_matrix, np.float32), np.array(output_matrix, np.float32)
         wv, layer = self._wv, self._model.get_output_layer()
-        shapes = (len(wv) + wv.bucket, wv.vector_size), layer.matrix.shape
+        dimension = inputs.shape[1] if inputs.ndim == 2 and inputs.size else wv.vector_size
+        shapes = (len(wv) + wv.bucket, dimension), (len(layer.matrix), dimension)
         if (inputs.shape, outputs.shape) != shapes:
             raise SettingsError(f"the matrices must have the shapes {shapes[0]} and {shapes[1]}")
         if not (np.isfinite(inputs).all() and np.isfinite(outputs).all()):
             raise SettingsError("the matrices must hold no NaN and no infinity")
-        wv.vectors_vocab, wv.vectors_ngrams = np.split(inputs, [len(wv)])
-        wv.adjust_vectors()
+        buckets = np.arange(wv.bucket, dtype=np.int32)
+        subwords = Subwords(wv.subwords.ngrams, buckets, inputs[len(wv) :])
+        self.set_rows(inputs[: len(wv)], subwords, outputs)
+
+    def set_rows(self, own_rows: Floats, subwords: Subwords, outputs: Floats) -> None:
+        """`set_matrices` without a row for every bucket, and without its checks."""
+        model, wv, dimension = self._model, self._wv, outputs.shape[1]
+        layer, attributes = model.get_output_layer(), wv.expandos
+        locks, is_resized = (wv.vectors_lockf, wv.vectors_ngrams_lockf), dimension != wv.vector_size
+        if is_resized:
+            model.give_settings(vector_size=dimension)
+            self.dim = dimension
+        wv.set_parts(list(wv.index_to_key), own_rows, subwords)
+        wv.expandos, wv.compression = attributes, None
+        wv.vectors_lockf, wv.vectors_ngrams_lockf = locks
         layer.matrix = outputs
         if isinstance(self.own, TextClassifier):
-            self.own = TextClassifier.around(self.own.model_)
+            if self.is_quantized():
+                model.notes = model.fasttext_codes = None
+            if is_resized:  # the last column is no longer that of the class weights
+                model.is_weighted = False
+            self.own = TextClassifier.around(model)
 
     # The dictionary
 
@@ -300,20 +325,50 @@ class _FastText:
     # Files
 
     def save_model(self, path: PathLike) -> None:
-        """Write fastText's `.bin` format, whatever the name."""
+        """Write fastText's `.bin` format, or `.ftz` if it is quantized, whatever the name."""
         if isinstance(self.own, TextClassifier):
-            self.own.save_facebook(path)
+            self.own.save_facebook(path, quantised=self._model.fasttext_codes is not None)
         else:
             save_facebook_model(self.own, path)
 
     def is_quantized(self) -> bool:
-        return bool(getattr(self._model, "notes", None) == {"quantised": True})
+        is_ftz = getattr(self._model, "notes", None) == {"quantised": True}
+        return is_ftz or self._wv.compression is not None
 
-    def quantize(self, *_: Any, **__: Any) -> NoReturn:
-        raise SettingsError(
-            "wordkin does not quantize. Its native file leaves out the unused buckets, which is "
-            "most of the saving: call model.own.save(path), which load_model opens."
-        )
+    def quantize(
+        self,
+        input: PathLike | None = None,
+        qout: bool = False,
+        cutoff: int = 0,
+        retrain: bool = False,
+        epoch: int | None = None,
+        lr: float | None = None,
+        thread: int | None = None,
+        verbose: int | None = None,
+        dsub: int = 2,
+        qnorm: bool = False,
+    ) -> None:
+        """Keep `cutoff` input rows, or with 0 all, and code each `dsub` numbers as one byte.
+
+        If rows were dropped, `retrain` first trains the rest on `input`. `qnorm` codes the rows'
+        lengths apart, and `qout` codes the output matrix too. A failure leaves the model as it was.
+        """
+        from wordkin.fasttext import quantizing  # it imports Numba, which takes a second
+
+        if not isinstance(self.own, TextClassifier):
+            raise SettingsError(
+                "fastText's files hold only quantized classifiers. For a small model of words, "
+                "use wordkin.compress(model.own)."
+            )
+        retraining = None
+        if retrain:
+            if not input:
+                raise SettingsError("retrain=True needs input=, the file to train on")
+            retraining = quantizing.Retraining(input, self.encoding, epoch, lr, thread, verbose)
+        with training.in_fasttexts_terms():
+            self.own = quantizing.quantized(
+                self.own, cutoff=cutoff, dsub=dsub, qnorm=qnorm, qout=qout, retraining=retraining
+            )
 
     def get_meter(self, *_: Any, **__: Any) -> NoReturn:
         raise SettingsError(

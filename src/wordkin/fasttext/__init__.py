@@ -4,7 +4,7 @@
 >>> fasttext.load_model("lid.176.ftz").predict("Wo ist der Bahnhof?")
 """
 
-from wordkin.fasttext import FastText
+from wordkin.fasttext import FastText, util
 from wordkin.fasttext.FastText import (
     BOW,
     EOS,
@@ -24,4 +24,5 @@ __all__ = [
     "tokenize",
     "train_supervised",
     "train_unsupervised",
+    "util",
 ]

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from wordkin.compressing.sizes import bytes_in
 from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus.features import FASTTEXT_SPACES
 from wordkin.corpus.vocabulary import RULE_DEFAULT, RULE_KEEP
@@ -74,10 +75,9 @@ def merged_settings(
         given[name] = value
     if given.get("input") is None:
         raise TypeError("input, the file to train on, is missing")
-    if given.get("autotuneModelSize"):
+    if given.get("autotuneModelSize") and not given.get("autotuneValidationFile"):
         raise SettingsError(
-            "autotuneModelSize: wordkin does not quantize, so leave it out. The native file that "
-            "model.own.save(path) writes is small, since it leaves out the unused buckets."
+            "autotuneModelSize needs autotuneValidationFile. Without a search, call quantize."
         )
     if given.get("autotuneValidationFile") and given.get("bucket") == 0:  # so no n-grams
         return defaults | dict.fromkeys(["lr", "dim", "epoch"]) | given
@@ -135,7 +135,7 @@ def _common(settings: dict[str, Any]) -> dict[str, Any]:
 
 def trained_classifier(settings: dict[str, Any]) -> TextClassifier:
     """With autotune, the settings that are None are chosen, and written to `settings`."""
-    started = time.monotonic()
+    started, size = time.monotonic(), _model_size(settings["autotuneModelSize"])
     data = read_labelled_lines(settings["input"], settings["label"], settings["encoding"])
     counts, least = data.counts(), settings["minCountLabel"]
     frequent = [[label for label in own if counts[label] >= least] for own in data.labels.distinct]
@@ -151,9 +151,28 @@ def trained_classifier(settings: dict[str, Any]) -> TextClassifier:
         "tokenizer": None,
         "holdout": 0,
     }
-    if settings["autotuneValidationFile"]:
-        return _autotuned(data, arguments, settings, started)
-    return TextClassifier(**arguments).fit(data)
+    if not settings["autotuneValidationFile"]:
+        return TextClassifier(**arguments).fit(data)
+    classifier = _autotuned(data, arguments, settings, started)
+    return classifier if size is None else _within(classifier, size)
+
+
+def _model_size(given: int | str) -> int | None:
+    try:
+        return bytes_in(given) if given else None
+    except SettingsError:
+        raise SettingsError(
+            f"autotuneModelSize must be a size such as '2M' or '800K', not {given!r}"
+        ) from None
+
+
+def _within(classifier: TextClassifier, size: int) -> TextClassifier:
+    from wordkin.models.classifier.compressing import compress_classifier
+
+    try:
+        return compress_classifier(classifier, size=size, to="fasttext")
+    except SettingsError as error:
+        raise SettingsError(f"autotuneModelSize: {error}. A smaller dim= needs less.") from error
 
 
 def _validation_texts(settings: dict[str, Any], data: LabelledTexts) -> LabelledTexts:
