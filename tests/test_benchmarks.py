@@ -237,6 +237,14 @@ def test_classifiers(run, labelled_file):
     assert len(rows_of(output, header, labels=2)) == 3
 
 
+def test_compressing_labels(run, labelled_file):
+    for kind in "train", "test":
+        Path(f"trees.{kind}").write_text(labelled_file.read_text())
+    options = "--sets trees --sizes 1kB 50kB --cutoffs 300 --buckets 1000 --speed"
+    header = ["Set", "Model", "File MB", "Precision at 1", "Texts a second"]
+    assert len(rows_of(run(f"compressing_labels.py . {options}"), header, labels=2)) == 7
+
+
 def test_tuning(run, labelled_file, monkeypatch):
     for kind in "train", "test":
         Path(f"trees.{kind}").write_text(labelled_file.read_text())
