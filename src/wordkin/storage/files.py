@@ -3,8 +3,10 @@
 from wordkin.storage.names import (
     compression_of,
     content_suffix,
+    file_to_read,
     is_local,
     is_stream,
+    open_plain,
     plain_size,
 )
 from wordkin.storage.opening import list_files, open_read
@@ -16,9 +18,11 @@ __all__ = [
     "check_writable",
     "compression_of",
     "content_suffix",
+    "file_to_read",
     "is_local",
     "is_stream",
     "list_files",
+    "open_plain",
     "open_read",
     "open_write",
     "plain_size",

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from wordkin.core.types import PathLike
 from wordkin.storage import stores
-from wordkin.storage.names import local_path, outermost
+from wordkin.storage.names import file_to_read, local_path, outermost
 from wordkin.storage.permissions import check_unprotected
 
 # What the stores call the marks that change when a file is written again.
@@ -30,7 +30,7 @@ class Stamp(NamedTuple):
 def stamp_of(path: PathLike) -> Stamp:
     """A member of an archive has the archive's."""
     outer = outermost(path)
-    file = local_path(outer)
+    file = local_path(outer) or file_to_read(outer)
     if file is not None:
         status = file.stat()
         return Stamp(status.st_size, str(status.st_mtime_ns))

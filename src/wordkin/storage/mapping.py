@@ -4,12 +4,11 @@ import mmap
 import os
 import tempfile
 from collections.abc import Iterable
-from pathlib import Path
 from typing import IO, Any
 
 from wordkin.core.machine import usable_memory
 from wordkin.core.types import PathLike
-from wordkin.storage.names import plain_size
+from wordkin.storage.names import open_plain, plain_size
 from wordkin.storage.opening import open_read
 from wordkin.storage.room import needing_room
 
@@ -57,7 +56,7 @@ def content_of(path: PathLike, lasting: bool = False, shared: bool = False) -> B
     """
     is_large = is_worth_sharing(path) if shared else (plain_size(path) or 0) > SMALL
     if is_large and not lasting:
-        with Path(path).expanduser().open("rb") as file:
+        with open_plain(path) as file:
             return _mapped(file, os.fstat(file.fileno()).st_size)
     with open_read(path) as stream:
         return spooled(iter(lambda: stream.read(_BLOCK_BYTES), b""), f"A copy of {path} is kept")

@@ -2,8 +2,10 @@
 
 import os
 from pathlib import Path, PurePosixPath
+from typing import IO
 
 from wordkin.core.types import PathLike
+from wordkin.storage import hub
 
 # fsspec's own table lacks a codec whose package is missing, and would pass its files for plain.
 _CODECS = {
@@ -27,6 +29,13 @@ def local_path(path: PathLike) -> Path | None:
     if name.startswith(("file://", "local://")):
         name = name.partition("://")[2]
     return Path(name).expanduser() if is_local(name) else None
+
+
+def file_to_read(path: PathLike) -> Path | None:
+    """The file that can be read or mapped for a plain name, or for a published model's address."""
+    if hub.is_published(path):
+        return hub.download(path)
+    return Path(path).expanduser() if is_local(path) else None
 
 
 def outermost(path: PathLike) -> str:
@@ -63,11 +72,14 @@ def content_suffix(path: PathLike) -> str:
 
 
 def plain_size(path: PathLike) -> int | None:
-    """The size of an uncompressed local file. Of any other it is not known before reading."""
-    if not is_local(path) or compression_of(path):
-        return None
-    file = Path(path).expanduser()
-    return file.stat().st_size if file.is_file() else None
+    """The size of an uncompressed file on this machine. No other's is known before reading."""
+    file = None if compression_of(path) else file_to_read(path)
+    return file.stat().st_size if file is not None and file.is_file() else None
+
+
+def open_plain(path: PathLike, mode: str = "rb") -> IO[bytes]:
+    """Open a file that has a `plain_size`, so as to map it."""
+    return (file_to_read(path) or Path(path)).open(mode)
 
 
 def is_stream(path: PathLike) -> bool:

@@ -9,13 +9,13 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import IO, Any
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, MissingExtraError, TruncatedError, WordkinError
-from wordkin.storage import stores
-from wordkin.storage.names import compression_of, is_local
+from wordkin.storage import hub, stores
+from wordkin.storage.names import compression_of, file_to_read
 
 
 def _is_hidden(relative_name: str) -> bool:
@@ -30,7 +30,7 @@ def _members(archive: zipfile.ZipFile) -> list[str]:
 def list_files(path: PathLike) -> list[str]:
     """The file itself, or the files in a folder or zip archive, by name and without hidden ones."""
     given = os.fspath(path)
-    entries = stores.list_folder(given)
+    entries = None if hub.is_published_file(given) else stores.list_folder(given)
     if entries is not None:
         visible = [f"{given.rstrip('/')}/{entry}" for entry in entries if not _is_hidden(entry)]
         return [file for entry in visible for file in list_files(entry)]
@@ -102,8 +102,8 @@ def _open_member(path: PathLike, name: str | None = None) -> Iterator[IO[bytes]]
 
 def _open_raw(path: PathLike) -> Any:
     inner, _, outer = os.fspath(path).partition("::")
-    if is_local(path):
-        return Path(path).expanduser().open("rb")
+    if (file := file_to_read(path)) is not None:
+        return file.open("rb")
     if inner.startswith("zip://") and outer:
         return _open_member(outer, inner.removeprefix("zip://"))
     return stores.open_read(path)

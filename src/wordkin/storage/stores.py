@@ -11,7 +11,8 @@ from typing import IO, Any
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, MissingExtraError, WordkinError
-from wordkin.storage.names import is_local, is_web
+from wordkin.storage import hub
+from wordkin.storage.names import is_local, is_web, outermost
 
 _ERRNO_OF_STATUS = {401: errno.EACCES, 403: errno.EACCES, 404: errno.ENOENT, 410: errno.ENOENT}
 _ERRNO_OF_CLASS = {FileNotFoundError: errno.ENOENT, PermissionError: errno.EACCES}
@@ -64,7 +65,7 @@ def _locate(path: PathLike, **options: Any) -> tuple[Any, str]:
 
 def full_name(path: PathLike) -> str:
     """One spelling for all of a file's addresses, such as s3:// and s3a://."""
-    if is_web(path):  # it can only be read, so its package need not be there yet
+    if is_web(path) or hub.is_published(path):  # it is only read, perhaps with no package yet
         return os.fspath(path)
     with _as_os_errors(path):
         filesystem, name = _locate(path)
@@ -98,6 +99,7 @@ def details_of(path: PathLike) -> dict[str, Any]:
 
 
 def remove(path: PathLike) -> None:
+    hub.refuse_as_output(outermost(path))
     with _as_os_errors(path):
         filesystem, name = _locate(path)
         filesystem.rm_file(name)
@@ -169,6 +171,7 @@ def open_replacing(path: PathLike) -> Iterator[Any]:
     """The old file stays unless the block ends without an error."""
     from fsspec.spec import AbstractBufferedFile
 
+    hub.refuse_as_output(outermost(path))
     with _as_os_errors(path):
         # A file system has one transaction at a time, so each writer takes its own.
         filesystem, name = _locate(path, skip_instance_cache=True)
@@ -190,6 +193,7 @@ def open_replacing(path: PathLike) -> Iterator[Any]:
 
 
 def check_writable(path: PathLike) -> None:
+    hub.refuse_as_output(outermost(path))
     with _as_os_errors(path):
         filesystem, name = _locate(path)
         probe = f"{name}.{os.urandom(4).hex()}.partial"
