@@ -15,6 +15,7 @@ from wordkin.filtering.readers import format_of
 from wordkin.filtering.shards import Shard
 from wordkin.formats.outputs import check_output
 from wordkin.storage.files import compression_of, content_suffix, is_stream, open_write
+from wordkin.storage.hub import refuse_as_output
 from wordkin.storage.names import local_path
 from wordkin.storage.overlap import full_place
 from wordkin.text.lines import name_of
@@ -88,6 +89,7 @@ def _names_a_file(path: str) -> bool:
 def _destination(path: str, role: str, shards: list[Shard]) -> Destination:
     if not path:
         raise SettingsError(f"the name for the {role} records is empty")
+    refuse_as_output(path)
     if path == os.devnull:  # it takes any number of shards
         return OutputFile(path)
     if not _names_a_file(path):

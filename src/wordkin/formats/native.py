@@ -22,7 +22,7 @@ from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.formats import checksums, compact
 from wordkin.formats.foreign import describe_foreign
 from wordkin.formats.legacy import FORMAT_VERSION, migrate, version_for
-from wordkin.storage.files import open_read, open_write, plain_size
+from wordkin.storage.files import is_local, open_plain, open_read, open_write, plain_size
 from wordkin.storage.permissions import check_unprotected
 
 _VERSION_FIELD = "wordkin.version"
@@ -302,7 +302,7 @@ def _wanted(header: _Header, skip: str | None) -> list[_Extent]:
 def _map_tensors(
     path: PathLike, mode: str, header: _Header, wanted: list[_Extent]
 ) -> dict[str, NDArray[Any]]:
-    with Path(path).expanduser().open("r+b" if mode == "r+" else "rb") as file:
+    with open_plain(path, "r+b" if mode == "r+" else "rb") as file:
         mapped = memory_map.mmap(file.fileno(), 0, access=_MAP_ACCESS[mode])
     tensors: dict[str, NDArray[Any]] = {
         name: np.ndarray(shape, dtype, mapped, header.start + begin)
@@ -336,7 +336,7 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
         raise SettingsError(f"mmap must be None, 'r', 'c' or 'r+', not {mmap!r}")
     with open_read(path) as stream:
         can_map = plain_size(path) is not None
-        if mmap == "r+" and not can_map:
+        if mmap == "r+" and not (can_map and is_local(path)):
             raise SettingsError(f"{path}: mmap='r+' needs an uncompressed local file")
         if mmap == "r+":
             check_unprotected(Path(path).expanduser(), path)

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from wordkin.core.types import PathLike
-from wordkin.storage.names import plain_size
+from wordkin.storage.names import file_to_read, plain_size
 
 
 class MappedFile(NamedTuple):
@@ -18,9 +18,10 @@ class MappedFile(NamedTuple):
     @classmethod
     def at(cls, path: PathLike) -> Self | None:
         """None for a file that is gone, or that cannot be mapped."""
-        if plain_size(path) is None:
+        file = file_to_read(path)
+        if file is None or plain_size(path) is None:
             return None
-        file = Path(path).expanduser().resolve()
+        file = file.resolve()
         status = file.stat()
         return cls(file, status.st_size, status.st_mtime_ns, status.st_ino)
 
