@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 import wordkin
-from wordkin.kernels import jit
+from wordkin.kernels import cache, jit
 from wordkin.kernels.jit import CPU_FEATURES
 
 AVX2 = {"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2,+fma"}
@@ -113,7 +113,7 @@ def test_training_from_the_cache_leaves_the_compiler_unloaded_but_usable():
 
 def test_the_cache_is_reused_but_never_stale_or_fatal(tmp_path):
     copy = tmp_path / "wordkin"
-    shutil.copytree(Path(wordkin.__file__).parent, copy, ignore=shutil.ignore_patterns("*cache*"))
+    shutil.copytree(Path(wordkin.__file__).parent, copy, ignore=shutil.ignore_patterns("__py*"))
     place = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
 
     first, second = (python("-c", SUBSAMPLE, **place) for _ in range(2))
@@ -139,7 +139,7 @@ def is_compiled(number=1):
 
 
 def test_each_signature_is_cached_and_any_damage_is_mended(tmp_path, monkeypatch):
-    monkeypatch.setattr(jit.config, "CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(cache.config, "CACHE_DIR", str(tmp_path))
     assert is_compiled()
     (file,) = tmp_path.iterdir()
     sound = file.read_bytes()
@@ -158,8 +158,8 @@ def test_a_read_only_install_is_not_probed_with_tempfile(tmp_path, monkeypatch, 
             raise PermissionError(errno.EACCES, "Access is denied")
         write(path, data)
 
-    monkeypatch.setattr(jit.config, "CACHE_DIR", "")
-    monkeypatch.setattr(jit, "user_cache_dir", lambda *_, **__: tmp_path / "user")
+    monkeypatch.setattr(cache.config, "CACHE_DIR", "")
+    monkeypatch.setattr(cache, "user_cache_dir", lambda *_, **__: tmp_path / "user")
     monkeypatch.setattr(Path, "write_bytes", write_bytes)
     monkeypatch.setattr(tempfile, "_mkstemp_inner", lambda *_: pytest.fail("this may hang"))
     assert [is_compiled(), is_compiled()] == [True, writable == "nothing"]
