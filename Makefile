@@ -2,13 +2,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 DATA ?= ../shared/data
 
-.PHONY: demo test lint docs bench gpu-check
+# Any recent release will do. On Linux, give pip a CPU build of it, or it fetches gigabytes of CUDA.
+TORCH ?= torch==2.13.0
+
+.PHONY: demo test recipes lint docs bench gpu-check
 
 demo: .venv/installed
 	$(BIN)/wordkin demo
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist worksteal
+
+recipes: .venv-recipes/installed
+	.venv-recipes/bin/pytest --noconftest -p no:cacheprovider tests/recipes.py
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
@@ -36,4 +42,10 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --editable '.[dev]'
 	# Their own pins would force NumPy 1 on the whole environment. karateclub imports the last two.
 	$(BIN)/pip install --quiet --no-deps node2vec karateclub python-louvain pygsp
+	touch $@
+
+# Apart from the rest, so that `make test` needs neither of them, nor their pins.
+.venv-recipes/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-recipes
+	.venv-recipes/bin/pip install --quiet --editable . pytest spacy '$(TORCH)'
 	touch $@
