@@ -51,6 +51,7 @@ nav:
       - mean-vectors.md
       - compressing.md
       - files.md
+      - deploying.md
   - Reference:
       - api.md
       - limits.md

@@ -38,6 +38,7 @@ TABLES = {
         modules=("gensim",),
     ),
     "first-run": Table(["first_run.py {corpus} {data}/lid.176.ftz"], files=(CORPUS, "lid.176.ftz")),
+    "deploying": Table(["deploying.py {corpus} {data}/lid.176.ftz"], files=(CORPUS, "lid.176.ftz")),
     "subwords": Table(
         [
             "training.py {fifth} --models skipgram-neg --subwords --epochs 1 --sample 1e-4 "

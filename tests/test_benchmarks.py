@@ -15,7 +15,7 @@ import numpy as np
 import pytest
 from helpers import ROOT, needs_fasttext, planted_side, small
 
-from wordkin import fasttext
+from wordkin import TextClassifier, fasttext
 
 datapath = pytest.importorskip("gensim.test.utils").datapath
 
@@ -326,6 +326,13 @@ def test_first_run(run, labelled_file):
     model.save_model("first.bin")
     output = run("first_run.py news.txt first.bin --jobs predict")
     assert len(rows_of(output, ["Job", "First run, s", "Later runs, s"])) == 1
+
+
+def test_deploying(run, labelled):
+    TextClassifier(holdout=0).fit(*labelled).save("deployed.wordkin")
+    output = run("deploying.py news.txt deployed.wordkin --cpus --lines 9 --repeats 1")
+    header = ["Kernels for", "`wordkin compile`, s", "One line, s", "Many lines, s"]
+    assert len(rows_of(output, header)) == 1
 
 
 def test_facebook(run):

@@ -24,6 +24,7 @@ from wordkin.cli import (
     train,
 )
 from wordkin.cli.command import Command, Program
+from wordkin.cli.compile import compile_models
 from wordkin.cli.filter import filter_records
 from wordkin.cli.groups import flattened
 from wordkin.cli.reporting import run
@@ -68,6 +69,7 @@ app.command(cls=train.TrainCommand)(flattened(train.train))
 for command in _OTHER_COMMANDS:
     app.command(cls=Command)(flattened(command))
 app.command("filter", cls=Command)(flattened(filter_records))
+app.command("compile", cls=Command)(flattened(compile_models))
 
 
 def _print_version(is_asked: bool) -> None:
