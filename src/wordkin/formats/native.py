@@ -294,9 +294,13 @@ def _scan(
     return tensors, [extent.name for extent in checked if extent.name not in stored]
 
 
-def _wanted(header: _Header, skip: str | None) -> list[_Extent]:
+def _wanted(header: _Header, skip: str | None, keep: str | None = None) -> list[_Extent]:
     unwanted = (checksums.TENSOR, skip) if skip else checksums.TENSOR
-    return [extent for extent in header.extents if not extent.name.startswith(unwanted)]
+    return [
+        extent
+        for extent in header.extents
+        if not extent.name.startswith(unwanted) or (keep and extent.name.startswith(keep))
+    ]
 
 
 def _map_tensors(
@@ -325,9 +329,12 @@ def _unpacked(path: PathLike, tensors: dict[str, NDArray[Any]], header: _Header)
         raise _damaged(path, str(error)) from error
 
 
-def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = None) -> Archive:
+def read_archive(
+    path: PathLike, mmap: str | None = None, *, skip: str | None = None, keep: str | None = None
+) -> Archive:
     """Read and check a native file, without the tensors whose names start with `skip`.
 
+    Those that start with `keep` are read all the same.
     `mmap` maps the tensors: "r" read-only, "c" copy-on-write, "r+" writing through to the file.
     "r" and "c" leave the matrices unchecked; "r+" checks them, then drops their checksums.
     A compressed or remote file cannot be mapped, so "r" and "c" read it into memory.
@@ -346,7 +353,7 @@ def read_archive(path: PathLike, mmap: str | None = None, *, skip: str | None = 
                 f"{path}: mmap='r+' cannot write through to a compressed model. Load it without "
                 "mmap=, edit it, and save it."
             )
-        wanted = _wanted(header, skip)
+        wanted = _wanted(header, skip, keep)
         if not (mmap and can_map):
             tensors, _ = _scan(path, stream, header, kept=wanted, checked=wanted)
             return _unpacked(path, tensors, header)

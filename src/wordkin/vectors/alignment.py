@@ -36,6 +36,7 @@ def _with_rows(source: KeyedVectors, rows: Floats) -> KeyedVectors:
         name: column[: len(rows)].copy() for name, column in source.attributes().items()
     }
     vectors.tokenizer, vectors.keys_are_ids = source.tokenizer, source.keys_are_ids
+    vectors.phrases, vectors.needs_tokenizer = source.phrases, source.needs_tokenizer
     return vectors
 
 

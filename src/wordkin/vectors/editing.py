@@ -211,6 +211,7 @@ class VectorEditing(VectorStore):
         subset = self._empty_selection()
         subset.set_rows(chosen, self._vectors_of(chosen))
         subset.tokenizer = self.tokenizer
+        subset.phrases, subset.needs_tokenizer = self.phrases, self.needs_tokenizer
         subset.keys_are_ids = self.keys_are_ids
         rows = np.array([self.get_index(key, -1) for key in chosen], np.intp)
         for name, column in self.attributes().items():

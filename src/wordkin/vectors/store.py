@@ -1,7 +1,7 @@
 """Looking a key up: its row, and its vector."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,9 @@ from wordkin.errors import SettingsError, TrainingError, WordkinError, warn
 from wordkin.vectors import search
 from wordkin.vectors.keyed_rows import KeyedRows
 from wordkin.vectors.search import Reals
+
+if TYPE_CHECKING:
+    from wordkin.corpus.phrases import FrozenPhrases
 
 KEY_TYPES = (str, int, np.integer)
 AnyKey = Key | np.integer[Any]
@@ -62,6 +65,9 @@ class VectorStore(KeyedRows):
     # Set for items from an event log: the integer 50 then stands for the key "50", never for a row.
     keys_are_ids = False
     is_untrained = False
+    phrases: "FrozenPhrases | None" = None
+    """Those that were joined in training, and that `embed` joins too."""
+    needs_tokenizer = False  # training's was a function, which the vectors do not hold
     path_of: Callable[[Key], tuple[NDArray[Any], NDArray[Any]]] | None = None  # set by its model
     _known_style: _KnownStyle | None = None
     UNTRAINED = (
