@@ -23,7 +23,7 @@ from wordkin.models import Word2Vec
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.classifier.scores import LabelScores
 from wordkin.models.roc import RocCurve, roc_curves, rows_by_class
-from wordkin.models.texts import Embedder
+from wordkin.models.texts import embedder_of
 from wordkin.plots.classes import classes_figure
 from wordkin.sources.labelled import check_classes, some_of
 from wordkin.sources.paired import listed_texts, plain_label
@@ -255,7 +255,7 @@ def classify_texts(
     checked = _checked_labels(labels)
     split = _split(checked, test_size, stratify, seed)
     _sklearn("base")  # a missing package should stop the work before it starts
-    embedded = Embedder.of(model, tokenizer).mean_vectors(texts)
+    embedded = embedder_of(model, tokenizer).mean_vectors(texts)
     embedded.check_coverage(chose_tokenizer=tokenizer is not None)
     embedded.warn_of_unknown_texts()
     report = _fit_and_report(embedded.means, checked, split, classifier)

@@ -15,10 +15,11 @@ from wordkin.layers.ngrams import NGrams
 from wordkin.models import FastText, Word2Vec
 from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.opening import load_model_or_vectors
-from wordkin.models.texts import Embedder
+from wordkin.models.texts import embedder_of
 from wordkin.sources.paired import listed_texts
 from wordkin.text.tokenizers import Splitter
 from wordkin.vectors import KeyedVectors
+from wordkin.vectors.embedding import Embedder
 
 _base = import_extra("sklearn.base", "sklearn")
 _validation = import_extra("sklearn.utils.validation", "sklearn")
@@ -109,7 +110,7 @@ class Word2VecVectorizer(_base.TransformerMixin, _base.BaseEstimator):  # type: 
 
     def _get_embedder(self) -> Embedder:
         _validation.check_is_fitted(self)
-        return Embedder.of(self.model_, getattr(self, "_fit_tokenizer", self.tokenizer))
+        return embedder_of(self.model_, getattr(self, "_fit_tokenizer", self.tokenizer))
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train on the texts `X`, or open the pretrained vectors. `y` is not used."""

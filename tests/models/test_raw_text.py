@@ -9,7 +9,7 @@ from helpers import small
 from wordkin import Doc2Vec, FastText, KeyedVectors, TaggedDocument
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import SettingsError
-from wordkin.models.raw_text import TextReader
+from wordkin.vectors.raw_text import TextReader
 
 LOWER = "where is paris oil price opec don't c c++ c# 3 5 u.s. café"
 SENTENCES = [["where", "is", "paris"], ["opec", "cuts", "crude", "oil", "output"]] * 50

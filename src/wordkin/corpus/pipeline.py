@@ -59,11 +59,19 @@ class TextPipeline:
     def joins_phrases(self) -> bool:
         return self.phrases is not None or self.learns_phrases
 
+    @property
+    def needs_function(self) -> bool:
+        """Whether the tokenizer is a function, or was one."""
+        if isinstance(self.tokenizer, Tokenizer):
+            return False
+        return self.tokenizer is not None or self.lost_tokenizer
+
     def _check_tokenizer(self) -> None:
         if self.lost_tokenizer and self.tokenizer is None:
             raise SettingsError(
                 "this model was trained with a tokenizer function, which its file could not hold: "
-                "set model.tokenizer to it, or pass lists of tokens"
+                "set model.tokenizer to it, give it to wv.embed as its tokenizer, or pass lists "
+                "of tokens"
             )
 
     def split(self, text: Any) -> Any:
@@ -117,7 +125,7 @@ class TextPipeline:
         if isinstance(self.tokenizer, Tokenizer):
             name = self.tokenizer.name
             archive.metadata["tokenizer"] = self.tokenizer.to_json()
-        elif self.tokenizer or self.lost_tokenizer:
+        elif self.needs_function:
             name = _FUNCTION
         archive.metadata["text"] = {"tokenizer": name, "learns_phrases": self.learns_phrases}
         return archive

@@ -17,6 +17,7 @@ from wordkin.models.state import ModelState
 from wordkin.training.history import HISTORY_NAMES, History
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
+from wordkin.vectors.text_rules import without_phrases
 
 _OUTPUTS, _TREE = MODEL_PREFIX + "outputs", MODEL_PREFIX + "tree"
 _WAITING, _WAITING_COUNTS = MODEL_PREFIX + "waiting", MODEL_PREFIX + "waiting_counts"
@@ -26,7 +27,7 @@ ARCHIVED = frozenset({*HISTORY_NAMES, "_output", "left_out", "waiting_counts", "
 
 def pack_model(model: ModelState) -> Archive:
     output = model.get_output_layer() if model.has_output_layer() else None
-    archive, text = model.wv.to_archive(), model.text_pipeline.to_archive()
+    archive, text = without_phrases(model.wv.to_archive()), model.text_pipeline.to_archive()
     about: dict[str, Any] = {"settings": dataclasses.asdict(model.settings)}
     about |= model.training_history.to_json()
     if model.waiting_counts:

@@ -90,6 +90,9 @@ class ModelState:
         self._text_pipeline = replace(self._text_pipeline, **text)
         vars(self).update(state)
         self._lend_paths()
+        pipeline = self._text_pipeline
+        if pipeline.phrases is not None or pipeline.needs_function:
+            self._lend_text_rules()  # the vectors of older pickles lack them
 
     @property
     def text_pipeline(self) -> TextPipeline:
@@ -99,6 +102,12 @@ class ModelState:
     @text_pipeline.setter
     def text_pipeline(self, pipeline: TextPipeline) -> None:
         self._text_pipeline, self.wv.tokenizer = pipeline, pipeline.stored
+        self._lend_text_rules()
+
+    def _lend_text_rules(self) -> None:
+        """For `wv.embed`, and for the file that `wv.save` writes."""
+        self.wv.phrases = self._text_pipeline.phrases
+        self.wv.needs_tokenizer = self._text_pipeline.needs_function
 
     @property
     def settings(self) -> Settings:

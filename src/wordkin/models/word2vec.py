@@ -24,7 +24,7 @@ from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.gensim_names import GensimNames
 from wordkin.models.recommending import Recommendations, Recommender
 from wordkin.models.run import ReadCorpus, Run
-from wordkin.models.texts import Embedder, known_rows, listed_words
+from wordkin.models.texts import embedder_of, known_rows, listed_words
 from wordkin.sources.sentences import LineSentence, PathLineSentences, Text8Corpus
 from wordkin.sources.source import Source, either_source
 from wordkin.text.tokenizers import Splitter
@@ -384,14 +384,15 @@ class Word2Vec(GensimNames, Model):
     # Using the model
 
     @served
-    def embed(self, texts: str | Iterable[str | Sequence[Key]]) -> Floats:
-        """Each text's mean word vector, with the tokenizer, stop words and phrases of training.
+    def embed(
+        self, texts: str | Iterable[str | Sequence[Key]], *, weighted: bool = False
+    ) -> Floats:
+        """The same as [`wv.embed`][wordkin.KeyedVectors.embed], with the model's own tokenizer.
 
         >>> model.embed(["The oak is tall.", "Elms are taller."]).shape
         (2, 100)
         """
-        embedder = Embedder.of(self)
-        return embedder.embed([texts])[0] if isinstance(texts, str) else embedder.embed(texts)
+        return embedder_of(self, weighted=weighted).embed(texts)
 
     @served
     def recommend(

@@ -1,23 +1,28 @@
 """KeyedVectors itself: the queries, joined to files and evaluation."""
 
 import operator
-from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, Self
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from wordkin.core.keys import by_spelling
 from wordkin.core.serving import served
-from wordkin.core.types import Key, PathLike
+from wordkin.core.types import Floats, Key, PathLike
 from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.formats import native, neighbours, projector, reading, testsets, writing
 from wordkin.formats.native import Archive
 from wordkin.formats.storable import Storable, naming, public_class
 from wordkin.storage.files import check_writable
-from wordkin.vectors import evaluation, spelling, titles
+from wordkin.text.tokenizers import Splitter
+from wordkin.vectors import evaluation, spelling, text_rules, titles
 from wordkin.vectors.archive import MODEL_PREFIX, pack_store, packs_exactly, unpack_store
 from wordkin.vectors.queries import Neighbours, VectorQueries
+
+if TYPE_CHECKING:
+    from wordkin.corpus.pipeline import TextPipeline
+    from wordkin.vectors.embedding import Embedder
 
 _PAIRS_AT_ONCE = 100_000
 _ANALOGY_METHODS: dict[str, evaluation.AnalogyMethod] = {
@@ -39,7 +44,7 @@ class KeyedVectors(VectorQueries, Storable):
     save = served(Storable.save)
 
     def to_archive(self) -> Archive:
-        return pack_store(self)
+        return text_rules.add_text_rules(pack_store(self), self.phrases, self.needs_tokenizer)
 
     @classmethod
     def from_archive(cls, archive: Archive) -> Self:
@@ -50,13 +55,20 @@ class KeyedVectors(VectorQueries, Storable):
             warn(f"{cls.__name__} leaves the file's subwords out: derive from FastTextKeyedVectors")
         vectors = cls(0)
         unpack_store(archive, vectors)
+        vectors.phrases = text_rules.phrases_in(archive)
+        vectors.needs_tokenizer = text_rules.needs_tokenizer_in(archive)
         return vectors
 
     def pickled_parts(self) -> tuple[Archive, Collection[str]] | None:
         if not packs_exactly(self):
             return None
+        if self.phrases is not None:
+            is_frozen = type(self.phrases) is public_class("FrozenPhrases")
+            if not (is_frozen and self.phrases.pickled_parts()):
+                return None
         archived = {*VectorQueries(0).__getstate__(), "keys_are_ids", "is_untrained"}
         archived |= {"compression", "_codes"}
+        archived |= {"phrases", "needs_tokenizer"}
         return self.to_archive(), archived
 
     @classmethod
@@ -67,10 +79,50 @@ class KeyedVectors(VectorQueries, Storable):
         edits in memory, and "r+" writes them through to the file. Mapped vectors are not compared
         with their checksum, since that would read them all.
         """
-        archive = native.read_archive(fname, mmap, skip=MODEL_PREFIX)
+        archive = native.read_archive(fname, mmap, skip=MODEL_PREFIX, keep=text_rules.MODEL_PHRASES)
         native.warn_if_unfinished(fname, archive)
         with naming(fname):
             return cls.from_archive(archive)
+
+    # Texts. Their modules are imported late, so that other queries need not wait for them.
+
+    def text_pipeline(self) -> "TextPipeline":
+        """The treatment of text in training, as far as the vectors hold it."""
+        from wordkin.corpus.pipeline import TextPipeline
+
+        return TextPipeline(
+            tokenizer=None if self.needs_tokenizer else self.tokenizer,
+            stored=self.tokenizer,
+            phrases=self.phrases,
+            lost_tokenizer=self.needs_tokenizer,
+        )
+
+    def embedder(
+        self, *, weighted: bool = False, tokenizer: str | Splitter | None = None
+    ) -> "Embedder":
+        """What `embed` uses. Its `stream` gives the vectors a batch at a time."""
+        from wordkin.vectors.embedding import Embedder, with_tokenizer
+
+        return Embedder(self, with_tokenizer(self.text_pipeline(), tokenizer), weighted=weighted)
+
+    @served
+    def embed(
+        self,
+        texts: str | Iterable[str | Sequence[Key]],
+        *,
+        weighted: bool = False,
+        tokenizer: str | Splitter | None = None,
+    ) -> Floats:
+        """Each text's mean word vector, with the tokenizer, stop words and phrases of training.
+
+        `weighted` makes common words count for less, and removes the direction that all texts
+        share, which is better for search. `tokenizer` takes the place of training's. A text's
+        vector never depends on the other texts. One with no known word gets zeros.
+
+        >>> wv.embed(["The oak is tall.", "Elms are taller."], weighted=True).shape
+        (2, 100)
+        """
+        return self.embedder(weighted=weighted, tokenizer=tokenizer).embed(texts)
 
     @classmethod
     def load_word2vec_format(
@@ -198,6 +250,26 @@ class KeyedVectors(VectorQueries, Storable):
         self.check_trained()
         keys, matrix = self.keys_and_matrix()
         projector.write_projector(folder, keys, matrix, titles.titles_of(self))
+
+    @served
+    def save_model2vec(
+        self,
+        folder: PathLike,
+        *,
+        weighted: bool = False,
+        tokenizer: str | None = None,
+        drop_subwords: bool = False,
+    ) -> None:
+        """Write a folder for model2vec and sentence-transformers, with the tokenizer.
+
+        model2vec then gives what `embed` gives with the same `weighted` and `tokenizer`. What the
+        format cannot hold is refused: so are subwords, unless `drop_subwords` leaves them out.
+        """
+        from wordkin.vectors.embedding import with_tokenizer
+        from wordkin.vectors.model2vec_export import export_model2vec
+
+        pipeline = with_tokenizer(self.text_pipeline(), tokenizer)
+        export_model2vec(folder, self, pipeline, weighted=weighted, drop_subwords=drop_subwords)
 
     @served
     def save_neighbours(

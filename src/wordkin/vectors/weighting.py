@@ -1,0 +1,49 @@
+"""Smooth inverse frequency (Arora et al., 2017), from the vectors and their counts alone.
+
+A word of frequency p weighs a / (a + p), so "the" counts for little. Then the direction that all
+texts share is taken out. The paper finds it in the texts at hand, which would make one text's
+vector depend on the others. Here it is that of the average text of the training corpus.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wordkin.core.types import Floats
+from wordkin.vectors.store import VectorStore
+
+SMOOTHING = 1e-3  # a: a word of this frequency weighs half as much as a rare one
+_COMMON_WORDS = 10_000  # they make up most of any text, and are quick to add up at every call
+
+
+def word_frequencies(wv: VectorStore) -> NDArray[np.float64]:
+    """Each word's share of the corpus. Without real counts, Zipf's law gives it from the rank."""
+    size = wv.filled_rows()
+    counts = np.asarray(wv.attributes().get("count", np.zeros(size)), np.float64)[:size].clip(0)
+    # A word2vec or GloVe file has no counts, and is given n, n - 1, ..., 1 in their place.
+    steps = np.diff(np.sort(counts))
+    if (steps == 1).all() or not steps.any():
+        order = np.argsort(-counts, kind="stable")
+        counts[order] = 1 / np.arange(1, size + 1)
+    return counts / counts.sum()
+
+
+class Weighting(NamedTuple):
+    weights: Floats  # of each word that has a row
+    direction: Floats  # of length 1, or zero if the words have none in common
+
+    @classmethod
+    def of(cls, wv: VectorStore) -> Self:
+        frequencies = word_frequencies(wv)
+        weights = SMOOTHING / (SMOOTHING + frequencies)
+        common = np.argsort(-frequencies, kind="stable")[:_COMMON_WORDS]
+        shares = (frequencies[common] * weights[common]).astype(np.float32)
+        average_text = np.einsum("w,wd->d", shares, wv.peek_vectors()[common])
+        length = np.linalg.norm(average_text) or 1
+        return cls(weights.astype(np.float32), (average_text / length).astype(np.float32))
+
+    def without_direction(self, vectors: Floats) -> Floats:
+        # A matrix product would round a row differently, depending on how many others there are.
+        along = (vectors * self.direction).sum(axis=1, keepdims=True)
+        return vectors - along * self.direction
