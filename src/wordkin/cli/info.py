@@ -18,6 +18,7 @@ from wordkin.formats.tiered import CodedRows, TieredRows
 from wordkin.storage.decoding import with_errors
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import MODEL_PREFIX
+from wordkin.vectors.text_rules import MODEL_PHRASES
 
 _FIRST_WORDS = 10
 
@@ -47,7 +48,7 @@ def _describe(path: str, encoding: str) -> dict[str, Any]:
     if not identify(path).is_native:
         keys, matrix, layout = read_word2vec(path, encoding=encoding)
         return {"format": layout.name, "kind": "vectors", **_describe_vectors(keys, matrix)}
-    archive = read_archive(path, mmap="r", skip=MODEL_PREFIX)
+    archive = read_archive(path, mmap="r", skip=MODEL_PREFIX, keep=MODEL_PHRASES)
     facts = {"format": "native", "kind": archive.metadata.get("kind")}
     if "vectors" in archive.tensors:
         with naming(path):

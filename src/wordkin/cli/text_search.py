@@ -5,7 +5,7 @@ import numpy as np
 from wordkin.core.types import Floats
 from wordkin.formats.native import fits_in_memory
 from wordkin.models.doc2vec import Doc2Vec, inferred
-from wordkin.models.raw_text import TextReader, WordsUsed
+from wordkin.vectors.raw_text import TextReader, WordsUsed
 
 
 class TextSearch:

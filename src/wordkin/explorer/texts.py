@@ -7,7 +7,7 @@ from wordkin.errors import CorpusError
 from wordkin.explorer.answers import Explored, Json
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.doc2vec import Doc2Vec, inferred
-from wordkin.models.raw_text import TextReader
+from wordkin.vectors.raw_text import TextReader
 
 _MOST_WEIGHED = 200  # distinct words, from the text's start
 _SMALLEST_FLOAT = 1e-38

@@ -20,7 +20,6 @@ from wordkin.layers.weights import InputLayer
 from wordkin.models import tagging
 from wordkin.models.defaults import AUTO, Auto
 from wordkin.models.gensim_names import Setting
-from wordkin.models.raw_text import TextReader
 from wordkin.models.run import ReadCorpus, Run
 from wordkin.models.word2vec import Word2Vec
 from wordkin.sources import documents as sources
@@ -30,6 +29,7 @@ from wordkin.sources.tables import is_table_object
 from wordkin.training.placement import Placement
 from wordkin.vectors import KeyedVectors
 from wordkin.vectors.archive import add_documents, documents_in, packs_exactly
+from wordkin.vectors.raw_text import TextReader
 from wordkin.vectors.store import KEY_TYPES
 
 if TYPE_CHECKING:
