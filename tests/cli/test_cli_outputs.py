@@ -92,7 +92,7 @@ def test_a_command_replaces_its_own_output_and_nothing_else(run, command, name):
 )
 def test_what_users_keep_passes_for_no_output(tmp_path, content):
     (tmp_path / "kept").write_bytes(content)
-    for kind in KINDS.keys() - {"projector"}:
+    for kind in KINDS.keys() - {"projector", "model2vec"}:
         with pytest.raises(SettingsError, match="force=True"):
             check_output(tmp_path / "kept", [], kind=kind, force=False)
 

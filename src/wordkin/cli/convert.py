@@ -1,17 +1,20 @@
 """The command `wordkin convert`."""
 
-from typing import Annotated
+from enum import StrEnum
+from typing import Annotated, cast, get_args
 
 import typer
 
 import wordkin
+from wordkin.cli.groups import given
+from wordkin.cli.reading import refuse_any
 from wordkin.cli.shared_options import (
     Documents,
     Encoding,
     Force,
     Limit,
     Model,
-    Target,
+    TokenizerName,
     UnicodeErrors,
 )
 from wordkin.errors import SettingsError, warn
@@ -23,6 +26,9 @@ from wordkin.formats.outputs import check_output
 from wordkin.storage.decoding import with_errors
 from wordkin.storage.files import content_suffix
 from wordkin.vectors import load_vectors, save_vectors
+
+# One more than `train --to` has: model2vec may be refused, which must not end a long run.
+_Target = StrEnum("_Target", get_args(Format))  # type: ignore[misc]
 
 
 def _format_for(output: str, contents: Identity, is_whole: bool, documents: bool) -> Format:
@@ -40,9 +46,9 @@ def _warn_of_parts_left_out(contents: Identity, output: str, chosen: Format) -> 
         parts.append("the classifier")
     if contents.has_documents and contents.has_trained_words:
         parts.append("the documents (--documents writes those)")
-    if contents.has_phrases:
+    if contents.has_phrases and chosen not in ("native", "model2vec"):
         parts.append("the rules that join phrases")
-    if contents.has_tokenizer and chosen not in ("native", "fasttext"):
+    if contents.has_tokenizer and chosen not in ("native", "fasttext", "model2vec"):
         parts.append("the tokenizer")
     if parts:
         warn(
@@ -63,8 +69,8 @@ def convert(
         ),
     ],
     to: Annotated[
-        Target | None,
-        typer.Option(help="The format, whatever the name. For projector, OUT is a folder."),
+        _Target | None,
+        typer.Option(help="The format, whatever the name. projector and model2vec are folders."),
     ] = None,
     vectors_only: Annotated[
         bool, typer.Option("--vectors-only", help="Leave out the rest of a model.")
@@ -72,6 +78,16 @@ def convert(
     folded: Annotated[
         bool,
         typer.Option("--folded", help="Keep only what a classifier of a few labels predicts with."),
+    ] = False,
+    weighted: Annotated[
+        bool, typer.Option("--weighted", help="For model2vec: give what embed --weighted gives.")
+    ] = False,
+    tokenizer: Annotated[
+        TokenizerName | None,
+        typer.Option(help="For model2vec: split texts another way than the model does."),
+    ] = None,
+    drop_subwords: Annotated[
+        bool, typer.Option("--drop-subwords", help="For model2vec: write the known words alone.")
     ] = False,
     limit: Limit = None,
     encoding: Encoding = "utf-8",
@@ -85,7 +101,7 @@ def convert(
         format_for_name(output)  # a bad name is refused before the model is fetched
     contents = identify(model)
     is_whole = not (vectors_only or documents or limit)
-    chosen = to.value if to else _format_for(output, contents, is_whole, documents)
+    chosen = cast(Format, to.value) if to else _format_for(output, contents, is_whole, documents)
     if contents.kind in ("phrases", "index") and not (is_whole and chosen == "native"):
         raise SettingsError(
             f"{model} holds {describe(contents.kind)} and no vectors, so it converts only to "
@@ -93,6 +109,11 @@ def convert(
         )
     if folded and not (is_whole and contents.kind == "classifier"):
         raise SettingsError("--folded needs a classifier, and takes the whole of it")
+    if chosen != "model2vec":
+        options = given(
+            weighted=weighted or None, tokenizer=tokenizer, drop_subwords=drop_subwords or None
+        )
+        refuse_any(options, needs="--to model2vec")
     kind = kind_of_format(chosen, (contents.kind or "vectors") if is_whole else "vectors")
     check_output(output, [model], kind=kind, force=force)
 
@@ -115,6 +136,14 @@ def convert(
     if limit and contents.is_native:  # or damaged rows would be written with fresh checksums
         native.verify_archive(model)
     vectors = load_vectors(model, encoding=encoding, limit=limit, documents=documents)
-    save_vectors(vectors, output, chosen)
+    if chosen == "model2vec":
+        vectors.save_model2vec(
+            output,
+            weighted=weighted,
+            tokenizer=tokenizer.value if tokenizer else None,
+            drop_subwords=drop_subwords,
+        )
+    else:
+        save_vectors(vectors, output, chosen)
     if not (vectors_only or documents):
         _warn_of_parts_left_out(contents, output, chosen)

@@ -103,6 +103,7 @@ _COLUMNS: dict[Kind, bytes] = {
     "neighbours": rb"key,rank,neighbour,score(,title,neighbour_title)?",
     "classes": rb"key,class(,title)?",
     "predictions": rb"(id,)?text(,label(_\d+)?,probability(_\d+)?)+,note",
+    "text_vectors": rb"(id,)?(vector|d0(,d\d+)*)",
     "changes": rb"word,(change,low,high,is_significant,.*|distance,gained,lost|first_count,.*)",
 }
 _SIGNATURES: list[tuple[Kind, bytes]] = [
@@ -110,6 +111,8 @@ _SIGNATURES: list[tuple[Kind, bytes]] = [
     ("keys", rb'\[("|-?\d+[,\]]|\])'),
     ("projector", re.escape(projector.CONFIG) + rb"\Z"),
     ("predictions", rb'\{("id": "[^\n]*", )?"results": \[[^\n]*"has_known_word": '),
+    ("text_vectors", rb'\{("id":"[^\n]*",)?"vector":\[[-+.,e\d]*\]\}\n'),
+    ("model2vec", rb'\{\s*"written_by": "wordkin",\s*"model_type": "model2vec"'),
     ("changes", rb'\{"word": [^\n]*"(is_significant|gained|second_count)": '),
     # Matplotlib signs these formats, which tells a figure from a screenshot or a paper.
     ("figure", rb"(\x89PNG|<\?xml|%!PS).{,1000}Matplotlib|%PDF-1\.\d\n%\xac\xdc \xab\xba"),

@@ -11,7 +11,17 @@ from wordkin.formats.writing import encode_keys
 from wordkin.storage.files import content_suffix
 
 Format = Literal[
-    "native", "text", "binary", "glove", "projector", "csv", "tsv", "parquet", "npy", "fasttext"
+    "native",
+    "text",
+    "binary",
+    "glove",
+    "projector",
+    "csv",
+    "tsv",
+    "parquet",
+    "npy",
+    "fasttext",
+    "model2vec",
 ]
 
 _FORMAT_OF_SUFFIX: dict[str, Format] = {".bin": "binary", ".txt": "text", ".vec": "text"}

@@ -3,11 +3,11 @@
 import errno
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from wordkin.core.types import PathLike
 from wordkin.errors import FormatError, SettingsError
-from wordkin.formats import projector, tables
+from wordkin.formats import model2vec, projector, tables
 from wordkin.formats.identify import possible_kinds
 from wordkin.formats.kinds import Kind, describe, kind_of_format
 from wordkin.storage.names import is_stream, local_path
@@ -17,6 +17,11 @@ from wordkin.storage.replacing import check_writable
 __all__ = ["Kind", "check_output", "kind_of_format"]
 
 _ANOTHER_NAME = "choose another name for the output"
+# The kinds that are folders, with what names their files.
+_FOLDERS: dict[Kind, Callable[[PathLike], projector.ProjectorFiles | model2vec.Model2VecFiles]] = {
+    "projector": projector.files_in,
+    "model2vec": model2vec.files_in,
+}
 
 
 def check_output(
@@ -42,19 +47,19 @@ def check_output(
         _check_unread(file, sources)
         if any(is_same_file(file, other) for other in others):
             raise SettingsError(f"{file} would be written twice: give each output its own name")
-    if kind == "projector" and _is_new_folder(path):
+    if kind in _FOLDERS and _is_new_folder(path):
         return
     for file in files:
         check_writable(file)
-    if force or (kind == "projector" and _is_projector_folder(path)):
+    if force or (kind in _FOLDERS and _is_folder_of(kind, path)):
         return
     for file, own_kind in files.items():
         _check_kind(file, own_kind)
 
 
 def _files_written(path: PathLike, kind: Kind) -> dict[PathLike, Kind]:
-    if kind == "projector":
-        return dict.fromkeys(projector.files_in(path), kind)
+    if kind in _FOLDERS:
+        return dict.fromkeys(_FOLDERS[kind](path), kind)
     if kind == "npy" and not is_stream(path):
         return {path: kind, tables.keys_file_of(path): "keys"}
     return {path: kind}
@@ -83,10 +88,10 @@ def _is_new_folder(path: PathLike) -> bool:
     return True
 
 
-def _is_projector_folder(path: PathLike) -> bool:
-    """The projector's two tables have no mark, but its configuration names them."""
-    found = _kinds_in(projector.files_in(path).config)
-    return found is not None and "projector" in found
+def _is_folder_of(kind: Kind, path: PathLike) -> bool:
+    """Of such a folder's files, only the configuration has a mark."""
+    found = _kinds_in(_FOLDERS[kind](path).config)
+    return found is not None and kind in found
 
 
 def _kinds_in(path: PathLike) -> set[Kind] | None:

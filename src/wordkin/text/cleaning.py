@@ -14,7 +14,7 @@ WORD_JOINERS = "'_\u00b7\u05f4\u200c\u200d"
 DIGIT_JOINERS = ".,\u066b\u066c"
 JOINERS = WORD_JOINERS + DIGIT_JOINERS
 # Where NFKC alone would cut a word in two, or glue two together.
-_FOLDED_BY_USE = {"’": "'", "ʼ": "'", "´": "'", "，": "、", "™": "®", "℠": "®", "\u200b": " "}
+FOLDED_BY_USE = {"’": "'", "ʼ": "'", "´": "'", "，": "、", "™": "®", "℠": "®", "\u200b": " "}
 
 # Each pattern starts with a character set, which lets the engine skip ahead quickly.
 # A joiner that is not between two letters, or two digits.
@@ -59,8 +59,8 @@ class Translation(dict[int, str]):
 
 def _fold(character: str) -> str:
     """The usual form of a character, such as A for a full-width A. An invisible one is dropped."""
-    if character in _FOLDED_BY_USE:
-        return _FOLDED_BY_USE[character]
+    if character in FOLDED_BY_USE:
+        return FOLDED_BY_USE[character]
     is_invisible = unicodedata.category(character) == "Cf" and character not in JOINERS
     if is_invisible or unicodedata.name(character, "").startswith("VARIATION SELECTOR"):
         return ""

@@ -86,7 +86,8 @@ def _load_documents(path: PathLike, limit: int | None) -> KeyedVectors:
 
 
 def warn_of_lost_subwords(vectors: KeyedVectors, path: PathLike, chosen: Format) -> None:
-    if vectors.can_infer("") and chosen not in ("native", "fasttext"):
+    # The writer for model2vec refuses them.
+    if vectors.can_infer("") and chosen not in ("native", "fasttext", "model2vec"):
         kind = f"word2vec {chosen}" if chosen in ("text", "binary") else chosen
         warn(
             f"{path} is written as {kind}, which leaves the subwords out: unseen words will have "
@@ -123,5 +124,7 @@ def save_vectors(vectors: KeyedVectors, path: PathLike, to: Format | None = None
             tables.write_npy(path, keys, matrix)
         case "projector":
             vectors.save_projector(path)
+        case "model2vec":
+            vectors.save_model2vec(path)
         case _:
             raise SettingsError(f"the format must be one of {get_args(Format)}, not {to!r}")
