@@ -2,28 +2,25 @@
 
 import itertools
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 import wordkin
 from wordkin.cli import terminal
-from wordkin.cli.groups import given
-from wordkin.cli.reading import TableFileOptions, refuse_any
+from wordkin.cli.reading import TableFileOptions
 from wordkin.cli.reporting import hide_what_is_read, say
 from wordkin.cli.shared_options import AsJson, Force, Quiet, UnicodeErrors
 from wordkin.cli.terminal import end_of_input_keys, printable
+from wordkin.cli.text_input import IdColumn, MoreTextFiles, TextColumns, TextFile, read_texts
 from wordkin.errors import SettingsError, warn
 from wordkin.formats.outputs import check_output
 from wordkin.formats.tables import SEPARATORS, text_cell
-from wordkin.sources.labelled import MAX_TEXT
-from wordkin.sources.tables import looks_like_table
-from wordkin.sources.tables.column import every_text, every_text_with_id
 from wordkin.storage.decoding import with_errors
 from wordkin.storage.files import content_suffix, open_write
-from wordkin.text.lines import STDIN, read_lines, text_files
+from wordkin.text.lines import STDIN
 
 if TYPE_CHECKING:
     from wordkin.models.classifier.predictor import Answers
@@ -79,53 +76,18 @@ def _found(answers: "Answers", labels: list[str], threshold: float) -> Iterator[
             yield None
 
 
-class _Input(NamedTuple):
-    ids: Iterator[str | None]  # in step with the texts
-    texts: Iterable[Any]
-
-
-def _read(
-    paths: list[str],
-    column: list[str] | None,
-    id_column: str | None,
-    encoding: str,
-    table: TableFileOptions,
-) -> _Input:
-    no_ids = itertools.repeat(None)
-    if column is not None and id_column is not None:
-        rows = every_text_with_id(paths, column, id_column, encoding, **table.given())
-        for_ids, for_texts = itertools.tee(rows)  # it holds only the texts that are read ahead
-        return _Input((own_id for own_id, _ in for_ids), (text for _, text in for_texts))
-    if column is not None:
-        return _Input(no_ids, every_text(paths, column, encoding, **table.given()))
-    refuse_any(table.given() | given(id_column=id_column), needs="--column")
-    files = text_files(paths)
-    for name in files:
-        if looks_like_table(name):
-            raise SettingsError(f"{name} is a table: name its column of texts with --column")
-    return _Input(no_ids, (line for each in files for line in read_lines(each, encoding, MAX_TEXT)))
-
-
 def predict(
     model: Annotated[
         str, typer.Argument(metavar="MODEL", help="A classifier: native, or fastText's.")
     ],
-    file: Annotated[
-        str, typer.Argument(help="A text on each line, or a table; - is standard input.")
-    ] = STDIN,
-    more_files: Annotated[
-        list[str] | None, typer.Argument(help="Answered after the first.", show_default=False)
-    ] = None,
+    file: TextFile = STDIN,
+    more_files: MoreTextFiles = None,
     topn: Annotated[int, typer.Option("--topn", "-n", min=1, help="Labels for each text.")] = 1,
     threshold: Annotated[
         float, typer.Option(min=0, max=1, help="Leave out labels that are less likely.")
     ] = 0.0,
-    column: Annotated[
-        list[str] | None, typer.Option(help="A table's column of texts. Several make one text.")
-    ] = None,
-    id_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Start each answer with this column's cell.")
-    ] = None,
+    column: TextColumns = None,
+    id_column: IdColumn = None,
     among: AmongLabels = None,
     output: Annotated[
         str | None,
@@ -158,7 +120,7 @@ def predict(
     header = b""
     if suffix in SEPARATORS and not as_json:
         header, write = _table(SEPARATORS[suffix], topn, has_ids=id_column is not None)
-    ids, all_texts = _read(files, column, id_column, encoding, table)
+    ids, all_texts = read_texts(files, column, id_column, encoding, table)
     if files == [STDIN] and column is None and sys.stdin.isatty():
         say(f"Type a text, then Enter. {end_of_input_keys()} ends.")
         batches: Any = (([line], predictor.answer([line], topn, threshold)) for line in sys.stdin)
