@@ -48,6 +48,7 @@ nav:
       - comparing.md
       - explorer.md
       - plots.md
+      - embedding.md
       - mean-vectors.md
       - compressing.md
       - files.md

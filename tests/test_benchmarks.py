@@ -277,6 +277,18 @@ def test_predicting(run, labelled_file):
     assert len(rows_of(output, ["Library", "Lines a second, one a call", "As a list"])) == 1
 
 
+def test_embedding(run, labelled_file):
+    small(Path("news.txt").read_text().splitlines(), tokenizer="words", epochs=1).save("news.model")
+    output = run("embedding.py speed news.model news.txt --repeats 1")
+    header = ["Embedder", "Lines a second", "Vectors equal to wordkin's"]
+    assert rows_of(output.replace(",", ""), header)[2][::2] == [
+        "model2vec exported tokenizer",
+        "100.0%",
+    ]
+    output = run(f"embedding.py search news.model {labelled_file} {labelled_file}")
+    assert len(rows_of(output, ["Vectors", "Nearest text has the label"])) == 3
+
+
 @pytest.mark.filterwarnings("ignore:only .* words fix a rotation")
 def test_comparing(run):
     Path("speeches").mkdir()
