@@ -47,7 +47,9 @@ def warm_up(path: str, *, training: bool) -> None:
         is_frozen = SCORES in read_archive(path, mmap="r").tensors
         _serve_phrases(FrozenPhrases.load(path) if is_frozen else Phrases.load(path))
     else:
-        load_vectors(path)  # vectors need no kernels, but a file that is no model is refused
+        phrases = load_vectors(path).phrases  # the vectors themselves need no kernels
+        if phrases is not None:
+            _serve_phrases(phrases)
     if training:
         _train(_open(path))
 

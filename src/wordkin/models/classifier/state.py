@@ -131,7 +131,7 @@ class LabelState(BaggedModel):
         changed.wv = FastTextKeyedVectors(own_rows.shape[1])
         changed.wv.set_parts([self.wv.index_to_key[row] for row in words], own_rows, subwords)
         changed.wv.expandos["count"] = self.get_counts()[words]
-        changed.wv.tokenizer = self.wv.tokenizer
+        changed.text_pipeline = self.text_pipeline
         changed.waiting_counts, changed.fasttext_codes = {}, None
         return changed
 
