@@ -171,3 +171,19 @@ def test_embedding_and_exporting_never_import_numba(model, tmp_path):
         "wv.save_model2vec('folder'); sys.exit('numba' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+
+
+def test_a_phrase_with_no_vector_leaves_its_words_apart(model, tmp_path):
+    wv = model.wv.vectors_for_all([word for word in model.wv.index_to_key if word != "new_york"])
+    wv.add_vectors(["new", "york"], np.eye(2, wv.vector_size))
+    np.testing.assert_allclose(wv.embed("New York"), wv[["new", "york"]].mean(axis=0))
+    wv.save_model2vec(tmp_path / "folder")
+    static = pytest.importorskip("model2vec").StaticModel.from_pretrained(tmp_path / "folder")
+    np.testing.assert_allclose(static.encode("New York"), wv.embed("New York"), atol=1e-6)
+
+
+def test_chinese_is_not_exported_under_another_tokenizer(tmp_path):
+    (wv := KeyedVectors(2)).add_vectors(["森林", "树"], np.eye(2))
+    wv.tokenizer = Tokenizer("chinese")
+    with pytest.raises(SettingsError, match="segmented"):
+        wv.save_model2vec(tmp_path / "folder", tokenizer="words")

@@ -1,6 +1,6 @@
 """Texts as the means of their words' vectors."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from operator import length_hint
 from typing import Any, NamedTuple
@@ -12,9 +12,10 @@ from wordkin.core.batches import map_ahead
 from wordkin.core.keys import refuse_missing
 from wordkin.core.types import Floats, Ids
 from wordkin.corpus.pipeline import TextPipeline
-from wordkin.errors import CorpusError, warn
+from wordkin.errors import CorpusError, SettingsError, warn
 from wordkin.sources.tables.options import is_table_object
 from wordkin.text.tokenizers import Splitter
+from wordkin.vectors.known_phrases import with_known_phrases
 from wordkin.vectors.store import VectorStore
 from wordkin.vectors.text_rows import FoundRows, RowFinder, Text
 from wordkin.vectors.weighting import Weighting
@@ -84,8 +85,13 @@ class Embedder:
 
     def __init__(self, wv: VectorStore, pipeline: TextPipeline, *, weighted: bool = False) -> None:
         wv.check_trained()
+        if wv.compression and wv.compression.get("are_documents"):
+            raise SettingsError(
+                "these vectors are of documents, and have no words to embed a text with. Only the "
+                "whole model can infer a vector for a new text."
+            )
         self.wv = wv
-        self._finder = RowFinder(wv, pipeline)
+        self._finder = RowFinder(wv, with_known_phrases(pipeline, wv))
         self._weighting = Weighting.of(wv) if weighted else None
 
     def _table_for(self, found: FoundRows) -> tuple[Floats, Ids]:
@@ -126,7 +132,7 @@ class Embedder:
         """A batch at a time, in bounded memory."""
         if is_table_object(texts):
             raise CorpusError("cannot embed a whole table: pass its column of texts")
-        if isinstance(texts, bytes) or not isinstance(texts, Iterable):
+        if isinstance(texts, bytes | Mapping) or not isinstance(texts, Iterable):
             raise CorpusError(f"cannot embed {texts!r:.60}: pass a string, or a list of texts")
         refuse_missing(texts)
         return map_ahead(self._means, self._finder.find(_batches(texts)))

@@ -17,6 +17,7 @@ from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.text.cleaning import normalize, separate_words
 from wordkin.text.portable import tokenizer_file
 from wordkin.text.tokenizers import Tokenizer
+from wordkin.vectors.known_phrases import with_known_phrases
 from wordkin.vectors.raw_text import TextReader
 from wordkin.vectors.store import VectorStore
 from wordkin.vectors.weighting import Weighting
@@ -99,7 +100,14 @@ def export_model2vec(
     if not all(isinstance(key, str) for key in keys):
         _refuse("keys that are integers", "Write them as word2vec text, and convert that file.")
     words = spell_keys(keys)
+    if getattr(wv.tokenizer, "name", None) == "chinese":  # no other would find its words
+        _refuse(
+            "the tokenizer 'chinese'",
+            'Put spaces between the words of the corpus, and train on it with tokenizer="words". '
+            "The folder then needs texts that are segmented in the same way.",
+        )
     name = _tokenizer_name(pipeline)
+    pipeline = with_known_phrases(pipeline, wv)
     reader = TextReader(wv, pipeline)
     if reader.tries_again and pipeline.phrases is not None:
         _refuse("the phrases of a corpus that was only split at whitespace", _TRAIN_AGAIN)
@@ -118,8 +126,7 @@ def export_model2vec(
     if pipeline.phrases is not None:
         for form, phrase in _phrases_by_spaced_form(pipeline.phrases).items():
             unbroken.append(form)
-            if (row := wv.find_row(phrase)) is not None:
-                row_of[form] = row
+            row_of[form] = wv.get_index(phrase)
     tokenizer = tokenizer_file(
         row_of,
         cleans_words=name == "words" or reader.tries_again,
