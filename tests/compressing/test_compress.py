@@ -7,7 +7,7 @@ import pytest
 from helpers import FIXTURES, small
 
 import wordkin
-from wordkin import Doc2Vec, FastText, KeyedVectors, Word2Vec, compress
+from wordkin import Doc2Vec, FastText, KeyedVectors, Word2Vec, compress, fasttext
 from wordkin.compressing.losses import neighbours_kept
 from wordkin.compressing.plans import Planner, rows_in
 from wordkin.compressing.sizes import bytes_in
@@ -267,3 +267,16 @@ def test_stored_files_still_open(folder):
     pickled = pickle.loads((folder / "subwords.pickle").read_bytes())
     for subwords in KeyedVectors.load(folder / "subwords.wordkin"), pickled:
         np.testing.assert_allclose(subwords[asked], expected["subwords"], atol=1e-6)
+
+
+def test_compressed_documents_stay_documents_and_are_not_coded_twice(tmp_path):
+    (tags := KeyedVectors(4)).add_vectors(range(9), np.random.default_rng(0).random((9, 4)))
+    wordkin.compress(tags, documents=True).save(path := tmp_path / "small.wordkin")
+    small = wordkin.load_vectors(path, documents=True)
+    assert small.index_to_key == tags.index_to_key
+    with pytest.raises(WordkinError, match="of documents"):
+        small.embed("1 2")
+    with pytest.raises(WordkinError, match="compressed already"):
+        wordkin.compress(small)
+    with pytest.raises(WordkinError, match=r"wordkin\.load_vectors"):
+        fasttext.load_model(path)

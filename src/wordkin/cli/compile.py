@@ -35,7 +35,7 @@ def compile_models(
     from wordkin.compiling import job  # Numba takes a second to import
 
     chosen = job.choose_sets([name.value for name in cpu or ()])
-    job.check_models(models)
+    job.check_models(models, training=training)
     folder = job.choose_folder()
     for instructions in chosen:
         say(f"Compiling for {instructions.name} processors.")

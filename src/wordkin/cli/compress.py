@@ -167,4 +167,5 @@ def compress(
     if as_json:
         print_json(facts)
     else:
-        _print_report(facts, "documents" if are_documents else "words")
+        noun = "items" if before.keys_are_ids else "words"
+        _print_report(facts, "documents" if are_documents else noun)

@@ -38,7 +38,7 @@ def unicode_errors_option(panel: str | None = None) -> Any:
 Model = Annotated[
     str,
     typer.Argument(
-        metavar="MODEL", help="A native, word2vec, GloVe or fastText file, compressed or not."
+        metavar="MODEL", help="A native, word2vec, GloVe or fastText file, even in .gz."
     ),
 ]
 Encoding = Annotated[str, typer.Option(help="The encoding of a word2vec, GloVe or fastText file.")]

@@ -14,9 +14,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from wordkin.errors import SettingsError, WordkinError, WordkinWarning
+from wordkin.formats.identify import identify
+from wordkin.formats.native import read_metadata
 from wordkin.kernels import cache
 from wordkin.kernels.instruction_sets import INSTRUCTION_SETS, InstructionSet
-from wordkin.storage.files import is_stream, open_read, scratch_folder
+from wordkin.storage.files import is_stream, scratch_folder
 
 
 def choose_sets(names: Sequence[str] = ()) -> list[InstructionSet]:
@@ -45,13 +47,17 @@ def is_found_by_other_users(folder: Path) -> bool:
     return folder == cache.folders()[0].absolute()
 
 
-def check_models(paths: Sequence[str]) -> None:
+def check_models(paths: Sequence[str], *, training: bool) -> None:
     """This also downloads published ones, once and with their progress shown."""
     for path in paths:
         if is_stream(path):
             raise SettingsError(f"{path} is a pipe, and can be read only once: save it to a file")
-        with open_read(path):
-            pass
+        identity = identify(path)
+        is_compressed = identity.is_native and "compressed" in read_metadata(path)
+        if training and (is_compressed or identity.kind not in ("classifier", "model")):
+            raise SettingsError(
+                f"{path} holds no model that can go on training: drop training=True"
+            )
 
 
 def compile_for(

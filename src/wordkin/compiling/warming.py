@@ -16,7 +16,7 @@ from wordkin.core.types import Key
 from wordkin.corpus.phrases import FrozenPhrases, Phrases, sources
 from wordkin.corpus.phrases.archive import SCORES
 from wordkin.corpus.phrases.joining import PhraseModel
-from wordkin.errors import CorpusError, SettingsError, TrainingError
+from wordkin.errors import CorpusError, TrainingError
 from wordkin.formats.identify import identify
 from wordkin.formats.native import read_archive
 from wordkin.models import Doc2Vec, Word2Vec
@@ -38,8 +38,6 @@ _MAPPINGS = (None, "r")  # to Numba, a read-only array has another type
 
 def warm_up(path: str, *, training: bool) -> None:
     kind = identify(path).kind
-    if training and kind not in ("classifier", "model"):
-        raise SettingsError(f"{path} holds no model that can go on training: drop training=True")
     if kind in ("classifier", "model"):
         for mmap in _MAPPINGS:
             _serve(_open(path, mmap))

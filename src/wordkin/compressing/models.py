@@ -25,7 +25,9 @@ def _vectors_of(model: Any, documents: bool) -> tuple[KeyedVectors, bool]:
     if documents:
         raise SettingsError("documents=True needs a model of documents, a Doc2Vec")
     if not isinstance(model, Word2Vec):
-        raise SettingsError(f"{model!r:.60} is no model: pass a model, its vectors, or its file")
+        raise SettingsError(
+            f"a {type(model).__name__} is no model: pass one, its vectors, or its file"
+        )
     return model.wv, False
 
 

@@ -59,6 +59,7 @@ class _Compressor:
             raise SettingsError("there are no vectors to compress")
         _check_finite(self._matrix, "vectors")
         self._source = KeyedVectors.to_archive(vectors)  # which has no subwords
+        self._are_documents = are_documents
         self._ranking = ranked_words(vectors)
         self._words = _word_planner(vectors, are_documents)
         self._ranked_ngrams = None
@@ -78,6 +79,8 @@ class _Compressor:
         rows = code_rows(self._matrix, self._ranking, plan.words, seed=seed)
         archive = with_rows(self._source, kept_rows(self._ranking, plan.words), rows)
         archive.metadata["compressed"] = {"words_before": len(self._ranking)}
+        if self._are_documents:
+            archive.metadata["compressed"]["are_documents"] = True
         if ranked := self._ranked_ngrams:
             old, kept = ranked.subwords, kept_rows(ranked.ranking, plan.ngrams)
             # In a model that fastText pruned, a mean is over the rows that are there.
@@ -132,6 +135,13 @@ def compress_vectors(
     vectors: KeyedVectors, *, size: int | None, are_documents: bool = False, seed: int = 1
 ) -> KeyedVectors:
     vectors.check_trained()
+    if vectors.compression is not None:
+        if size is None:
+            raise SettingsError(
+                "these vectors are compressed already, and coding them again would only lose more. "
+                "Compress the model that they were made from, or name a smaller size=."
+            )
+        are_documents = are_documents or bool(vectors.compression.get("are_documents"))
     compressor = _Compressor(vectors, are_documents)
     plan = compressor.default_plan() if size is None else compressor.plan_within(size)
     return KeyedVectors.from_archive(compressor.archive(plan, seed))

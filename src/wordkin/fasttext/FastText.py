@@ -77,6 +77,11 @@ class _FastText:
             self.own = TextClassifier.load(model_path, mmap)
         elif isinstance(model := opening.load_model(model_path), FastText):
             self.own = model
+        elif identify(model_path).is_native:
+            raise FormatError(
+                f"{model_path} holds no classifier and no whole model with subwords. Open its "
+                "vectors, compressed or not, with wordkin.load_vectors."
+            )
         else:
             read_fasttext(model_path)  # it says what the file is
             raise FormatError(f"{model_path}: only load_facebook_vectors opens this model")

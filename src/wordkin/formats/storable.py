@@ -22,8 +22,8 @@ def expect_kind(archive: Archive, *kinds: Kind) -> None:
         return
     if name == "vectors" and kinds[0] == "model" and "compressed" in archive.metadata:
         raise WrongKindError(
-            "it is compressed, and cannot go on training: train the model that it was made from. "
-            "To query it, open it with KeyedVectors.load"
+            "it is compressed, and cannot go on training, recommend, or infer a document's vector: "
+            "use the model that it was made from. Its vectors open with KeyedVectors.load"
         )
     content, opener = f"a {name!r}", "a newer wordkin"
     kind = known_kind(name)

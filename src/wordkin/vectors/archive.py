@@ -72,6 +72,8 @@ def add_documents(archive: Archive, tags: VectorStore) -> Archive:
 
 def documents_in(archive: Archive) -> Archive:
     """The part of a model's file that holds its tags, as if it were a file of vectors."""
+    if archive.metadata.get("compressed", {}).get("are_documents"):
+        return archive
     if "documents" not in archive.metadata:
         raise FormatError("it holds no documents: only a model of documents, a Doc2Vec, has any")
     names = [name for name in archive.tensors if name.startswith(_DOCUMENTS_PREFIX)]
