@@ -187,3 +187,9 @@ class KeyedRows:
         """Those of `expandos` that have a value for each key, in the keys' order."""
         self.follow_keys()
         return {name: column for name, column in self.expandos.items() if len(column) == len(self)}
+
+    def has_real_counts(self) -> bool:
+        """A word2vec or GloVe file has none, and is given n, n - 1, ..., 1 in their place."""
+        counts = np.asarray(self.attributes().get("count", ()), np.float64)[: self.filled_rows()]
+        steps = np.diff(np.sort(counts))
+        return bool(steps.any() and (steps != 1).any())

@@ -15,6 +15,7 @@ from wordkin.vectors.titles import title_of, titles_of
 
 UNSEEN = " (unseen)"
 _SUGGESTIONS = 5
+_ACCENT = re.compile("[\u0300-\u036f]")
 _SHORT_WORD = 4  # up to so many characters, two slips make another word
 
 
@@ -30,14 +31,16 @@ class UnknownWordError(SettingsError):
         self.titles = titles or [None] * len(close)
 
     def __str__(self) -> str:
-        pairs = zip(self.close, self.titles, strict=True)
+        pairs = list(zip(self.close, self.titles, strict=True))[:_SUGGESTIONS]
         names = ", ".join(f"{key!r} ({title})" if title else repr(key) for key, title in pairs)
+        if len(self.close) > len(pairs):
+            names += f", or one of {len(self.close) - len(pairs):,} more"
         advice = f" Did you mean {names}?" if self.close else ""
         return f"{self.word!r} {self.fault}.{advice}"
 
 
 class AmbiguousTitleError(UnknownWordError):
-    """The typed words are in several titles. `close` has the commonest of those keys."""
+    """The typed words are in several titles. `close` has those keys, the commonest first."""
 
     fault = "is no key, and fits several titles"
 
@@ -45,6 +48,13 @@ class AmbiguousTitleError(UnknownWordError):
 def folded(text: str) -> str:
     """The same for any letter case, and for full-width letters and digits."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+def folded_title(text: str) -> str:
+    """Also the same with or without accents, which people leave out when they search."""
+    if text.isascii():
+        return text.lower()
+    return unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", folded(text))))
 
 
 def _as_whole_words(text: str) -> str:
@@ -81,12 +91,13 @@ class Speller:
 
     @cached_property
     def titles(self) -> list[str]:
-        """The titles of `frequent`, in one letter case. Empty if there are none."""
+        """The titles of `frequent`, as `folded_title` has them. Empty if there are none."""
         titles = titles_of(self._vectors)
-        return [folded(titles[row]) for row in self._rows] if titles else []
+        return [folded_title(titles[row]) for row in self._rows] if titles else []
 
     def _titled(self, text: str) -> list[int]:
         """The places of the titles that are the text, or start with it, or hold it or its words."""
+        text = folded_title(text)
         words = text.split()
         longest = max(words, key=len, default="\n")
         holding = [(at, title) for at, title in enumerate(self.titles) if longest in title]
@@ -131,7 +142,7 @@ class Speller:
         if "title" not in self._vectors.expandos:
             return False
         are_keys = all(part.isdigit() or self._vectors.has_index_for(part) for part in text.split())
-        return not are_keys and bool(self._titled(folded(text)))
+        return not are_keys and bool(self._titled(text))
 
     def key_of(self, word: str, *, folds: bool = False, infers: bool = True) -> Key:
         """The key that was typed. Digits may name an integer key, but never a row.
@@ -155,7 +166,7 @@ class Speller:
         may_infer = infers and not titled and vectors.has_trained_ngram(word)
         if may_infer and vectors.infer_vectors([word]).any():
             return word
-        close = [self.frequent[at] for at in (titled or self._close(text))[:_SUGGESTIONS]]
+        close = [self.frequent[at] for at in titled or self._close(text)[:_SUGGESTIONS]]
         error = AmbiguousTitleError if len(titled) > 1 else UnknownWordError
         raise error(word, [*map(str, close)], [title_of(vectors, key) for key in close])
 

@@ -96,6 +96,8 @@ class FastTextKeyedVectors(KeyedVectors):
         """By spelling, since any n-gram may share its bucket with a trained one by chance."""
         if not (self.can_infer(key) and len(self.subwords.buckets)):
             return False
+        if self.subwords.is_pruned:  # its few buckets also serve words that were dropped
+            return bool(self.subwords.bags_of([self.as_trained(key)])[1][0])
         return self.subwords.ngrams.occur_in(self.as_trained(key), self._wrapped_words())
 
     def _wrapped_words(self) -> bytes:

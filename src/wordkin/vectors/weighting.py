@@ -21,9 +21,7 @@ def word_frequencies(wv: VectorStore) -> NDArray[np.float64]:
     """Each word's share of the corpus. Without real counts, Zipf's law gives it from the rank."""
     size = wv.filled_rows()
     counts = np.asarray(wv.attributes().get("count", np.zeros(size)), np.float64)[:size].clip(0)
-    # A word2vec or GloVe file has no counts, and is given n, n - 1, ..., 1 in their place.
-    steps = np.diff(np.sort(counts))
-    if (steps == 1).all() or not steps.any():
+    if not wv.has_real_counts():
         order = np.argsort(-counts, kind="stable")
         counts[order] = 1 / np.arange(1, size + 1)
     return counts / counts.sum()
