@@ -17,8 +17,7 @@ pytest.importorskip("sklearn")
 pytest.importorskip("waitress")
 
 from wordkin import KeyedVectors, Word2Vec
-from wordkin.cli.explore import explore
-from wordkin.errors import FormatError, MissingExtraError, SettingsError, WordkinWarning
+from wordkin.errors import FormatError, WordkinWarning
 from wordkin.explorer import maps
 from wordkin.explorer.app import create_app
 from wordkin.explorer.completion import Completer
@@ -163,6 +162,7 @@ def test_a_whole_model_shows_its_training_and_its_huffman_codes(model_file):
         "name": "topics.wordkin",
         "words": 40,
         "dimensions": 16,
+        "has_counts": True,
         "training": {
             "model": "skipgram",
             "hs": True,
@@ -198,7 +198,13 @@ def test_no_request_measures_all_the_vectors_again(model_file, monkeypatch, limi
 def test_vectors_alone_open_from_any_format(tmp_path, name):
     save_vectors(vectors_of(), tmp_path / name)
     explored = open_explored(str(tmp_path / name), limit=4)
-    assert explored.summary() == {"name": name, "words": 4, "dimensions": 3, "training": None}
+    assert explored.summary() == {
+        "name": name,
+        "words": 4,
+        "dimensions": 3,
+        "training": None,
+        "has_counts": False,
+    }
     assert words_in(explored.word("man", 9)) == ["king", "woman", "queen"]
 
 
@@ -299,18 +305,16 @@ def test_the_token_lasts_as_long_as_it_is_private(tmp_path):
         assert len(lasting_token(file / "token")) == 48
 
 
-def test_a_taken_port_is_named_before_the_model_is_read():
+def test_a_taken_port_is_named_before_the_model_is_read(wordkin):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        with pytest.raises(SettingsError, match=f"port {port}: .*port="):
-            explore("absent", port)
+        assert f"port {port}: " in wordkin(f"explore absent --port {port}")[2]
 
 
 @pytest.mark.parametrize("package", ["flask", "plotly", "sklearn", "waitress"])
-def test_a_missing_package_names_the_extra(monkeypatch, package):
+def test_a_missing_package_names_the_extra(wordkin, monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
-    with pytest.raises(MissingExtraError, match=r"\[explore\]"):
-        explore("absent", 0)
+    assert "[explore]" in wordkin("explore absent --port 0")[2]
 
 
 def test_scripts_are_scripts_whatever_the_registry_says(tmp_path):

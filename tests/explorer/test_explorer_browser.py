@@ -5,94 +5,30 @@ Playwright 1.58.
 """
 
 import contextlib
-import os
 import re
-import shutil
 import signal
-import subprocess
-import threading
-from urllib.parse import parse_qsl, urlencode, urlsplit
+from urllib.parse import urlencode, urlsplit
 
 import numpy as np
-import psutil
 import pytest
-from helpers import WORDKIN, small
+from browsing import (
+    DOTS,
+    LABELS,
+    MAP,
+    ODD_WORDS,
+    expect,
+    expect_map,
+    expect_scores,
+    exploring,
+    middle_of,
+    places_of,
+    serving,
+    state_of,
+    touch,
+)
+from helpers import small
 
-from wordkin import Doc2Vec, FastText, KeyedVectors, TaggedDocument, TextClassifier, Word2Vec
-
-playwright = pytest.importorskip("playwright.sync_api")
-for package in ("flask", "plotly", "sklearn", "waitress"):
-    pytest.importorskip(package)
-
-from werkzeug.serving import make_server  # noqa: E402
-
-from wordkin.explorer.app import create_app  # noqa: E402
-from wordkin.explorer.explored import open_file  # noqa: E402
-
-expect = playwright.expect
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-OFFLINE = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-]
-ODD_WORDS = [
-    "<script>",
-    "<img/src=x>",
-    "<b>bold</b>",
-    "<a href='/'>a</a>",
-    "[red]",
-    "&amp;",
-    "%{x}",
-    "$x^2$",
-    "a&b=c#d+%20",
-    "森林",
-]
-DOTS, LABELS, MAP = "#map circle", "#map .labelled text", "#map .plot"
-PHONE = {"viewport": {"width": 390, "height": 740}, "has_touch": True, "is_mobile": True}
-
-
-@contextlib.contextmanager
-def exploring(path, port=0):
-    command = [*WORDKIN, "explore", path, "--port", str(port)]
-    settings = os.environ | dict.fromkeys(["XDG_CONFIG_HOME", "APPDATA"], str(path.parent))
-    with psutil.Popen(
-        command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, env=settings
-    ) as server:
-        try:
-            server.address = server.stdout.readline().strip()
-            assert server.address, server.stderr.read()
-            yield server
-        finally:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                server.kill()
-
-
-@contextlib.contextmanager
-def serving(path):
-    """In this process, which has the libraries loaded."""
-    server = make_server("127.0.0.1", 0, create_app(open_file(str(path)), "secret"), threaded=True)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    try:
-        yield f"http://127.0.0.1:{server.server_port}/?token=secret"
-    finally:
-        server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if CHROMIUM is None:
-        pytest.skip("chromium is not on PATH")
-    expect.set_options(timeout=30_000)
-    with playwright.sync_playwright() as driver:
-        if firefox := os.environ.get("WORDKIN_FIREFOX"):
-            yield driver.firefox.launch(channel="moz-firefox", executable_path=firefox)
-        else:
-            yield driver.chromium.launch(executable_path=CHROMIUM, args=OFFLINE)
+from wordkin import FastText, KeyedVectors, Word2Vec
 
 
 @pytest.fixture(scope="module")
@@ -111,69 +47,6 @@ def model(model_file):
 def address(browser, model_file):
     with serving(model_file) as address:
         yield address
-
-
-@pytest.fixture(scope="module")
-def context(browser):
-    return browser.new_context(viewport={"width": 1280, "height": 800})
-
-
-@pytest.fixture
-def page(context):
-    yield from watched_page(context)
-
-
-@pytest.fixture
-def phone(browser):
-    with contextlib.closing(browser.new_context(**PHONE)) as context:
-        yield from watched_page(context)
-
-
-def watched_page(context):
-    """Fails a test whose page throws, breaks its security policy or asks any other host."""
-    page, faults, hosts = context.new_page(), [], set()
-    page.on("pageerror", lambda error: faults.append(error.message))
-    page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-    page.on("request", lambda request: hosts.add(urlsplit(request.url).hostname))
-    page.faults = faults
-    yield page
-    page.close()
-    assert (faults, hosts) == ([], {"127.0.0.1"})
-
-
-def state_of(page):
-    return dict(parse_qsl(page.evaluate("location.search")[1:]))
-
-
-def expect_scores(page, panel, neighbours):
-    expect(page.locator(f"#{panel} .scores a")).to_have_text([str(key) for key, _ in neighbours])
-    shown = page.locator(f"#{panel} .score").all_text_contents()
-    assert list(map(float, shown)) == pytest.approx([score for _, score in neighbours], abs=6e-4)
-
-
-def places_of(page):
-    return np.array(page.locator(DOTS).evaluate_all("all => all.map(dot => dot.cx.baseVal.value)"))
-
-
-def expect_map(page, word):
-    expect(page.locator("#map .chosen text")).to_have_text(word)
-    expect(page.locator("#neighbours h3")).to_have_text(word)
-    expect(page.locator("#map")).to_have_attribute("aria-busy", "false")
-
-
-def touch(page, *strokes):
-    """Each finger goes from its (x, y) by its (right, down)."""
-    session = page.context.new_cdp_session(page)
-    for step in range(11):
-        points = [{"x": x + dx * step / 10, "y": y + dy * step / 10} for x, y, dx, dy in strokes]
-        kind = "touchMove" if step else "touchStart"
-        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
-    session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
-
-
-def middle_of(locator):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
 
 
 def test_an_unseen_word_is_said_to_be_so(page, topics, tmp_path):
@@ -356,7 +229,6 @@ def test_a_label_opens_its_word_with_one_step_in_the_history(request, device, ad
         )
         label = labels.nth(7 * turn % labels.count())
         word, (x, y) = label.text_content(), middle_of(label)
-        page.wait_for_timeout(450)  # or it could pass for a double click
         (page.touchscreen.tap if device == "phone" else page.mouse.click)(x, y)
         expect_map(page, word)
         assert (state_of(page)["word"], page.evaluate("history.length")) == (word, steps + 1)
@@ -365,7 +237,7 @@ def test_a_label_opens_its_word_with_one_step_in_the_history(request, device, ad
 def test_on_a_phone_a_pinch_zooms_and_a_swipe_scrolls_the_page(phone, address):
     phone.goto(f"{address}&word=0_1")
     expect_map(phone, "0_1")
-    assert state_of(phone)["size"] == "30"
+    expect(phone.locator(DOTS)).to_have_count(30)
     phone.locator(MAP).scroll_into_view_if_needed()
     (x, y), whole, top = middle_of(phone.locator(MAP)), places_of(phone), phone.evaluate("scrollY")
     touch(phone, (x - 20, y, -40, 0), (x + 20, y, 40, 0))
@@ -417,24 +289,115 @@ def test_the_keyboard_zooms_within_limits_moves_and_opens_a_word(page, address):
     expect(page.locator(MAP)).to_be_focused()
 
 
-@pytest.mark.parametrize("kind", ["near", "frequent"])
-def test_a_click_on_a_zoomed_map(page, address, kind):
-    page.goto(f"{address}&word=0_1&map={kind}")
+def test_a_click_keeps_the_zoom_of_the_map_of_frequent_words(page, address):
+    page.goto(f"{address}&word=0_1&map=frequent")
     expect_map(page, "0_1")
     page.click("#closer")
     label = page.locator("#map :not(.chosen).labelled text").last
     word, zoomed, steps = label.text_content(), places_of(page), page.evaluate("history.length")
-    if kind == "frequent":
-        page.mouse.click(*middle_of(label))
-        expect_map(page, word)
-        expect(page.locator("#map .chosen.labelled")).to_have_count(1)
-        assert places_of(page) == pytest.approx(zoomed, abs=1)
-    else:
-        page.mouse.dblclick(*middle_of(label), delay=60)
-        expect_map(page, word)
-        page.wait_for_timeout(300)
-        assert state_of(page) == {"word": word}
+    page.mouse.click(*middle_of(label))
+    expect_map(page, word)
+    expect(page.locator("#map .chosen.labelled")).to_have_count(1)
+    assert places_of(page) == pytest.approx(zoomed, abs=1)
     assert page.evaluate("history.length") == steps + 1
+
+
+def test_a_double_click_on_a_label_shows_the_whole_map_and_opens_no_word(page, address):
+    page.goto(f"{address}&word=0_1")
+    expect_map(page, "0_1")
+    whole = places_of(page)
+    page.click("#closer")
+    page.mouse.dblclick(*middle_of(page.locator("#map :not(.chosen).labelled text").last))
+    page.wait_for_timeout(700)
+    assert state_of(page) == {"word": "0_1"}
+    assert places_of(page) == pytest.approx(whole, abs=1)
+
+
+def test_a_solid_dot_under_another_words_label_opens_its_own_word(page, address):
+    x, y = np.random.default_rng(0).normal(size=(2, 400)).tolist()
+    crowded = {"words": [f"longish{n}" for n in range(400)], "x": x, "y": y, "scores": None}
+    page.route("**/api/map*", lambda route: route.fulfill(json=crowded))
+    page.goto(f"{address}&word=0_1&map=frequent")
+    expect(page.locator(DOTS)).to_have_count(400)
+    word, x, y = page.evaluate("""() => {
+      const groups = [...document.querySelectorAll("#map .labelled")];
+      const labels = groups.map((group) => group.lastChild.getBoundingClientRect());
+      for (const [own, group] of groups.entries()) {
+        const box = group.firstChild.getBoundingClientRect();
+        const [x, y] = [box.x + box.width / 2, box.y + box.height / 2];
+        const covers = ({ left, right, top, bottom }, at) =>
+          at !== own && left < x && x < right && top < y && y < bottom;
+        if (labels.some(covers)) return [group.textContent, x, y];
+      }
+    }""")
+    page.mouse.click(x, y)
+    page.wait_for_url(re.compile(f"word={word}&"))
+
+
+def test_plus_zooms_on_the_chosen_word_and_not_while_a_map_is_computed(page, address):
+    page.goto(f"{address}&word=0_1")
+    expect_map(page, "0_1")
+    expect(page.locator("#map .content")).to_contain_text("arrows choose, Enter opens")
+    whole = places_of(page)
+    page.click("#closer")
+    assert np.ptp(places_of(page)) == pytest.approx(1.5 * np.ptp(whole), rel=0.01)
+    assert places_of(page)[0] == pytest.approx(whole[0], abs=1)
+
+    held = []
+    page.route("**/api/map*tsne*", lambda route: held.append(route))
+    with page.expect_request("**/api/map*tsne*"):
+        page.select_option("[name=method]", "tsne")
+    page.click("#closer")
+    page.wait_for_timeout(300)
+    held[0].continue_()
+    expect(page.locator("#map")).to_have_attribute("aria-busy", "false")
+    assert state_of(page) == {"word": "0_1", "method": "tsne"}
+    places, frame = places_of(page), page.locator(MAP).bounding_box()
+    assert 0 < places.min() < places.max() < frame["width"]
+
+
+def test_on_a_phone_a_reload_gives_the_same_map(phone, address):
+    phone.goto(address)
+    expect(phone.locator(DOTS)).to_have_count(30)
+    phone.select_option("[name=size]", "100")
+    for dots in 50, 30:  # the model has only 50 words
+        phone.locator("#neighbours .cloud").get_by_role("link", name="0_1").tap()
+        expect_map(phone, "0_1")
+        before = phone.url
+        phone.reload()
+        expect_map(phone, "0_1")
+        expect(phone.locator(DOTS)).to_have_count(dots)
+        assert phone.url == before
+        phone.tap("#home")
+
+
+def test_on_a_phone_a_tapped_row_scrolls_to_its_word_and_a_long_word_wraps(phone, address):
+    phone.goto(f"{address}&a=0_1&b=1_1&c=0_2")
+    row = phone.locator("#analogy .scores li").first
+    word = row.locator("a").text_content()
+    row.tap(position={"x": 200, "y": 10})  # beside its text
+    expect(phone.locator("#neighbours h3")).to_have_text(word)
+    expect(phone.locator("#neighbours h3")).to_be_in_viewport()
+    phone.fill("#search input", "x" * 300)
+    phone.keyboard.press("Enter")
+    expect(phone.locator("#neighbours").get_by_role("alert")).to_be_visible()
+    assert phone.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_an_example_solves_an_analogy_whose_answer_dims_once_a_box_is_edited(page, address):
+    page.goto(address)
+    expect(page.locator("#loss .content")).to_contain_text("Lower is better")
+    page.locator("#analogy").get_by_role("link", name="is to").click()
+    expect(page.locator("#analogy .scores a")).to_have_count(5)
+    answer, asked = page.locator("#analogy .content"), state_of(page)["a"]
+    page.fill("[name=a]", "other")
+    expect(answer).to_have_css("opacity", "0.35")
+    page.locator("#neighbours .cloud a").first.click()
+    page.go_back()
+    expect(page.locator("#neighbours .cloud")).to_be_visible()
+    expect(answer).to_have_css("opacity", "0.35")
+    page.fill("[name=a]", asked)
+    expect(answer).to_have_css("opacity", "1")
 
 
 def test_a_suggestion_keeps_what_the_boxes_hold_and_tab_takes_a_completion(page, address, model):
@@ -481,46 +444,3 @@ def test_long_words_stay_whole_and_are_found_in_any_spelling(page, tmp_path):
         assert link.bounding_box()["height"] < 30
         page.mouse.move(*middle_of(page.locator(LABELS, has_text="xxx…")))
         expect(page.locator("#map .tip")).to_contain_text(words[3])
-
-
-def test_items_are_shown_and_found_by_their_titles(page, topics, tmp_path):
-    model = small([[int(word.replace("_", "")) for word in words] for words in topics])
-    model.wv.set_titles({item: f"<b>Film {item:02}" for item in model.wv.index_to_key})
-    model.save(tmp_path / "model")
-    with serving(tmp_path / "model") as address:
-        page.goto(address)
-        page.fill("#search input", "film 12")
-        page.locator("#search").get_by_role("option", name="<b>Film 12").click()
-        expect(page.locator("#map .chosen text")).to_have_text("<b>Film 12")
-        expect(page.locator("#next a small")).to_have_text([str(k) for k, _ in model.recommend(12)])
-        for panel in "analogy", "path", "text":
-            expect(page.locator(f"#{panel}")).to_be_hidden()
-
-
-def test_a_pasted_text_finds_its_documents(page, topics, tmp_path):
-    documents = [TaggedDocument(words, [n]) for n, words in enumerate(topics)]
-    (model := small(documents, kind=Doc2Vec)).save(tmp_path / "model")
-    nearest = model.dv.most_similar([model.infer_vector("1_1 1_2 1_3")], topn=5)
-    with serving(tmp_path / "model") as address:
-        page.goto(address)
-        page.fill("#text textarea", "zebra")
-        page.click("#text button")
-        expect(page.locator("#text").get_by_role("alert")).to_contain_text("No word of 'zebra'")
-        page.fill("#text textarea", "1_1 1_2\n1_3")
-        page.click("#text button")
-        expect_scores(page, "text", nearest)
-        expect(page.locator("#text .note")).to_have_text("Used 3 of 3 words.")
-        page.locator("#text a").first.click()
-        expect_scores(page, "neighbours", model.dv.most_similar(nearest[0][0], topn=20))
-        expect(page.locator("[name=of]")).to_have_value("documents")
-
-
-def test_a_classifier_shows_its_labels_and_their_causes(page, labelled, tmp_path):
-    TextClassifier(holdout=0, verbose=0).fit(*labelled).save(tmp_path / "model")
-    with serving(tmp_path / "model") as address:
-        page.goto(address)
-        page.fill("#text textarea", "any1 ELM3 any2")
-        page.click("#text button")
-        expect(page.locator("#text li b").first).to_have_text("elm")
-        expect(page.locator("#text .weights bdi").first).to_have_text("elm3")
-        expect(page.locator("#analogy")).to_be_hidden()

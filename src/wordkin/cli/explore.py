@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from wordkin.cli.explore_names import Naming
 from wordkin.cli.reporting import say
 from wordkin.cli.shared_options import Encoding, Limit, Model, UnicodeErrors
 from wordkin.cli.terminal import print_text
@@ -16,6 +17,7 @@ from wordkin.storage.decoding import with_errors
 
 def explore(
     model: Model,
+    naming: Naming,
     port: Annotated[
         int, typer.Option("--port", "-p", min=0, max=65535, help="0 takes any free port.")
     ] = 8642,
@@ -33,7 +35,7 @@ def explore(
 
     with server.listen(port) as listener:
         say(f"Opening {model}.")
-        opened = open_file(model, encoding=encoding, limit=limit)
+        opened = open_file(model, encoding=encoding, limit=limit, names=naming.names(encoding))
         token = lasting_token(Path(typer.get_app_dir("wordkin"), "explorer-token"))
         page = app.create_app(opened, token)
         # There is nothing to save, so Ctrl-C need not wait for a map that is being computed.

@@ -4,14 +4,16 @@ Keys leave as text, since JavaScript would round a large integer.
 """
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 
 from wordkin.core.types import Key
 from wordkin.errors import FormatError
-from wordkin.explorer.completion import Completer
+from wordkin.explorer.completion import Completer, TitleCompleter
+from wordkin.explorer.openings import first_number
+from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.models.recommending import Recommender
 from wordkin.models.state import ModelState
 from wordkin.vectors import KeyedVectors
@@ -23,7 +25,7 @@ Json = dict[str, Any]
 _NEXT_ITEMS = 10
 
 
-def _scored(neighbours: Neighbours) -> list[Json]:
+def scores_json(neighbours: Neighbours) -> list[Json]:
     return [{"word": str(key), "score": round(score, 6)} for key, score in neighbours]
 
 
@@ -64,16 +66,21 @@ class Explored:
         model: ModelState | None = None,
         *,
         are_tags: bool = False,
+        openings: dict[str, str] | None = None,
     ) -> None:
         _check_explorable(name, vectors)
         self.name = name
         self.vectors = vectors
         speller = Speller(vectors)
         self._speller = speller
-        self.frequent = speller.frequent  # the keys, the most frequent first
-        # Each row's place in that list, from 1.
-        self._ranks = np.argsort([vectors.key_to_index[key] for key in self.frequent]) + 1
-        self._completers = [Completer(each) for each in (speller.spellings, speller.titles) if each]
+        self._openings = openings or {}
+        # The keys, the most frequent first. fastText's mark for a line's end is no word.
+        self.frequent = [key for key in speller.frequent if key != END_OF_LINE] or speller.frequent
+        # Each row's place among all of them, from 1.
+        self._ranks = np.argsort([vectors.key_to_index[key] for key in speller.frequent]) + 1
+        self._completers = [Completer(speller.spellings)]
+        if speller.titles:
+            self._completers.append(TitleCompleter(speller.titles))
         are_ids = vectors.keys_are_ids or speller.titles or type(self.frequent[0]) is int
         if are_tags:
             self.noun = "document"
@@ -82,12 +89,16 @@ class Explored:
         else:
             self.noun = "word"
 
+        self._counts = None
+        if not are_tags and (model is not None or vectors.has_real_counts()):
+            self._counts = vectors.expandos.get("count")
+        self._first_number = first_number(vectors) if are_tags else None
+
         # The rest is known only of the words of a whole model.
         self._training = None if model is None else _training_of(model)
-        self._counts = self._paths = self._words_after = self._recommender = None
-        if model is None or are_tags:  # bare vectors' counts may only stand for the rows' order
+        self._paths = self._words_after = self._recommender = None
+        if model is None or are_tags:
             return
-        self._counts = vectors.expandos.get("count")
         if model.get_architecture().name == "classifier":  # its outputs are labels
             return
         tree = model.get_output_layer().tree
@@ -110,7 +121,10 @@ class Explored:
             "words": len(self.vectors),
             "dimensions": self.vectors.vector_size,
             "training": self._training,
+            "has_counts": self._counts is not None,
         }
+        if self.noun != "word" and not self._speller.titles:
+            answer["untitled"] = {"first_number": self._first_number}
         if self.noun != "word":
             answer["noun"] = self.noun
         return answer
@@ -125,14 +139,19 @@ class Explored:
         return answer | {"titles": titles} if titles else answer
 
     def scored(self, neighbours: Neighbours) -> Json:
-        return self.titled({"results": _scored(neighbours)}, (key for key, _ in neighbours))
+        return self.titled({"results": scores_json(neighbours)}, (key for key, _ in neighbours))
 
     def search(self, typed: str, count: int) -> Json:
         places = []
         for completer in self._completers:  # of the keys, and then of their titles
-            places += completer.find(typed, count)
-        keys = [self.frequent[place] for place in dict.fromkeys(places)][:count]
+            places += completer.find(typed, count + 1)
+        found = (self._speller.frequent[place] for place in dict.fromkeys(places))
+        keys = [key for key in found if key != END_OF_LINE][:count]
         return self.titled({"words": list(map(str, keys))}, keys)
+
+    def nearest(self, positive: list[Any], count: int, negative: Sequence[Key] = ()) -> Neighbours:
+        found = self.vectors.most_similar(positive, list(negative), topn=count + 1)
+        return [pair for pair in found if pair[0] != END_OF_LINE][:count]
 
     def _path(self, row: int) -> list[Json] | None:
         if self._paths is None or self._words_after is None:
@@ -149,14 +168,16 @@ class Explored:
 
     def word(self, key: Key, count: int) -> Json:
         row = self.vectors.find_row(key)
-        neighbours = self.vectors.most_similar([key], topn=count)
+        neighbours = self.nearest([key], count)
         answer = self._unseen(key) | {
             "word": str(key),
             "rank": None,
             "count": None,
-            "results": _scored(neighbours),
+            "results": scores_json(neighbours),
             "path": None,
         }
+        if str(key) in self._openings:
+            answer["opening"] = self._openings[str(key)]
         shown = [key, *(other for other, _ in neighbours)]
         if row is not None:  # else its vector comes from its n-grams alone
             answer["rank"] = int(self._ranks[row])
@@ -165,10 +186,11 @@ class Explored:
                 answer["count"] = int(self._counts[row])
             if self._recommender is not None:
                 (following,) = self._recommender.answers([key])
-                answer["next"] = _scored(following)
+                answer["next"] = scores_json(following)
                 shown += [item for item, _ in following]
         return self.titled(answer, shown)
 
     def analogy(self, a: Key, b: Key, c: Key, count: int) -> Json:
-        found = self.vectors.most_similar(positive=[b, c], negative=[a], topn=count)
-        return self._unseen(a, b, c) | self.scored(found)
+        found = self.nearest([b, c], count, negative=[a])
+        answer = self._unseen(a, b, c) | {"results": scores_json(found)}
+        return self.titled(answer, [a, b, c, *(key for key, _ in found)])

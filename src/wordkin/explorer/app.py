@@ -12,12 +12,15 @@ from werkzeug.exceptions import HTTPException
 
 from wordkin.errors import WordkinError
 from wordkin.explorer.answers import Explored, Json
+from wordkin.explorer.changes import ExploredComparison
+from wordkin.explorer.examples import analogy_example
 from wordkin.explorer.explored import Opened
 from wordkin.explorer.guard import guard
 from wordkin.explorer.maps import MOST_WORDS, Maps
 from wordkin.explorer.tokens import new_token
+from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.vectors.projection import ProjectionMethod
-from wordkin.vectors.spelling import UnknownWordError
+from wordkin.vectors.spelling import AmbiguousTitleError, UnknownWordError
 
 _LONGEST_WORD, _LONGEST_TEXT = 1000, 100_000
 # Windows's registry may call these text/plain, which a browser then refuses to run or show.
@@ -50,13 +53,17 @@ def create_app(opened: Opened | Explored, token: str | None = None) -> Flask:
         opened = Opened(main=opened)
     app = Flask(__name__)
     guard(app, token or new_token())
-    _add_page(app)
     _add_error_handlers(app)
-    _add_api(app, opened)
+    if opened.comparison is None:
+        _add_page(app, "index.html")
+        _add_api(app, opened)
+    else:
+        _add_page(app, "comparison.html")
+        _add_comparison_api(app, opened.comparison)
     return app
 
 
-def _add_page(app: Flask) -> None:
+def _add_page(app: Flask, file: str) -> None:
     for suffix, media_type in _TYPES.items():
         mimetypes.add_type(media_type, suffix)
     plotly_js = get_plotlyjs()
@@ -64,7 +71,7 @@ def _add_page(app: Flask) -> None:
 
     @app.get("/")
     def page() -> Response:
-        return app.send_static_file("index.html")
+        return app.send_static_file(file)
 
     @app.get("/static/plotly.min.js")
     def plotly() -> ResponseReturnValue:
@@ -93,15 +100,41 @@ def _add_error_handlers(app: Flask) -> None:
 
     @app.errorhandler(UnknownWordError)
     def unknown_word(error: UnknownWordError) -> ResponseReturnValue:
-        answer: Json = {"error": str(error), "word": error.word, "close": error.close}
-        titles = {key: title for key, title in zip(error.close, error.titles, strict=True) if title}
+        pairs = zip(error.close, error.titles, strict=True)
+        offered = [pair for pair in pairs if pair[0] != END_OF_LINE][:MOST_WORDS]
+        answer: Json = {"error": str(error), "word": error.word, "close": [*dict(offered)]}
+        if isinstance(error, AmbiguousTitleError):
+            answer["fitting"] = len(error.close)
+        titles = {key: title for key, title in offered if title}
         if titles:
             answer["titles"] = titles
         return answer, 404
 
 
+def _add_comparison_api(app: Flask, comparison: ExploredComparison) -> None:
+    @app.get("/api/model")
+    def model() -> Json:
+        return comparison.summary()
+
+    @app.get("/api/search")
+    def search() -> Json:
+        return comparison.vocabulary.search(_text("text"), _number("topn", default=10))
+
+    @app.get("/api/changes")
+    def changes() -> Json:
+        return comparison.changes(_number("topn", default=20))
+
+    @app.get("/api/chart")
+    def chart() -> Json:
+        return comparison.chart()
+
+    @app.get("/api/word")
+    def word() -> Json:
+        return comparison.word(_text("word"), _number("topn", default=10))
+
+
 def _add_api(app: Flask, opened: Opened) -> None:
-    main, documents, answer_text = opened
+    main, documents, answer_text = opened.main, opened.documents, opened.answer_text
     maps = {each: Maps(each) for each in (main, documents) if each is not None}
 
     def asked_about() -> Explored:
@@ -132,6 +165,10 @@ def _add_api(app: Flask, opened: Opened) -> None:
         explored = asked_about()
         a, b, c = (explored.key(_text(name)) for name in ("a", "b", "c"))
         return explored.analogy(a, b, c, _number("topn", default=10))
+
+    @app.get("/api/example")
+    def example() -> Json:
+        return {"words": [*map(str, analogy_example(main.vectors, main.frequent))]}
 
     @app.get("/api/map")
     def word_map() -> ResponseReturnValue:

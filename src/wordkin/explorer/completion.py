@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from wordkin.vectors.spelling import folded
+from wordkin.vectors.spelling import folded, folded_title
 
 _EDGE = "A"  # stands between words: they are in lower case, so none has it
 
@@ -36,4 +36,21 @@ class Completer:
                 found[position] = None
                 if len(found) == count:
                     return list(found)
+        return list(found)
+
+
+class TitleCompleter(Completer):
+    """For titles as `folded_title` has them. "the godf" also finds "Godfather, The"."""
+
+    def find(self, typed: str, count: int) -> list[int]:
+        text = folded_title(typed)
+        found = dict.fromkeys(super().find(text, count))
+        words = text.split()
+        if len(words) > 1:
+            for position in self._words_with(max(words, key=len)):
+                if len(found) == count:
+                    break
+                title = self._text[self._starts[position] + 1 : self._starts[position + 1]]
+                if all(word in title for word in words):
+                    found[position] = None
         return list(found)

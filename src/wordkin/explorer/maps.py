@@ -38,7 +38,7 @@ class Maps:
             keys = self._explored.frequent[:size]
             scores = None
         else:
-            near = vectors.most_similar([centre], topn=size - 1)
+            near = self._explored.nearest([centre], size - 1)
             keys = [centre, *(key for key, _ in near)]
             scores = [1.0, *(round(score, 6) for _, score in near)]
         x, y = project(vectors[keys], method).T.tolist()

@@ -1,6 +1,7 @@
 """Vectors of documents: lines, rows of a table, or whole files."""
 
-from typing import cast
+from collections.abc import Iterable
+from typing import Any, cast
 
 from wordkin.cli.jobs import vectors
 from wordkin.cli.jobs.job import TrainingJob
@@ -16,29 +17,27 @@ from wordkin.cli.train_options import (
 from wordkin.errors import SettingsError
 from wordkin.models.doc2vec import Doc2Vec
 from wordkin.models.word2vec import Word2Vec
-from wordkin.sources.documents import TaggedFiles, TaggedLineDocument, TaggedTable
-from wordkin.sources.source import Iterated, Source
+from wordkin.sources.documents import TaggedDocument, TaggedFiles, TaggedLineDocument, TaggedTable
+from wordkin.sources.source import Iterated
 
 FILE_TAG = "file"
 
 
-def _source(request: Request, first_number: int) -> Source:
-    paths, encoding, tags = request.corpus, request.encoding, request.documents.tag or []
-    if request.columns.column:
-        return Iterated(
-            TaggedTable(
-                paths, tags=tags, start=first_number, encoding=encoding, **request.reading()
-            )
-        )
-    refuse_any(request.reading(), needs="--column")
+def documents_in(
+    paths: list[str], encoding: str, tags: list[str], table: dict[str, Any], first_number: int
+) -> Iterable[TaggedDocument]:
+    """`table` has the options that were given for reading one."""
+    if "column" in table:
+        return TaggedTable(paths, tags=tags, start=first_number, encoding=encoding, **table)
+    refuse_any(table, needs="--column")
     if not tags:
-        return Iterated(TaggedLineDocument(paths, first_number))
+        return TaggedLineDocument(paths, first_number, encoding=encoding)
     if [tag.lower() for tag in tags] != [FILE_TAG]:
         raise SettingsError(
             f"--tag names a table's column, so it needs --column. --tag {FILE_TAG} makes each "
             "file a document, and with no --tag each line is one."
         )
-    return Iterated(TaggedFiles(paths, encoding=encoding))
+    return TaggedFiles(paths, encoding=encoding)
 
 
 def train(request: Request, stored: Word2Vec | None) -> None:
@@ -47,7 +46,14 @@ def train(request: Request, stored: Word2Vec | None) -> None:
     if request.output.to is Target.FASTTEXT:
         raise SettingsError("--to fasttext does not go with documents: it has no place for them")
     model = cast(Doc2Vec, vectors.model_for(request, stored))
-    vectors.learn_and_save(model, _source(request, model.next_number()), request)
+    documents = documents_in(
+        paths=request.corpus,
+        encoding=request.encoding,
+        tags=request.documents.tag or [],
+        table=request.reading(),
+        first_number=model.next_number(),
+    )
+    vectors.learn_and_save(model, Iterated(documents), request)
 
 
 JOB = TrainingJob(

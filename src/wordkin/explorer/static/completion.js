@@ -2,7 +2,22 @@
 
 import { currentState } from "./address.js";
 import { element, wordText } from "./elements.js";
-import { Latest } from "./requests.js";
+import { Latest, titles } from "./requests.js";
+
+const picks = new WeakMap(); // for each box, the key whose title it was given
+
+// A box shows a key's title, and stands for that key until it is edited.
+export function put(input, key) {
+  input.value = titles.get(key) ?? key;
+  picks.set(input, { key, shown: input.value });
+}
+
+export const keyIn = (input) => (picks.get(input)?.shown === input.value ? picks.get(input).key : input.value);
+
+// For a box that was filled before the key's title was known.
+export function showTitle(input, key) {
+  if (titles.has(key) && input.value === key) put(input, key);
+}
 
 // `onChoice` runs on Enter and on a click in the list, when the input holds the word.
 export function complete(input, onChoice) {
@@ -42,7 +57,7 @@ export function complete(input, onChoice) {
   }
 
   function fill(index) {
-    input.value = words[index];
+    put(input, words[index]);
     input.dispatchEvent(new Event("change", { bubbles: true }));
   }
 

@@ -9,6 +9,18 @@ export function element(tag, properties = {}, ...children) {
   return made;
 }
 
+export function place(shape, attributes) {
+  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
+}
+
+// An element of an SVG picture.
+export function drawn(tag, attributes = {}, ...children) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  place(made, attributes);
+  made.append(...children);
+  return made;
+}
+
 // Controls and marks that reverse the writing direction are spelled out.
 export const visible = (word) =>
   word.replace(
@@ -29,17 +41,17 @@ export const counted = (value, noun) => `${number(value)} ${noun}${value === 1 ?
 const changesOf = new WeakMap();
 
 // `changes` gives the change of state, and is asked again whenever the link is brought up to date.
-export function wordLink(word, changes = () => ({ word })) {
-  const link = element("a", { href: addressWith(changes()), className: "word" }, wordText(word));
-  changesOf.set(link, changes);
-  return link;
+export function link(changes, ...children) {
+  const made = element("a", { href: addressWith(changes()), className: "word" }, ...children);
+  changesOf.set(made, changes);
+  return made;
 }
+
+export const wordLink = (word, changes = () => ({ word })) => link(changes, wordText(word));
 
 // A link keeps the rest of the state, which may have changed since the link was made.
 export function updateLinks() {
-  for (const link of document.querySelectorAll("a.word")) {
-    link.href = addressWith(changesOf.get(link)());
-  }
+  for (const each of document.querySelectorAll("a.word")) each.href = addressWith(changesOf.get(each)());
 }
 
 export function scoreRow(name, share, figure) {
@@ -62,9 +74,20 @@ export function cosines(results, heading = "Nearest first", changes = {}) {
   return scoreTable([heading, "Cosine"], results.map(row));
 }
 
+function fittingTitles({ word, close, fitting }, mended) {
+  const shown = close.length < fitting ? `. These are the ${number(close.length)} commonest:` : ":";
+  return element(
+    "div", {},
+    element("p", { role: "status" }, `${number(fitting)} titles fit “`, plainText(word), `”${shown}`),
+    element("ul", { className: "choices" }, ...close.map((key) => element("li", {}, wordLink(key, () => mended(key))))),
+  );
+}
+
 // `mended` gives the change of state that puts a close spelling in the unknown word's place.
-export function problem({ error, word, close, isOffline }, mended = (spelling) => ({ word: spelling })) {
+export function problem(answer, mended = (spelling) => ({ word: spelling })) {
+  const { error, word, close, fitting, isOffline } = answer;
   if (isOffline) return note("Waiting for the server.");
+  if (fitting) return fittingTitles(answer, mended);
   const message = element("p", { className: "problem", role: "alert" });
   if (close === undefined) {
     message.append(error);

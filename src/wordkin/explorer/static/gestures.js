@@ -1,8 +1,9 @@
 // Using the map by mouse, touch and keyboard. A plain scroll or swipe stays the page's.
 
-const REACH = { mouse: 7, finger: 16 }; // pixels from the middle of a dot that count as on it
+import { REACH, reachOf } from "./labels.js";
+
 const SLIP = 6; // a pointer may move so far, and still click
-const DOUBLE_CLICK = 400; // milliseconds
+const DOUBLE_CLICK = 400; // milliseconds. A click waits so long, since it may be the first of two
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 export const GROWTH = 1.5;
 
@@ -17,7 +18,8 @@ function middleOf(pixels) {
 export function steer(frame, map, open, zoomTo) {
   const held = new Map(); // each pointer that is down, and where it is
   let pressed = null; // where, while it may yet be a click
-  let lastClick = { x: 0, y: 0, time: -Infinity };
+  let waiting = null; // the first click: its pixel and its timer
+  let isSecond = false;
 
   function pixelOf({ clientX, clientY }) {
     const { left, top } = frame.getBoundingClientRect();
@@ -28,13 +30,24 @@ export function steer(frame, map, open, zoomTo) {
   const on = (name, react) =>
     frame.addEventListener(name, (event) => map.view && react(event), { passive: false });
 
+  function press(pixel) {
+    isSecond = waiting !== null && distance(pixel, waiting.pixel) < REACH.finger;
+    clearTimeout(waiting?.timer);
+    waiting = null;
+    pressed = held.size === 1 ? pixel : null;
+  }
+
   function click(event) {
-    const pixel = pixelOf(event);
-    const isSecond = event.timeStamp - lastClick.time < DOUBLE_CLICK && distance(pixel, lastClick) < REACH.finger;
-    lastClick = { ...pixel, time: event.timeStamp };
-    if (isSecond) return zoomTo(null); // the first has opened a word, and another may lie here now
-    const at = map.dotAt(pixel, event.pointerType === "touch" ? REACH.finger : REACH.mouse);
-    if (at >= 0 && !isBusy()) open(map.wordOf(at));
+    if (isBusy()) return;
+    if (isSecond) return zoomTo(null);
+    const at = map.dotAt(pixelOf(event), reachOf(event));
+    const word = at < 0 ? null : map.wordOf(at);
+    map.pointAt(at);
+    const timer = setTimeout(() => {
+      waiting = null;
+      if (word !== null) open(word);
+    }, DOUBLE_CLICK);
+    waiting = { pixel: pixelOf(event), timer };
   }
 
   function drag(event) {
@@ -51,7 +64,7 @@ export function steer(frame, map, open, zoomTo) {
     if (event.button !== 0) return;
     frame.setPointerCapture(event.pointerId);
     held.set(event.pointerId, pixelOf(event));
-    pressed = held.size === 1 ? pixelOf(event) : null;
+    press(pixelOf(event));
   });
   on("pointermove", (event) => {
     if (held.has(event.pointerId)) drag(event);
@@ -79,8 +92,8 @@ export function steer(frame, map, open, zoomTo) {
       map.pointAt(map.dotToward(...arrow));
       if (map.pointed >= 0) zoomTo(map.zoomShowing(map.pointed));
     } else if (event.key === "Enter" && map.pointed >= 0) open(map.wordOf(map.pointed));
-    else if ("+=".includes(event.key)) zoomTo(map.view.moved(0, 0, GROWTH));
-    else if (event.key === "-") zoomTo(map.view.moved(0, 0, 1 / GROWTH));
+    else if ("+=".includes(event.key)) zoomTo(map.grown(GROWTH));
+    else if (event.key === "-") zoomTo(map.grown(1 / GROWTH));
     else if (event.key === "0") zoomTo(null);
     else return;
     event.preventDefault();

@@ -1,6 +1,11 @@
-// Where the labels of a map go, so that none covers another.
+// Where the labels of dots go, so that none covers another, and which dot a pixel belongs to.
 
-export const FONT_SIZE = 13;
+import { nameOf } from "./elements.js";
+
+export const REACH = { mouse: 7, finger: 16 }; // pixels from the middle of a dot that count as on it
+const DOT_RADIUS = 4.5;
+const LONGEST_LABEL = 30;
+const FONT_SIZE = 13;
 const HEIGHT = FONT_SIZE + 2;
 const GAP = 7;
 // The top left corner of a label of that width: above, beside, below, and then at a slant.
@@ -15,6 +20,16 @@ const PLACES = [
   (x, y, width) => [x - 3 - width, y + 2],
 ];
 
+const ruler = document.createElement("canvas").getContext("2d");
+ruler.font = `${FONT_SIZE}px ${getComputedStyle(document.documentElement).fontFamily}`;
+
+export function labelOf(word) {
+  const characters = [...nameOf(word)];
+  return characters.slice(0, LONGEST_LABEL).join("") + (characters.length > LONGEST_LABEL ? "…" : "");
+}
+
+export const widthOf = (label) => ruler.measureText(label).width;
+export const reachOf = (event) => (event.pointerType === "touch" ? REACH.finger : REACH.mouse);
 export const square = (x, y, radius) =>
   ({ left: x - radius, top: y - radius, right: x + radius, bottom: y + radius });
 export const overlap = (a, b) =>
@@ -41,4 +56,20 @@ export function placeLabels(labels, frameWidth, frameHeight, first) {
     if (placed[at]) taken.push(placed[at]);
   }
   return placed;
+}
+
+// A solid dot, which is one with a label, wins over a label that covers it, and that over a pale dot.
+// -1 for nothing within reach.
+export function dotAt(dots, boxes, { x, y }, reach) {
+  const distances = dots.map((dot) => Math.hypot(dot.x - x, dot.y - y));
+  const nearest = (among, within) => {
+    const least = Math.min(...among);
+    return least <= within ? among.indexOf(least) : -1;
+  };
+  const choices = [
+    nearest(distances.map((distance, at) => (boxes[at] ? distance : Infinity)), DOT_RADIUS),
+    boxes.findIndex((box) => box && overlap(box, square(x, y, 0))),
+    nearest(distances, reach),
+  ];
+  return choices.find((at) => at >= 0) ?? -1;
 }

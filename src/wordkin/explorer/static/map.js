@@ -1,27 +1,8 @@
 // The map: its dots and labels, and which of them lies at a pixel.
 
-import { element, nameOf, wordText } from "./elements.js";
-import { FONT_SIZE, overlap, placeLabels, square } from "./labels.js";
+import { drawn, element, place, wordText } from "./elements.js";
+import { dotAt, labelOf, overlap, placeLabels, square, widthOf } from "./labels.js";
 import { View } from "./view.js";
-
-const LONGEST_LABEL = 30;
-const ruler = document.createElement("canvas").getContext("2d");
-ruler.font = `${FONT_SIZE}px ${getComputedStyle(document.documentElement).fontFamily}`;
-
-function drawn(tag, ...children) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  made.append(...children);
-  return made;
-}
-
-function place(shape, attributes) {
-  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
-}
-
-function shortened(word) {
-  const characters = [...nameOf(word)];
-  return characters.slice(0, LONGEST_LABEL).join("") + (characters.length > LONGEST_LABEL ? "…" : "");
-}
 
 export class WordMap {
   #frame;
@@ -44,9 +25,9 @@ export class WordMap {
 
   show(points, chosen, zoom) {
     if (points !== this.#points) {
-      const labels = points?.words.map(shortened) ?? [];
-      this.#svg.replaceChildren(...labels.map((label) => drawn("g", drawn("circle"), drawn("text", label))));
-      this.#widths = labels.map((label) => ruler.measureText(label).width);
+      const labels = points?.words.map(labelOf) ?? [];
+      this.#svg.replaceChildren(...labels.map((label) => drawn("g", {}, drawn("circle"), drawn("text", {}, label))));
+      this.#widths = labels.map(widthOf);
       this.#points = points;
       this.pointed = -1;
     }
@@ -75,13 +56,18 @@ export class WordMap {
     return this.#points.words[at];
   }
 
-  // A label wins over any dot that it covers. -1 for nothing within reach.
-  dotAt({ x, y }, reach) {
-    const labelled = this.#boxes.findIndex((box) => box && overlap(box, square(x, y, 0)));
-    if (labelled >= 0) return labelled;
-    const distances = this.#dots.map((dot) => Math.hypot(dot.x - x, dot.y - y));
-    const nearest = Math.min(...distances);
-    return nearest <= reach ? distances.indexOf(nearest) : -1;
+  dotAt(pixel, reach) {
+    return dotAt(this.#dots, this.#boxes, pixel, reach);
+  }
+
+  // The zoom after growing around the pointed or the chosen dot, if that is in the frame.
+  grown(growth) {
+    const around = [this.pointed, this.#chosen].map((at) => this.#dots[at]).find((dot) => dot && this.#isInside(dot, 0));
+    return this.view.moved(0, 0, growth, around);
+  }
+
+  #isInside({ x, y }, margin) {
+    return overlap(square(x, y, -margin), { left: 0, top: 0, right: this.view.width, bottom: this.view.height });
   }
 
   // The next dot that way from the pointed one, where a step aside counts double.
@@ -99,8 +85,7 @@ export class WordMap {
   // The zoom that has this dot in the frame.
   zoomShowing(at) {
     const [{ x, y }, { width, height }] = [this.#dots[at], this.view];
-    const isInside = overlap(square(x, y, -20), { left: 0, top: 0, right: width, bottom: height });
-    return isInside ? this.view.zoom : this.view.moved(width / 2 - x, height / 2 - y);
+    return this.#isInside({ x, y }, 20) ? this.view.zoom : this.view.moved(width / 2 - x, height / 2 - y);
   }
 
   pointAt(at) {

@@ -1,7 +1,7 @@
 // What each panel says, given the server's answers.
 
 import {
-  cosines, counted, element, note, number, plainText, scoreRow, scoreTable, wordLink, wordText,
+  cosines, counted, element, link, note, number, plainText, scoreRow, scoreTable, wordLink, wordText,
 } from "./elements.js";
 
 const MODELS = { cbow: "CBOW", skipgram: "skip-gram", dm: "PV-DM", dbow: "PV-DBOW", classifier: "classifier" };
@@ -15,6 +15,20 @@ export function about({ name, words, noun, dimensions, training }) {
   return [element("b", {}, plainText(name)), ` · ${facts.join(" · ")}`];
 }
 
+// What the ids mean, and how to see more than ids.
+function untitledNote({ noun, untitled }) {
+  if (!untitled) return [];
+  const code = (text) => element("code", {}, text);
+  if (noun === "item") return [note("For names in the place of ids, start the explorer with ", code("--titles TABLE"), ".")];
+  const { first_number: first } = untitled;
+  return [note(
+    first === null ? "" : `These numbers count the corpus's lines or rows, from ${first}. `,
+    "To see what each document is about, start the explorer with ", code("--texts CORPUS"), " or ", code("--titles TABLE"), ".",
+  )];
+}
+
+export const firstOnes = ({ has_counts: hasCounts }) => (hasCounts ? "most frequent" : "first");
+
 export function absent({ noun, text, training }) {
   if (!training) {
     return "This file holds vectors only. For the loss curve, train with -o model.wordkin; for Huffman paths, add --loss hs.";
@@ -22,8 +36,9 @@ export function absent({ noun, text, training }) {
   return training.hs || text || noun !== "word" ? "" : "For Huffman paths, train with --loss hs.";
 }
 
-export const frequentWords = ({ noun }, { words }) => [
-  note(`Search, click the map, or start from ${noun === "document" ? "the first" : "the most frequent"}:`),
+export const frequentWords = (model, { words }) => [
+  note(`Search, click the map, or start from the ${firstOnes(model)}:`),
+  ...untitledNote(model),
   element("p", { className: "cloud" }, ...words.map((word) => wordLink(word))),
 ];
 
@@ -33,11 +48,15 @@ const unseenNote = (words) =>
     ". Such a word is not in the vocabulary, and its vector is made from its n-grams.",
   );
 
-export function neighbours({ noun }, { word, unseen, rank, count, results }) {
-  const seen = count === null ? "" : `, seen ${counted(count, "time")}`;
-  const place = () => note(noun === "document" ? "" : `Rank ${number(rank)} by frequency${seen}`);
-  return [element("h3", {}, wordText(word)), unseen ? unseenNote(unseen) : place(), cosines(results)];
+function placeOf({ noun }, { unseen, opening, rank, count }) {
+  if (unseen) return unseenNote(unseen);
+  if (noun === "document") return note(plainText(opening ?? ""));
+  if (count === null) return note(`Row ${number(rank)} of the file`);
+  return note(`Rank ${number(rank)} by frequency, seen ${counted(count, "time")}`);
 }
+
+export const neighbours = (model, answer) =>
+  [element("h3", {}, wordText(answer.word)), placeOf(model, answer), ...untitledNote(model), cosines(answer.results)];
 
 export function comesNext({ next }) {
   if (!next?.length) return note("Choose an item to see what the model expects after it.");
@@ -48,8 +67,18 @@ export function comesNext({ next }) {
 export const analogy = ({ unseen, results }) =>
   [...(unseen ? [unseenNote(unseen)] : []), cosines(results, "Best first")];
 
-export function text({ has_both: hasBoth }, { labels, results, used }) {
-  if (results) return [cosines(results, "Nearest first", { of: hasBoth ? "documents" : "" }), note(plainText(`${used}.`))];
+export function analogyHint([a, b, c] = []) {
+  const hint = note("Finds the words nearest to the second, less the first, plus the third.");
+  if (!a) return [hint];
+  return [hint, note("Try ", link(() => ({ a, b, c }), wordText(a), " is to ", wordText(b), " as ", wordText(c), " is to …"))];
+}
+
+export function text(model, { labels, unknown, results, used, untitled }) {
+  if (results) {
+    const nearest = cosines(results, "Nearest first", { of: model.has_both ? "documents" : "" });
+    return [nearest, note(plainText(`${used}.`)), ...untitledNote({ noun: "document", untitled })];
+  }
+  const unknownWords = unknown.flatMap((word, at) => [at ? ", " : "Unknown to the model: ", plainText(word)]);
   const weighed = ({ word, weight }, at) => [at ? ", " : "", plainText(word), ` +${weight.toFixed(1)}`];
   const row = ({ label, chance, words }) => {
     const causes = element("small", { className: "weights" }, ...words.flatMap(weighed));
@@ -57,17 +86,20 @@ export function text({ has_both: hasBoth }, { labels, results, used }) {
   };
   return [
     scoreTable(["Label, and the words that weigh most for it", "Chance"], labels.map(row)),
+    ...(unknown.length ? [element("p", { className: "note unknown" }, ...unknownWords)] : []),
     note("A word's weight is how far the label's log-odds fall without it."),
   ];
 }
 
-export function mapCaption({ noun }, { words, scores }) {
+export function mapCaption(model, { words, scores }) {
+  const { noun } = model;
   const subject = scores
     ? [wordText(words[0]), ` and its ${counted(words.length - 1, `nearest ${noun}`)}.`]
-    : [`The ${counted(words.length, `${noun === "document" ? "first" : "most frequent"} ${noun}`)}.`];
+    : [`The ${counted(words.length, `${firstOnes(model)} ${noun}`)}.`];
   const how = matchMedia("(pointer: coarse)").matches
     ? " Tap one to open it. Two fingers zoom and move, and pale dots get their labels."
-    : " Click one to open it. Ctrl and the wheel zoom, so that pale dots get their labels; drag to move.";
+    : " Click one to open it. Ctrl and the wheel zoom, so that pale dots get their labels; drag to move."
+      + " Keys, once the map has the focus: arrows choose, Enter opens, + and − zoom, Shift with arrows moves, and 0 shows it all.";
   return note(...subject, how);
 }
 
@@ -98,5 +130,5 @@ export function shownLoss({ loss, fixed_sample_loss: fixed }) {
 
 export function lossCaption({ training }) {
   const where = shownLoss(training) === training.loss ? "" : " in a fixed sample";
-  return note(`The mean loss of a prediction${where}.`);
+  return note(`The mean loss of a prediction${where}. Lower is better.`);
 }
