@@ -64,7 +64,7 @@ def test_what_a_table_cannot_hold_is_refused(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["v.xlsx", "v.ftz", "v.JSON.gz", "v.tar.gz"])
 def test_a_name_of_another_format_is_refused(tmp_path, name):
-    with pytest.raises(SettingsError, match="does not write|makes of a classifier"):
+    with pytest.raises(SettingsError, match=r"does not write|makes of a classifier"):
         save_vectors(vectors_of(["a"]), tmp_path / name)
     assert not list(tmp_path.iterdir())
 

@@ -1,6 +1,7 @@
 """The layout of a table in a text file: its separator, its header, and what stands above that."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,6 +23,9 @@ from wordkin.sources.tables.separators import (
     declared_separator,
     split_line,
 )
+
+_CELL = r'(?:"(?:[^"]|"")*+"|[^",;\t]*+)'
+_QUOTED_ROW = re.compile(f"{_CELL}(?:[,;]{_CELL})++")
 
 
 class TableText(Protocol):
@@ -71,6 +75,8 @@ def find_layout(
         raise CorpusError(f"{table.origin} has no rows below line {skip}")
 
     separator = table.separator or source.separator or declared
+    if source.quotes is not False and separator in (None, ",", ";") and table.suffix != "tsv":
+        lines = _whole_rows(lines)
     names = [name for name in wanted if isinstance(name, str)]
     layout = None
     if names and source.header is not False:
@@ -90,6 +96,20 @@ def find_layout(
     if layout.has_header:
         read.add_header(layout.names)
     return layout
+
+
+def _whole_rows(lines: list[_Line]) -> list[_Line]:
+    """A quoted cell may hold line breaks. The lines of such a row are joined into one."""
+    rows, place = [], 0
+    while place < len(lines):
+        text, stop = lines[place].text, place + 1
+        while text.count('"') % 2 and stop < len(lines):
+            text, stop = f"{text} {lines[stop].text}", stop + 1
+        if stop > place + 1 and not _QUOTED_ROW.fullmatch(text):  # a stray quote
+            text, stop = lines[place].text, place + 1
+        rows.append(_Line(lines[place].above, text))
+        place = stop
+    return rows
 
 
 def _lacks_name_of_index(header: TableLayout, lines: list[_Line]) -> bool:
