@@ -146,6 +146,19 @@ def _find_places(text: Bytes, edges: Index, entries: int, places: Index) -> None
 
 
 @inline
+def _has_letter(text: Bytes, start: np.int64, stop: np.int64) -> bool:
+    """By each character's first two bytes of UTF-8, which is enough to tell signs and emoji."""
+    for at in range(start, stop):
+        first, second = text[at], text[at + 1]
+        is_ascii_letter = ord("a") <= (first | 0x20) <= ord("z")
+        is_sign = first == 0xE2 and second < 0xB0  # U+2000 to U+2BFF
+        is_emoji = (first == 0xF0 and second == 0x9F) or (first == 0xEF and second == 0xB8)
+        if is_ascii_letter or (first >= 0xC3 and not (is_sign or is_emoji)):
+            return True
+    return False
+
+
+@inline
 def _work_out(
     entry: Floats,
     text: Bytes,
@@ -175,7 +188,9 @@ def _work_out(
         count = add_ngrams(features, np.int64(0), text, start, stop, rules)  # type: ignore[arg-type]
         found = _add_buckets(total, features, count, inputs, coded)
         entry[_ROW_COUNT] = found if inputs.is_pruned else count
-        entry[_KIND] = _WORD if found else _UNKNOWN
+        # A pruned table keeps the n-grams of words. A number or an emoji hits one by chance.
+        is_chance = inputs.is_pruned and 2 * found <= count and not _has_letter(text, start, stop)
+        entry[_KIND] = _WORD if found and not is_chance else _UNKNOWN
 
 
 @inline
