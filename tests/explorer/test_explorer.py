@@ -217,11 +217,12 @@ def test_integer_keys_are_typed_as_digits_and_never_taken_for_rows():
     assert client.get("/api/word?word=1").status_code == 404
 
 
-@pytest.mark.filterwarnings("ignore:.* is a zero vector")
 def test_a_lone_word_and_a_zero_vector_have_answers():
     client = client_of(Explored("", vectors_of(["oak"], [[0.0]])))
     assert client.get("/api/word?word=oak").json["results"] == []
     assert client.get("/api/map?word=oak&method=tsne").json["x"] == [0]
+    answer = Explored("", vectors_of(["oak", "elm"], [[0.0], [1.0]])).word("oak", 5)
+    assert (answer["results"], answer["is_zero"]) == ([], True)
 
 
 def test_an_epoch_without_a_loss_is_null(model_file):

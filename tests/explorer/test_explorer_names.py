@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from wordkin import read_titles
+
 for package in ("flask", "plotly", "sklearn", "waitress"):
     pytest.importorskip(package)
 
@@ -36,6 +38,9 @@ def test_lines_are_counted_as_in_training(wordkin, explore, topics):
     assert [title_of(n) for n in range(4)] == [lines[0], None, f"{lines[2][:69]}…", lines[3]]
     Path("short.txt").write_text("\n".join(lines[1:]))
     assert "600 documents, and the texts are 599" in explore("--texts short.txt")
+    Path("titles.csv").write_text("id,title\n" + "".join(f"{n},T{n}\n" for n in range(1, 601)))
+    assert "wrong documents" in explore("--titles titles.csv")
+    assert "wrong documents" in wordkin(f"train lines.txt {TRAIN} --titles titles.csv")[2]
     assert "--column needs --texts" in explore("--column text")
 
 
@@ -55,3 +60,10 @@ def test_files_are_known_by_their_paths(wordkin, explore, topics):
         Path(f"texts/{n}.txt").write_text("\n".join(" ".join(words) for words in topics[n::4]))
     assert wordkin(f"train texts --tag file {TRAIN}")[0] == 0
     assert explore("--texts texts")(str(Path("texts/2.txt"))).startswith(" ".join(topics[2]))
+
+
+@pytest.mark.parametrize("mark", [",", ";"])
+def test_titles_are_read_beside_texts_of_several_lines(tmp_path, mark):
+    rows = [f'{n}|Name {n}|"one| ""two""|\r\nthree\r\n\r\nfour"' for n in range(5)]
+    (tmp_path / "a.csv").write_text("\r\n".join(["id|name|text", *rows]).replace("|", mark))
+    assert read_titles(tmp_path / "a.csv") == {str(n): f"Name {n}" for n in range(5)}

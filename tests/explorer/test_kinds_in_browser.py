@@ -108,7 +108,12 @@ def test_documents_are_explained_as_numbers_or_shown_by_their_openings(page, top
         line = lines[int(link.locator("small").text_content())]
         expect(link).to_contain_text(line)
         link.click()
-        expect(page.locator("#neighbours .note")).to_have_text(line)
+        expect(page.locator("#neighbours h3")).to_contain_text(line)
+        page.select_option("[name=of]", "")
+        page.fill("#search input", line)
+        page.keyboard.press("Enter")
+        page.get_by_role("link", name="Search the documents").click()
+        expect(page.locator("#neighbours h3")).to_contain_text(line)
     assert (tmp_path / "model").read_bytes() == saved
 
 
@@ -140,7 +145,7 @@ def test_fasttexts_languages(page, shared):
         for text, said in (
             ("12345", "tells the model nothing"),
             ("今天天气很好。我们一起去公园散步。然后回家吃饭。 ok", "zh"),
-            ("😀", "tells the model nothing"),
+            ("😰 98765 ❤️", "tells the model nothing"),
             ("你好", "94.1%"),
         ):
             page.fill("#text textarea", text)
@@ -166,7 +171,7 @@ def test_a_file_without_counts_has_rows_and_no_ranks(page, tmp_path):
         page.goto(f"{address}&word=cat&map=frequent")
         expect(page.locator("#neighbours .note")).to_have_text("Row 4 of the file")
         expect(page.locator("#neighbours .scores a")).to_have_text(["bee", "ant"])
-        expect(page.locator("#map .content")).to_contain_text("The 3 first words")
+        expect(page.locator("#map .content")).to_contain_text("The first 3 words")
         assert "frequen" not in page.locator("main").inner_text().lower()
 
 
@@ -181,6 +186,7 @@ def test_a_comparison_shows_its_changes_and_both_sides(request, device, tmp_path
         expect(page.locator("#changes")).to_contain_text("1 of 121 words changed significantly")
         expect(page.locator("#changes a")).to_have_text([row.word for row in comparison.top(20)])
         expect(page.locator("#chart circle")).to_have_count(121)
+        expect(page.locator("#neighbours .cloud a")).to_have_text(["carriage"])
         page.locator("#chart .plot").scroll_into_view_if_needed()
         x, y = middle_of(page.locator("#chart .significant circle"))
         assert y < page.locator("#chart .band").bounding_box()["y"]
@@ -188,6 +194,7 @@ def test_a_comparison_shows_its_changes_and_both_sides(request, device, tmp_path
         expect(page.locator("#neighbours h4")).to_have_text(["<i>old", "new"])
         expect(page.locator("#neighbours h3")).to_be_in_viewport()
         columns = page.locator(".sides > div")
+        expect(columns.last.locator("a").nth(4)).to_be_in_viewport()
         for at, near in enumerate(comparison.neighbours("<b>").values()):
             expect(columns.nth(at).locator("a")).to_have_text([word for word, _ in near])
         assert columns.first.bounding_box()["y"] == columns.last.bounding_box()["y"]

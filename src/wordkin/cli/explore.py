@@ -25,7 +25,7 @@ def explore(
     encoding: Encoding = "utf-8",
     unicode_errors: UnicodeErrors = None,
 ) -> None:
-    """Browse neighbours, analogies and maps on a page that only you can open."""
+    """Browse neighbours, analogies and maps, or a comparison, on a page that only you can open."""
     encoding = with_errors(encoding, unicode_errors)
     for package in ("flask", "plotly", "sklearn", "waitress"):
         import_extra(package, "explore")

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class TextOptions(Group):
     texts: Annotated[
         list[str] | None,
-        option("Documents", "Show their openings; may be repeated.", metavar="CORPUS"),
+        option("Documents", "The documents, to show how each begins.", metavar="CORPUS"),
     ] = None
     tag: Annotated[
         list[str] | None, option("Documents", "As in training.", default="as the model remembers")

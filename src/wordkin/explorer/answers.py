@@ -150,6 +150,8 @@ class Explored:
         return self.titled({"words": list(map(str, keys))}, keys)
 
     def nearest(self, positive: list[Any], count: int, negative: Sequence[Key] = ()) -> Neighbours:
+        if not self.vectors[[*positive, *negative]].any():  # all cosines would be 0
+            return []
         found = self.vectors.most_similar(positive, list(negative), topn=count + 1)
         return [pair for pair in found if pair[0] != END_OF_LINE][:count]
 
@@ -176,7 +178,9 @@ class Explored:
             "results": scores_json(neighbours),
             "path": None,
         }
-        if str(key) in self._openings:
+        if not self.vectors[key].any():
+            answer["is_zero"] = True
+        if self._openings.get(str(key)) not in (None, self.vectors.title_of(key)):
             answer["opening"] = self._openings[str(key)]
         shown = [key, *(other for other, _ in neighbours)]
         if row is not None:  # else its vector comes from its n-grams alone

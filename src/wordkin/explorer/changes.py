@@ -8,6 +8,7 @@ from wordkin.vectors import KeyedVectors
 
 # The chart has the surest changes, and an even sample of the other words.
 _SUREST_DOTS, _OTHER_DOTS = 1500, 1500
+_ONE_SIDED_SHOWN = 20
 
 
 def _row_json(row: WordChange) -> Json:
@@ -36,6 +37,11 @@ class ExploredComparison:
             "sides": comparison.names,
             "words": len(comparison),
             "significant": comparison.count_significant(),
+            "median": float(np.median(comparison.measured.change)),
+            "one_sided": [
+                {"count": len(rows), "words": [str(row.word) for row in rows[:_ONE_SIDED_SHOWN]]}
+                for rows in comparison.one_sided.values()
+            ],
         }
 
     def changes(self, count: int) -> Json:

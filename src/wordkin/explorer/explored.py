@@ -20,7 +20,7 @@ from wordkin.formats.identify import identify
 from wordkin.models import Doc2Vec, Word2Vec
 from wordkin.models.classifier import TextClassifier
 from wordkin.vectors import KeyedVectors, load_vectors
-from wordkin.vectors.titles import TITLE, titles_of
+from wordkin.vectors.titles import TITLE, check_not_shifted, titles_of
 
 
 class Opened(NamedTuple):
@@ -73,6 +73,8 @@ def _open_model(path: str, name: str, limit: int | None, names: Names) -> Opened
             raise SettingsError(f"{path} has no documents, and so no texts to show")
         _name(model.wv, names, table={})
         return Opened(Explored(name, _first(model.wv, limit), model))
+    if names.titles is not None:
+        check_not_shifted(names.titles, model.dv.index_to_key)
     openings = _name(model.dv, names, dict(model.table_options or {}))
     tags = Explored(name, _first(model.dv, limit), model, are_tags=True, openings=openings)
     main = tags if model.wv.is_untrained else Explored(name, _first(model.wv, limit), model)
@@ -83,8 +85,11 @@ def _open_vectors(path: str, name: str, encoding: str, limit: int | None, names:
     has_texts = names.openings_for is not None  # which are checked against all the keys
     rows = None if has_texts else limit
     vectors = load_vectors(path, encoding=encoding, limit=rows, lasting=True)
+    are_tags = has_texts or bool((vectors.compression or {}).get("are_documents"))
+    if are_tags and names.titles is not None:
+        check_not_shifted(names.titles, vectors.index_to_key)
     openings = _name(vectors, names, table={})
-    return Opened(Explored(name, _first(vectors, limit), are_tags=has_texts, openings=openings))
+    return Opened(Explored(name, _first(vectors, limit), are_tags=are_tags, openings=openings))
 
 
 def open_file(

@@ -47,7 +47,8 @@ def read_openings(
     if are_numbered and (lacking or len(openings) != len(vectors)):  # every number could be off
         raise CorpusError(
             f"the model has {len(vectors):,} documents, and the texts are {len(openings):,}, so "
-            "their numbers would not match. Give all the files that it was trained on, in order."
+            "their numbers would not match. Give all the files that it was trained on, in order. "
+            "If they are tables, name their column with column=."
         )
     if lacking:
         warn(f"{len(lacking):,} of {len(vectors):,} tags, such as {lacking[0]!r:.60}, have no text")

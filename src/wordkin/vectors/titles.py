@@ -40,6 +40,18 @@ def check_titles(titles: Mapping[str, str], keys: list[Key]) -> None:
         )
 
 
+def check_not_shifted(titles: Mapping[str, str], tags: list[Key]) -> None:
+    """For documents. A table's ids mostly start at 1, and the numbers of its rows at 0."""
+    if not tags or tags != list(range(len(tags))) or "0" in titles:
+        return
+    if titles.keys() - set(map(str, tags)):
+        raise SettingsError(
+            f"the documents are numbered from 0 to {len(tags) - 1:,}, and the titles have other "
+            f"ids, such as {[*titles][:3]!r:.100}, so they would name the wrong documents. Train "
+            "with tag= and the column of ids, or give the titles these numbers."
+        )
+
+
 def set_titles(vectors: VectorStore, titles: Mapping[Any, Any]) -> None:
     given = {str(as_id(key)): str(title) for key, title in titles.items() if not is_missing(title)}
     keys = vectors.keys_and_matrix()[0]

@@ -21,7 +21,7 @@ from wordkin.sources.source import Source
 from wordkin.training.checkpoints import DEFAULT_INTERVAL, open_checkpoints
 from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.files import warn_of_lost_subwords
-from wordkin.vectors.titles import titles_of
+from wordkin.vectors.titles import check_not_shifted, titles_of
 
 
 def model_for(request: Request, stored: Word2Vec | None) -> Word2Vec:
@@ -90,6 +90,8 @@ def learn_and_save(model: Word2Vec, source: Source, request: Request) -> None:
         vectors = main_vectors(model)
         if not output.quiet:
             preview.show_read(model, read, is_continued, say)
+        if titles is not None and vectors is not model.wv:
+            check_not_shifted(titles, vectors.index_to_key)
         if titles is not None or titles_of(vectors):  # new items may lack theirs
             vectors.set_titles(titles or {})
         if chosen != "native":  # now, and not after training

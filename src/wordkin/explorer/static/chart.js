@@ -102,8 +102,9 @@ export class ChangeChart {
 
     this.#dots = words.map((word) => ({ ...word, x: xOf(word.uses), y: yOf(word.change) }));
     const labelled = this.#dots.slice(0, MOST_LABELS).filter((dot) => dot.isChosen || dot.isSignificant);
-    const labels = labelled.map((dot) => ({ ...dot, width: widthOf(labelOf(dot.word)) }));
-    this.#boxes = labels.length ? placeLabels(labels, width, bottom, 0) : [];
+    const labels = labelled.map(({ word, x, y }) => ({ x: x - MARGIN.left, y, width: widthOf(labelOf(word)) }));
+    const boxes = labels.length ? placeLabels(labels, width - MARGIN.left, bottom, 0) : []; // clear of the axes
+    this.#boxes = boxes.map((box) => box && { ...box, left: box.left + MARGIN.left, right: box.right + MARGIN.left });
     const dots = this.#dots.map(({ word, x, y, isChosen, isSignificant }, at) => {
       const box = this.#boxes[at];
       const label = box ? [drawn("text", { x: box.left + 2, y: (box.top + box.bottom) / 2 }, labelOf(word))] : [];

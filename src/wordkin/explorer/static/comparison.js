@@ -17,10 +17,11 @@ const chart = new ChangeChart(find("#chart .plot"), (word) => {
 });
 let comparison = null;
 
-const interval = ({ change, low, high }) => `${change.toFixed(2)} (${low.toFixed(2)} to ${high.toFixed(2)})`;
+const rounded = (value) => (Math.round(100 * value) / 100 + 0).toFixed(2); // never -0.00
+const interval = ({ change, low, high }) => `${rounded(change)} (${rounded(low)} to ${rounded(high)})`;
 
 function ranking({ rows }) {
-  const { words, significant } = comparison;
+  const { words, significant, median } = comparison;
   const listed = (heading, chosen) => chosen.length
     ? [scoreTable([heading, "Change (95% interval)"], chosen.map((row) => scoreRow(wordLink(row.word), row.change, interval(row))))]
     : [];
@@ -28,10 +29,18 @@ function ranking({ rows }) {
     element("p", {}, significant
       ? `${number(significant)} of ${counted(words, "word")} changed significantly, with false discoveries held to 5%.`
       : `No word stands above the noise: none of ${number(words)} changed significantly.`),
+    ...(2 * significant > words ? [note(`The sides differ throughout: the median change is ${rounded(median)}.`)] : []),
     ...listed("Surest first", rows.filter((row) => row.is_significant)),
     ...listed("Not above the noise", rows.filter((row) => !row.is_significant)),
   ];
 }
+
+const oneSided = ({ count, words }, side) => count
+  ? [
+    note(`${counted(count, "word")} with enough uses only in `, plainText(comparison.sides[side]), ", the most lopsided first:"),
+    element("p", { className: "cloud" }, ...words.map((word) => wordLink(word))),
+  ]
+  : [];
 
 function sideBySide({ word, row, sides }) {
   const column = ({ count, results }, at) => {
@@ -58,7 +67,7 @@ function showWord({ word }) {
   if (!word) {
     wordPanel.clear();
     document.title = "wordkin";
-    fill("neighbours", note("Choose a word to see its neighbours on both sides."));
+    fill("neighbours", note("Choose a word to see its neighbours on both sides."), ...comparison.one_sided.flatMap(oneSided));
     chart.choose(null);
     return;
   }

@@ -75,7 +75,7 @@ export function cosines(results, heading = "Nearest first", changes = {}) {
 }
 
 function fittingTitles({ word, close, fitting }, mended) {
-  const shown = close.length < fitting ? `. These are the ${number(close.length)} commonest:` : ":";
+  const shown = close.length < fitting ? `. Here are ${number(close.length)} of them:` : ":";
   return element(
     "div", {},
     element("p", { role: "status" }, `${number(fitting)} titles fit “`, plainText(word), `”${shown}`),

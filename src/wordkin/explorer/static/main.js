@@ -47,7 +47,7 @@ function showWord({ word, topn, of }) {
   wordPanel.load(route, parameters, (answer) => {
     chosen = answer.error ? null : answer.word;
     document.title = word ? `${nameOf(chosen ?? word)} · wordkin` : "wordkin";
-    if (answer.error) fill("neighbours", problem(answer));
+    if (answer.error) fill("neighbours", problem(answer), ...panels.otherSearch(model, answer));
     else fill("neighbours", ...(word ? panels.neighbours : panels.frequentWords)(model, answer));
     showTitle(control("word"), word);
     fill("path", ...panels.path(answer));

@@ -27,8 +27,6 @@ function untitledNote({ noun, untitled }) {
   )];
 }
 
-export const firstOnes = ({ has_counts: hasCounts }) => (hasCounts ? "most frequent" : "first");
-
 export function absent({ noun, text, training }) {
   if (!training) {
     return "This file holds vectors only. For the loss curve, train with -o model.wordkin; for Huffman paths, add --loss hs.";
@@ -37,7 +35,7 @@ export function absent({ noun, text, training }) {
 }
 
 export const frequentWords = (model, { words }) => [
-  note(`Search, click the map, or start from the ${firstOnes(model)}:`),
+  note(`Search, click the map, or start from the ${model.has_counts ? "most frequent" : "first"}:`),
   ...untitledNote(model),
   element("p", { className: "cloud" }, ...words.map((word) => wordLink(word))),
 ];
@@ -55,8 +53,19 @@ function placeOf({ noun }, { unseen, opening, rank, count }) {
   return note(`Rank ${number(rank)} by frequency, seen ${counted(count, "time")}`);
 }
 
-export const neighbours = (model, answer) =>
-  [element("h3", {}, wordText(answer.word)), placeOf(model, answer), ...untitledNote(model), cosines(answer.results)];
+const zeroNote = ({ noun }) =>
+  note(`${noun === "document" ? "No word of this document is known, so its" : "Its"} vector is zero, and it has no neighbours.`);
+
+export const neighbours = (model, answer) => [
+  element("h3", {}, wordText(answer.word)),
+  placeOf(model, answer),
+  ...untitledNote(model),
+  answer.is_zero ? zeroNote(model) : cosines(answer.results),
+];
+
+// What is no word may still be a document's title.
+export const otherSearch = ({ has_both: hasBoth, of }, { word }) =>
+  (hasBoth && !of && word ? [note(link(() => ({ of: "documents", word }), "Search the documents for it"))] : []);
 
 export function comesNext({ next }) {
   if (!next?.length) return note("Choose an item to see what the model expects after it.");
@@ -95,7 +104,7 @@ export function mapCaption(model, { words, scores }) {
   const { noun } = model;
   const subject = scores
     ? [wordText(words[0]), ` and its ${counted(words.length - 1, `nearest ${noun}`)}.`]
-    : [`The ${counted(words.length, `${firstOnes(model)} ${noun}`)}.`];
+    : [`The ${model.has_counts ? counted(words.length, `most frequent ${noun}`) : `first ${counted(words.length, noun)}`}.`];
   const how = matchMedia("(pointer: coarse)").matches
     ? " Tap one to open it. Two fingers zoom and move, and pale dots get their labels."
     : " Click one to open it. Ctrl and the wheel zoom, so that pale dots get their labels; drag to move."
