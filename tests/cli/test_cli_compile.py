@@ -158,7 +158,7 @@ def test_a_failure_has_one_line_and_leaves_no_mark(wordkin, tmp_path, monkeypatc
     assert refusal("compile absent") == "error: absent: No such file or directory"
     assert "cannot run avx2" in refusal("compile vectors --cpu avx2")
     assert refusal("compile vectors --training").endswith("go on training: drop --training")
-    assert list(Path("kernels").iterdir()) == []
+    assert not Path("kernels").exists()
     monkeypatch.setattr(cache.config, "CACHE_DIR", str(tmp_path / "vectors" / "kernels"))
     assert "set NUMBA_CACHE_DIR to a writable folder" in refusal("compile vectors")
 

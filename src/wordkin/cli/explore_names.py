@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class TextOptions(Group):
+class OpeningOptions(Group):
     texts: Annotated[
         list[str] | None,
         option("Documents", "The documents, to show how each begins.", metavar="CORPUS"),
@@ -28,7 +28,7 @@ class TextOptions(Group):
 class Naming(Group):
     """What gives ids and documents something that a person can read."""
 
-    texts: TextOptions
+    texts: OpeningOptions
     columns: ColumnOptions
     rows: RowOptions
     titles: TitleOptions
