@@ -1,6 +1,7 @@
 """The explorer's answers and guards, without a browser."""
 
 import mimetypes
+import re
 import socket
 import sys
 import threading
@@ -309,13 +310,16 @@ def test_the_token_lasts_as_long_as_it_is_private(tmp_path):
 def test_a_taken_port_is_named_before_the_model_is_read(wordkin):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert f"port {port}: " in wordkin(f"explore absent --port {port}")[2]
+        code, _, said = wordkin(f"explore absent --port {port}")
+    assert code == 1
+    assert re.search(f"port {port}: .*--port", said)
 
 
 @pytest.mark.parametrize("package", ["flask", "plotly", "sklearn", "waitress"])
 def test_a_missing_package_names_the_extra(wordkin, monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
-    assert "[explore]" in wordkin("explore absent --port 0")[2]
+    code, _, said = wordkin("explore absent --port 0")
+    assert (code, "[explore]" in said) == (1, True)
 
 
 def test_scripts_are_scripts_whatever_the_registry_says(tmp_path):
@@ -334,3 +338,11 @@ def test_the_file_may_be_written_over_while_it_is_explored(tmp_path, name):
     with path.open("r+b") as file:
         file.write(bytes(path.stat().st_size))
     assert explored.word(explored.frequent[0], 3) == before
+
+
+@pytest.mark.filterwarnings("always::wordkin.errors.WordkinWarning")
+def test_predict_gives_no_language_to_numbers_and_emoji_either(wordkin, shared, tmp_path):
+    (tmp_path / "texts.txt").write_text("12345\n😰\n❤️\n你好\n", "utf-8")
+    _, printed, said = wordkin(f"predict {shared / 'data' / 'lid.176.ftz'} texts.txt")
+    assert "3 of 4 texts have no known word" in said
+    assert printed.splitlines() == [*["(no known word)"] * 3, "zh\t0.9410"]

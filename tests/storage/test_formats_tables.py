@@ -62,9 +62,17 @@ def test_what_a_table_cannot_hold_is_refused(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("name", ["v.xlsx", "v.ftz", "v.JSON.gz", "v.tar.gz"])
-def test_a_name_of_another_format_is_refused(tmp_path, name):
-    with pytest.raises(SettingsError, match=r"does not write|makes of a classifier"):
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("v.xlsx", "does not write"),
+        ("v.ftz", "which `wordkin compress` makes of a classifier"),
+        ("v.JSON.gz", "does not write"),
+        ("v.tar.gz", "does not write"),
+    ],
+)
+def test_a_name_of_another_format_is_refused(tmp_path, name, message):
+    with pytest.raises(SettingsError, match=message):
         save_vectors(vectors_of(["a"]), tmp_path / name)
     assert not list(tmp_path.iterdir())
 
