@@ -1,13 +1,14 @@
 """The command `wordkin compress`."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
+from wordkin.cli.compress_report import Facts, print_before_and_after, row_counts
 from wordkin.cli.shared_options import AsJson, Documents, Force, Model, UnicodeErrors
-from wordkin.cli.terminal import print_json, print_table, print_text
-from wordkin.compressing.sizes import bytes_in, spelt_size
+from wordkin.cli.terminal import print_json, print_text
+from wordkin.compressing.sizes import bytes_in
 from wordkin.errors import SettingsError, warn
 from wordkin.formats.identify import Identity, identify
 from wordkin.formats.kinds import describe
@@ -18,10 +19,8 @@ from wordkin.formats.testsets import read_test_set
 from wordkin.storage.decoding import with_errors
 from wordkin.storage.files import content_suffix, plain_size
 from wordkin.storage.names import is_stream
-from wordkin.vectors import FastTextKeyedVectors, KeyedVectors, load_vectors
+from wordkin.vectors import KeyedVectors, load_vectors
 from wordkin.vectors.evaluation import EvaluationError
-
-Facts = dict[str, Any]
 
 
 def _check_request(model: str, output: str, contents: Identity) -> None:
@@ -33,21 +32,7 @@ def _check_request(model: str, output: str, contents: Identity) -> None:
         )
 
 
-def _counts(before: KeyedVectors, after: KeyedVectors) -> Facts:
-    facts = {"rows_before": len(before), "rows": len(after)}
-    if isinstance(before, FastTextKeyedVectors) and isinstance(after, FastTextKeyedVectors):
-        facts["buckets_before"] = len(before.subwords.buckets)
-        facts["buckets"] = len(after.subwords.buckets)
-    return facts
-
-
-def _table(facts: Facts, noun: str) -> Iterator[list[str]]:
-    yield ["", "before", "after"]
-    before = facts["bytes_before"]
-    yield ["size", "-" if before is None else spelt_size(before), spelt_size(facts["bytes"])]
-    yield [noun, f"{facts['rows_before']:,}", f"{facts['rows']:,}"]
-    if "buckets" in facts:
-        yield ["n-gram buckets", f"{facts['buckets_before']:,}", f"{facts['buckets']:,}"]
+def _score_rows(facts: Facts) -> Iterator[list[str]]:
     for test in facts["tests"]:
         scores = test["score_before"], test["score"]
         name = f"{test['file']}, {test['measure']}"
@@ -56,8 +41,7 @@ def _table(facts: Facts, noun: str) -> Iterator[list[str]]:
 
 
 def _print_report(facts: Facts, noun: str) -> None:
-    print_text(facts["file"])
-    print_table(list(_table(facts, noun)), indent="  ")
+    print_before_and_after(facts, noun, _score_rows(facts))
     print_text(f"{facts['same_neighbours']:.1%} of the 10 nearest neighbours stay the same.")
     if "same_neighbours_unseen" in facts:
         print_text(f"{facts['same_neighbours_unseen']:.1%} do for vectors from n-grams alone.")
@@ -159,7 +143,7 @@ def compress(
 
     facts: Facts = {"file": output, "bytes_before": None if is_stream(model) else plain_size(model)}
     facts["bytes"] = plain_size(output) or stored_size(after.to_archive())
-    facts |= _counts(before, after)
+    facts |= row_counts(before, after)
     facts["same_neighbours"] = neighbours_kept(before, after)
     if after.can_infer(""):
         facts["same_neighbours_unseen"] = neighbours_kept(before, after, as_unseen=True)

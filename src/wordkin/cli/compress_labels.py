@@ -5,9 +5,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from wordkin.cli.compress_report import print_before_and_after, row_counts
 from wordkin.cli.jobs.labels import LabelColumns
-from wordkin.cli.terminal import print_json, print_table, print_text
-from wordkin.compressing.sizes import spelt_size
+from wordkin.cli.terminal import print_json, print_text
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.names import format_for_name
 from wordkin.formats.outputs import check_output
@@ -48,15 +48,6 @@ def _read_test(path: str, encoding: str, classifier: TextClassifier) -> Labelled
     return data
 
 
-def _counts(before: TextClassifier, after: TextClassifier) -> dict[str, Any]:
-    old, new = before.model_.wv, after.model_.wv
-    facts = {"rows_before": len(old), "rows": len(new)}
-    return facts | {
-        "buckets_before": len(old.subwords.buckets),
-        "buckets": len(new.subwords.buckets),
-    }
-
-
 def _changes(before: TextClassifier, after: TextClassifier, texts: Iterable[Any]) -> dict[str, Any]:
     """A text that no longer has a known word has lost its label, even if the guess is the same."""
     old, new = (each.get_predictor().answer_all(texts, 1) for each in (before, after))
@@ -79,20 +70,14 @@ def _scores(
     ]
 
 
-def _table(facts: dict[str, Any]) -> Iterator[list[str]]:
-    yield ["", "before", "after"]
-    sizes = facts["bytes_before"], facts["bytes"]
-    yield ["size", *("-" if size is None else spelt_size(size) for size in sizes)]
-    yield ["words", f"{facts['rows_before']:,}", f"{facts['rows']:,}"]
-    yield ["n-gram buckets", f"{facts['buckets_before']:,}", f"{facts['buckets']:,}"]
+def _score_rows(facts: dict[str, Any]) -> Iterator[list[str]]:
     for test in facts["tests"]:
         name = f"{test['file']}, {test['measure']} at 1"
         yield [name, f"{test['score_before']:.4f}", f"{test['score']:.4f}"]
 
 
 def _print_report(facts: dict[str, Any]) -> None:
-    print_text(facts["file"])
-    print_table(list(_table(facts)), indent="  ")
+    print_before_and_after(facts, "words", _score_rows(facts))
     if "same_labels" not in facts:
         return
     kind = "made-up" if facts["texts_are_made_up"] else "test"
@@ -132,7 +117,7 @@ def compress_labels(
 
     facts: dict[str, Any] = {"file": output}
     facts |= {"bytes_before": plain_size(source), "bytes": plain_size(output)}
-    facts |= _counts(before, after)
+    facts |= row_counts(before.model_.wv, after.model_.wv)
     texts = made_up_texts(before.model_, MADE_UP_TEXTS) if data is None else data.texts
     if texts:
         facts |= _changes(before, after, texts) | {"texts_are_made_up": data is None}

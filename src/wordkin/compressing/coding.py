@@ -7,7 +7,7 @@ import numpy as np
 
 from wordkin.compressing.plans import PLAIN, Tiers, rows_in
 from wordkin.core.types import RowNumbers
-from wordkin.formats.quantised import CENTROIDS, QuantisedRows
+from wordkin.formats.quantised import QuantisedRows
 from wordkin.formats.tiered import TieredRows
 from wordkin.vectors.quantising import quantise
 
@@ -15,16 +15,6 @@ from wordkin.vectors.quantising import quantise
 def kept_rows(ranking: RowNumbers, tiers: Tiers) -> RowNumbers:
     """In their old order. `ranking` has the most important row first."""
     return np.sort(ranking[: rows_in(tiers)])
-
-
-def _blank(rows: int, dimension: int, part: int, *, has_lengths: bool = True) -> QuantisedRows:
-    part = min(part, dimension)
-    return QuantisedRows(
-        codes=np.zeros((rows, -(-dimension // part)), np.uint8),
-        centroids=np.zeros((CENTROIDS, dimension), np.float32),
-        part=part,
-        lengths=_blank(rows, 1, 1, has_lengths=False) if has_lengths else None,
-    )
 
 
 def code_rows(
@@ -42,7 +32,7 @@ def code_rows(
     coded = []
     for number, (part, rows) in enumerate(tiers):
         if seed is None:
-            coded.append(_blank(rows, dimension, part))
+            coded.append(QuantisedRows.blank(rows, dimension, part, has_lengths=True))
         else:
             tier = quantise(matrix, part, rows=kept[tier_of == number], seed=seed)
             coded.append(replace(tier, centroids=tier.centroids * np.float32(scale)))

@@ -37,6 +37,17 @@ class QuantisedRows:
         if self.lengths is not None and self.lengths.shape != (len(self), 1):
             raise ValueError("its codes do not match their lengths")
 
+    @classmethod
+    def blank(cls, rows: int, dimension: int, part: int, *, has_lengths: bool) -> "QuantisedRows":
+        """Zeros that take as many bytes as coded rows would, for telling a file's size quickly."""
+        part = min(part, dimension)
+        return cls(
+            codes=np.zeros((rows, -(-dimension // part)), np.uint8),
+            centroids=np.zeros((CENTROIDS, dimension), np.float32),
+            part=part,
+            lengths=cls.blank(rows, 1, 1, has_lengths=False) if has_lengths else None,
+        )
+
     def __len__(self) -> int:
         return len(self.codes)
 

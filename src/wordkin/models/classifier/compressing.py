@@ -68,10 +68,7 @@ def _coded(matrix: Floats, part: int, seed: int) -> QuantisedRows:
 def _blank(matrix: Any, part: int) -> QuantisedRows:
     """It takes as many bytes as `_coded` would, and no time."""
     rows, width = matrix.shape
-    part = min(part, width)
-    codes = np.zeros((rows, -(-width // part)), np.uint8)
-    lengths = _blank(codes[:, :1], 1) if width > part else None
-    return QuantisedRows(codes, np.zeros((CENTROIDS, width), np.float32), part, lengths)
+    return QuantisedRows.blank(rows, width, part, has_lengths=width > part)
 
 
 def _set_outputs(model: LabelModel, outputs: Floats) -> None:
