@@ -47,7 +47,7 @@ class Naming(Group):
         self, encoding: str, typed: dict[str, Any], tags: "KeyedVectors", stored: dict[str, Any]
     ) -> dict[str, str]:
         """`stored` has the options with which the model's table was read, if it was one."""
-        from wordkin.cli.jobs.documents import documents_in
+        from wordkin.cli.jobs.documents import FILE_TAG, documents_in
         from wordkin.explorer.openings import first_number, read_openings
 
         table = stored | typed
@@ -55,6 +55,6 @@ class Naming(Group):
         stored_tags = table.pop("tag", [])
         columns, first = self.texts.tag or stored_tags, first_number(tags)
         if not columns and "column" not in table and first is None:
-            columns = ["file"]  # lines would have numbers
+            columns = [FILE_TAG]  # lines would have numbers
         documents = documents_in(self.texts.texts or [], encoding, columns, table, first or 0)
         return read_openings(documents, tags, are_numbered=not columns)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.comparing import differences, tables
-from wordkin.comparing.change import FALSE_DISCOVERIES, Changes, NoiseBand, noise_band
+from wordkin.comparing.change import Changes, NoiseBand, noise_band
 from wordkin.comparing.differences import Difference
 from wordkin.comparing.neighbours import gained_and_lost
 from wordkin.comparing.words import ComparedWords, OneSidedWord
@@ -94,13 +94,14 @@ class Comparison(Storable):
 
     def _rows(self, rows: Sequence[int]) -> list[WordChange]:
         measured, keys = self.measured, [self.words.keys[row] for row in rows]
+        are_significant = measured.is_significant()
         return [
             WordChange(
                 word=key,
                 change=float(measured.change[row]),
                 low=float(measured.low[row]),
                 high=float(measured.high[row]),
-                is_significant=bool(measured.q_values[row] <= FALSE_DISCOVERIES),
+                is_significant=bool(are_significant[row]),
                 q_value=float(measured.q_values[row]),
                 first_count=int(self.words.counts[0, row]),
                 second_count=int(self.words.counts[1, row]),

@@ -14,6 +14,7 @@ from wordkin.comparing.texts import GroupedDocument, group_key
 from wordkin.core.batches import peek
 from wordkin.core.settings import Settings
 from wordkin.core.types import Counts, Ids, Key
+from wordkin.corpus.packed import ranges
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.corpus.reading import refuse_unsegmented
 from wordkin.corpus.vocabulary import choose_words
@@ -48,9 +49,8 @@ class Passages:
         for first in range(0, len(self.starts), _BLOCK_PASSAGES):
             some = self.chosen(slice(first, first + _BLOCK_PASSAGES))
             sizes = some.lengths + 1
-            ends = np.cumsum(sizes)
-            block = self.ids[np.arange(ends[-1]) + np.repeat(some.starts - (ends - sizes), sizes)]
-            block[ends - 1] = BREAK
+            block = self.ids[ranges(some.starts, sizes)]
+            block[np.cumsum(sizes) - 1] = BREAK
             yield block
 
     def word_counts(self, words: int) -> Counts:
@@ -141,7 +141,7 @@ def _cut(ids: Ids, starts: Counts, lengths: Counts) -> tuple[Passages, Counts]:
     """The sentences as passages, and the sentence of each. An empty one gives none."""
     pieces = -(-lengths // PASSAGE_LENGTH)
     sentences = np.repeat(np.arange(len(starts)), pieces)
-    offsets = PASSAGE_LENGTH * (np.arange(len(sentences)) - (np.cumsum(pieces) - pieces)[sentences])
+    offsets = PASSAGE_LENGTH * ranges(np.zeros_like(pieces), pieces)
     passage_lengths = np.minimum(lengths[sentences] - offsets, PASSAGE_LENGTH)
     return Passages(ids, starts[sentences] + offsets, passage_lengths), sentences
 

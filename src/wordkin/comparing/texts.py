@@ -1,7 +1,6 @@
 """The texts of the two sides, each with the document that it belongs to."""
 
 import os
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ from wordkin.sources.tables.columns import checked_name, checked_names
 from wordkin.sources.tables.options import TableSource
 from wordkin.sources.tables.rows import as_one_text, read_rows
 from wordkin.text.lines import read_lines, text_files
+from wordkin.vectors.spelling import folded
 
 _TABLE_ADVICE = "Pass a TableColumn that names its column of texts."
 
@@ -25,7 +25,7 @@ class GroupedDocument(NamedTuple):
 
 def group_key(name: object) -> str:
     """The same for "Whig", "whig " and "WHIG", and for 1990 and "1990.0"."""
-    return unicodedata.normalize("NFKC", spelling_of(str(name))).casefold()
+    return folded(spelling_of(str(name)))
 
 
 def _is_path(source: object) -> bool:

@@ -15,7 +15,6 @@ from pathlib import Path
 
 from wordkin.errors import SettingsError, WordkinError, WordkinWarning
 from wordkin.formats.identify import identify
-from wordkin.formats.native import read_metadata
 from wordkin.kernels import cache
 from wordkin.kernels.instruction_sets import INSTRUCTION_SETS, InstructionSet
 from wordkin.storage.files import is_stream, scratch_folder
@@ -53,7 +52,7 @@ def check_models(paths: Sequence[str], *, training: bool) -> None:
         if is_stream(path):
             raise SettingsError(f"{path} is a pipe, and can be read only once: save it to a file")
         identity = identify(path)
-        is_compressed = identity.is_native and "compressed" in read_metadata(path)
+        is_compressed = "compressed" in identity.metadata
         if training and (is_compressed or identity.kind not in ("classifier", "model")):
             raise SettingsError(
                 f"{path} holds no model that can go on training: drop training=True"

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.ranges import whole_number
-from wordkin.core.types import Floats
-from wordkin.errors import SettingsError, import_extra, warn
-from wordkin.layers.subwords import in_parts
+from wordkin.errors import SettingsError, warn
 from wordkin.models.classifier import TextClassifier
+from wordkin.models.classifier.folding import fold
+from wordkin.storage import hub
 from wordkin.storage.files import open_write
 
 __all__ = ["download_model", "find_nearest_neighbor", "reduce_model", "test"]
@@ -50,14 +50,6 @@ def find_nearest_neighbor(
     raise SettingsError("there is no vector that ban_set leaves")
 
 
-def _projected(matrix: Floats, axes: Floats) -> Floats:
-    """A part at a time, since the matrix may be mapped or coded."""
-    projected = np.empty((len(matrix), axes.shape[1]), np.float32)
-    for part in in_parts(len(matrix)):
-        projected[part] = np.require(matrix[part], requirements="A") @ axes
-    return projected
-
-
 def reduce_model(ft_model: Any, target_dim: int) -> Any:
     """Lower the model's dimension in place, by a PCA of its first input rows. Returns the model."""
     model = ft_model.own.model_ if isinstance(ft_model.own, TextClassifier) else ft_model.own
@@ -70,9 +62,9 @@ def reduce_model(ft_model: Any, target_dim: int) -> Any:
     _, axes = np.linalg.eigh(sample.T @ sample)  # the widest comes last
     axes = np.ascontiguousarray(axes[:, ::-1][:, :dimension])
     ft_model.set_rows(
-        _projected(own_rows, axes),
-        subwords._replace(matrix=_projected(subwords.matrix, axes)),
-        _projected(model.get_output_layer().matrix, axes),
+        fold(own_rows, axes.T),
+        subwords._replace(matrix=fold(subwords.matrix, axes.T)),
+        fold(model.get_output_layer().matrix, axes.T),
     )
     return ft_model
 
@@ -93,13 +85,12 @@ def download_model(lang_id: str, if_exists: str = "strict", dimension: int | Non
     if Path(name).exists() and if_exists == "strict":
         warn(f"{name} exists: pass if_exists='ignore' to use it, or 'overwrite' to fetch it again")
         return None
-    hub = import_extra("huggingface_hub", "hub")
     repository = f"facebook/fasttext-{lang_id}-vectors"
     try:
-        cached = hub.hf_hub_download(repository, "model.bin", library_name="wordkin")
-    except hub.errors.RepositoryNotFoundError as error:
+        cached = hub.download(f"hf://{repository}/model.bin")
+    except FileNotFoundError as error:
         raise SettingsError(f"there are no vectors for {lang_id!r}: no {repository}") from error
     # A copy, and no link, so that a save under this name cannot change the cache.
-    with Path(cached).open("rb") as source, open_write(name) as target:
+    with cached.open("rb") as source, open_write(name) as target:
         shutil.copyfileobj(source, target)
     return name

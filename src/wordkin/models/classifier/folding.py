@@ -61,7 +61,7 @@ def _directions(model: "LabelState") -> Floats:
     return outputs[:width] - outputs[-1] if model.loss == "softmax" else outputs[:width]
 
 
-def _fold(matrix: Floats, directions: Floats) -> Floats:
+def fold(matrix: Floats, directions: Floats) -> Floats:
     """A part at a time, since a mapped matrix may be larger than memory."""
     folded = np.empty((len(matrix), len(directions)), np.float32)
 
@@ -79,14 +79,14 @@ def _unit_outputs(model: "LabelState") -> Floats:
 
 def folded_layers(model: "LabelState") -> Layers:
     (words, ngrams, _), directions = layers_of(model), _directions(model)
-    return Layers(_fold(words, directions), _fold(ngrams, directions), _unit_outputs(model))
+    return Layers(fold(words, directions), fold(ngrams, directions), _unit_outputs(model))
 
 
 def _folded_along(model: State, directions: Floats, outputs: Floats) -> State:
     wv = model.wv
-    subwords = wv.subwords._replace(matrix=_fold(wv.subwords.matrix, directions))
+    subwords = wv.subwords._replace(matrix=fold(wv.subwords.matrix, directions))
     check_finite(subwords.matrix)
-    folded = model.with_inputs(np.arange(len(wv)), _fold(wv.own_rows(), directions), subwords)
+    folded = model.with_inputs(np.arange(len(wv)), fold(wv.own_rows(), directions), subwords)
     folded.give_settings(vector_size=len(directions))
     folded.set_output_layer(replace(model.get_output_layer(), matrix=outputs))
     folded.is_folded, folded.is_weighted = True, False
