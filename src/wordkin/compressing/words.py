@@ -135,13 +135,11 @@ def compress_vectors(
     vectors: KeyedVectors, *, size: int | None, are_documents: bool = False, seed: int = 1
 ) -> KeyedVectors:
     vectors.check_trained()
-    if vectors.compression is not None:
-        if size is None:
-            raise SettingsError(
-                "these vectors are compressed already, and coding them again would only lose more. "
-                "Compress the model that they were made from, or name a smaller size=."
-            )
-        are_documents = are_documents or bool(vectors.compression.get("are_documents"))
-    compressor = _Compressor(vectors, are_documents)
+    if vectors.compression is not None and size is None:
+        raise SettingsError(
+            "these vectors are compressed already, and coding them again would only lose more. "
+            "Compress the model that they were made from, or name a smaller size=."
+        )
+    compressor = _Compressor(vectors, are_documents or vectors.holds_compressed_documents())
     plan = compressor.default_plan() if size is None else compressor.plan_within(size)
     return KeyedVectors.from_archive(compressor.archive(plan, seed))

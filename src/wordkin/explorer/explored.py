@@ -48,9 +48,13 @@ def _first(vectors: KeyedVectors, limit: int | None) -> KeyedVectors:
     return vectors
 
 
-def _name(vectors: KeyedVectors, names: Names, table: dict[str, Any]) -> dict[str, str]:
+def _name(
+    vectors: KeyedVectors, names: Names, *, table: dict[str, Any], are_tags: bool
+) -> dict[str, str]:
     """Gives the keys their titles, or else the start of their texts. Returns the openings."""
     if names.titles is not None:
+        if are_tags:
+            check_not_shifted(names.titles, vectors.index_to_key)
         vectors.set_titles(names.titles)
     if names.openings_for is None:
         return {}
@@ -71,11 +75,9 @@ def _open_model(path: str, name: str, limit: int | None, names: Names) -> Opened
     if not isinstance(model, Doc2Vec):
         if names.openings_for is not None:
             raise SettingsError(f"{path} has no documents, and so no texts to show")
-        _name(model.wv, names, table={})
+        _name(model.wv, names, table={}, are_tags=False)
         return Opened(Explored(name, _first(model.wv, limit), model))
-    if names.titles is not None:
-        check_not_shifted(names.titles, model.dv.index_to_key)
-    openings = _name(model.dv, names, dict(model.table_options or {}))
+    openings = _name(model.dv, names, table=dict(model.table_options or {}), are_tags=True)
     tags = Explored(name, _first(model.dv, limit), model, are_tags=True, openings=openings)
     main = tags if model.wv.is_untrained else Explored(name, _first(model.wv, limit), model)
     return Opened(main, documents=tags, answer_text=partial(texts.nearest_documents, model, tags))
@@ -85,10 +87,8 @@ def _open_vectors(path: str, name: str, encoding: str, limit: int | None, names:
     has_texts = names.openings_for is not None  # which are checked against all the keys
     rows = None if has_texts else limit
     vectors = load_vectors(path, encoding=encoding, limit=rows, lasting=True)
-    are_tags = has_texts or bool((vectors.compression or {}).get("are_documents"))
-    if are_tags and names.titles is not None:
-        check_not_shifted(names.titles, vectors.index_to_key)
-    openings = _name(vectors, names, table={})
+    are_tags = has_texts or vectors.holds_compressed_documents()
+    openings = _name(vectors, names, table={}, are_tags=are_tags)
     return Opened(Explored(name, _first(vectors, limit), are_tags=are_tags, openings=openings))
 
 

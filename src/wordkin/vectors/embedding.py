@@ -85,7 +85,7 @@ class Embedder:
 
     def __init__(self, wv: VectorStore, pipeline: TextPipeline, *, weighted: bool = False) -> None:
         wv.check_trained()
-        if wv.compression and wv.compression.get("are_documents"):
+        if wv.holds_compressed_documents():
             raise SettingsError(
                 "these vectors are of documents, and have no words to embed a text with. Only the "
                 "whole model can infer a vector for a new text."

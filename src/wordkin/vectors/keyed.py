@@ -67,8 +67,7 @@ class KeyedVectors(VectorQueries, Storable):
             if not (is_frozen and self.phrases.pickled_parts()):
                 return None
         archived = {*VectorQueries(0).__getstate__(), "keys_are_ids", "is_untrained"}
-        archived |= {"compression", "_codes"}
-        archived |= {"phrases", "needs_tokenizer"}
+        archived |= {"compression", "_codes", "phrases", "needs_tokenizer"}
         return self.to_archive(), archived
 
     @classmethod

@@ -188,6 +188,10 @@ class KeyedRows:
         self.follow_keys()
         return {name: column for name, column in self.expandos.items() if len(column) == len(self)}
 
+    def holds_compressed_documents(self) -> bool:
+        """Other vectors do not record whether their keys are documents' tags."""
+        return bool(self.compression and self.compression.get("are_documents"))
+
     def has_real_counts(self) -> bool:
         """A word2vec or GloVe file has none, and is given n, n - 1, ..., 1 in their place."""
         counts = np.asarray(self.attributes().get("count", ()), np.float64)[: self.filled_rows()]
