@@ -100,11 +100,13 @@ def find_layout(
 
 def _whole_rows(lines: list[_Line]) -> list[_Line]:
     """A quoted cell may hold line breaks. The lines of such a row are joined into one."""
+    is_odd = [line.text.count('"') % 2 == 1 for line in lines]
     rows, place = [], 0
     while place < len(lines):
-        text, stop = lines[place].text, place + 1
-        while text.count('"') % 2 and stop < len(lines):
-            text, stop = f"{text} {lines[stop].text}", stop + 1
+        stop = place + 1
+        if is_odd[place] and True in is_odd[stop:]:
+            stop = is_odd.index(True, stop) + 1  # the next such line closes the quote
+        text = " ".join(line.text for line in lines[place:stop])
         if stop > place + 1 and not _QUOTED_ROW.fullmatch(text):  # a stray quote
             text, stop = lines[place].text, place + 1
         rows.append(_Line(lines[place].above, text))
