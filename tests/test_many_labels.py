@@ -2,10 +2,10 @@
 
 import json
 import math
-import tracemalloc
 
 import numpy as np
 import pytest
+from peaks import measured_peak
 
 from wordkin import TextClassifier
 from wordkin.classification import report_on
@@ -43,13 +43,9 @@ def test_curves_from_batches_are_scikit_learns_even_with_ties(monkeypatch):
 def test_a_report_on_thousands_of_labels_is_small(many):
     classifier, texts, labels = many
     accuracy = classifier.score(texts, labels)
-    tracemalloc.start()
-    try:
+    with measured_peak() as peak:
         report = report_on(classifier, texts, labels)
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < LABELS * len(texts) / 2  # half a byte for each chance
+    assert peak.bytes < LABELS * len(texts) / 2  # half a byte for each chance
     assert report.accuracy == accuracy == report.confusion.diagonal().sum() / len(texts)
     assert report.mean.recall == pytest.approx(accuracy)
     assert math.isnan(report.auc)

@@ -4,12 +4,12 @@ import io
 import random
 import runpy
 import shutil
-import tracemalloc
 from collections import Counter
 
 import numpy as np
 import pytest
 from helpers import FIXTURES
+from peaks import measured_peak
 
 from wordkin import TextClassifier
 from wordkin.corpus import encoded
@@ -66,12 +66,9 @@ def test_lists_files_tables_and_pipes_give_one_classifier(
 def test_a_further_text_takes_a_few_bytes_of_memory(tmp_path, all_on_disk, monkeypatch):
     def peak(copies):
         (tmp_path / "lines").write_text(lines * copies)
-        tracemalloc.start()
-        try:
+        with measured_peak() as measured:
             TextClassifier(verbose=0, epochs=1, bucket=1000).fit(tmp_path / "lines")
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        return measured.bytes
 
     all_on_disk()
     monkeypatch.setattr(predictor, "MEMO_BYTES", 10_000)  # for each thread, however many texts

@@ -1,10 +1,9 @@
 """The likeliest labels are found without ranking them all, and rows without a slot a bucket."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from helpers import small, topic_purity
+from peaks import measured_peak
 
 from wordkin import FastText, TextClassifier
 from wordkin.layers.ngrams import MAX_BUCKETS, NGrams
@@ -42,14 +41,6 @@ def test_a_bucket_finds_its_row_however_many_are_unused(size):
     assert index.first_rows.nbytes <= 2**23
 
 
-def peak_of(work):
-    tracemalloc.start()
-    try:
-        return work(), tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-
-
 def test_a_classifier_takes_no_memory_for_unused_buckets(labelled):
     def trained(bucket):
         settings = {"bucket": bucket, "word_ngrams": 1, "min_n": 2, "max_n": 3, "holdout": 0}
@@ -58,15 +49,17 @@ def test_a_classifier_takes_no_memory_for_unused_buckets(labelled):
         return classifier
 
     trained(999)  # compiling takes memory too
-    classifier, peak = peak_of(lambda: trained(MAX_BUCKETS))
+    with measured_peak() as peak:
+        classifier = trained(MAX_BUCKETS)
     wv, words = classifier.model_.wv, ["oak33", "</s>"]  # only some n-grams of the first have rows
     expected = np.average(wv[words], axis=0, weights=wv.bag_sizes(words))
     np.testing.assert_allclose(classifier.get_predictor().means(["oak33"])[0], expected, atol=1e-5)
-    assert peak < 50e6
+    assert peak.bytes < 50e6
 
 
 def test_subwords_take_no_memory_for_unused_buckets(topics):
     small(topics, kind=FastText, bucket=999)  # compiling takes memory too
-    model, peak = peak_of(lambda: small(topics, kind=FastText, bucket=MAX_BUCKETS))
+    with measured_peak() as peak:
+        model = small(topics, kind=FastText, bucket=MAX_BUCKETS)
     assert topic_purity(model.wv) == 1
-    assert peak < 50e6
+    assert peak.bytes < 50e6

@@ -4,11 +4,11 @@ import itertools
 import mmap
 import struct
 import subprocess
-import tracemalloc
 
 import numpy as np
 import pytest
 from helpers import FOUR_MODELS, name_of, needs_fasttext, small, topic_purity
+from peaks import measured_peak
 
 from wordkin import (
     FastText,
@@ -117,24 +117,22 @@ def test_a_cut_or_lengthened_file_is_refused_by_name(tmp_path, layout):
 def test_a_mutated_file_is_read_or_refused_in_little_memory(tmp_path, layout):
     data, path, rng, refused = made_up(**layout)[0], tmp_path / "m", np.random.default_rng(1), 0
     extremes = [struct.pack("<i", value) for value in (-1, 0, 2**31 - 1, -(2**31), 10**8)]
-    tracemalloc.start()
-    for number in range(400):
-        at = int(rng.integers(min(len(data), 230) if number % 4 else len(data)))
-        new = extremes[number % 5] if number % 2 else rng.bytes(1)
-        path.write_bytes((data[:at] + new + data[at + len(new) :])[: len(data)])
-        try:
-            assert np.isfinite(load_vectors(path).vectors).all()
-            with contextlib.suppress(FormatError):
-                assert load_facebook_model(path).syn1neg.shape == (2, 3)
-        except AttributeError:  # it has become a model with a tree
-            assert load_facebook_model(path).hs
-        except FormatError as error:
-            assert str(path) in str(error)
-            refused += 1
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    with measured_peak() as peak:
+        for number in range(400):
+            at = int(rng.integers(min(len(data), 230) if number % 4 else len(data)))
+            new = extremes[number % 5] if number % 2 else rng.bytes(1)
+            path.write_bytes((data[:at] + new + data[at + len(new) :])[: len(data)])
+            try:
+                assert np.isfinite(load_vectors(path).vectors).all()
+                with contextlib.suppress(FormatError):
+                    assert load_facebook_model(path).syn1neg.shape == (2, 3)
+            except AttributeError:  # it has become a model with a tree
+                assert load_facebook_model(path).hs
+            except FormatError as error:
+                assert str(path) in str(error)
+                refused += 1
     assert refused > 100
-    assert peak < 20e6
+    assert peak.bytes < 20e6
 
 
 @pytest.mark.parametrize("lasting", [False, True])

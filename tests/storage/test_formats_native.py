@@ -1,7 +1,6 @@
 import gzip
 import json
 import pickle
-import tracemalloc
 
 import numpy as np
 import pytest
@@ -10,6 +9,7 @@ from helpers import FIXTURES
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
+from peaks import measured_peak
 
 from wordkin.errors import FormatError, SettingsError
 from wordkin.formats.names import format_for_name
@@ -106,12 +106,10 @@ def test_map_modes(tmp_path):
 
 def test_neither_writing_a_view_nor_mapping_copies_the_matrix(tmp_path):
     view = np.ones((100_000, 112), np.float32)[:, :100]
-    tracemalloc.start()
-    write_archive(tmp_path / "a", Archive({"view": view}))
-    mapped = read_archive(tmp_path / "a", "r").tensors["view"]
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < view.nbytes / 3
+    with measured_peak() as peak:
+        write_archive(tmp_path / "a", Archive({"view": view}))
+        mapped = read_archive(tmp_path / "a", "r").tensors["view"]
+    assert peak.bytes < view.nbytes / 3
     assert np.array_equal(mapped, view)
 
 

@@ -2,7 +2,6 @@ import gzip
 import json
 import shutil
 import subprocess
-import tracemalloc
 import warnings
 import zipfile
 
@@ -11,6 +10,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as npst
+from peaks import measured_peak
 
 from wordkin.errors import FormatError, SettingsError, WordkinWarning
 from wordkin.formats import reading
@@ -213,12 +213,10 @@ def test_a_key_may_end_in_a_number(file):
 @pytest.mark.parametrize("rows", [ROWS, binary_file([b"oak", b"elm"], VALUES)[4:]])
 def test_a_huge_header_gets_no_memory(file, name, rows):
     path = file(b"100000000 3\n" + rows, name)
-    tracemalloc.start()
-    with pytest.raises(FormatError, match="header says 100000000 rows, but the file has 2"):
+    message = "header says 100000000 rows, but the file has 2"
+    with measured_peak() as peak, pytest.raises(FormatError, match=message):
         load(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 20_000_000
+    assert peak.bytes < 20_000_000
 
 
 def test_binary_rows_beyond_the_header_are_mentioned(file):

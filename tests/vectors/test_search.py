@@ -1,7 +1,6 @@
-import tracemalloc
-
 import numpy as np
 import pytest
+from peaks import measured_peak
 
 from wordkin.errors import FormatError, SettingsError, WordkinWarning
 from wordkin.vectors import ApproximateIndex, KeyedVectors, search
@@ -55,12 +54,10 @@ def test_a_batch_equals_single_queries():
 
 def test_a_batch_needs_little_memory():
     vectors = keyed(normal(100_000, 8))
-    tracemalloc.start()
-    answers = vectors.most_similar_batch(vectors.index_to_key[:1000])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
+    with measured_peak() as peak:
+        answers = vectors.most_similar_batch(vectors.index_to_key[:1000])
     assert len(answers) == 1000
-    assert peak < 50_000_000  # all the scores would take 400 MB
+    assert peak.bytes < 50_000_000  # all the scores would take 400 MB
 
 
 @pytest.mark.parametrize("name", ["index", "index.gz"])
