@@ -1,11 +1,15 @@
+from unittest import mock
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from wordkin.errors import SettingsError
-from wordkin.layers import bags
+from wordkin.kernels.fnv import fnv_hash
+from wordkin.layers import bags, ngram_index
 from wordkin.layers.bags import Bags
+from wordkin.layers.ngram_index import NGramIndex
 from wordkin.layers.ngrams import NGrams
 from wordkin.models.fasttext import ft_ngram_hashes
 
@@ -35,11 +39,44 @@ def test_the_end_of_a_line_has_no_ngrams_and_odd_words_have_some():
     assert not NGrams(bucket=0).buckets_of(["oak"]).sizes.any()
 
 
-@given(WORDS, st.text("abé中", min_size=1, max_size=6), st.integers(1, 4))
-def test_shared_ngrams_are_told_by_spelling(words, word, min_n):
+@given(WORDS, st.text("abé中", min_size=1, max_size=6), st.integers(1, 4), st.integers(0, 5))
+def test_shared_ngrams_are_told_by_spelling(words, word, min_n, indexed):
     ngrams = NGrams(min_n, 6, 2**31 - 1)
     shared = {*ngrams.buckets_of(words).rows} & {*ngrams.buckets_of([word]).rows}
-    assert ngrams.occur_in(word, b"".join(map(ngrams.wrap, words))) == bool(shared)
+    text = b"".join(map(ngrams.wrap, words))
+    assert NGramIndex(ngrams).shares_ngram(word, text) == bool(shared)
+    with mock.patch.object(ngram_index, "_PART_BYTES", 5):  # so that parts end inside characters
+        index = well_used(ngrams, b"".join(map(ngrams.wrap, words[:indexed])))
+    assert index.shares_ngram(word, text) == bool(shared)
+
+
+def well_used(ngrams, text):
+    index = NGramIndex(ngrams)
+    for _ in range(20):
+        index.shares_ngram("", text)
+    return index
+
+
+def test_ngrams_with_one_hash_are_not_confused():
+    assert fnv_hash(b"declinate") == fnv_hash(b"macallums")
+    ngrams, one, both = NGrams(9, 9), b"<declinate>", b"<declinate><xmacallumsx>"
+    assert not well_used(ngrams, one).shares_ngram("macallums", one)
+    assert well_used(ngrams, both).shares_ngram("macallums", both)
+
+
+def test_many_words_are_told_without_a_search_through_the_vocabulary():
+    class Watched(bytes):
+        def find(self, part, start):
+            found = super().find(part, start)
+            searched.append((found if found >= 0 else len(self)) - start)
+            return found
+
+    ngrams, searched = NGrams(), []
+    text = Watched(b"".join(map(ngrams.wrap, [*map(str, range(100_000)), "oak"])))
+    index = well_used(ngrams, text)
+    assert index.shares_ngram("cloak", text)
+    assert not index.shares_ngram("中文", text)
+    assert set(searched) == {0}
 
 
 @pytest.mark.parametrize(

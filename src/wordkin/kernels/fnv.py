@@ -12,3 +12,10 @@ FNV_FACTOR = 16777619
 def fnv_step(digest: Any, byte: Any) -> Any:
     """The hash with one more signed byte: of Python's integers, of int64, or of uint32 arrays."""
     return ((digest ^ byte) * FNV_FACTOR) & 0xFFFFFFFF
+
+
+def fnv_hash(data: bytes) -> int:
+    digest = FNV_START
+    for byte in memoryview(data).cast("b"):
+        digest = fnv_step(digest, byte)
+    return digest

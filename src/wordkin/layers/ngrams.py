@@ -1,6 +1,6 @@
 """A word's character n-grams, and the buckets that fastText hashes them to."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from wordkin.core.ranges import whole_number
 from wordkin.core.types import Counts, Key
-from wordkin.kernels.fnv import FNV_START, fnv_step
+from wordkin.kernels.fnv import FNV_START, fnv_hash, fnv_step
 from wordkin.layers.bags import Bags
 
 END_OF_LINE = "</s>"  # fastText's word for it, which has no n-grams
@@ -47,12 +47,12 @@ class NGrams:
         """Each word's buckets, by the n-gram's start and then its length."""
         wrapped = list(map(self.wrap, words))
         text = np.frombuffer(b"".join(wrapped), np.int8)
-        firsts = np.flatnonzero(text >= -64)  # of each character: any byte but 10xxxxxx
+        firsts = character_starts(text)
         edges = np.searchsorted(firsts, np.cumsum([0, *map(len, wrapped)]))  # in characters
         # For each character, how many there are from it to the end of its word.
         left = np.repeat(edges[1:], np.diff(edges)) - np.arange(len(firsts))
         lengths = range(self.lengths.start, min(self.lengths.stop, left.max(initial=0) + 1))
-        hashes = _hashes(text, firsts, lengths)
+        hashes = hashes_of_runs(text, firsts, lengths)
 
         fits = left[:, None] >= np.array(lengths, int)
         if 1 in lengths:  # a bracket alone is no n-gram
@@ -75,25 +75,25 @@ class NGrams:
         return ngrams
 
     def bucket_of(self, ngram: str) -> int:
-        digest = FNV_START
-        for byte in np.frombuffer(self.encode(ngram), np.int8).tolist():
-            digest = fnv_step(digest, byte)
-        return digest % max(self.bucket, 1)
+        return fnv_hash(self.encode(ngram)) % max(self.bucket, 1)
 
-    def occur_in(self, word: Key, wrapped_words: bytes) -> bool:
-        """Whether one of a word's n-grams is in these words. The shortest ones tell."""
+    def shortest(self, word: Key) -> Iterator[bytes]:
+        """A word's shortest n-grams. Two words that share any n-gram share one of these."""
         if not self.lengths:
-            return False
+            return
         text = self.wrap(word)
         edges = [at for at, byte in enumerate(text) if byte & 0xC0 != 0x80] + [len(text)]
         for start, stop in zip(edges, edges[self.lengths.start :], strict=False):
-            ngram = text[start:stop]
-            if ngram not in b"<>" and ngram in wrapped_words:
-                return True
-        return False
+            if text[start:stop] not in b"<>":
+                yield text[start:stop]
 
 
-def _hashes(text: NDArray[np.int8], firsts: Counts, lengths: range) -> NDArray[np.uint32]:
+def character_starts(text: NDArray[np.int8]) -> Counts:
+    """In UTF-8, any byte but 10xxxxxx starts a character."""
+    return np.flatnonzero(text >= -64)
+
+
+def hashes_of_runs(text: NDArray[np.int8], firsts: Counts, lengths: range) -> NDArray[np.uint32]:
     """A row for each character, whose bytes start at `firsts`, and a column for each length.
 
     The hashes of all runs grow together, by one character at a time.

@@ -13,6 +13,7 @@ from wordkin.errors import FormatError, SettingsError, TrainingError
 from wordkin.formats.native import Archive
 from wordkin.formats.tiered import CodedRows
 from wordkin.layers.bags import Bags
+from wordkin.layers.ngram_index import NGramIndex
 from wordkin.layers.ngrams import END_OF_LINE, NGrams
 from wordkin.layers.subwords import Subwords, in_parts
 from wordkin.layers.weights import InputLayer
@@ -56,6 +57,7 @@ class FastTextKeyedVectors(KeyedVectors):
     """
 
     compatible_hash = True
+    _ngram_index: NGramIndex | None = None
 
     def __init__(
         self,
@@ -76,9 +78,11 @@ class FastTextKeyedVectors(KeyedVectors):
         self._own: Floats = self.subwords.matrix  # of the first words; see `vectors_vocab`
         self._joined: _Joined | None = None
         self._spellings = 0, b""  # how many words are wrapped here, and their bytes
+        self._ngram_index = None
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_joined": None}  # a copy's parts are no views of it
+        # A copy's parts are no views of `_joined`, and it makes its own index.
+        return super().__getstate__() | {"_joined": None, "_ngram_index": None}
 
     def __repr__(self) -> str:
         return f"{super().__repr__()[:-1]}, n-grams of {self.min_n} to {self.max_n}>"
@@ -98,7 +102,9 @@ class FastTextKeyedVectors(KeyedVectors):
             return False
         if self.subwords.is_pruned:  # its few buckets also serve words that were dropped
             return bool(self.subwords.bags_of([self.as_trained(key)])[1][0])
-        return self.subwords.ngrams.occur_in(self.as_trained(key), self._wrapped_words())
+        if self._ngram_index is None or self._ngram_index.ngrams != self.subwords.ngrams:
+            self._ngram_index = NGramIndex(self.subwords.ngrams)
+        return self._ngram_index.shares_ngram(self.as_trained(key), self._wrapped_words())
 
     def _wrapped_words(self) -> bytes:
         """All trained words as in `<oak><elm>`, so that one search finds an n-gram among them."""
@@ -375,7 +381,8 @@ class FastTextKeyedVectors(KeyedVectors):
         if parts is None:
             return None
         archive, archived = parts
-        return archive, {*archived, "subwords", "vectors_ngrams_lockf", "_own", "_spellings"}
+        derived = "_spellings", "_ngram_index"
+        return archive, {*archived, "subwords", "vectors_ngrams_lockf", "_own", *derived}
 
     def take_parts(self, archive: Archive) -> None:
         """From a native file's content, which has the same words."""
