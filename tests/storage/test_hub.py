@@ -47,7 +47,7 @@ def command(line):
 """
 _RESOLVE = re.compile(r"/((?:datasets/)?[^/]+/[^/]+)/resolve/([^/]+)/(.+)")
 _API = re.compile(
-    r"/api/(?:models/|(?=datasets/))((?:datasets/)?[^/]+/[^/]+)(?:/(tree|paths-info))?"
+    r"/api/(?:models/|(?=datasets/))((?:datasets/)?[^/]+/[^/]+)(?:/(tree|paths-info|commits))?"
 )
 
 
@@ -105,6 +105,9 @@ class Handler(BaseHTTPRequestHandler):
             {"type": "file", "path": name, "size": len(content), "oid": "0" * 40}
             for name, content in files.items()
         ]
+        if question == "commits":  # older clients ask for these when they look at a folder
+            commit = {"id": "0" * 40, "authors": [], "title": "", "message": ""}
+            listing = [commit | {"date": "2020-01-01T00:00:00.000Z"}]
         self.reply(200, json.dumps(listing if question else {"id": repo}).encode())
 
 
