@@ -1,6 +1,7 @@
 """Each layout of a graph gives its own edges, direction and weights, or advice that works."""
 
 import gzip
+import json
 import logging
 import random
 import sys
@@ -12,7 +13,7 @@ import pytest
 from scipy import io, sparse
 
 from wordkin import RandomWalks, Word2Vec
-from wordkin.errors import CorpusError
+from wordkin.errors import CorpusError, SettingsError
 from wordkin.sources.graphs.graph import Reading
 from wordkin.sources.graphs.sources import read_graph
 
@@ -277,6 +278,46 @@ def test_gephis_column_of_types_gives_the_direction(tmp_path, named):
     assert read("Directed", "Undirected", directed=False) == both_ways
     with pytest.raises(CorpusError, match=r"is directed, and .* is not.*directed=False"):
         read("Directed", "Undirected")
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_what_one_table_says_holds_in_any_order_of_the_files(tmp_path, order):
+    def read(*records):
+        paths = [tmp_path / f"{number}.jsonl" for number in range(len(records))]
+        for path, record in zip(paths, order(records), strict=True):
+            path.write_text(json.dumps(record) + "\n")
+        return {"".join(edge) for edge in edges_of(paths)}
+
+    typed = {"Source": "a", "Target": "b", "Type": "Directed"}
+    assert read(typed, {"Source": "undirected", "Target": "c"}) == {"ab", "undirectedc"}
+
+
+@pytest.mark.parametrize("order", [list, reversed])
+def test_users_and_items_are_kept_apart_in_any_order_of_the_files(tmp_path, order):
+    (tmp_path / "a.csv").write_text("userId,movieId,day\n1,1,3\n")
+    (tmp_path / "b.csv").write_text("from,to,day\n3,4,3\n")
+    paths = list(order([tmp_path / "a.csv", tmp_path / "b.csv"]))
+    with pytest.raises(CorpusError, match="'1' is in both 'userId' and 'movieId'"):
+        edges_of(paths, where="day=3")
+
+
+def test_the_fields_of_json_have_no_order_to_tell_the_direction_by(tmp_path):
+    (tmp_path / "e.jsonl").write_text('{"user": "x", "follows": "y"}\n')
+    with pytest.raises(CorpusError, match=r"JSON has no column 1.*source="):
+        edges_of(tmp_path / "e.jsonl", directed=True)
+    with pytest.raises(CorpusError, match=r"JSON has no column 2.*target="):
+        edges_of(tmp_path / "e.jsonl", directed=True, source="follows")
+    named = {"source": "user", "target": "follows"}
+    assert set(edges_of(tmp_path / "e.jsonl", directed=True, **named)) == {("x", "y")}
+
+
+@pytest.mark.parametrize(("source", "target"), [(2, 3), ("u", "v"), ("U", "V")])
+def test_a_chosen_column_is_not_also_taken_for_another(tmp_path, source, target):
+    (tmp_path / "e.csv").write_text("n,u,v\n5,1,2\n1,1,3\n")
+    with pytest.raises(SettingsError, match="give both source= and target="):
+        edges_of(tmp_path / "e.csv", source=source)
+    with pytest.raises(CorpusError, match="name the column of weights"):
+        edges_of(tmp_path / "e.csv", source=source, target=target, weighted=True)
 
 
 @pytest.mark.parametrize("named", [{}, {"source": "userId", "target": "movieId"}], ids=str)

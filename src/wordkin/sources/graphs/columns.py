@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from wordkin.errors import CorpusError
+from wordkin.errors import CorpusError, SettingsError
 from wordkin.sources.tables.headers import has_index_column, plain_name
 
 _NUMBERED = r"(node|id|user)(_?id)?_?"
@@ -41,6 +41,19 @@ def columns_in(names: Sequence[str]) -> EdgeColumns:
         return found._replace(weight=weight, names_weight=True)
     others = [place for place in range(first, max(len(names), 3)) if place not in found[:2]]
     return found._replace(weight=others[0] if len(others) == 1 else None)
+
+
+def chosen_columns(names: Sequence[str], places: Sequence[int | None]) -> EdgeColumns:
+    """`places` has those of the source, the target and the weight, where the user chose them."""
+    usual = columns_in(names)
+    source = usual.source if places[0] is None else places[0]
+    target = usual.target if places[1] is None else places[1]
+    if source == target:
+        raise SettingsError("the two nodes are in one column: give both source= and target=")
+    if places[2] is None and usual.weight in (source, target):
+        return EdgeColumns(source, target, None, names_nodes=usual.names_nodes)
+    weight = usual.weight if places[2] is None else places[2]
+    return usual._replace(source=source, target=target, weight=weight)
 
 
 def type_column(names: Sequence[str]) -> int | None:

@@ -13,7 +13,7 @@ from wordkin.formats.layout import is_number
 from wordkin.sources.graphs.columns import (
     EdgeColumns,
     are_user_and_item,
-    columns_in,
+    chosen_columns,
     triple_doubt,
     type_column,
     weight_column,
@@ -144,17 +144,8 @@ def _declaring_types(
 
 def _columns_of(names: list[str], reading: Reading) -> EdgeColumns:
     """A number that the user gives is a name in the header, or else counts from 1."""
-    columns = columns_in(names)
-    source, target, weight = (
-        usual if asked is None else _place_of(str(asked), names)
-        for asked, usual in zip(reading.columns, columns[:3], strict=True)
-    )
-    assert source is not None and target is not None
-    if source == target:
-        raise SettingsError("the two nodes are in one column: give both source= and target=")
-    if weight in (source, target) and reading.columns[2] is None:
-        return EdgeColumns(source, target, None)
-    return columns._replace(source=source, target=target, weight=weight)
+    places = [None if asked is None else _place_of(str(asked), names) for asked in reading.columns]
+    return chosen_columns(names, places)
 
 
 def _place_of(number: str, names: list[str]) -> int:

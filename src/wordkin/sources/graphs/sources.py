@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence, Set
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +14,15 @@ from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.layout import is_number
 from wordkin.sources.graphs import matrices, networks
 from wordkin.sources.graphs.columns import (
-    EdgeColumns,
-    are_user_and_item,
-    columns_in,
     triple_doubt,
-    type_column,
-    weight_column,
 )
 from wordkin.sources.graphs.files import add_text
 from wordkin.sources.graphs.graph import EdgeList, Graph, Reading
 from wordkin.sources.graphs.lines import GraphText
+from wordkin.sources.graphs.tables import add_table
 from wordkin.sources.tables.account import Account
-from wordkin.sources.tables.columns import Column, DefaultColumn, checked_name
 from wordkin.sources.tables.copies import TextCopy
 from wordkin.sources.tables.options import TableSource, is_table_object, suffix_of
-from wordkin.sources.tables.rows import read_rows
 from wordkin.sources.tables.text_files import copies_of
 from wordkin.storage.files import content_suffix, scratch_folder
 from wordkin.storage.room import needing_room
@@ -87,7 +80,7 @@ def _add_source(edges: EdgeList, source: TableSource, reading: Reading) -> None:
     files = list(source.files())
     if not files:
         if source.conditions or not matrices.add_frame_matrix(edges, source.frame, reading):
-            _add_table(edges, source, reading)
+            add_table(edges, source, reading)
         return
     named = (
         reading.columns[:2]
@@ -102,7 +95,7 @@ def _add_source(edges: EdgeList, source: TableSource, reading: Reading) -> None:
         for file in files:
             if content_suffix(file) in (*_NETWORKS, *_BINARY_MATRICES, ".mtx"):
                 raise SettingsError(f"{name_of(file)} is no table, so it has no columns to name")
-        _add_table(edges, source.with_files(files), reading)
+        add_table(edges, source.with_files(files), reading)
         return
 
     read = Account()
@@ -134,7 +127,7 @@ def _add_file(
         for copy in copies_of(file, source, [], folder, read):
             if _has_cells_of_several_lines(copy, source):
                 read.files.pop()  # a table has a report of its own
-                _add_table(edges, source.with_files([file]), reading)
+                add_table(edges, source.with_files([file]), reading)
             else:
                 _add_copy(edges, copy, suffix, source, reading, read)
 
@@ -172,83 +165,6 @@ def _add_copy(
         if not _are_numbers(reading.columns):
             raise SettingsError(f"{copy.origin}: give the column of weights by its number")
         add_text(edges, GraphText(copy, source, reading.comments, read), reading, suffix, read)
-
-
-def _add_table(edges: EdgeList, source: TableSource, reading: Reading) -> None:
-    if reading.adjacency:
-        raise SettingsError("an adjacency list is a text file with no columns to name or choose by")
-    header: Sequence[str] = ()
-    has_types = False
-    thirds: set[str] = set()  # what each file's third wanted column is
-
-    def find(place: int, names: Sequence[str]) -> int:
-        columns = columns_in(names)
-        if place < 2:
-            return (columns.source, columns.target)[place]
-        if edges.needs_weights or (columns.names_weight and edges.takes_weights):
-            thirds.add("weight")
-            return weight_column(columns, str(list(names)))
-        if _may_be_triples(columns, names, reading):
-            thirds.add("node")
-            return columns.target + 1
-        thirds.add("unused")
-        return columns.source
-
-    def find_type(names: Sequence[str]) -> int:
-        """A table without one has its column of sources read in that place."""
-        nonlocal header, has_types
-        place = type_column(names)
-        header, has_types = names, place is not None
-        return columns_in(names).source if place is None else place
-
-    wanted: list[Column] = [
-        DefaultColumn(place, partial(find, place), f"{option}=")
-        if name is None
-        else checked_name(option, name)
-        for place, (option, name) in enumerate(
-            zip(("source", "target", "weight"), reading.columns, strict=True)
-        )
-    ]
-    wanted.append(DefaultColumn(3, find_type))
-    first_edge = len(edges.sources)
-    if reading.columns[2] is not None:
-        thirds.add("weight" if edges.takes_weights else "unused")
-    for row in read_rows(source, wanted):
-        if row.is_blank:
-            continue
-        first, second, third, kind = map(str, row.cells)
-        if not (first and second):
-            raise CorpusError(f"{row.locate()}: an edge needs one node in each of {wanted[:2]}")
-        if "weight" in thirds and len(thirds) > 1:
-            raise CorpusError(
-                "only some of the files have a column of weights. Give it to all, or add "
-                "weighted=False."
-            )
-        if thirds == {"node"} and third in edges.number_of and not is_number(third):
-            raise CorpusError(
-                f"{row.locate()}: it is not plain which two of {row.cells[:3]!r:.80} are the "
-                "nodes. Name their columns with source= and target=."
-            )
-        edges.add(first, second, third if "weight" in thirds else None, row.locate)
-        if has_types:
-            edges.declare_type(kind, row.locate)
-    _check_sides(edges, header, reading, first_edge)
-
-
-def _check_sides(edges: EdgeList, header: Sequence[str], reading: Reading, first_edge: int) -> None:
-    if len(header) < 2:
-        return
-    names = [
-        header[usual] if asked is None else str(asked)
-        for usual, asked in zip(columns_in(header)[:2], reading.columns[:2], strict=True)
-    ]
-    if are_user_and_item(names):
-        edges.refuse_shared_nodes(first_edge, names)
-
-
-def _may_be_triples(columns: EdgeColumns, names: Sequence[str], reading: Reading) -> bool:
-    is_told = columns.names_nodes or reading.names_columns or reading.adjacency is False
-    return not is_told and len(names) == columns.target + 2
 
 
 def _add_mapping(edges: EdgeList, neighbours: Mapping[Any, Any]) -> None:

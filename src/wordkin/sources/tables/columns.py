@@ -22,6 +22,7 @@ class DefaultColumn:
     index: int
     find: Callable[[Sequence[str]], int | None] | None = None  # given the columns' names
     flag: str = ""  # that would name it
+    by_order: Callable[[Sequence[str]], int] | None = None  # in the place of `index`
 
     def __repr__(self) -> str:
         return f"column {self.index + 1}"
@@ -74,6 +75,8 @@ def spellings_of(
         if found is None and not has_order:
             advice = f" with {wanted.flag}" if wanted.flag else ""
             raise CorpusError(f"{origin}: JSON has no {wanted}, so name one of {listed}{advice}")
+        if found is None and wanted.by_order:
+            found = wanted.by_order(names)
         if found is None:
             found = wanted.index + int(has_index_column(names))
         if found >= len(names):
