@@ -13,7 +13,7 @@ from peaks import measured_peak
 
 from wordkin import TextClassifier
 from wordkin.corpus import encoded
-from wordkin.errors import CorpusError
+from wordkin.errors import CorpusError, DecodingError
 from wordkin.models.classifier import encoding, predictor, reading, rehearsal
 from wordkin.models.classifier.model import LabelModel
 from wordkin.sources.marked import read_marked
@@ -76,6 +76,15 @@ def test_a_further_text_takes_a_few_bytes_of_memory(tmp_path, all_on_disk, monke
     TextClassifier(verbose=0).fit(*planted(100))  # loads the kernels
     # A text's own characters are 150 bytes, and the ids of its features 330.
     assert (peak(copies=4) - peak(copies=1)) / 30_000 < 60
+
+
+def test_a_file_is_read_in_the_encoding_that_its_error_asks_for(tmp_path):
+    path = tmp_path / "lines"
+    path.write_text(marked(*planted(300, labels="甲乙")), "gbk")
+    with pytest.raises(DecodingError, match="encoding="):
+        TextClassifier(verbose=0).fit(path)
+    fitted = TextClassifier(verbose=0).fit(path, encoding="gbk").partial_fit(path, encoding="gbk")
+    assert fitted.predict(["甲1 c2", "乙1 c2"]).tolist() == ["甲", "乙"]
 
 
 def test_a_part_of_a_part_has_the_right_texts(tmp_path):

@@ -64,6 +64,13 @@ def test_a_real_gain_is_found_and_its_settings_give_the_same_model():
     assert again.holdout_ == tuning.model.holdout_
 
 
+def test_both_files_are_read_in_the_given_encoding(tmp_path):
+    path = tmp_path / "lines"
+    path.write_text("".join(f"__label__甲 a {n}\n__label__乙 b {n}\n" for n in range(50)), "gbk")
+    tuning = tune_classifier(path, validation=path, encoding="gbk", epochs=5, max_n=0, **SMALL)
+    assert tuning.model.predict(["a", "b"]).tolist() == ["甲", "乙"]
+
+
 def test_a_gain_within_the_noise_leaves_the_defaults(labelled):
     labels = np.random.default_rng(0).permutation(labelled[1])
     tuning = tune_classifier(labelled[0], labels, max_n=0, **SMALL)

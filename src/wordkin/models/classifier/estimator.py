@@ -173,21 +173,34 @@ class TextClassifier(Storable):
 
     # Training
 
-    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: Any,
+        y: Any = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        encoding: str = "utf-8",
+    ) -> Self:
         """Learn from the texts `X`, each with a label or a list of labels in `y`.
 
-        With no `y`, `X` is the path of lines such as `__label__spam buy now`.
+        With no `y`, `X` is the path of lines such as `__label__spam buy now`, in `encoding`.
         """
-        return self._fit(_labelled(X, y, self.label_prefix), sample_weight)
+        return self._fit(_labelled(X, y, self.label_prefix, encoding), sample_weight)
 
     def partial_fit(
-        self, X: Any, y: Any = None, classes: Any = None, sample_weight: ArrayLike | None = None
+        self,
+        X: Any,
+        y: Any = None,
+        classes: Any = None,
+        sample_weight: ArrayLike | None = None,
+        *,
+        encoding: str = "utf-8",
     ) -> Self:
         """Go on training, with new words and labels too.
 
         `classes` lists all the labels, so that the first batches need not have each of them.
         """
-        data = _labelled(X, y, self.label_prefix)
+        data = _labelled(X, y, self.label_prefix, encoding)
         if classes is not None:
             data = replace(data, classes=checked_classes(classes, data))
         if not hasattr(self, "model_"):
@@ -582,13 +595,13 @@ def _answers(predictor: "Predictor", texts: Any, count: int, threshold: float = 
     return answers
 
 
-def _labelled(X: Any, y: Any, prefix: str) -> LabelledTexts:
+def _labelled(X: Any, y: Any, prefix: str, encoding: str) -> LabelledTexts:
     if y is not None:
         data = paired(X, y)
     elif isinstance(X, LabelledTexts):
         data = X
     elif isinstance(X, str | os.PathLike):
-        data = read_marked(X, prefix)
+        data = read_marked(X, prefix, encoding)
     else:
         raise CorpusError("there are no labels: pass them as y, one for each text")
     if not data.texts:

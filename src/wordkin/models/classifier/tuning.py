@@ -42,13 +42,16 @@ def tune_classifier(
     topn: int = 1,
     validation: Any = None,
     sample_weight: ArrayLike | None = None,
+    encoding: str = "utf-8",
     **settings: Any,
 ) -> ClassifierTuning:
     """Choose the settings of a [TextClassifier][wordkin.TextClassifier], and train it.
 
     >>> classifier = tune_classifier(reviews, stars, seconds=120).model
 
-    `X` and `y` are as for `fit`. `settings` are the classifier's arguments, and stay as given.
+    `X`, `y` and `encoding` are as for `fit`. `settings` are the classifier's arguments, and stay
+    as given.
+
     `seconds` includes the last training. Trials are judged by the `metric` of each text's `topn`
     likeliest labels: on folds of the texts, or on `validation`, a path or a pair (texts, labels).
     """
@@ -57,7 +60,7 @@ def tune_classifier(
 
     check_seconds(seconds)
     untrained = TextClassifier().set_params(**settings)
-    data = _read(X, y, untrained.label_prefix)
+    data = _read(X, y, untrained.label_prefix, encoding)
     search = SettingsSearch(
         data,
         settings,
@@ -65,24 +68,26 @@ def tune_classifier(
         started=started,
         metric=metric,
         topn=topn,
-        validation=_read_validation(validation, data, untrained.label_prefix),
+        validation=_read_validation(validation, data, untrained.label_prefix, encoding),
         sample_weight=sample_weight,
     )
     return search_and_fit(search, as_arguments, untrained.verbose)
 
 
-def _read(X: Any, y: Any, prefix: str) -> LabelledTexts:
+def _read(X: Any, y: Any, prefix: str, encoding: str) -> LabelledTexts:
     if y is None and not isinstance(X, str | os.PathLike):
         raise CorpusError("there are no labels: pass them as y, one for each text")
-    return read_marked(X, prefix) if y is None else paired(X, y)
+    return read_marked(X, prefix, encoding) if y is None else paired(X, y)
 
 
-def _read_validation(given: Any, data: LabelledTexts, prefix: str) -> LabelledTexts | None:
+def _read_validation(
+    given: Any, data: LabelledTexts, prefix: str, encoding: str
+) -> LabelledTexts | None:
     if given is None:
         return None
     known = list(data.counts())
     if isinstance(given, str | os.PathLike):
-        validation = read_marked(given, prefix, known=known)
+        validation = read_marked(given, prefix, encoding, known=known)
         return validation.relabelled(as_known(validation.labels.distinct, known, prefix))
     if not isinstance(given, tuple | list) or len(given) != 2:
         raise SettingsError(f"validation must be a path or (texts, labels), not {given!r:.60}")
