@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wordkin.core.types import Doubles, Key
+from wordkin.errors import TrainingError, warn
 from wordkin.models.classifier.model import LabelModel
 from wordkin.models.classifier.predictor import Predictor
 from wordkin.sources.labelled import LabelledTexts
@@ -66,3 +67,28 @@ def what_is_learned(model: LabelModel, data: LabelledTexts) -> Learned:
     loss = -shares[texts] @ np.log(np.maximum(of_own, _TINY))
     guess_loss = -shares[texts] @ np.log(np.maximum(base_rates[labels] / base_rates.sum(), _TINY))
     return Learned(order=bool(has_order), probabilities=bool(loss <= (1 - LOSS_GAIN) * guess_loss))
+
+
+def check_learned(model: LabelModel, data: LabelledTexts, is_schedule_given: bool) -> None:
+    learned, settings = what_is_learned(model, data), model.settings
+    if learned.probabilities:
+        return
+    # A program that gives fastText's rule and settings expects its result.
+    is_as_fasttext = settings.rate_rule == "flat" and is_schedule_given
+    if learned.order:
+        if is_as_fasttext:
+            warn(
+                "the classifier has learned almost nothing: its probabilities are no better "
+                f"than a guess's. Give it more than epochs={settings.epochs} and "
+                f"alpha={settings.alpha:g}, or more texts."
+            )
+        return
+    message = (
+        "the classifier has learned nothing: on its own training texts it does no better "
+        "than a guess from how common the labels are. Check that the texts differ between "
+        f"the labels. If they do, give it more than epochs={settings.epochs}, or another rate "
+        f"than alpha={settings.alpha:g}."
+    )
+    if not is_as_fasttext:
+        raise TrainingError(message)
+    warn(message)

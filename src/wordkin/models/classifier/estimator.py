@@ -61,7 +61,6 @@ if TYPE_CHECKING:  # it imports Numba, which takes a second
     from wordkin.models.classifier.predictor import Answers, Predictor
 
 FEWEST_JUDGED = 20  # in a batch of fewer texts, doing no better than chance tells nothing
-LEAST_KEPT = 0.5  # of the old labels' typical texts, when training goes on without those labels
 # A model's file is passed around, so it names no file to read or write.
 _NOT_SAVED = frozenset({"init", "checkpoint", "resume"})
 
@@ -200,6 +199,9 @@ class TextClassifier(Storable):
 
         `classes` lists all the labels, so that the first batches need not have each of them.
         """
+        from wordkin.models.classifier.chance import check_learned
+        from wordkin.models.classifier.rehearsal import check_old_labels
+
         data = _labelled(X, y, self.label_prefix, encoding)
         if classes is not None:
             data = replace(data, classes=checked_classes(classes, data))
@@ -225,14 +227,15 @@ class TextClassifier(Storable):
         model.notes = model.fasttext_codes = None
         self._train(model, data, run)
         if len(data) >= FEWEST_JUDGED:
-            _check_learned(model, data, is_schedule_given=self._is_schedule_given())
+            check_learned(model, data, is_schedule_given=self._is_schedule_given())
         model.set_temperature(self.model_.temperature)
         self._weigh(model)
-        _check_old_labels(self.model_, model, data)
+        check_old_labels(self.model_, model, data)
         self._adopt(model)
         return self
 
     def _fit(self, data: LabelledTexts, sample_weight: ArrayLike | None) -> Self:
+        from wordkin.models.classifier.chance import check_learned
         from wordkin.models.classifier.held_out import choose_held_out
 
         data = self._weighted(data, sample_weight, known=())
@@ -252,7 +255,7 @@ class TextClassifier(Storable):
             trial = self._run_trial(data, is_held, start)
         self._train(model, data, run)
         if not data.classes or len(data) >= FEWEST_JUDGED:
-            _check_learned(model, data, is_schedule_given=self._is_schedule_given())
+            check_learned(model, data, is_schedule_given=self._is_schedule_given())
         if is_held.any() and trial is None:
             trial = self._run_trial(data, is_held, start)
         if isinstance(trial, _Trial):
@@ -607,45 +610,6 @@ def _labelled(X: Any, y: Any, prefix: str, encoding: str) -> LabelledTexts:
     if not data.texts:
         raise CorpusError("there are no texts and no labels to learn from")
     return data
-
-
-def _check_learned(model: LabelModel, data: LabelledTexts, is_schedule_given: bool) -> None:
-    from wordkin.models.classifier.chance import what_is_learned
-
-    learned, settings = what_is_learned(model, data), model.settings
-    if learned.probabilities:
-        return
-    # A program that gives fastText's rule and settings expects its result.
-    is_as_fasttext = settings.rate_rule == "flat" and is_schedule_given
-    if learned.order:
-        if is_as_fasttext:
-            warn(
-                "the classifier has learned almost nothing: its probabilities are no better "
-                f"than a guess's. Give it more than epochs={settings.epochs} and "
-                f"alpha={settings.alpha:g}, or more texts."
-            )
-        return
-    message = (
-        "the classifier has learned nothing: on its own training texts it does no better "
-        "than a guess from how common the labels are. Check that the texts differ between "
-        f"the labels. If they do, give it more than epochs={settings.epochs}, or another rate "
-        f"than alpha={settings.alpha:g}."
-    )
-    if not is_as_fasttext:
-        raise TrainingError(message)
-    warn(message)
-
-
-def _check_old_labels(before: LabelModel, after: LabelModel, data: LabelledTexts) -> None:
-    from wordkin.models.classifier.rehearsal import share_kept
-
-    kept = share_kept(before, after, data)
-    if kept < LEAST_KEPT:
-        raise TrainingError(
-            "going on with these texts would lose the old labels that they lack: only "
-            f"{kept:.0%} of such labels' typical texts would keep their label. The classifier "
-            "is as it was. Add texts of the old labels, or train a new one on all the texts."
-        )
 
 
 def _checked_topn(topn: int) -> int:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from wordkin.core.types import Counts, Doubles, Floats, Ids, Key
+from wordkin.errors import TrainingError
 from wordkin.layers.bags import Bags
 from wordkin.layers.ngrams import END_OF_LINE
 from wordkin.models.classifier.predictor import Predictor
@@ -27,6 +28,7 @@ OUTWEIGHED = 0.5  # fewer old texts than this for each new one need no rehearsal
 SURPRISE = 7  # an excess counts if its chance in a random batch is under exp(-SURPRISE)
 RANDOM_SPLITS, DEVIATIONS = 50, 5  # shares differ if they lie so far beyond those splits' shares
 PROBES, FEWEST_TO_LOSE = 500, 10  # texts that test the old labels; a label's own, to be tested
+LEAST_KEPT = 0.5  # of the old labels' typical texts, when training goes on without those labels
 MADE_UP_TEXTS, LONGEST_TEXT = 5000, 100
 TYPICAL_SHARE = 0.2  # of a made-up text's words are typical of its label; the rest are any words
 COMMON_WORDS, TOP_LABELS = 30_000, 3  # each of these words is typical of its likeliest labels
@@ -220,3 +222,13 @@ def share_kept(before: "LabelState", after: "LabelState", data: LabelledTexts) -
         return 1.0
     new = Predictor(after).answer_all(texts, 1)
     return float((new.labels[:, 0] == labels)[was_right].mean())
+
+
+def check_old_labels(before: "LabelState", after: "LabelState", data: LabelledTexts) -> None:
+    kept = share_kept(before, after, data)
+    if kept < LEAST_KEPT:
+        raise TrainingError(
+            "going on with these texts would lose the old labels that they lack: only "
+            f"{kept:.0%} of such labels' typical texts would keep their label. The classifier "
+            "is as it was. Add texts of the old labels, or train a new one on all the texts."
+        )
