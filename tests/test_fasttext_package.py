@@ -67,7 +67,7 @@ def test_classifiers_pass_both_ways(labelled_file, tmp_path, loss):
     ("loss", "how"),
     [
         ("softmax", {}),
-        ("softmax", {"cutoff": 120, "dsub": 3, "qout": True}),
+        ("softmax", {"cutoff": 120, "dsub": 3, "qout": True, "qnorm": False}),
         ("hs", {"cutoff": 300, "qnorm": True, "qout": True}),
         ("hs", {"cutoff": 120, "retrain": True, "epoch": 3, "lr": 0.2, "thread": 1, "verbose": 0}),
     ],
@@ -88,7 +88,7 @@ def test_the_program_reads_what_is_quantized(labelled_file, tmp_path, loss, how)
     file = read_fasttext(path)
     inputs, outputs = file.coded
     assert len(inputs) == how.get("cutoff", len(inputs))
-    assert (inputs.part, inputs.lengths is not None) == (how.get("dsub", 2), "qnorm" in how)
+    assert (inputs.part, inputs.lengths is not None) == (how.get("dsub", 2), how.get("qnorm", True))
     assert (outputs is not None, file.label_counts) == ("qout" in how, counts.tolist())
     for again in fasttext.load_model(path), pickle.loads(pickle.dumps(model)):
         again.save_model(tmp_path / "again")

@@ -11,13 +11,14 @@ import pytest
 from fixtures.make_compressed_labels import ASKED
 from helpers import FIXTURES
 
-from wordkin import TextClassifier
+from wordkin import TextClassifier, fasttext
 from wordkin.errors import FormatError, SettingsError, TrainingError
 from wordkin.explorer.explored import open_file
 from wordkin.formats.quantised import QuantisedRows
 from wordkin.models.classifier.compressing import coded_rows, compress_classifier
 from wordkin.models.classifier.predictor import Predictor
 from wordkin.models.classifier.pruning import Pruner
+from wordkin.vectors import quantising
 
 
 def drawn(count, seed, shares=(0.25, 0.25, 0.25, 0.25)):
@@ -134,6 +135,24 @@ def test_a_stored_one_answers_as_it_did():
     folder = FIXTURES / "compressed" / "version-3"
     answers = TextClassifier.load(folder / "labels.wordkin").predict_proba(ASKED)
     np.testing.assert_allclose(answers, np.load(folder / "labels.npy"), atol=1e-5)
+
+
+@pytest.mark.parametrize("how", ["native", "fasttext", "quantize"])
+def test_the_few_long_rows_of_a_rare_label_stay_long(how, monkeypatch, tmp_path):
+    texts, _ = drawn(3000, seed=0)
+    labels = ["ok" if number % 100 else "bad" for number in range(len(texts))]
+    texts = [f"{x} scam" if y == "bad" else x for x, y in zip(texts, labels, strict=True)]
+    before, asked = trained((texts, labels)), [f"{text} scam" for text in NEW_TEXTS]
+    monkeypatch.setattr(quantising, "SAMPLE_ROWS", 300)  # as small a share as of a large model
+    if how == "quantize":
+        before.save_facebook(tmp_path / "bin")
+        model = fasttext.load_model(tmp_path / "bin")
+        model.quantize()
+        after = model.own
+    else:
+        after = compress_classifier(before, to=how)
+    assert np.mean(before.predict(asked) == "bad") > 0.9
+    assert np.mean(after.predict(asked) == "bad") > 0.9
 
 
 def test_fasttexts_format_is_refused_for_a_tokenizer():

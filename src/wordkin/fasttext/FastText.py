@@ -351,7 +351,7 @@ class _FastText:
         thread: int | None = None,
         verbose: int | None = None,
         dsub: int = 2,
-        qnorm: bool = False,
+        qnorm: bool = True,
     ) -> None:
         """Keep `cutoff` input rows, or with 0 all, and code each `dsub` numbers as one byte.
 

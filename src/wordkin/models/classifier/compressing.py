@@ -62,13 +62,15 @@ def coded_rows(matrix: Floats, part: int, *, lengths_apart: bool, seed: int) -> 
 
 
 def _coded(matrix: Floats, part: int, seed: int) -> QuantisedRows:
-    return coded_rows(matrix, part, lengths_apart=matrix.shape[1] > part, seed=seed)
+    """Lengths go apart even for a single column. A rare label rests on a few very long rows, and
+    k-means would give those no centroid."""
+    return coded_rows(matrix, part, lengths_apart=True, seed=seed)
 
 
 def _blank(matrix: Any, part: int) -> QuantisedRows:
     """It takes as many bytes as `_coded` would, and no time."""
     rows, width = matrix.shape
-    return QuantisedRows.blank(rows, width, part, has_lengths=width > part)
+    return QuantisedRows.blank(rows, width, part, has_lengths=True)
 
 
 def _set_outputs(model: LabelModel, outputs: Floats) -> None:
