@@ -18,7 +18,7 @@ from pathlib import Path
 from measure import print_table, seconds_of
 
 from wordkin import TextClassifier
-from wordkin.compressing.sizes import bytes_in
+from wordkin.core.sizes import bytes_in
 from wordkin.errors import SettingsError
 from wordkin.models.classifier.compressing import compress_classifier
 from wordkin.sources.labelled import PREFIX, LabelledTexts

@@ -10,7 +10,7 @@ import wordkin
 from wordkin import Doc2Vec, FastText, KeyedVectors, Word2Vec, compress, fasttext
 from wordkin.compressing.losses import neighbours_kept
 from wordkin.compressing.plans import Planner, rows_in
-from wordkin.compressing.sizes import bytes_in
+from wordkin.core.sizes import bytes_in
 from wordkin.errors import FormatError, SettingsError, WordkinError
 from wordkin.formats.native import read_archive, stored_size
 from wordkin.formats.tiered import CodedRows, TieredRows

@@ -51,7 +51,7 @@ def whole():
 
 @pytest.fixture(scope="module")
 def small(whole):
-    return compress_classifier(whole, size=20_000)
+    return compress_classifier(whole, size="20kB")
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import typer
 from wordkin.cli.compress_report import Facts, print_before_and_after, row_counts
 from wordkin.cli.shared_options import AsJson, Documents, Force, Model, UnicodeErrors
 from wordkin.cli.terminal import print_json, print_text
-from wordkin.compressing.sizes import bytes_in
+from wordkin.core.sizes import bytes_in
 from wordkin.errors import SettingsError, warn
 from wordkin.formats.identify import Identity, identify
 from wordkin.formats.kinds import describe

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from wordkin.cli.terminal import print_table, print_text
-from wordkin.compressing.sizes import spelt_size
+from wordkin.core.sizes import spelt_size
 from wordkin.vectors import FastTextKeyedVectors, KeyedVectors
 
 Facts = dict[str, Any]

@@ -3,9 +3,9 @@
 import os
 from typing import Any
 
-from wordkin.compressing.sizes import bytes_in
 from wordkin.compressing.words import compress_vectors
 from wordkin.core.ranges import whole_number
+from wordkin.core.sizes import bytes_in
 from wordkin.errors import SettingsError
 from wordkin.formats.identify import identify
 from wordkin.models import Doc2Vec, Word2Vec

@@ -8,7 +8,7 @@ import numpy as np
 from wordkin.compressing.coding import code_rows, kept_rows
 from wordkin.compressing.importance import RankedNGrams, ranked_words
 from wordkin.compressing.plans import Planner, Tiers, rows_in
-from wordkin.compressing.sizes import spelt_size
+from wordkin.core.sizes import spelt_size
 from wordkin.errors import FormatError, SettingsError
 from wordkin.formats.native import Archive, stored_size
 from wordkin.formats.writing import check_shape

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from wordkin.compressing.sizes import bytes_in
+from wordkin.core.sizes import bytes_in
 from wordkin.core.types import Counts, Key, PathLike
 from wordkin.corpus.features import FASTTEXT_SPACES
 from wordkin.corpus.vocabulary import RULE_DEFAULT, RULE_KEEP

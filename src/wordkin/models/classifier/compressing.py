@@ -12,7 +12,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from wordkin.core.ranges import whole_number
+from wordkin.core.sizes import bytes_in
 from wordkin.core.types import Floats
 from wordkin.errors import SettingsError
 from wordkin.formats.fasttext_codec import CodedMatrices, written_size
@@ -184,11 +184,11 @@ class _Compressor:
 def compress_classifier(
     classifier: TextClassifier,
     *,
-    size: int | None = None,
+    size: int | str | None = None,
     seed: int = 1,
     to: Literal["native", "fasttext"] = "native",
 ) -> TextClassifier:
-    """A small copy of a classifier, whose file takes at most `size` bytes.
+    """A small copy of a classifier, whose file takes at most `size`: bytes, or as in "5MB".
 
     With `to="fasttext"` that is the `.ftz` file that `save_facebook` writes.
     """
@@ -199,5 +199,5 @@ def compress_classifier(
     if size is None:
         rows, part = max(compressor.pruner.rows_for(DEFAULT_SHARE), DEFAULT_ROWS), PART
     else:
-        rows, part = compressor.fitting(whole_number("size", size, 0))
+        rows, part = compressor.fitting(bytes_in(size))
     return compressor.made(rows, part, seed)
