@@ -173,6 +173,10 @@ def test_the_result_opens_in_every_command(files, wordkin, whole, name):
     facts, small = json.loads(said), TextClassifier.load(name)
     assert (code, facts["bytes"]) == (0, Path(name).stat().st_size)
     assert facts["same_labels"] == np.mean(small.predict(NEW_TEXTS) == whole.predict(NEW_TEXTS))
+    old, new = whole.predict(NEW_TEXTS), small.predict(NEW_TEXTS)
+    shares = {label: np.mean(new[old == label] == label) for label in whole.classes_}
+    worst = facts["worst_label"]
+    assert worst["kept"] / worst["texts"] == shares[worst["label"]] == min(shares.values())
     assert facts["tests"][0]["score"] == small.score(NEW_TEXTS, NEW_LABELS)
     assert "made-up texts" in wordkin(f"compress whole.wordkin -o {name} --size 20kB")[1]
 

@@ -4,10 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wordkin.cli.compress_report import print_before_and_after, row_counts
 from wordkin.cli.jobs.labels import LabelColumns
 from wordkin.cli.terminal import print_json, print_text
+from wordkin.core.types import Ids
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.names import format_for_name
 from wordkin.formats.outputs import check_output
@@ -20,6 +22,7 @@ from wordkin.storage.files import content_suffix, plain_size
 from wordkin.storage.names import is_stream
 
 MADE_UP_TEXTS = 2000
+FEWEST_OF_A_LABEL = 10  # texts, to tell what that label loses
 
 
 def _format_for(output: str) -> Literal["native", "fasttext"]:
@@ -56,7 +59,21 @@ def _changes(before: TextClassifier, after: TextClassifier, texts: Iterable[Any]
         "texts": len(is_same),
         "same_labels": float(is_same.mean()),
         "probability_change": float(np.abs(new.chances - old.chances).mean()),
+        "worst_label": _worst_label(before.get_predictor().labels, old.labels[:, 0], is_same),
     }
+
+
+def _worst_label(
+    labels: list[Any], given: Ids, is_same: NDArray[np.bool_]
+) -> dict[str, Any] | None:
+    """The one that loses the largest share of its texts. A rare label hardly moves the total."""
+    texts = np.bincount(given)
+    kept = np.bincount(given, weights=is_same)
+    judged = np.flatnonzero(texts >= FEWEST_OF_A_LABEL)
+    if not len(judged):
+        return None
+    row = judged[np.argmin(kept[judged] / texts[judged])]
+    return {"label": str(labels[row]), "texts": int(texts[row]), "kept": int(kept[row])}
 
 
 def _scores(
@@ -85,6 +102,12 @@ def _print_report(facts: dict[str, Any]) -> None:
         f"{facts['same_labels']:.1%} of {facts['texts']:,} {kind} texts keep their label. The best "
         f"label's probability moves by {facts['probability_change']:.3f} on average."
     )
+    worst = facts["worst_label"]
+    if worst and worst["kept"] < worst["texts"]:
+        print_text(
+            f"The label {worst['label']!r} loses most: it keeps {worst['kept']:,} of its "
+            f"{worst['texts']:,} texts."
+        )
     if facts["texts_are_made_up"]:
         print_text("They are drawn from the classifier's words. For real ones, add --test FILE.")
 
