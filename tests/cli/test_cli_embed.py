@@ -7,8 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from helpers import small
 from raw_texts import random_vectors
 
+from wordkin import Doc2Vec
+from wordkin.models.doc2vec import TaggedDocument
 from wordkin.vectors import embedding
 
 TEXTS = ["The oak.", "", "Elm, oak\nand elm", "fir", "elm"]
@@ -109,3 +112,12 @@ def test_spoiled_vectors_are_not_written(wv, wordkin):
     wv.save("vectors")
     code, _, err = wordkin("embed vectors texts.csv --column text -o out.jsonl")
     assert code and "NaN" in err and not Path("out.jsonl").exists()
+
+
+@pytest.mark.parametrize("flags", ["", "--documents"])
+def test_documents_are_not_exported_as_words(wordkin, topics, flags):
+    tagged = [TaggedDocument(words, [f"doc{number}"]) for number, words in enumerate(topics)]
+    small(tagged, kind=Doc2Vec, dm=0).save("model")
+    code, _, said = wordkin(f"convert model folder --to model2vec {flags}")
+    assert (code, Path("folder").exists()) == (1, False)
+    assert "word" in said

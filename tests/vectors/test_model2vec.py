@@ -112,6 +112,12 @@ def test_what_the_format_cannot_hold_is_refused_by_name(make, named, tmp_path):
     assert not (tmp_path / "folder").exists()
 
 
+def test_cleaning_may_not_put_most_words_out_of_reach(tmp_path):
+    with pytest.raises(SettingsError, match="words such as 'OAK', which no cleaned text has"):
+        random_vectors(["OAK", "ELM", "7"]).save_model2vec(tmp_path / "folder", tokenizer="words")
+    assert not (tmp_path / "folder").exists()
+
+
 def test_a_failed_export_leaves_the_old_folder(tmp_path):
     wv, spoiled = of_words_tokenizer(), of_cleaned_corpus()
     wv.save_model2vec(tmp_path)

@@ -114,6 +114,8 @@ def convert(
             weighted=weighted or None, tokenizer=tokenizer, drop_subwords=drop_subwords or None
         )
         refuse_any(options, needs="--to model2vec")
+    elif documents:
+        raise SettingsError("a model2vec folder holds words: leave out --documents")
     kind = kind_of_format(chosen, (contents.kind or "vectors") if is_whole else "vectors")
     check_output(output, [model], kind=kind, force=force)
 
@@ -135,7 +137,9 @@ def convert(
             return
     if limit and contents.is_native:  # or damaged rows would be written with fresh checksums
         native.verify_archive(model)
-    vectors = load_vectors(model, encoding=encoding, limit=limit, documents=documents)
+    vectors = load_vectors(
+        model, encoding=encoding, limit=limit, documents=documents, words=chosen == "model2vec"
+    )
     if chosen == "model2vec":
         vectors.save_model2vec(
             output,

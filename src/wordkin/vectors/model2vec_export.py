@@ -20,8 +20,9 @@ from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors.known_phrases import with_known_phrases
 from wordkin.vectors.raw_text import TextReader
 from wordkin.vectors.store import VectorStore
-from wordkin.vectors.weighting import Weighting
+from wordkin.vectors.weighting import Weighting, word_frequencies
 
+_LEAST_REACHED = 0.5  # of the words of the model's corpus, after every token is cleaned
 _TRAIN_AGAIN = 'Train with tokenizer="words".'
 
 
@@ -47,6 +48,21 @@ def _check_is_cleaned(words: list[str]) -> None:
             f"the rule that tries an unknown token again without its capitals and punctuation, "
             f"since {len(odd):,} known word(s) have those too, such as {odd[0]!r:.40}",
             'Add tokenizer="words" to clean every token, and give embed the same tokenizer.',
+        )
+
+
+def _check_is_reached(wv: VectorStore, row_of: dict[str, int]) -> None:
+    """A cleaned text has only tokens in lower case, so it never finds the key WAR."""
+    cleaned = separate_words("\n".join(row_of)).split("\n")
+    is_reached = np.zeros(wv.filled_rows(), bool)
+    is_reached[[row_of[word] for word in cleaned if word in row_of]] = True
+    share = word_frequencies(wv)[is_reached].sum()
+    if share < _LEAST_REACHED:
+        lost = wv.index_to_key[int(is_reached.argmin())]
+        _refuse(
+            f"words such as {lost!r:.40}, which no cleaned text has. They are {1 - share:.0%} of "
+            "this model's corpus",
+            _TRAIN_AGAIN,
         )
 
 
@@ -93,6 +109,8 @@ def export_model2vec(
     drop_subwords: bool,
 ) -> None:
     wv.check_trained()
+    if wv.holds_compressed_documents():
+        _refuse("the vectors of documents", "Export a model of words.")
     keys, matrix = wv.keys_and_matrix()
     check_shape(keys, matrix)
     if wv.can_infer("") and not drop_subwords:
@@ -123,6 +141,7 @@ def export_model2vec(
             if len(found) == 1 and found[0] in row_of:
                 row_of[lower] = row_of[found[0]]
         unbroken = [word for word in row_of if "'" in word]
+        _check_is_reached(wv, row_of)
     if pipeline.phrases is not None:
         for form, phrase in _phrases_by_spaced_form(pipeline.phrases).items():
             unbroken.append(form)
