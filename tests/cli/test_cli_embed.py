@@ -121,3 +121,9 @@ def test_documents_are_not_exported_as_words(wordkin, topics, flags):
     code, _, said = wordkin(f"convert model folder --to model2vec {flags}")
     assert (code, Path("folder").exists()) == (1, False)
     assert "word" in said
+
+
+def test_a_lines_labels_are_not_among_its_words(wordkin, wv):
+    Path("lines").write_text("__label__elm the oak\nthe oak __label__oak_elm\n")
+    assert wordkin("embed vectors lines -o out.npy")[0] == 0
+    np.testing.assert_array_equal(np.load("out.npy"), wv.embed(["the oak"] * 2))
