@@ -1,5 +1,6 @@
 """`KeyedVectors.embed`: what its file keeps, its two ways of reading, and its weights."""
 
+import copy
 import pickle
 import subprocess
 import sys
@@ -14,7 +15,7 @@ from wordkin.errors import CorpusError, SettingsError, WordkinWarning
 from wordkin.formats.quantised import QuantisedRows
 from wordkin.text.tokenizers import Tokenizer
 from wordkin.vectors import embedding, text_rows, token_cache
-from wordkin.vectors.weighting import word_frequencies
+from wordkin.vectors.weighting import Weighting, word_frequencies
 
 pytestmark = pytest.mark.filterwarnings("ignore:.* have no known word")
 
@@ -187,3 +188,25 @@ def test_chinese_is_not_exported_under_another_tokenizer(tmp_path):
     wv.tokenizer = Tokenizer("chinese")
     with pytest.raises(SettingsError, match="segmented"):
         wv.save_model2vec(tmp_path / "folder", tokenizer="words")
+
+
+@pytest.mark.parametrize("edit", ["row", "held array", "count", "new word", "order"])
+def test_the_weights_are_kept_between_calls_but_never_past_an_edit(edit):
+    wv = random_vectors(["the", "oak", "elm"])
+    wv.expandos["count"] = np.array([5, 900, 40])
+    assert Weighting.of(wv) is Weighting.of(wv)
+    held = wv.vectors if edit == "held array" else None
+    before = wv.embed("oak elm", weighted=True)
+    if edit == "row":
+        wv["the"] = -50 * wv["the"]
+    elif edit == "held array":
+        held[0] *= -50
+    elif edit == "count":
+        wv.set_vecattr("oak", "count", 7)
+    elif edit == "new word":
+        wv.add_vectors(["fir"], [-50 * wv["the"]], extras={"count": [900]})
+    else:
+        wv.sort_by_descending_frequency()
+    after = wv.embed("oak elm", weighted=True)
+    np.testing.assert_array_equal(after, copy.deepcopy(wv).embed("oak elm", weighted=True))
+    assert np.allclose(after, before, atol=1e-6) == (edit == "order")

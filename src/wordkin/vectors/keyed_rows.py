@@ -132,6 +132,10 @@ class KeyedRows:
         """
         return self._matrix.for_reading()
 
+    def derived_from_vectors(self) -> dict[str, Any]:
+        """A cache that is emptied whenever the vectors may have changed."""
+        return self._matrix.derived()
+
     def stored_vectors(self) -> NDArray[Any]:
         """`vectors` as a file holds them, without the rows that have no key yet."""
         matrix, count = self._matrix.for_saving(), self.filled_rows()

@@ -35,6 +35,7 @@ class VectorMatrix:
         self._array = array
         self.codes = codes  # after unpacking: what the array was unpacked from
         self._lengths: Reals | None = None
+        self._derived: dict[str, Any] = {}
         self._held_once = object()  # the count of a single holder differs between Pythons
         # After `stack`: the larger array that this one lies in, and its first row there.
         self._whole: Floats | None = None
@@ -73,6 +74,11 @@ class VectorMatrix:
 
     def forget_lengths(self) -> None:
         self._lengths = None
+        self._derived = {}
+
+    def derived(self) -> dict[str, Any]:
+        """A place for other things worked out from the rows. They last as long as the lengths."""
+        return {} if self._has_other_holders() else self._derived
 
     def lengths(self) -> Reals:
         """Of each row, read-only."""

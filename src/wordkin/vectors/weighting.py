@@ -5,7 +5,7 @@ texts share is taken out. The paper finds it in the texts at hand, which would m
 vector depend on the others. Here it is that of the average text of the training corpus.
 """
 
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from wordkin.core.types import Floats
 from wordkin.vectors.store import VectorStore
 
 SMOOTHING = 1e-3  # a: a word of this frequency weighs half as much as a rare one
-_COMMON_WORDS = 10_000  # they make up most of any text, and are quick to add up at every call
+_COMMON_WORDS = 10_000  # they make up most of any text, and are quick to add up
 
 
 def word_frequencies(wv: VectorStore) -> NDArray[np.float64]:
@@ -32,7 +32,17 @@ class Weighting(NamedTuple):
     direction: Floats  # of length 1, or zero if the words have none in common
 
     @classmethod
-    def of(cls, wv: VectorStore) -> Self:
+    def of(cls, wv: VectorStore) -> "Weighting":
+        """It is kept for the next call, since it takes far longer than one text's vector."""
+        counts = np.asarray(wv.attributes().get("count", ()))
+        cache = wv.derived_from_vectors()
+        kept: tuple[NDArray[Any], int, Weighting] | None = cache.get("weighting")
+        if kept is None or not np.array_equal(kept[0], counts) or kept[1] != wv.filled_rows():
+            kept = cache["weighting"] = counts.copy(), wv.filled_rows(), cls._work_out(wv)
+        return kept[2]
+
+    @classmethod
+    def _work_out(cls, wv: VectorStore) -> Self:
         frequencies = word_frequencies(wv)
         weights = SMOOTHING / (SMOOTHING + frequencies)
         common = np.argsort(-frequencies, kind="stable")[:_COMMON_WORDS]
