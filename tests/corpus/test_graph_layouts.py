@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from scipy import io, sparse
 
-from wordkin import RandomWalks, Word2Vec
+from wordkin import RandomWalks, Word2Vec, read_titles
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.sources.graphs.graph import Reading
 from wordkin.sources.graphs.sources import read_graph
@@ -327,3 +327,71 @@ def test_a_user_and_an_item_with_one_id_are_not_merged(tmp_path, named):
     (tmp_path / "e.csv").write_text("userId,movieId\n1,7\n2,7\n2,1\n")
     with pytest.raises(CorpusError, match="'1' is in both 'userId' and 'movieId'"):
         edges_of(tmp_path / "e.csv", **named)
+
+
+def as_table(frame, form, path):
+    """`frame` itself, or its file."""
+    path = path.with_suffix(f".{form}")
+    if form == "frame":
+        return frame
+    if form == "csv":
+        frame.to_csv(path, index=frame.index.names != [None])
+    else:
+        frame.to_parquet(path)
+    return path
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet", "frame"])
+class TestEveryFormOfTable:
+    @pytest.mark.parametrize("names", ["id u v", "date sender recipient", "source relation obj"])
+    def test_three_columns_leave_the_nodes_in_doubt(self, form, names, tmp_path):
+        frame = pd.DataFrame([["x", "a", "b"], ["y", "b", "c"]], columns=names.split())
+        with pytest.raises(CorpusError, match="not plain which two"):
+            edges_of(as_table(frame, form, tmp_path / "e"), header=True)
+
+    def test_a_list_of_nodes_is_refused(self, form, tmp_path):
+        frame = pd.DataFrame({"Id": [1, 2], "Label": ["Oak", "Elm"]})
+        with pytest.raises(CorpusError, match="lists nodes"):
+            edges_of(as_table(frame, form, tmp_path / "e"))
+
+    def test_a_column_of_lists_is_refused(self, form, tmp_path):
+        frame = pd.DataFrame({"source": ["a"], "target": [["b", "c"]]})
+        with pytest.raises(CorpusError, match=r"is a list|: column 2 holds a nested value"):
+            edges_of(as_table(frame, form, tmp_path / "e"))
+
+    @pytest.mark.parametrize("order", ["n u v", "u n v", "u v n"])
+    def test_the_chosen_weights_are_no_nodes(self, form, order, tmp_path):
+        frame = pd.DataFrame({"n": [20, 1], "u": ["a", "a"], "v": ["b", "c"]})[order.split()]
+        table = as_table(frame, form, tmp_path / "e")
+        assert edges_of(table, directed=True, weight="n") == one_way("a b 20, a c 1")
+
+    def test_numbered_columns_keep_the_named_weights(self, form, tmp_path):
+        frame = pd.DataFrame({"source": ["a", "a"], "target": ["b", "c"], "weight": [20, 1]})
+        table = as_table(frame, form, tmp_path / "e")
+        assert edges_of(table, directed=True, source=2, target=1) == one_way("b a 20, c a 1")
+
+    def test_a_named_index_is_the_first_columns(self, form, tmp_path):
+        frame = pd.DataFrame({"u": ["a", "a"], "v": ["b", "c"], "weight": [20, 1]})
+        table = as_table(frame.set_index(["u", "v"]), form, tmp_path / "e")
+        assert edges_of(table, directed=True, header=True) == one_way("a b 20, a c 1")
+        frame = pd.DataFrame({"movie": ["A1", "B2"], "film": ["Oak", "Elm"], "kind": ["x", "y"]})
+        table = as_table(frame.set_index("movie"), form, tmp_path / "t")
+        assert read_titles(table, header=True) == {"A1": "Oak", "B2": "Elm"}
+
+    def test_an_index_with_no_name_is_no_column(self, form, tmp_path):
+        frame = pd.DataFrame({"u": ["a", "a", "b"], "v": ["b", "c", "c"]}, index=[9, 2, 5])
+        table = as_table(frame, form, tmp_path / "e")
+        assert edges_of(table, directed=True, header=True) == one_way("a b, a c, b c")
+
+
+@pytest.mark.parametrize("form", ["csv", "parquet"])
+def test_a_columns_name_means_the_same_in_every_file(form, tmp_path):
+    first = pd.DataFrame({"follower": ["a"], "followee": ["b"]})
+    second = pd.DataFrame({"followee": ["y"], "follower": ["x"]})
+    files = [as_table(first, form, tmp_path / "a"), as_table(second, form, tmp_path / "b")]
+    assert edges_of(files, directed=True, header=True) == one_way("a b, x y")
+
+
+def test_of_several_ids_json_takes_the_first_that_it_writes(tmp_path):
+    (tmp_path / "t.jsonl").write_text('{"movieId": 1, "imdbId": 7, "title": "Oak"}\n')
+    assert read_titles(tmp_path / "t.jsonl") == {"1": "Oak"}

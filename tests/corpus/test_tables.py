@@ -126,7 +126,7 @@ def test_a_json_key_may_appear_late_and_change_case(write):
     ("name", "content", "message"),
     [
         ("t.csv", "Title\nid;body\n1;a, b, c\n2;d\n", "no column 'text'.*: 'id', 'body'$"),
-        ("t.jsonl", '{"id": 1}\n{"body": 2}\n', "no column 'text'.*: 'body', 'id'$"),
+        ("t.jsonl", '{"id": 1}\n{"body": 2}\n', "no column 'text'.*: 'id', 'body'$"),
         ("t.csv", "text,text\na,b\n", "columns 1 and 2 are both"),
         ("t.csv", "\n", "is empty"),
         ("t.csv", "id,text\n", "no rows"),

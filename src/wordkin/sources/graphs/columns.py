@@ -29,10 +29,15 @@ def _place_of(name: re.Pattern[str], names: Sequence[str]) -> int | None:
     return next((place for place, each in enumerate(spellings) if name.fullmatch(each)), None)
 
 
-def columns_in(names: Sequence[str]) -> EdgeColumns:
-    """Unless they are named, the first two hold the nodes. pandas' nameless index is no column."""
+def columns_in(names: Sequence[str], weight: int | None = None) -> EdgeColumns:
+    """Unless they are named, the first two hold the nodes. pandas' nameless index is no column.
+
+    `weight` is the place of the weights, if the user chose one.
+    """
     first = int(len(names) > 2 and has_index_column(names))
-    source, target, weight = (_place_of(name, names) for name in (_SOURCE, _TARGET, _WEIGHT))
+    source, target = _place_of(_SOURCE, names), _place_of(_TARGET, names)
+    if weight is None:
+        weight = _place_of(_WEIGHT, names)
     unnamed = [place for place in range(first, first + 3) if place != weight]
     found = EdgeColumns(unnamed[0], unnamed[1])
     if source is not None and target is not None:
@@ -43,17 +48,47 @@ def columns_in(names: Sequence[str]) -> EdgeColumns:
     return found._replace(weight=others[0] if len(others) == 1 else None)
 
 
-def chosen_columns(names: Sequence[str], places: Sequence[int | None]) -> EdgeColumns:
-    """`places` has those of the source, the target and the weight, where the user chose them."""
-    usual = columns_in(names)
-    source = usual.source if places[0] is None else places[0]
-    target = usual.target if places[1] is None else places[1]
-    if source == target:
-        raise SettingsError("the two nodes are in one column: give both source= and target=")
-    if places[2] is None and usual.weight in (source, target):
-        return EdgeColumns(source, target, None, names_nodes=usual.names_nodes)
-    weight = usual.weight if places[2] is None else places[2]
-    return usual._replace(source=source, target=target, weight=weight)
+class ColumnChooser:
+    """Chooses the columns of one graph's files, so that one name means one thing in all."""
+
+    def __init__(self) -> None:
+        self._node_names: list[str] = []  # of the first header whose nodes were taken by order
+
+    def _usual(self, names: Sequence[str], weight: int | None) -> EdgeColumns:
+        usual, spellings = columns_in(names, weight), list(map(plain_name, names))
+        if usual.names_nodes or max(usual.source, usual.target) >= len(names):
+            return usual
+        own = [spellings[usual.source], spellings[usual.target]]
+        self._node_names = self._node_names or own
+        if own[::-1] == self._node_names != own:
+            return usual._replace(source=usual.target, target=usual.source)
+        return usual
+
+    def choose(self, names: Sequence[str], places: Sequence[int | None]) -> EdgeColumns:
+        """`places` has those of the source, the target and the weight, where the user chose."""
+        usual = self._usual(names, weight=places[2])
+        source = usual.source if places[0] is None else places[0]
+        target = usual.target if places[1] is None else places[1]
+        if source == target:
+            raise SettingsError("the two nodes are in one column: give both source= and target=")
+        if places[2] is None and usual.weight in (source, target):
+            return EdgeColumns(source, target, None, names_nodes=usual.names_nodes)
+        return usual._replace(source=source, target=target)
+
+
+def numbered_place(number: str, names: Sequence[str]) -> int:
+    """A number that the user gives is a name in the header, or else counts from 1."""
+    if number in names:
+        return names.index(number)
+    if int(number) < 1:
+        raise SettingsError(f"there is no column {number}: they count from 1")
+    return int(number) - 1
+
+
+def refuse_list_of_nodes(names: Sequence[str], origin: str) -> None:
+    """Gephi writes one beside its list of edges."""
+    if [name.casefold() for name in names[:2]] == ["id", "label"]:
+        raise CorpusError(f"{origin} lists nodes, not edges: name only the file of edges")
 
 
 def type_column(names: Sequence[str]) -> int | None:

@@ -13,7 +13,8 @@ from wordkin.formats.layout import is_number
 from wordkin.sources.graphs.columns import (
     EdgeColumns,
     are_user_and_item,
-    chosen_columns,
+    numbered_place,
+    refuse_list_of_nodes,
     triple_doubt,
     type_column,
     weight_column,
@@ -27,6 +28,7 @@ from wordkin.sources.tables.account import Account
 from wordkin.sources.tables.columns import numbered
 from wordkin.sources.tables.headers import has_index_column, header_doubt
 from wordkin.sources.tables.ids import as_whole
+from wordkin.sources.tables.lists import is_printed_list
 from wordkin.sources.tables.ragged import NumberedRow
 from wordkin.sources.tables.separators import SAMPLE_LINES
 
@@ -61,9 +63,12 @@ def add_text(
         read.add_header(next(rows)[1])
         rows = _without_repeats(rows, top.header, read)
     names = top.header or []
-    if [name.casefold() for name in names[:2]] == ["id", "label"] and not reading.names_columns:
-        raise CorpusError(f"{origin} lists nodes, not edges: name only the file of edges")
-    columns = _columns_of(names, reading)
+    if not reading.names_columns:
+        refuse_list_of_nodes(names, origin)
+    places = [
+        None if asked is None else numbered_place(str(asked), names) for asked in reading.columns
+    ]
+    columns = edges.columns.choose(names, places)
     type_place = type_column(names)
     if type_place is not None:
         rows = _declaring_types(rows, type_place, edges, origin)
@@ -75,6 +80,7 @@ def add_text(
         or columns.names_weight
         or (len(names) == 3 and has_index_column(names))
         or reading.names_columns
+        or columns.source > columns.target  # an earlier file had them the other way round
     )
     if adjacency and edges.needs_weights:
         raise CorpusError(f"{origin}: an adjacency list has no weights. Leave out weighted=True.")
@@ -98,6 +104,7 @@ def add_text(
     node_names = [name for place, name in enumerate(names) if place in columns[:2]]
     if are_user_and_item(node_names):
         edges.refuse_shared_nodes(first_edge, node_names)
+    _refuse_lists(edges, origin)
     if not reading.options.get("separator") and not text.copy.separator:
         _refuse_joined_nodes(edges, origin)
     if top.doubtful:
@@ -140,20 +147,6 @@ def _declaring_types(
         if place < len(cells):
             edges.declare_type(cells[place], partial("{}, line {}".format, origin, number))
         yield number, cells
-
-
-def _columns_of(names: list[str], reading: Reading) -> EdgeColumns:
-    """A number that the user gives is a name in the header, or else counts from 1."""
-    places = [None if asked is None else _place_of(str(asked), names) for asked in reading.columns]
-    return chosen_columns(names, places)
-
-
-def _place_of(number: str, names: list[str]) -> int:
-    if number in names:
-        return names.index(number)
-    if int(number) < 1:
-        raise SettingsError(f"there is no column {number}: they count from 1")
-    return int(number) - 1
 
 
 def _add_edges(
@@ -276,6 +269,15 @@ def _third_cell_doubt(place: str, cells: list[str], repeats: bool) -> CorpusErro
         "neighbours, or a row of a square matrix; or adjacency=False to read the "
         "first two alone. Other columns are named as in source=1 target=3."
     )
+
+
+def _refuse_lists(edges: EdgeList, origin: str) -> None:
+    for name in islice(edges.number_of, _WATCHED_NODES):
+        if name.startswith(("['", '["')) and is_printed_list(name):
+            raise CorpusError(
+                f"{origin}: {name!r:.60} is a list, and no node. Write a row for each edge, as "
+                "pandas' explode does."
+            )
 
 
 def _refuse_joined_nodes(edges: EdgeList, origin: str) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from wordkin.core.keys import is_missing, plain_token
 from wordkin.core.types import Counts, Doubles, Ids, Key
 from wordkin.errors import CorpusError
+from wordkin.sources.graphs.columns import ColumnChooser
 from wordkin.sources.tables.ids import one_spelling
 from wordkin.sources.tables.numbers import is_ambiguous, number_of
 
@@ -102,6 +103,7 @@ class EdgeList:
         )
         self.number_of: dict[Any, int] = defaultdict(count().__next__)
         self.sources, self.targets, self.weights = array("i"), array("i"), array("d")
+        self.columns = ColumnChooser()
         # Whether edges are directed, and a source that says so.
         self._declared: dict[bool, str] = {}
 

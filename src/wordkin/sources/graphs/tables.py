@@ -4,116 +4,145 @@ from collections.abc import Sequence
 from functools import partial
 
 from wordkin.errors import CorpusError, SettingsError
-from wordkin.formats.layout import is_number
 from wordkin.sources.graphs.columns import (
     EdgeColumns,
     are_user_and_item,
-    chosen_columns,
     columns_in,
+    numbered_place,
+    refuse_list_of_nodes,
     type_column,
     weight_column,
 )
 from wordkin.sources.graphs.graph import EdgeList, Reading
+from wordkin.sources.tables.account import shown_names
 from wordkin.sources.tables.columns import Column, DefaultColumn, checked_name, folded
-from wordkin.sources.tables.options import TableSource
+from wordkin.sources.tables.headers import has_index_column
+from wordkin.sources.tables.noted_range import UNNAMED_INDEX
+from wordkin.sources.tables.options import TableSource, suffix_of
 from wordkin.sources.tables.rows import read_rows
+
+_OPTIONS = "source", "target", "weight"
+_NAMES_SHOWN = 20
+
+
+class _Finder:
+    """Chooses each file's columns by its header, and notes what it has seen."""
+
+    def __init__(self, edges: EdgeList, source: TableSource, reading: Reading) -> None:
+        self._edges, self._reading = edges, reading
+        # In a text file, numbers would leave open whether the first row is a header.
+        self._takes_numbers = all(suffix_of(file) == "parquet" for file in source.files())
+        self._tested = {folded(condition.column) for condition in source.conditions}
+        self.node_names: set[tuple[str, str]] = set()
+        self.has_weights: set[bool] = set()
+        self.has_types = False
+
+    def wanted(self) -> list[Column]:
+        """The source, the target, the weight and the type. A file that lacks one of the last two
+        has its column of sources read in that place."""
+        wanted: list[Column] = []
+        for place, option in enumerate(_OPTIONS):
+            asked = self._reading.columns[place]
+            name = None if asked is None else checked_name(option, asked)
+            if name is not None and self._takes_numbers and name.isdecimal():
+                wanted.append(DefaultColumn(int(name) - 1, partial(numbered_place, name)))
+            elif name is not None:
+                wanted.append(name)
+            elif option == "weight":
+                wanted.append(DefaultColumn(place, self._weight))
+            else:
+                by_name, by_order = partial(self._named_node, place), partial(self._node, place)
+                wanted.append(DefaultColumn(place, by_name, f"{option}=", by_order))
+        return [*wanted, DefaultColumn(3, self._type)]
+
+    def _columns(self, names: Sequence[str]) -> EdgeColumns:
+        """A chosen name that is no column's, such as a nested one, gets a place beyond them all."""
+        spellings = list(map(folded, names))
+        places: list[int | None] = []
+        for asked in self._reading.columns:
+            if asked is None:
+                places.append(None)
+            elif self._takes_numbers and str(asked).isdecimal():
+                places.append(numbered_place(str(asked), names))
+            else:
+                if folded(str(asked)) not in spellings:
+                    spellings.append(folded(str(asked)))
+                places.append(spellings.index(folded(str(asked))))
+        return self._edges.columns.choose(names, places)
+
+    def _named_node(self, place: int, names: Sequence[str]) -> int | None:
+        return self._node(place, names) if columns_in(names).names_nodes else None
+
+    def _node(self, place: int, names: Sequence[str]) -> int:
+        columns = self._columns(names)
+        if not (columns.names_nodes or self._reading.names_columns):
+            self._check_is_plain(columns, names)
+        return columns.source if place == 0 else columns.target
+
+    def _check_is_plain(self, columns: EdgeColumns, names: Sequence[str]) -> None:
+        """The first two columns hold the nodes only if no other could."""
+        refuse_list_of_nodes(names, "a table with the columns Id and Label")
+        others = [
+            name
+            for place, name in enumerate(names)
+            if place >= int(has_index_column(names))
+            and place not in (columns.source, columns.target)
+            and not name.startswith(UNNAMED_INDEX)
+        ]
+        has_weights = columns.names_weight or self._edges.needs_weights
+        unexplained = [name for name in others if folded(name) not in self._tested]
+        if len(unexplained) > has_weights and self._reading.adjacency is not False:
+            raise CorpusError(
+                f"it is not plain which two of the columns {shown_names(names, _NAMES_SHOWN)} are "
+                "the nodes. Name them with source= and target=."
+            )
+
+    def _sources(self, names: Sequence[str]) -> int:
+        return min(self._columns(names).source, len(names) - 1)
+
+    def _weight(self, names: Sequence[str]) -> int:
+        columns, edges = self._columns(names), self._edges
+        has_weights = edges.needs_weights or (columns.names_weight and edges.takes_weights)
+        self.has_weights.add(has_weights)
+        if not has_weights:
+            return self._sources(names)
+        if columns.weight is not None and columns.weight >= len(names):
+            raise CorpusError(
+                f"the table has only the columns {shown_names(names, _NAMES_SHOWN)}, and no "
+                "weights. Add weighted=False."
+            )
+        return weight_column(columns, str(list(names)))
+
+    def _type(self, names: Sequence[str]) -> int:
+        columns, place = self._columns(names), type_column(names)
+        if max(columns.source, columns.target) < len(names):
+            self.node_names.add((names[columns.source], names[columns.target]))
+        self.has_types |= place is not None
+        return self._sources(names) if place is None else place
 
 
 def add_table(edges: EdgeList, source: TableSource, reading: Reading) -> None:
     if reading.adjacency:
         raise SettingsError("an adjacency list is a text file with no columns to name or choose by")
-    headers: list[Sequence[str]] = []  # one for each file
-    has_types = False
-    thirds: set[str] = set()  # what each file's third wanted column is
-
-    def node_by_name(place: int, names: Sequence[str]) -> int | None:
-        return node_by_order(place, names) if columns_in(names).names_nodes else None
-
-    def node_by_order(place: int, names: Sequence[str]) -> int:
-        columns = _table_columns(names, reading)
-        return columns.source if place == 0 else columns.target
-
-    def find_third(names: Sequence[str]) -> int:
-        columns = _table_columns(names, reading)
-        if edges.needs_weights or (columns.names_weight and edges.takes_weights):
-            thirds.add("weight")
-            return weight_column(columns, str(list(names)))
-        if _may_be_triples(columns, names, reading):
-            thirds.add("node")
-            return columns.target + 1
-        thirds.add("unused")
-        return 0
-
-    def find_type(names: Sequence[str]) -> int:
-        """A table without one has its column of sources read in that place."""
-        nonlocal has_types
-        place = type_column(names)
-        headers.append(names)
-        has_types |= place is not None
-        return columns_in(names).source if place is None else place
-
-    defaults = [
-        DefaultColumn(0, partial(node_by_name, 0), "source=", partial(node_by_order, 0)),
-        DefaultColumn(1, partial(node_by_name, 1), "target=", partial(node_by_order, 1)),
-        DefaultColumn(2, find_third, "weight="),
-    ]
-    wanted: list[Column] = [
-        default if name is None else checked_name(default.flag.removesuffix("="), name)
-        for default, name in zip(defaults, reading.columns, strict=True)
-    ]
-    wanted.append(DefaultColumn(3, find_type))
-    first_edge = len(edges.sources)
+    finder, first_edge = _Finder(edges, source, reading), len(edges.sources)
     if reading.columns[2] is not None:
-        thirds.add("weight" if edges.takes_weights else "unused")
-    for row in read_rows(source, wanted):
+        finder.has_weights.add(edges.takes_weights)
+    for row in read_rows(source, finder.wanted()):
         if row.is_blank:
             continue
-        first, second, third, kind = map(str, row.cells)
+        first, second, weight, kind = map(str, row.cells)
         if not (first and second):
-            raise CorpusError(f"{row.locate()}: an edge needs one node in each of {wanted[:2]}")
-        if "weight" in thirds and len(thirds) > 1:
+            raise CorpusError(
+                f"{row.locate()}: an edge needs two nodes, but this has {[first, second]!r:.80}"
+            )
+        if len(finder.has_weights) > 1:
             raise CorpusError(
                 "only some of the files have a column of weights. Give it to all, or add "
                 "weighted=False."
             )
-        if thirds == {"node"} and third in edges.number_of and not is_number(third):
-            raise CorpusError(
-                f"{row.locate()}: it is not plain which two of {row.cells[:3]!r:.80} are the "
-                "nodes. Name their columns with source= and target=."
-            )
-        edges.add(first, second, third if "weight" in thirds else None, row.locate)
-        if has_types and kind != first:  # else it is the stand-in of `find_type`
+        edges.add(first, second, weight if True in finder.has_weights else None, row.locate)
+        if finder.has_types and kind != first:  # else it is the stand-in for a type
             edges.declare_type(kind, row.locate)
-    for header in dict.fromkeys(map(tuple, headers)):
-        _check_sides(edges, header, reading, first_edge)
-
-
-def _table_columns(names: Sequence[str], reading: Reading) -> EdgeColumns:
-    """A chosen name that is no column's, such as a nested one, gets a place beyond them all."""
-    spellings = list(map(folded, names))
-    places: list[int | None] = []
-    for asked in reading.columns:
-        if asked is None:
-            places.append(None)
-            continue
-        spelling = folded(str(asked))
-        if spelling not in spellings:
-            spellings.append(spelling)
-        places.append(spellings.index(spelling))
-    return chosen_columns(names, places)
-
-
-def _check_sides(edges: EdgeList, header: Sequence[str], reading: Reading, first_edge: int) -> None:
-    if len(header) < 2:
-        return
-    names = [
-        header[usual] if asked is None else str(asked)
-        for usual, asked in zip(columns_in(header)[:2], reading.columns[:2], strict=True)
-    ]
-    if are_user_and_item(names):
-        edges.refuse_shared_nodes(first_edge, names)
-
-
-def _may_be_triples(columns: EdgeColumns, names: Sequence[str], reading: Reading) -> bool:
-    is_told = columns.names_nodes or reading.names_columns or reading.adjacency is False
-    return not is_told and len(names) == columns.target + 2
+    for names in sorted(finder.node_names):
+        if are_user_and_item(names):
+            edges.refuse_shared_nodes(first_edge, names)

@@ -117,9 +117,12 @@ def _load(
             remedy = f"Name one of its parts {parts[0]!r:.200} after a dot, as in {example!r}."
         elif number in may_be_lists:
             remedy = "It must hold text, or a flat list."
+        elif not isinstance(name, str):
+            remedy = "It must hold one value in each row."
         else:
             remedy = "It must hold one value in each row. To train on lists, name it with column=."
-        raise CorpusError(f"{index.locate(place)}: column {name!r} holds a nested value. {remedy}")
+        column = f"column {name!r}" if isinstance(name, str) else repr(name)
+        raise CorpusError(f"{index.locate(place)}: {column} holds a nested value. {remedy}")
 
 
 def _insert(database: Database, scan: Scan, may_be_lists: Collection[int]) -> int:

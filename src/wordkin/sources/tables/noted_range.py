@@ -1,7 +1,9 @@
-"""pandas stores an index such as 10, 11, 12 only as a note on the whole Parquet file."""
+"""pandas' note on a Parquet file, about its index. One such as 10, 11, 12 is stored only there."""
 
 import json
 from typing import Any, NamedTuple, Self
+
+UNNAMED_INDEX = "__index_level_"  # starts the name of the column of an index that had none
 
 
 class NotedRange(NamedTuple):
@@ -18,3 +20,13 @@ class NotedRange(NamedTuple):
         except (KeyError, TypeError, ValueError):
             return None
         return None if found == (None, 0, 1) else found
+
+
+def index_names(note: bytes) -> list[str]:
+    """Those of the index's columns that have one. pandas stores them after all the others."""
+    try:
+        listed = json.loads(note)["index_columns"]
+        names = [each["name"] if isinstance(each, dict) else each for each in listed]
+    except (KeyError, TypeError, ValueError):
+        return []
+    return [name for name in names if isinstance(name, str) and not name.startswith(UNNAMED_INDEX)]

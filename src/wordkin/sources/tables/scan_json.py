@@ -42,7 +42,7 @@ def scan_json(database: Database, copy: TextCopy, wanted: Sequence[Column]) -> S
 
 
 def _names_in(database: Database, copy: TextCopy, relation: str, is_array: bool) -> list[str]:
-    """The keys of all rows, since one may appear late."""
+    """The keys of all rows, since one may appear late. The first row's keep their order."""
     keys = "CASE json_type(json) WHEN 'OBJECT' THEN json_keys(json) ELSE [NULL] END"
     query = f"SELECT DISTINCT unnest({keys}) FROM {relation} ORDER BY 1"
     with naming_failure(database, copy.origin, _REMEDY):
@@ -55,7 +55,8 @@ def _names_in(database: Database, copy: TextCopy, relation: str, is_array: bool)
         query = f"SELECT json FROM {relation} WHERE json_type(json) <> 'OBJECT' LIMIT 1"
         (value,) = database.first(query, literal(copy.path))
         raise CorpusError(f"{copy.origin}: the row {value[:60]} is not an object. {_REMEDY}")
-    return names
+    (first,) = database.first(f"SELECT {keys} FROM {relation} LIMIT 1", literal(copy.path)) or [[]]
+    return list(dict.fromkeys([*first, *names]))
 
 
 def _name_bad_line(copy: TextCopy, is_array: bool) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 from wordkin.formats.tables import literal
 from wordkin.sources.tables.columns import Column, numbered, position_of, split_nested
 from wordkin.sources.tables.database import Database
-from wordkin.sources.tables.noted_range import NotedRange
+from wordkin.sources.tables.noted_range import NotedRange, index_names
 from wordkin.sources.tables.options import TableSource
 from wordkin.sources.tables.scans import Scan, json_cell, json_pointer, naming_failure, typed_cell
 
@@ -63,13 +63,27 @@ def scan_parquet(
         values = f"{index.start} + {index.step} * (row_number() OVER () - 1)"
         relation = f"(SELECT *, {values} FROM {relation})"
         names, types = [*names, index.name], [*types, "BIGINT"]
+    if notes and source.header is not False:
+        # A named index stands first, as it does on the screen and in a CSV file.
+        leading = index_names(notes[0][0])
+        order = sorted(range(len(names)), key=lambda place: names[place] not in leading)
+        relation = f"(SELECT {', '.join(f'#{place + 1}' for place in order)} FROM {relation})"
+        names, types = [names[place] for place in order], [types[place] for place in order]
     places = _places_of(wanted, names, source, origin)
     return _scan_of(origin, relation, [literal(file)], types, places)
+
+
+def _with_named_index(frame: Any) -> Any:
+    """As its first columns. `set_index` and `groupby` put the ids there."""
+    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
+    return frame.reset_index(levels) if levels else frame
 
 
 def scan_frame(database: Database, source: TableSource, wanted: Sequence[Column]) -> Scan:
     frame: Any = source.frame
     origin, is_pandas = "the table", hasattr(frame, "iloc")
+    if is_pandas and source.header is not False:
+        frame = _with_named_index(frame)
     names = list(map(str, frame.columns if is_pandas else frame.schema.names))
     places = _places_of(wanted, names, source, origin)
     positions = [position for position, _ in places]
