@@ -8,6 +8,7 @@ from helpers import planted_side
 
 import wordkin
 from wordkin import Comparison, compare_corpora, compare_groups
+from wordkin.comparing.texts import side_documents
 from wordkin.errors import CorpusError, FormatError, SettingsError, WordkinWarning
 
 QUICK = {"progress": False, "deals": 5, "epochs": 5}
@@ -221,3 +222,12 @@ def test_words_in_a_table_stay_text(sides, tmp_path):
     compare_corpora(*risky, tokenizer="whitespace", **QUICK).save_table(tmp_path / "out.csv")
     row = pd.read_csv(Path(tmp_path, "out.csv")).iloc[0]
     assert (row.word, row.gained[:4]) == ("'=1+1", "'@t1")
+
+
+def test_the_paths_of_a_glob_are_files_and_a_mapping_is_refused(sides, tmp_path):
+    for number, text in enumerate(sides[0]):
+        (tmp_path / f"{number:02}.txt").write_text(text)
+    found = side_documents(tmp_path.glob("*.txt"), "old", "utf-8")
+    assert [" ".join(each.sentences).split() for each in found] == [t.split() for t in sides[0]]
+    with pytest.raises(CorpusError, match=r"pass its values\(\)"):
+        compare_corpora(dict(enumerate(sides[0])), sides[1])

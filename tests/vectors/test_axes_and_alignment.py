@@ -5,6 +5,7 @@ import pytest
 from scipy.linalg import orthogonal_procrustes
 from scipy.stats import ortho_group
 
+import wordkin
 from wordkin import KeyedVectors, WordkinWarning, align, weat
 from wordkin.errors import SettingsError
 
@@ -95,3 +96,10 @@ def test_weat_names_every_word_that_is_missing(random):
         weat(random, ["w0", "rose"], ["w1", "ant"], ["w2"], ["w3"])
     with pytest.raises(SettingsError, match="B is empty"):
         weat(random, ["w0"], ["w1"], ["w2"], [])
+
+
+def test_align_names_a_spoiled_vector():
+    vectors = wordkin.KeyedVectors(2)
+    vectors.add_vectors(["oak", "elm", "fir"], np.array([[1, 0], [np.nan, 1], [1, 1]]))
+    with pytest.raises(wordkin.errors.FormatError, match="'elm' holds NaN"):
+        wordkin.align(vectors, vectors)

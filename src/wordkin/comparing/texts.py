@@ -1,9 +1,10 @@
 """The texts of the two sides, each with the document that it belongs to."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from wordkin.core.batches import peek
 from wordkin.core.keys import is_missing
 from wordkin.errors import CorpusError, warn
 from wordkin.sources.label_names import spelling_of
@@ -56,6 +57,12 @@ def _sentences_of(document: Any) -> Iterable[Any]:
 
 
 def _documents_in(source: Any, encoding: str) -> Iterator[Iterable[Any]]:
+    if isinstance(source, Mapping):
+        raise CorpusError("a mapping is no corpus: pass its values()")
+    if isinstance(source, Iterator):  # such as Path.glob gives
+        head, source = peek(source)
+        if head and isinstance(head[0], os.PathLike):
+            source = sorted(source)
     is_listed = isinstance(source, list | tuple) and source and isinstance(source[0], os.PathLike)
     if isinstance(source, list | tuple) and source and all(map(_names_a_file, source)):
         raise CorpusError(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from wordkin.core.types import Floats, Key
-from wordkin.errors import SettingsError, warn
+from wordkin.errors import FormatError, SettingsError, warn
 from wordkin.vectors.keyed import KeyedVectors
 from wordkin.vectors.search import unit
 
@@ -60,6 +60,9 @@ def align(a: Any, b: Any, words: Sequence[Key] | None = None) -> tuple[KeyedVect
         if not isinstance(vectors, KeyedVectors):
             raise SettingsError(f"{vectors!r:.60} is no model: open a file with load_vectors first")
         vectors.check_trained()
+        if not (is_finite := np.isfinite(vectors.norms)).all():
+            word = vectors.index_to_key[int(is_finite.argmin())]
+            raise FormatError(f"the vector of {word!r:.60} holds NaN or infinity: mend or drop it")
     if a.vector_size != b.vector_size:
         raise SettingsError(
             f"the vectors have dimensions {a.vector_size} and {b.vector_size}, and a rotation "

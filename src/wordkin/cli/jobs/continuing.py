@@ -9,6 +9,7 @@ from wordkin.cli.train_options import LossName, Request
 from wordkin.cli.wording import as_flags, flag_for
 from wordkin.errors import SettingsError
 from wordkin.formats.identify import identify
+from wordkin.formats.kinds import describe
 from wordkin.models.classifier import TextClassifier
 from wordkin.models.doc2vec import Doc2Vec
 from wordkin.models.fasttext import FastText
@@ -28,8 +29,8 @@ def open_previous(request: Request) -> Word2Vec | TextClassifier | None:
         refuse_any(given(update=vectors.update, lines=vectors.lines or None), needs="--continue")
         return None
     stored = load_whole(path)
-    if stored is None and identify(path).kind == "phrases":
-        raise SettingsError(f"{path} holds phrases, and no model to continue")
+    if stored is None and (kind := identify(path).kind) in ("phrases", "index", "comparison"):
+        raise SettingsError(f"{path} holds {describe(kind)}, and no model to continue")
     if stored is None and "compressed" in identify(path).metadata:
         raise SettingsError(
             f"{path} is compressed, and cannot go on training: continue the model that it was "
