@@ -63,3 +63,21 @@ def test_subwords_take_no_memory_for_unused_buckets(topics):
         model = small(topics, kind=FastText, bucket=MAX_BUCKETS)
     assert topic_purity(model.wv) == 1
     assert peak.bytes < 50e6
+
+
+@pytest.mark.parametrize("tokenizer", ["symbols", None])
+def test_a_list_of_sentences_is_read_as_their_text(labelled, tokenizer):
+    classifier = TextClassifier(tokenizer=tokenizer, holdout=0, epochs=3).fit(*labelled)
+    words = [text.split() for text in labelled[0][:20]]
+    expected = classifier.predict_proba(labelled[0][:20])
+    sentences = [[" ".join(own[:2]), " ".join(own[2:])] for own in words]
+    np.testing.assert_array_equal(classifier.predict_proba(sentences), expected)
+    if tokenizer:
+        capitals = [[word.upper() for word in own] for own in words]
+        np.testing.assert_array_equal(classifier.predict_proba(capitals), expected)
+
+
+def test_a_known_token_with_a_space_stays_whole():
+    texts = [["New York"], ["New", "York"]] * 20
+    classifier = TextClassifier(holdout=0).fit(texts, ["whole", "apart"] * 20)
+    assert classifier.predict(texts[:2]).tolist() == ["whole", "apart"]

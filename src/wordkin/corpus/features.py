@@ -1,7 +1,7 @@
 """From texts to a classifier's features, for training and for prediction alike."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,6 +48,7 @@ class Scanner(NamedTuple):
     pipeline: TextPipeline
     prefix: str
     takes_bad_bytes: bool = False  # as `surrogateescape` gives them; fastText's words may have some
+    known: Container[Any] | None = None  # the vocabulary, if the texts are not for training
 
     def _unmarked(self, text: Any) -> Any:
         has_marks = isinstance(text, str) and self.prefix and _holds(text, self.prefix)
@@ -55,6 +56,25 @@ class Scanner(NamedTuple):
             return text
         spaces = FASTTEXT_SPACES if self.pipeline.tokenizer is None else r"\s"
         return marks(self.prefix, spaces).sub("", text)
+
+    def _as_tokens(self, text: Any) -> Any:
+        """An item of a list that the model does not know is read as text.
+
+        It may be a whole sentence, or have capitals that training took away.
+        """
+        tokenizer, known = self.pipeline.tokenizer, self.known
+        is_list = isinstance(text, list | tuple | np.ndarray)
+        if known is None or not is_list or self.pipeline.lost_tokenizer:
+            return text
+        if not isinstance(tokenizer, Tokenizer | None):  # a user's function expects whole texts
+            return text
+        tokens = []
+        for item in text:
+            if not isinstance(item, str) or item in known or "_".join(item.split()) in known:
+                tokens.append(item)
+            else:
+                tokens += self.pipeline.split(self._unmarked(item))
+        return tokens
 
     def _joined(self, texts: Sequence[Any]) -> str | None:
         """A line for each text, if they can all pass through the tokenizer at once."""
@@ -77,7 +97,7 @@ class Scanner(NamedTuple):
         """A line for each text, with spaces between its tokens."""
         lines = self._joined(texts)
         if lines is None:
-            lists = (self.pipeline.tokens(self._unmarked(text)) for text in texts)
+            lists = (self.pipeline.tokens(self._as_tokens(self._unmarked(text))) for text in texts)
             lines = "".join(
                 " ".join("_".join(str(token).split()) for token in tokens) + "\n"
                 for tokens in lists

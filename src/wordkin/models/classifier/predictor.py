@@ -127,7 +127,9 @@ class Predictor:
         self.spelt = [f"{model.prefix}{label}" for label in self.labels]
         self.are_exclusive = model.has_exclusive_labels
         self._model = model
-        self._scanner = Scanner(model.text_pipeline, model.prefix, takes_bad_bytes=True)
+        self._scanner = Scanner(
+            model.text_pipeline, model.prefix, takes_bad_bytes=True, known=model.wv.key_to_index
+        )
         self._is_folded = may_fold and folding.is_worth_folding(model)
         layers = folding.folded_layers(model) if self._is_folded else folding.layers_of(model)
         self._width = layers.words.shape[1]
