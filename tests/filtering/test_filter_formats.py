@@ -140,8 +140,9 @@ def test_a_score_is_the_last_cell(keep_oak):
         ("a.csv", b"id,text\n", b"1,oak1\n", b"2,oak1,oak2\n", "it has 3 cell(s)"),
         ("a.csv", b"id,text\n", b"1,oak1\n", b'2,"oak1\n', "a quote is not closed"),
         ("a.csv", b"id,text\n", b"1,oak1\n", b'2,"oak1\n\xff"\n', "not utf-8"),
+        ("a.csv", b"id,text\n", b"1,oak1\n", b'2,"say "hi" to\nus, oak1\nall"\n', "inside a cell"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_bad_record_is_an_error_or_is_set_aside(keep_oak, name, top, good, bad, cause):
     Path(name).write_bytes(top + good + bad + good)
@@ -155,6 +156,13 @@ def test_a_bad_record_is_an_error_or_is_set_aside(keep_oak, name, top, good, bad
     assert "2 kept (66.7%), 0 dropped, 0 with no known word, 1 bad." in messages
     assert Path("kept", name).read_bytes() == top.lstrip() + good + good
     assert Path("bad", name).read_bytes() == top.lstrip() + bad
+
+
+def test_a_quote_that_is_never_closed_takes_no_other_row_with_it(keep_oak):
+    good = b'3,oak1\n4,"oak1\noak2"\n'
+    Path("a.csv").write_bytes(b'id,text\n1,oak1\n2,"oak1\n' + good)
+    keep_oak("a.csv --column text -o kept --bad-records bad")
+    assert Path("kept/a.csv").read_bytes() == b"id,text\n1,oak1\n" + good
 
 
 def test_bad_bytes_can_be_passed_over_and_are_kept(keep_oak):

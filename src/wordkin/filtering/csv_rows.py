@@ -1,6 +1,7 @@
 """Cutting the lines of a CSV or TSV file into rows, each with the bytes that it came from."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
@@ -9,6 +10,8 @@ from typing import NamedTuple
 from wordkin.filtering.records import BadRecord
 from wordkin.sources.tables.scans import MAX_ROW_BYTES
 from wordkin.sources.tables.separators import SPACES, split_line
+
+_MOST_BROKEN_LINES = 200  # that are searched for the end of a cell with a broken quote
 
 
 class CsvRow(NamedTuple):
@@ -108,6 +111,21 @@ class RowCutter:
         is_joined = row.lines > 1 and self._width > 1
         return is_joined and all(map(self.is_row_alone, row.data.splitlines()))
 
+    def _lines_of_broken_row(self) -> list[bytes]:
+        """Up to the quote that closes its cell, or the middle of that cell would pass for a row."""
+        first = self._ahead[0]
+        if first.count(b'"') % 2 == 0:
+            return [first]
+        separator = re.escape(self._separator.encode())
+        lines = [first]
+        for line in islice(self._coming_lines(), 1, _MOST_BROKEN_LINES):
+            lines.append(line)
+            if line.count(b'"') % 2:
+                closes = re.search(rb'"(%b|\s*$)' % separator, line)
+                opens = re.search(rb'(^|%b)"(?!%b|\s*$)' % (separator, separator), line)
+                return lines if closes and not opens else [first]
+        return [first]
+
     def _next_row(self) -> CsvRow:
         misfit = None
         for row in self._readings():
@@ -116,7 +134,8 @@ class RowCutter:
             misfit = misfit or row
         if misfit is None:
             cause = "a quote is not closed, or stands inside a cell."
-            return CsvRow(self._ahead[0], 1, [], f"{cause} {self._remedy}")
+            lines = self._lines_of_broken_row()
+            return CsvRow(b"".join(lines), len(lines), [], f"{cause} {self._remedy}")
         cause = f"it has {len(misfit.cells)} cell(s), and the table has {self._width}."
         return misfit._replace(problem=f"{cause} {self._remedy}")
 
