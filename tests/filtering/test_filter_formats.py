@@ -265,3 +265,10 @@ def test_it_is_an_error_if_every_record_is_bad(keep_oak):
     messages = keep_oak("a.jsonl --column body -o kept --bad-records bad", fails=True)
     assert "every record is bad" in messages
     assert Path("bad/a.jsonl").read_text() == Path("a.jsonl").read_text()
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.csv", "text\noak1\n"), ("a.jsonl", "{}\n")])
+def test_a_score_field_must_fit_the_encoding(keep_oak, name, content):
+    Path(name).write_text(content)
+    flags = "--column text -o kept --encoding cp1252 --score-field 分"
+    assert "cp1252 cannot spell '分'" in keep_oak(f"{name} {flags}", fails=True)

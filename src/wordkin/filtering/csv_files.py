@@ -152,5 +152,5 @@ class CsvReader:
     def writing(self, stream: IO[bytes], has_scores: bool) -> AbstractContextManager[RecordWriter]:
         top = list(self._top)
         if has_scores and self._score_field and self._layout.has_header:
-            top[-1] = self._with_cell(top[-1], self._score_field.encode(self._file.encoding))
+            top[-1] = self._with_cell(top[-1], self._file.encoded_name(self._score_field))
         return self._file.writing(stream, b"".join(top), self._with_score)

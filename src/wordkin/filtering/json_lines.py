@@ -36,7 +36,7 @@ class JsonLinesReader:
             )
         self._file, self._columns = file, settings.columns
         self._score_field = settings.score_field
-        self._score_key = f',"{settings.score_field}":'.encode(file.encoding)
+        self._score_key = b',"%b":' % file.encoded_name(settings.score_field or "")
         self._is_utf8 = file.encoding == "utf-8"
         self._only_column = settings.columns[0] if len(settings.columns) == 1 else None
         self.share_read = file.share_read

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from wordkin.core.batches import peek
 from wordkin.core.types import Floats
-from wordkin.errors import CorpusError, DecodingError
+from wordkin.errors import CorpusError, DecodingError, SettingsError
 from wordkin.filtering.records import (
     BLOCK_BYTES,
     BLOCK_RECORDS,
@@ -151,6 +151,14 @@ class LineFile:
             return 0.0
 
     # Writing
+
+    def encoded_name(self, name: str) -> bytes:
+        try:
+            return name.encode(self.encoding)
+        except UnicodeEncodeError as error:
+            raise SettingsError(
+                f"{self.encoding} cannot spell {name!r}: choose another score_field="
+            ) from error
 
     @contextmanager
     def writing(
