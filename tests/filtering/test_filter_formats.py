@@ -12,6 +12,8 @@ import pytest
 
 from wordkin import TextClassifier
 from wordkin.filtering import csv_files, line_files
+from wordkin.filtering.records import BLOCK_BYTES
+from wordkin.filtering.rule import KeepRule
 
 pytestmark = pytest.mark.filterwarnings("always:set .* aside")
 
@@ -272,3 +274,19 @@ def test_a_score_field_must_fit_the_encoding(keep_oak, name, content):
     Path(name).write_text(content)
     flags = "--column text -o kept --encoding cp1252 --score-field 分"
     assert "cp1252 cannot spell '分'" in keep_oak(f"{name} {flags}", fails=True)
+
+
+def test_repeated_texts_of_parquet_come_in_small_blocks(keep_oak, monkeypatch):
+    arrow, parquet = pytest.importorskip("pyarrow"), pytest.importorskip("pyarrow.parquet")
+    table = arrow.table({"id": range(400), "text": ["oak1 " * 2000] * 400})
+    parquet.write_table(table, "a.parquet")  # which stores the text once
+    sizes, judge = [], KeepRule.judge
+
+    def watched(rule, texts):
+        sizes.append(sum(map(len, texts)))
+        return judge(rule, texts)
+
+    monkeypatch.setattr(KeepRule, "judge", watched)
+    keep_oak("a.parquet --column text -o kept.parquet")
+    assert parquet.read_table("kept.parquet").equals(table)
+    assert max(sizes) <= 2 * BLOCK_BYTES < sum(sizes)

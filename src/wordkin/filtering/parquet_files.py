@@ -87,7 +87,10 @@ class ParquetReader:
                 fitting = BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1)
                 size = min(max(fitting, 1), BLOCK_RECORDS)
                 for batch in self._file.iter_batches(size, [number], use_threads=False):
-                    yield self._block_of(batch)
+                    # Repeated texts are stored once, so a batch may be far larger than its bytes.
+                    step = max(BLOCK_BYTES * len(batch) // max(batch.nbytes // 2, 1), 1)
+                    for start in range(0, len(batch), step):
+                        yield self._block_of(batch.slice(start, step))
 
     def _block_of(self, batch: Any) -> RecordBlock:
         if self._index is not None:
