@@ -56,3 +56,13 @@ def test_it_is_stored_with_its_stop_words():
     tokenizer = Tokenizer("symbols", stopwords=["The", ",", "™"])
     for twin in pickle.loads(pickle.dumps(tokenizer)), Tokenizer.from_json(tokenizer.to_json()):
         assert twin("The end™, 👍") == ["end", "👍"]
+
+
+@pytest.mark.parametrize("name", ["symbols", "words"])
+@pytest.mark.parametrize("before", [0, 1, 124, 249])
+def test_a_letter_keeps_250_marks_wherever_it_stands(name, before):
+    def last_token(marks):
+        return Tokenizer(name)(" " * before + "q" + "\u0301\u0323" * (marks // 2))[-1]
+
+    assert len(last_token(248)) == 1 + 248
+    assert last_token(252) == last_token(100_000) == "q" + "\u0323" * 125 + "\u0301" * 125

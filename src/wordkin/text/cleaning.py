@@ -4,10 +4,13 @@ import re
 import sys
 import unicodedata
 from collections.abc import Callable
+from itertools import groupby, islice
 
 import numpy as np
 
 _LONG_TEXT = 1000
+_MOST_MARKS = 250  # accents and the like, in a row
+_LONG_RUN_OF_SIGNS = re.compile(rf"[^\w\s]{{{_MOST_MARKS},}}")
 # Part of a word only in its middle: apostrophe, underscore, Catalan dot, Hebrew gershayim, and the
 # zero-width joiners of Persian and the Indic scripts.
 WORD_JOINERS = "'_\u00b7\u05f4\u200c\u200d"
@@ -79,8 +82,22 @@ FOLD = Translation(_fold)
 FOLD_AND_BLANK = Translation(_fold_and_blank_punctuation)
 
 
+def _without_surplus_marks(run: re.Match[str]) -> str:
+    kept: list[str] = []
+    for are_marks, characters in groupby(run[0], lambda each: unicodedata.combining(each) > 0):
+        kept += islice(characters, _MOST_MARKS if are_marks else None)
+    return "".join(kept)
+
+
+def composed(text: str) -> str:
+    """NFC. Its time grows with the square of a letter's marks, so it keeps `_MOST_MARKS`."""
+    if any(map(unicodedata.combining, text[::_MOST_MARKS])):  # no longer run can slip between
+        text = _LONG_RUN_OF_SIGNS.sub(_without_surplus_marks, text)
+    return unicodedata.normalize("NFC", text)
+
+
 def normalize(text: str) -> str:
-    return unicodedata.normalize("NFC", FOLD.apply(text).lower())
+    return composed(FOLD.apply(text).lower())
 
 
 def separate_words(text: str) -> str:
@@ -88,4 +105,4 @@ def separate_words(text: str) -> str:
     if not text.isascii():
         text = _MARK_WITHOUT_LETTER.sub("", text)
     # Lower case comes late because a Greek sigma depends on where its word ends.
-    return unicodedata.normalize("NFC", text.lower())
+    return composed(text.lower())

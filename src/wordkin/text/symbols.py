@@ -6,7 +6,7 @@ import unicodedata
 import numpy as np
 from numpy.typing import NDArray
 
-from wordkin.text.cleaning import DIGIT_JOINERS, FOLD, WORD_JOINERS, Translation
+from wordkin.text.cleaning import DIGIT_JOINERS, FOLD, WORD_JOINERS, Translation, composed
 
 LONGEST_RUN = 3  # of one symbol: a line of 80 dashes would outweigh the words around it
 
@@ -61,7 +61,7 @@ def normalize_symbols(text: str) -> str:
     text = _FOLD.apply(text)
     if not text.isascii():
         text = _STRAY_TAGS.sub("", text)
-    return unicodedata.normalize("NFC", text.lower())
+    return composed(text.lower())
 
 
 def _with_tones_last(joined: re.Match[str]) -> str:
