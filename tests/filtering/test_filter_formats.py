@@ -160,11 +160,21 @@ def test_a_bad_record_is_an_error_or_is_set_aside(keep_oak, name, top, good, bad
     assert Path("bad", name).read_bytes() == top.lstrip() + bad
 
 
-def test_a_quote_that_is_never_closed_takes_no_other_row_with_it(keep_oak):
-    good = b'3,oak1\n4,"oak1\noak2"\n'
-    Path("a.csv").write_bytes(b'id,text\n1,oak1\n2,"oak1\n' + good)
+@pytest.mark.parametrize(
+    ("bad", "good"),
+    [
+        (b'2,"oak1\n', b'3,oak1\n4,"oak1\noak2"\n'),
+        (b'2,"oak1 15" wide"\n', b'3,"oak1, oak2"\n4,oak1 oak2 19"\n'),
+        (b'2,"oak1 15" wide\n', b'3,oak1\n4,oak1 oak2 19"\n'),
+        (b'2,"oak1 15" wide\nso, oak1\nthe end"\n', b"3,oak1\n"),
+    ],
+    ids=range(4),
+)
+def test_a_broken_quote_takes_no_other_row_with_it(keep_oak, bad, good):
+    Path("a.csv").write_bytes(b"id,text\n1,oak1\n" + bad + good)
     keep_oak("a.csv --column text -o kept --bad-records bad")
     assert Path("kept/a.csv").read_bytes() == b"id,text\n1,oak1\n" + good
+    assert Path("bad/a.csv").read_bytes() == b"id,text\n" + bad
 
 
 def test_bad_bytes_can_be_passed_over_and_are_kept(keep_oak):

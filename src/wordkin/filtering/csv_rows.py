@@ -112,19 +112,24 @@ class RowCutter:
         return is_joined and all(map(self.is_row_alone, row.data.splitlines()))
 
     def _lines_of_broken_row(self) -> list[bytes]:
-        """Up to the quote that closes its cell, or the middle of that cell would pass for a row."""
-        first = self._ahead[0]
-        if first.count(b'"') % 2 == 0:
-            return [first]
+        """Up to the quote that closes its cell, or the middle of that cell would pass for a row.
+
+        In doubt it is one line, so that no good row goes with it.
+        """
         separator = re.escape(self._separator.encode())
-        lines = [first]
+        opening = re.compile(rb'(?:^|%b)"(?!%b|\s*$)' % (separator, separator))
+        closing = re.compile(rb'"(?:%b|\s*$)' % separator)
+        lines = [self._ahead[0]]
+        if closing.search(opening.split(lines[0])[-1]):
+            return lines
         for line in islice(self._coming_lines(), 1, _MOST_BROKEN_LINES):
             lines.append(line)
-            if line.count(b'"') % 2:
-                closes = re.search(rb'"(%b|\s*$)' % separator, line)
-                opens = re.search(rb'(^|%b)"(?!%b|\s*$)' % (separator, separator), line)
-                return lines if closes and not opens else [first]
-        return [first]
+            if opening.search(line):
+                break
+            if closing.search(line):
+                could_be_rows = all(map(self.is_row_alone, lines))
+                return lines[:1] if could_be_rows else lines
+        return lines[:1]
 
     def _next_row(self) -> CsvRow:
         misfit = None
