@@ -77,7 +77,8 @@ def test_a_list_of_sentences_is_read_as_their_text(labelled, tokenizer):
         np.testing.assert_array_equal(classifier.predict_proba(capitals), expected)
 
 
-def test_a_known_token_with_a_space_stays_whole():
-    texts = [["New York"], ["New", "York"]] * 20
-    classifier = TextClassifier(holdout=0).fit(texts, ["whole", "apart"] * 20)
-    assert classifier.predict(texts[:2]).tolist() == ["whole", "apart"]
+def test_the_names_in_a_list_of_tokens_stay_whole():
+    texts = [["new york", "pizza"], ["york", "new", "tea"]] * 30
+    classifier = TextClassifier(holdout=0).fit(texts, ["us", "uk"] * 30)
+    asked = [["new york"], ["pizza", "new york city"], ["new", "york"]]
+    assert classifier.predict(asked).tolist() == ["us", "us", "uk"]

@@ -21,6 +21,7 @@ from wordkin.text.tokenizers import Tokenizer
 FASTTEXT_SPACES = r" \t\n\v\f\r\x00"
 END_WORD = rf"</s>(?<![^{FASTTEXT_SPACES}]</s>)(?![^{FASTTEXT_SPACES}])"
 _AFTER_THE_END = re.compile(END_WORD + ".*")
+_LONGEST_NAME = 4  # words, in one token of a list
 _CONTROL_SPACES = "\x1c\x1d\x1e\x1f"  # to `str.split`, but not to fastText
 
 
@@ -40,6 +41,10 @@ def strings_of(lines: Bytes) -> Strings:
 def _holds(text: str, part: str) -> bool:
     """The search for one character is several times as fast, and often settles it."""
     return part[0] in text and part in text
+
+
+def _is_sentence(item: Any) -> bool:
+    return isinstance(item, str) and len(item.split()) > _LONGEST_NAME
 
 
 class Scanner(NamedTuple):
@@ -67,6 +72,8 @@ class Scanner(NamedTuple):
         if known is None or not is_list or self.pipeline.lost_tokenizer:
             return text
         if not isinstance(tokenizer, Tokenizer | None):  # a user's function expects whole texts
+            return text
+        if tokenizer is None and not any(map(_is_sentence, text)):  # tags such as "new york"
             return text
         tokens = []
         for item in text:
