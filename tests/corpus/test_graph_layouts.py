@@ -298,7 +298,7 @@ def test_users_and_items_are_kept_apart_in_any_order_of_the_files(tmp_path, orde
     (tmp_path / "b.csv").write_text("from,to,day\n3,4,3\n")
     paths = list(order([tmp_path / "a.csv", tmp_path / "b.csv"]))
     with pytest.raises(CorpusError, match="'1' is in both 'userId' and 'movieId'"):
-        edges_of(paths, where="day=3")
+        edges_of(paths, where="day=3", adjacency=False)
 
 
 def test_the_fields_of_json_have_no_order_to_tell_the_direction_by(tmp_path):
@@ -306,6 +306,8 @@ def test_the_fields_of_json_have_no_order_to_tell_the_direction_by(tmp_path):
     with pytest.raises(CorpusError, match=r"JSON has no column 1.*source="):
         edges_of(tmp_path / "e.jsonl", directed=True)
     with pytest.raises(CorpusError, match=r"JSON has no column 2.*target="):
+        edges_of(tmp_path / "e.jsonl", directed=True, source="user")
+    with pytest.raises(SettingsError, match="give both source= and target="):
         edges_of(tmp_path / "e.jsonl", directed=True, source="follows")
     named = {"source": "user", "target": "follows"}
     assert set(edges_of(tmp_path / "e.jsonl", directed=True, **named)) == {("x", "y")}
@@ -348,6 +350,19 @@ class TestEveryFormOfTable:
         frame = pd.DataFrame([["x", "a", "b"], ["y", "b", "c"]], columns=names.split())
         with pytest.raises(CorpusError, match="not plain which two"):
             edges_of(as_table(frame, form, tmp_path / "e"), header=True)
+
+    @pytest.mark.parametrize("given", [{}, {"target": "v"}, {"where": "v!=z"}], ids=str)
+    def test_no_other_option_settles_the_nodes(self, form, given, tmp_path):
+        frame = pd.DataFrame({"id": [7, 8], "u": ["a", "b"], "v": ["b", "c"], "weight": [1, 2]})
+        with pytest.raises(CorpusError, match="not plain which two"):
+            edges_of(as_table(frame, form, tmp_path / "e"), **given)
+
+    def test_one_node_may_be_chosen_and_the_other_have_its_usual_name(self, form, tmp_path):
+        frame = pd.DataFrame({"target": ["b"], "year": [1], "N": ["a"], "n": ["c"]})
+        table = as_table(frame, form, tmp_path / "e")
+        assert edges_of(table, directed=True, source="N") == one_way("a b")
+        if form != "parquet":  # whose reader renames a column that differs only in case
+            assert edges_of(table, directed=True, source="N", target="n") == one_way("a c")
 
     def test_a_list_of_nodes_is_refused(self, form, tmp_path):
         frame = pd.DataFrame({"Id": [1, 2], "Label": ["Oak", "Elm"]})
@@ -395,3 +410,38 @@ def test_a_columns_name_means_the_same_in_every_file(form, tmp_path):
 def test_of_several_ids_json_takes_the_first_that_it_writes(tmp_path):
     (tmp_path / "t.jsonl").write_text('{"movieId": 1, "imdbId": 7, "title": "Oak"}\n')
     assert read_titles(tmp_path / "t.jsonl") == {"1": "Oak"}
+
+
+@pytest.mark.parametrize("form", ["parquet", "frame"])
+def test_an_index_that_numbers_the_rows_gives_no_ids(form, tmp_path):
+    frame = pd.DataFrame({"u": ["a", "a"], "v": ["b", "c"]})
+    table = as_table(frame.rename_axis("edge"), form, tmp_path / "e")
+    assert edges_of(table, directed=True, adjacency=False) == one_way("a b, a c")
+    with pytest.raises(CorpusError, match="no weights"):
+        edges_of(
+            as_table(frame.set_axis([9, 2]).iloc[[0, 1, 0]], form, tmp_path / "w"), weighted=True
+        )
+    frame = pd.DataFrame({"movie": [10, 20], "title": ["Oak", "Elm"]})
+    table = as_table(frame.rename_axis("row"), form, tmp_path / "t")
+    assert read_titles(table) == {"10": "Oak", "20": "Elm"}
+    frame = pd.DataFrame({"title": ["Oak", "Elm"], "year": [1990, 1991]})
+    table = as_table(frame.rename_axis("id"), form, tmp_path / "n")
+    assert read_titles(table) == {"0": "Oak", "1": "Elm"}
+
+
+def test_odd_tables_of_edges():
+    frame = pd.DataFrame({"u": ["a", "a"], "v": ["b", "c"]})
+    expected = one_way("a b, a c")
+    twice = frame.set_axis(pd.MultiIndex.from_arrays([[1, 2], [1, 2]], names=["n", "n"]))
+    assert edges_of(twice, directed=True) == expected
+    arrow = pytest.importorskip("pyarrow").Table.from_pandas(frame.set_index("u"))
+    assert edges_of(arrow, directed=True) == expected
+    assert edges_of(frame.assign(Type="Directed")) == expected
+    with pytest.raises(SettingsError, match="choose them by those names"):
+        edges_of(pd.DataFrame([["a", "likes", "b"]]), source=1, target=3)
+
+
+def test_the_nodes_may_lie_inside_a_field(tmp_path):
+    (tmp_path / "e.jsonl").write_text('{"edge": {"u": "a", "v": "b"}}\n')
+    named = {"source": "edge.u", "target": "edge.v"}
+    assert edges_of(tmp_path / "e.jsonl", directed=True, **named) == one_way("a b")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from wordkin.errors import CorpusError, SettingsError
+from wordkin.sources.tables.account import shown_names
 from wordkin.sources.tables.headers import has_index_column, plain_name
 
 _NUMBERED = r"(node|id|user)(_?id)?_?"
@@ -66,23 +67,52 @@ class ColumnChooser:
 
     def choose(self, names: Sequence[str], places: Sequence[int | None]) -> EdgeColumns:
         """`places` has those of the source, the target and the weight, where the user chose."""
-        usual = self._usual(names, weight=places[2])
-        source = usual.source if places[0] is None else places[0]
-        target = usual.target if places[1] is None else places[1]
+        source, target, weight = places
+        if source is not None and target is None:
+            target = _place_of(_TARGET, names)
+        elif target is not None and source is None:
+            source = _place_of(_SOURCE, names)
+        usual = self._usual(names, weight)
+        names_nodes = usual.names_nodes or (source is not None and target is not None)
+        source = usual.source if source is None else source
+        target = usual.target if target is None else target
         if source == target:
             raise SettingsError("the two nodes are in one column: give both source= and target=")
-        if places[2] is None and usual.weight in (source, target):
-            return EdgeColumns(source, target, None, names_nodes=usual.names_nodes)
-        return usual._replace(source=source, target=target)
+        if weight is None and usual.weight in (source, target):
+            return EdgeColumns(source, target, None, names_nodes=names_nodes)
+        return usual._replace(source=source, target=target, names_nodes=names_nodes)
 
 
-def numbered_place(number: str, names: Sequence[str]) -> int:
-    """A number that the user gives is a name in the header, or else counts from 1."""
-    if number in names:
-        return names.index(number)
-    if int(number) < 1:
-        raise SettingsError(f"there is no column {number}: they count from 1")
-    return int(number) - 1
+def check_nodes_are_plain(
+    columns: EdgeColumns, names: Sequence[str], needs_weights: bool, origin: str
+) -> None:
+    """Nodes are taken by their order only if no other column could hold one."""
+    if columns.names_nodes:
+        return
+    explained = {columns.source, columns.target, type_column(names)}
+    if columns.names_weight or needs_weights:
+        explained.add(columns.weight)
+    if has_index_column(names):
+        explained.add(0)
+    if not explained.issuperset(range(len(names))):
+        raise CorpusError(
+            f"{origin}: it is not plain which two of the columns {shown_names(names, 20)} are the "
+            "nodes. Name them with source= and target=."
+        )
+
+
+def numbered_places(asked: Sequence[object], names: Sequence[str]) -> list[int | None]:
+    """The numbers that the user gives are all names in the header, or else count from 1."""
+    numbers = [str(number) for number in asked if number is not None]
+    if all(number in names for number in numbers):
+        return [None if number is None else names.index(str(number)) for number in asked]
+    if any(number in names and names.index(number) != int(number) - 1 for number in numbers):
+        raise SettingsError(
+            f"the columns are called {shown_names(names, 20)}, so choose them by those names"
+        )
+    if "0" in numbers:
+        raise SettingsError("there is no column 0: they count from 1")
+    return [None if number is None else int(str(number)) - 1 for number in asked]
 
 
 def refuse_list_of_nodes(names: Sequence[str], origin: str) -> None:

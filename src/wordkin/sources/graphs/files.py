@@ -13,7 +13,8 @@ from wordkin.formats.layout import is_number
 from wordkin.sources.graphs.columns import (
     EdgeColumns,
     are_user_and_item,
-    numbered_place,
+    check_nodes_are_plain,
+    numbered_places,
     refuse_list_of_nodes,
     triple_doubt,
     type_column,
@@ -65,10 +66,7 @@ def add_text(
     names = top.header or []
     if not reading.names_columns:
         refuse_list_of_nodes(names, origin)
-    places = [
-        None if asked is None else numbered_place(str(asked), names) for asked in reading.columns
-    ]
-    columns = edges.columns.choose(names, places)
+    columns = edges.columns.choose(names, numbered_places(reading.columns, names))
     type_place = type_column(names)
     if type_place is not None:
         rows = _declaring_types(rows, type_place, edges, origin)
@@ -95,6 +93,8 @@ def add_text(
 
     first_edge = len(edges.sources)
     is_edge_list = not adjacency and (is_edge_list or edges.needs_weights or adjacency is False)
+    if is_edge_list and reading.adjacency is None:
+        check_nodes_are_plain(columns, names, edges.needs_weights, origin)
     if is_edge_list and text.has_attributes:
         read.used += _add_attributed_edges(edges, rows, columns, origin)
     elif is_edge_list:

@@ -13,9 +13,7 @@ from wordkin.core.keys import as_id, is_missing
 from wordkin.errors import CorpusError, SettingsError
 from wordkin.formats.layout import is_number
 from wordkin.sources.graphs import matrices, networks
-from wordkin.sources.graphs.columns import (
-    triple_doubt,
-)
+from wordkin.sources.graphs.columns import triple_doubt
 from wordkin.sources.graphs.files import add_text
 from wordkin.sources.graphs.graph import EdgeList, Graph, Reading
 from wordkin.sources.graphs.lines import GraphText

@@ -23,6 +23,7 @@ class DefaultColumn:
     find: Callable[[Sequence[str]], int | None] | None = None  # given the columns' names
     flag: str = ""  # that would name it
     by_order: Callable[[Sequence[str]], int] | None = None  # in the place of `index`
+    stand_in: str | None = None  # another column's name, for a table in which `find` finds none
 
     def __repr__(self) -> str:
         return f"column {self.index + 1}"
@@ -56,7 +57,9 @@ def folded(name: str) -> str:
 def split_nested(wanted: Column, names: Sequence[str]) -> tuple[Column, list[str]]:
     """The column, and the keys inside it, as for `metadata.language`. A whole name comes first."""
     if isinstance(wanted, DefaultColumn):
-        return wanted, []
+        if wanted.stand_in is None or (wanted.find and wanted.find(names) is not None):
+            return wanted, []
+        wanted = wanted.stand_in
     known, parts = set(map(folded, names)), wanted.split(".")
     for length in range(len(parts), 0, -1):
         column = ".".join(parts[:length])

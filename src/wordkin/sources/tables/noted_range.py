@@ -23,10 +23,12 @@ class NotedRange(NamedTuple):
 
 
 def index_names(note: bytes) -> list[str]:
-    """Those of the index's columns that have one. pandas stores them after all the others."""
+    """Those of the index's columns that have one, unless it only counts from 0."""
     try:
-        listed = json.loads(note)["index_columns"]
-        names = [each["name"] if isinstance(each, dict) else each for each in listed]
-    except (KeyError, TypeError, ValueError):
+        names = json.loads(note)["index_columns"]
+        if isinstance(names[0], dict):
+            is_numbering = (names[0]["start"], names[0]["step"]) == (0, 1)
+            names = [] if is_numbering else [names[0]["name"]]
+    except (LookupError, TypeError, ValueError):
         return []
     return [name for name in names if isinstance(name, str) and not name.startswith(UNNAMED_INDEX)]

@@ -64,9 +64,7 @@ def scan_parquet(
         relation = f"(SELECT *, {values} FROM {relation})"
         names, types = [*names, index.name], [*types, "BIGINT"]
     if notes and source.header is not False:
-        # A named index stands first, as it does on the screen and in a CSV file.
-        leading = index_names(notes[0][0])
-        order = sorted(range(len(names)), key=lambda place: names[place] not in leading)
+        order = _index_first(names, notes[0][0])
         relation = f"(SELECT {', '.join(f'#{place + 1}' for place in order)} FROM {relation})"
         names, types = [names[place] for place in order], [types[place] for place in order]
     places = _places_of(wanted, names, source, origin)
@@ -74,9 +72,29 @@ def scan_parquet(
 
 
 def _with_named_index(frame: Any) -> Any:
-    """As its first columns. `set_index` and `groupby` put the ids there."""
-    levels = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    return frame.reset_index(levels) if levels else frame
+    """As its first columns, since `set_index` and `groupby` put the ids there.
+
+    One that counts from 0 may only number the rows. So it comes last, where no reader takes it
+    unless it knows its name.
+    """
+    names = list(frame.index.names)
+    levels = [n for n in names if n is not None and names.count(n) == 1 and n not in frame.columns]
+    if not levels:
+        return frame
+    if not frame.index.equals(sys.modules["pandas"].RangeIndex(len(frame))):
+        return frame.reset_index(levels)
+    width = len(frame.columns)
+    return frame.reset_index().iloc[:, [*range(1, width + 1), 0]] if width > 1 else frame
+
+
+def _index_first(names: Sequence[str], note: bytes) -> list[int]:
+    """The columns' places. A named index stands first, as it does on the screen and in CSV."""
+    leading = index_names(note)
+    return sorted(range(len(names)), key=lambda place: names[place] not in leading)
+
+
+def _pandas_note_of(arrow_table: Any) -> bytes | None:
+    return (arrow_table.schema.metadata or {}).get(b"pandas")
 
 
 def scan_frame(database: Database, source: TableSource, wanted: Sequence[Column]) -> Scan:
@@ -84,6 +102,8 @@ def scan_frame(database: Database, source: TableSource, wanted: Sequence[Column]
     origin, is_pandas = "the table", hasattr(frame, "iloc")
     if is_pandas and source.header is not False:
         frame = _with_named_index(frame)
+    elif source.header is not False and (note := _pandas_note_of(frame)):
+        frame = frame.select(_index_first(frame.schema.names, note))
     names = list(map(str, frame.columns if is_pandas else frame.schema.names))
     places = _places_of(wanted, names, source, origin)
     positions = [position for position, _ in places]
