@@ -3,7 +3,7 @@
 import itertools
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 import typer
@@ -21,21 +21,13 @@ from wordkin.formats.text_vectors import (
     write_json_lines,
     write_text_vectors,
 )
-from wordkin.sources.labelled import PREFIX
-from wordkin.sources.marked import marks
+from wordkin.sources.marked import without_marks
 from wordkin.storage.decoding import with_errors
 from wordkin.text.lines import STDIN
 from wordkin.vectors import load_vectors
 
 if TYPE_CHECKING:
     from wordkin.vectors.embedding import Embedded
-
-
-def _without_labels(text: Any) -> Any:
-    """Or the vectors of labelled lines would give their labels away."""
-    if isinstance(text, str) and PREFIX in text:
-        return marks(PREFIX).sub("", text)
-    return text
 
 
 def _with_ids(
@@ -103,12 +95,13 @@ def embed(
             "another with --tokenizer, or split the texts first and add --tokenizer whitespace."
         )
     embedder = wv.embedder(weighted=weighted, tokenizer=tokenizer.value if tokenizer else None)
+    # With their labels, the vectors of labelled lines would give those away.
     parts: Iterable[Embedded]
     if files == [STDIN] and column is None and sys.stdin.isatty():
         say(f"Type a text, then Enter. {end_of_input_keys()} ends.")
-        parts = (embedder.mean_vectors([_without_labels(line)]) for line in sys.stdin)
+        parts = (embedder.mean_vectors([without_marks(line)]) for line in sys.stdin)
     else:
-        parts = embedder.stream(map(_without_labels, texts))
+        parts = embedder.stream(map(without_marks, texts))
     has_ids = id_column is not None
     batches = _with_ids(parts, ids if has_ids else None)
     if output is None:

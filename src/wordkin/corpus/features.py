@@ -13,7 +13,7 @@ from wordkin.corpus.text_lexicon import Strings, spaced_bytes, table_of, with_sl
 from wordkin.errors import CorpusError
 from wordkin.kernels.features import FeatureRules, find_features, find_words
 from wordkin.sources.labelled import MAX_TEXT
-from wordkin.sources.marked import marks
+from wordkin.sources.marked import without_marks
 from wordkin.text.tokenizers import Tokenizer
 
 # With no tokenizer, fastText's rules hold: only ASCII's spaces and NUL part the words, and the
@@ -38,11 +38,6 @@ def strings_of(lines: Bytes) -> Strings:
     return Strings(lines, find_words(lines))
 
 
-def _holds(text: str, part: str) -> bool:
-    """The search for one character is several times as fast, and often settles it."""
-    return part[0] in text and part in text
-
-
 def _is_sentence(item: Any) -> bool:
     return isinstance(item, str) and len(item.split()) > _LONGEST_NAME
 
@@ -56,11 +51,8 @@ class Scanner(NamedTuple):
     known: Container[Any] | None = None  # the vocabulary, if the texts are not for training
 
     def _unmarked(self, text: Any) -> Any:
-        has_marks = isinstance(text, str) and self.prefix and _holds(text, self.prefix)
-        if not has_marks:
-            return text
         spaces = FASTTEXT_SPACES if self.pipeline.tokenizer is None else r"\s"
-        return marks(self.prefix, spaces).sub("", text)
+        return without_marks(text, self.prefix, spaces)
 
     def _as_tokens(self, text: Any) -> Any:
         """An item of a list that the model does not know is read as text.
@@ -116,7 +108,7 @@ class Scanner(NamedTuple):
                 if space in lines:
                     lines = lines.replace(space, " ")
             return spaced_bytes(lines)
-        if _holds(lines, "</s>"):
+        if "<" in lines and "</s>" in lines:  # the first search is far faster
             lines = _AFTER_THE_END.sub("", lines)
         return with_slack(self._encoded(lines.replace("\0", " ")))
 

@@ -10,7 +10,7 @@ from wordkin.corpus.features import END_WORD, FASTTEXT_SPACES
 from wordkin.corpus.text_lexicon import Scanned, Strings, TextLexicon, with_slack
 from wordkin.errors import CorpusError, warn
 from wordkin.kernels.features import find_words
-from wordkin.sources.marked import marks
+from wordkin.sources.marked import without_marks
 from wordkin.sources.tables import looks_like_table
 from wordkin.text.chinese import looks_unsegmented
 from wordkin.text.lines import read_blocks, text_files
@@ -39,8 +39,7 @@ def count_words(path: PathLike, prefix: str, encoding: str, workers: int) -> Cou
             )
 
     def scan(block: str) -> Scanned:
-        if prefix and prefix in block:
-            block = marks(prefix, FASTTEXT_SPACES).sub("", block)
+        block = without_marks(block, prefix, FASTTEXT_SPACES)
         text = with_slack(_END_WORD.sub("\n", block).replace("\0", " ").encode())
         return Strings(text, find_words(text)).packed()
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
+from typing import Any
 
 from wordkin.core.types import Key, PathLike
 from wordkin.errors import CorpusError, SettingsError, warn
@@ -17,6 +18,15 @@ def marks(prefix: str, spaces: str = r"\s") -> re.Pattern[str]:
     """Matches a token that starts with the prefix, and captures the rest. `spaces` part tokens."""
     start = re.escape(prefix)
     return re.compile(rf"{start}(?<![^{spaces}]{start})([^{spaces}]*)")
+
+
+def without_marks(text: Any, prefix: str = PREFIX, spaces: str = r"\s") -> Any:
+    """A string less its labels. Any other text, such as a list of tokens, stays as it is."""
+    if not (isinstance(text, str) and prefix):
+        return text
+    # The search for one character is several times as fast, and often settles it.
+    has_marks = prefix[0] in text and prefix in text
+    return marks(prefix, spaces).sub("", text) if has_marks else text
 
 
 def check_prefix(prefix: str) -> None:
