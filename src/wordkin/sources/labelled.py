@@ -28,13 +28,15 @@ _BATCH_SIZE, _BATCH_TEXTS = 1 << 17, 2048  # the size is in characters, or in to
 Marks = TypeVar("Marks", bound=Hashable)
 
 
-def batched(texts: Iterable[Any]) -> Iterator[list[Any]]:
+def batched(
+    texts: Iterable[Any], *, most_texts: int = _BATCH_TEXTS, full_size: int = _BATCH_SIZE
+) -> Iterator[list[Any]]:
     """Batches that are short enough to stay in the cache, and to be shared among threads."""
     batch, size = [], 0
     for text in texts:
         batch.append(text)
         size += len(text) if hasattr(text, "__len__") else 0
-        if size >= _BATCH_SIZE or len(batch) == _BATCH_TEXTS:
+        if size >= full_size or len(batch) == most_texts:
             yield batch
             batch, size = [], 0
     if batch:

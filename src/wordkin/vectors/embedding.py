@@ -13,6 +13,7 @@ from wordkin.core.keys import refuse_missing
 from wordkin.core.types import Floats, Ids
 from wordkin.corpus.pipeline import TextPipeline
 from wordkin.errors import CorpusError, SettingsError, warn
+from wordkin.sources.labelled import batched
 from wordkin.sources.tables.options import is_table_object
 from wordkin.text.tokenizers import Splitter
 from wordkin.vectors.known_phrases import with_known_phrases
@@ -63,21 +64,11 @@ def with_tokenizer(pipeline: TextPipeline, tokenizer: str | Splitter | None) -> 
     return replace(pipeline, tokenizer=TextPipeline.from_options(tokenizer).tokenizer)
 
 
-def _batches(texts: Iterable[Any]) -> Iterator[list[Any]]:
-    batch: list[Any] = []
-    length = 0
-    for text in texts:
-        if type(text) is str:
-            length += len(text)
-        elif isinstance(text, Iterable) and not isinstance(text, str | bytes):
-            text = list(text)  # a reader may fill the same list again for its next text
-            length += len(text)
-        batch.append(text)
-        if length >= _LENGTH_AT_ONCE or len(batch) == _TEXTS_AT_ONCE:
-            yield batch
-            batch, length = [], 0
-    if batch:
-        yield batch
+def _copied(text: Any) -> Any:
+    """A reader may fill the same list again for its next text."""
+    if isinstance(text, (str, bytes)) or not isinstance(text, Iterable):
+        return text
+    return list(text)
 
 
 class Embedder:
@@ -135,7 +126,8 @@ class Embedder:
         if isinstance(texts, bytes | Mapping) or not isinstance(texts, Iterable):
             raise CorpusError(f"cannot embed {texts!r:.60}: pass a string, or a list of texts")
         refuse_missing(texts)
-        return map_ahead(self._means, self._finder.find(_batches(texts)))
+        batches = batched(map(_copied, texts), most_texts=_TEXTS_AT_ONCE, full_size=_LENGTH_AT_ONCE)
+        return map_ahead(self._means, self._finder.find(batches))
 
     def mean_vectors(self, texts: Iterable[Text]) -> Embedded:
         parts = self.stream(texts)
