@@ -37,9 +37,9 @@ def write_rows(path: PathLike, names: Sequence[str], rows: Sequence[Sequence[Any
     with open_write(path) as stream:
         if chosen == "parquet":
             columns = {name: [row[at] for row in rows] for at, name in enumerate(names)}
-            table = import_extra("pyarrow", "tables").table(columns)
-            sink = import_extra("pyarrow", "tables").BufferOutputStream()
-            import_extra("pyarrow.parquet", "tables").write_table(table, sink)
+            arrow = import_extra("pyarrow", "tables")
+            sink = arrow.BufferOutputStream()
+            import_extra("pyarrow.parquet", "tables").write_table(arrow.table(columns), sink)
             stream.write(sink.getvalue())
         elif chosen == "jsonl":
             for row in rows:

@@ -36,10 +36,10 @@ class Weighting(NamedTuple):
         """It is kept for the next call, since it takes far longer than one text's vector."""
         counts = np.asarray(wv.attributes().get("count", ()))
         cache = wv.derived_from_vectors()
-        kept: tuple[NDArray[Any], int, Weighting] | None = cache.get("weighting")
-        if kept is None or not np.array_equal(kept[0], counts) or kept[1] != wv.filled_rows():
-            kept = cache["weighting"] = counts.copy(), wv.filled_rows(), cls._work_out(wv)
-        return kept[2]
+        kept: _Kept | None = cache.get("weighting")
+        if kept is None or kept.rows != wv.filled_rows() or not np.array_equal(kept.counts, counts):
+            kept = cache["weighting"] = _Kept(cls._work_out(wv), wv.filled_rows(), counts.copy())
+        return kept.weighting
 
     @classmethod
     def _work_out(cls, wv: VectorStore) -> Self:
@@ -55,3 +55,11 @@ class Weighting(NamedTuple):
         # A matrix product would round a row differently, depending on how many others there are.
         along = (vectors * self.direction).sum(axis=1, keepdims=True)
         return vectors - along * self.direction
+
+
+class _Kept(NamedTuple):
+    """A weighting, and what it rests on beside the vectors."""
+
+    weighting: Weighting
+    rows: int
+    counts: NDArray[Any]

@@ -61,7 +61,8 @@ class ColumnChooser:
             return usual
         own = [spellings[usual.source], spellings[usual.target]]
         self._node_names = self._node_names or own
-        if own[::-1] == self._node_names != own:
+        is_swapped = own != self._node_names and own[::-1] == self._node_names
+        if is_swapped:
             return usual._replace(source=usual.target, target=usual.source)
         return usual
 

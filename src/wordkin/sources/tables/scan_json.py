@@ -55,8 +55,9 @@ def _names_in(database: Database, copy: TextCopy, relation: str, is_array: bool)
         query = f"SELECT json FROM {relation} WHERE json_type(json) <> 'OBJECT' LIMIT 1"
         (value,) = database.first(query, literal(copy.path))
         raise CorpusError(f"{copy.origin}: the row {value[:60]} is not an object. {_REMEDY}")
-    (first,) = database.first(f"SELECT {keys} FROM {relation} LIMIT 1", literal(copy.path)) or [[]]
-    return list(dict.fromkeys([*first, *names]))
+    first_row = database.first(f"SELECT {keys} FROM {relation} LIMIT 1", literal(copy.path))
+    first_keys = first_row[0] if first_row else []
+    return list(dict.fromkeys([*first_keys, *names]))
 
 
 def _name_bad_line(copy: TextCopy, is_array: bool) -> None:
