@@ -2,6 +2,9 @@
 
 import itertools
 import math
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -73,3 +76,36 @@ def test_an_entry_point_may_call_another_and_passes_its_errors_on():
     assert numbered_rows(3).tolist() == [[0, 0], [0, 1], [0, 2]]
     with pytest.raises(ValueError, match="negative"):
         numbered_rows(-1)
+
+
+CLASHING = """
+import itertools, sys
+import numpy as np
+from numba.core.bytecode import FunctionIdentity
+from wordkin.kernels.jit import entry_point
+
+@entry_point
+def inner(size):
+    return np.zeros(size, np.uint32)
+
+@entry_point
+def outer(size):
+    return len(inner(size))
+
+if sys.argv[1] == "both":
+    FunctionIdentity._unique_ids = itertools.count(1000)
+    inner.helper.compile("(int64,)")
+    assert outer(3) == 3
+FunctionIdentity._unique_ids = itertools.count(1000)
+assert inner(2).tolist() == [0, 0]
+"""
+
+
+def test_a_cached_kernel_is_not_taken_for_its_copy_in_another(tmp_path):
+    """Numba tells them apart by a counter, which two processes may have at the same value."""
+    (tmp_path / "clashing.py").write_text(CLASHING)
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+    for kernels in "inner", "both", "both":
+        command = [sys.executable, tmp_path / "clashing.py", kernels]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr

@@ -189,7 +189,9 @@ class _LowerWhenCalled(LoweringPass):  # type: ignore[misc]
             mangler=context.mangler,
             inline=state.flags.forceinline,
             noalias=False,
-            abi_tags=[state.flags.get_mangle_string()],
+            # Without a tag of its own, an entry point's copy would differ from it in name only by a
+            # counter. In kernels that two processes have cached, the counters can be equal.
+            abi_tags=[state.flags.get_mangle_string(), "helper"],
         )
 
         @cache
